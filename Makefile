@@ -15,7 +15,7 @@ WHOLE := $(filter work,$(PACKAGES))
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help build run cluster test test-fast bench lint linter lint-java test-java install-java servers generate tidy clean
+.PHONY: help build run cluster test test-fast simulate chaos fuzz bench dist lint linter lint-java test-java install-java servers generate tidy clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -38,8 +38,20 @@ test: servers lint $(if $(WHOLE),test-java) ## Set up, lint, and run every test 
 test-fast: ## Run the tests that need no server
 	@.ci/test.sh -short -timeout=2m $(PACKAGES)
 
+simulate: ## Check the promises on 100,000 simulated histories; replay one with SEED=7
+	go test ./scheduler-svc/internal/simulation -v -count=1 -timeout=2h -run TestPromisesHold $(if $(SEED),-seed=$(SEED),-histories=100000)
+
+chaos: servers ## Fire 200 times a second for ten minutes, on a real cluster under random faults (Linux)
+	go test ./e2e/chaos -v -count=1 -timeout=30m -run TestChaos -full $(if $(SEED),-seed=$(SEED))
+
+fuzz: ## Fuzz each parser for FUZZTIME, 20s by default
+	@.ci/fuzz.sh $(or $(FUZZTIME),20s) $(PACKAGES)
+
 bench: servers ## Measure Hotaru beside River, for about 40 minutes (Linux); narrow it with WORK=burst
 	go test ./e2e/bench -v -count=1 -timeout=2h -run 'TestBench/$(WORK)' -full $(if $(WORK),,-chart $(CURDIR)/docs/performance.svg)
+
+dist: ## Build archives and their checksums for Linux, macOS and Windows into dist/
+	go run ./deployments/cmd/dist
 
 # golangci-lint takes folders, and does not know the pattern "work".
 lint: linter $(if $(WHOLE),lint-java) ## Run golangci-lint, go vet and the Java lint on code and tests
@@ -70,6 +82,6 @@ generate: ## Regenerate the generated files, such as the OpenAPI document
 tidy: ## Tidy every go.mod and go.sum
 	.ci/tidy.sh $(MODULES)
 
-clean: ## Remove bin/ and what Maven has built
-	rm -rf bin
+clean: ## Remove bin/, dist/ and what Maven has built
+	rm -rf bin dist
 	find contracts deployments e2e -name pom.xml -not -path '*/target/*' | sed 's/pom.xml$$/target/' | xargs rm -rf
