@@ -47,7 +47,7 @@ func goSubject(t *testing.T) []string {
 
 func javaSubject(t *testing.T) []string {
 	const release = 17
-	harness.Maven(t, release, "contracts/java", "install", "-Dmaven.test.skip", "--projects", "hotaru-executor", "--also-make")
+	harness.InstallJava(t)
 	target := filepath.Join(harness.Maven(t, release, "e2e/conformance/subjects/java", "compile"), "target")
 	libraries := harness.Must(os.ReadFile(filepath.Join(target, "classpath")))(t)
 	// Java 17 takes its default charset from the host, and the library must not rely on it.

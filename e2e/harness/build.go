@@ -2,19 +2,22 @@
 package harness
 
 import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
-	"github.com/hotaru/hotaru/shared/testserver"
+	"github.com/gofrs/flock"
 )
-
-const module = "github.com/hotaru/hotaru/"
 
 // The programs, by package.
 const (
@@ -25,39 +28,79 @@ const (
 	RecorderProgram  = "e2e/cmd/recorder"
 )
 
-var built struct {
-	sync.Mutex
-	folder   string
-	programs map[string]bool
+// buildFolder outlasts the tests, since go build does not link a program that is up to date.
+const buildFolder = "bin/test"
+
+// thisRun names the run that the test binary is part of. .ci/test.sh gives all of its binaries the same.
+var thisRun = cmp.Or(os.Getenv("HOTARU_TEST_RUN"), rand.Text())
+
+var workspace = sync.OnceValues(func() ([]byte, error) { return exec.Command("go", "env", "GOWORK").Output() })
+
+// Root returns the folder of the checkout.
+func Root(t testing.TB) string {
+	t.Helper()
+	return filepath.Dir(strings.TrimSpace(string(Must(workspace())(t))))
 }
 
-// Program builds a main package, once, and returns the program's path. It has
-// the race detector if the test has. It needs testserver.Main.
+// Program builds a main package and returns the program's path. It has the race detector if the test has.
 func Program(t testing.TB, pkg string) string {
+	t.Helper()
+	if info, _ := debug.ReadBuildInfo(); !slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return PlainProgram(t, pkg)
+	}
+	return goBuild(t, "race", pkg, nil, "-race")
+}
+
+// PlainProgram is Program as it is shipped, without the race detector. That suits a
+// short command, and a test of speed or memory.
+func PlainProgram(t testing.TB, pkg string) string {
+	t.Helper()
+	return goBuild(t, "plain", pkg, []string{"CGO_ENABLED=0"}, "-trimpath")
+}
+
+func goBuild(t testing.TB, kind, pkg string, env []string, flags ...string) string {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("builds and runs the real programs, and -short is set")
 	}
-	built.Lock()
-	defer built.Unlock()
-	if built.folder == "" {
-		folder, err := os.MkdirTemp("", "hotaru-programs-")
-		if err != nil {
-			t.Fatal(err)
-		}
-		built.folder, built.programs = folder, map[string]bool{}
-		testserver.AtExit(func() error { return os.RemoveAll(folder) })
-	}
-	program := filepath.Join(built.folder, path.Base(pkg))
-	if !built.programs[pkg] {
-		args := []string{"build", "-o", program}
-		if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-			args = append(args, "-race")
-		}
-		if output, err := exec.Command("go", append(args, module+pkg)...).CombinedOutput(); err != nil {
-			t.Fatalf("build %s: %v\n%s", pkg, err, output)
-		}
-		built.programs[pkg] = true
-	}
+	program := filepath.Join(Root(t), buildFolder, kind, pkg, path.Base(pkg))
+	cmd := exec.Command("go", slices.Concat([]string{"build", "-ldflags=-s -w", "-o", program}, flags, []string{"./" + pkg})...)
+	cmd.Dir, cmd.Env = Root(t), append(os.Environ(), env...)
+	buildOnce(t, program, cmd)
 	return program
+}
+
+// buildOnce runs a command, unless some test of this run has done so already.
+// Commands that name the same turn never overlap, even in different test binaries.
+func buildOnce(t testing.TB, turn string, cmd *exec.Cmd) {
+	t.Helper()
+	notes := filepath.Join(Root(t), buildFolder, "notes")
+	if err := os.MkdirAll(notes, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	note := func(about string) string {
+		return filepath.Join(notes, fmt.Sprintf("%.8x", sha256.Sum256([]byte(about))))
+	}
+	lastRun := note(cmd.Dir + " " + cmd.String())
+	done := func() bool {
+		run, _ := os.ReadFile(lastRun) // With no note, it has never been run.
+		return string(run) == thisRun
+	}
+	if done() {
+		return
+	}
+	lock := flock.New(note(turn))
+	if err := lock.Lock(); err != nil {
+		t.Fatal(err)
+	}
+	defer lock.Close()
+	if done() {
+		return
+	}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%s in %s: %v\n%s", cmd, cmd.Dir, err, tail(string(output)))
+	}
+	if err := os.WriteFile(lastRun, []byte(thisRun), 0o644); err != nil {
+		t.Fatal(err)
+	}
 }

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/hotaru/hotaru/shared/testserver"
@@ -83,26 +82,12 @@ func (f *Firefly) AwaitOutput(t testing.TB, text string) {
 	AwaitThat(t, fmt.Sprintf("the Firefly client prints %.200q", text), func() bool { return strings.Contains(f.Output(), text) })
 }
 
-var fireflyClasses struct {
-	sync.Mutex
-	folder string
-}
-
 // compileFirefly returns the folder of the application's classes.
 func compileFirefly(t testing.TB, jars string) string {
 	t.Helper()
+	classes := filepath.Join(Root(t), buildFolder, "firefly")
+	sources := Must(filepath.Glob(filepath.Join(Root(t), "e2e/peers/firefly/example/*.java")))(t)
 	javac := filepath.Join(testserver.JDK(t, 21), "bin/javac")
-	fireflyClasses.Lock()
-	defer fireflyClasses.Unlock()
-	if fireflyClasses.folder == "" {
-		folder := Must(os.MkdirTemp("", "firefly"))(t) //nolint:usetesting // It outlives the test.
-		testserver.AtExit(func() error { return os.RemoveAll(folder) })
-		root := filepath.Dir(strings.TrimSpace(string(Must(exec.Command("go", "env", "GOWORK").Output())(t))))
-		sources := Must(filepath.Glob(filepath.Join(root, "e2e/peers/firefly/example/*.java")))(t)
-		if output, err := exec.Command(javac, append([]string{"--release", "21", "-proc:none", "-cp", jars, "-d", folder}, sources...)...).CombinedOutput(); err != nil {
-			t.Fatalf("compile against %s: %v\n%s", fireflyClasspath, err, output)
-		}
-		fireflyClasses.folder = folder
-	}
-	return fireflyClasses.folder
+	buildOnce(t, classes, exec.Command(javac, append([]string{"--release", "21", "-proc:none", "-cp", jars, "-d", classes}, sources...)...))
+	return classes
 }

@@ -86,8 +86,7 @@ func simulateFirefly(t testing.TB, cfg FireflyConfig, adminURL string) *Firefly 
 	}
 	t.Cleanup(func() {
 		if client.Kill(); t.Failed() {
-			output := client.Output()
-			t.Logf("the output of the simulated Firefly client ends:\n%s", output[max(0, len(output)-logTail):])
+			t.Logf("the output of the simulated Firefly client ends:\n%s", tail(client.Output()))
 		}
 	})
 	return client

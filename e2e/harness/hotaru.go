@@ -62,8 +62,22 @@ func Serve(t testing.TB, store database.Config, env ...string) (*Hotaru, *Proces
 	return h, server
 }
 
+// ServePlain is Serve with the program that PlainProgram builds.
+func ServePlain(t testing.TB, store database.Config, env ...string) (*Hotaru, *Process) {
+	t.Helper()
+	h := newHotaru(t)
+	server, url := h.addServe(PlainProgram(t, HotaruProgram), store, env)
+	h.LogIn(url)
+	return h, server
+}
+
 // AddServe starts a `hotaru serve` on ports of its own, and returns its API's URL.
 func (h *Hotaru) AddServe(store database.Config, env ...string) (*Process, string) {
+	h.t.Helper()
+	return h.addServe(Program(h.t, HotaruProgram), store, env)
+}
+
+func (h *Hotaru) addServe(program string, store database.Config, env []string) (*Process, string) {
 	h.t.Helper()
 	url, ports := h.adminPorts()
 	gateway, metrics := testserver.FreeAddr(h.t), testserver.FreeAddr(h.t)
@@ -71,7 +85,7 @@ func (h *Hotaru) AddServe(store database.Config, env ...string) (*Process, strin
 	env = slices.Concat(h.secrets(), ports, []string{
 		"HOTARU_DATA_DIR=" + store.DataDir, "HOTARU_DATABASE_URL=" + store.URL, "HOTARU_GATEWAY_ADDR=" + gateway, "HOTARU_METRICS_ADDR=" + metrics,
 	}, env)
-	return Start(h.t, fmt.Sprint("serve-", len(h.Gateways)), env, Program(h.t, HotaruProgram), "serve"), url
+	return Start(h.t, fmt.Sprint("serve-", len(h.Gateways)), env, program, "serve"), url
 }
 
 // LogIn waits until the API at url is ready, and makes it the one that is used.
@@ -174,7 +188,7 @@ func (h *Hotaru) CLI(args ...string) Result {
 // RunCLI runs the hotaru command to its end.
 func RunCLI(t testing.TB, env []string, stdin string, args ...string) Result {
 	t.Helper()
-	program := Program(t, HotaruProgram)
+	program := PlainProgram(t, HotaruProgram)
 	ctx, cancel := context.WithTimeout(t.Context(), Patience)
 	defer cancel()
 	var stdout, stderr bytes.Buffer

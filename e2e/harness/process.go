@@ -43,11 +43,14 @@ func Start(t testing.TB, name string, env []string, argv ...string) *Process {
 		if at := strings.Index(output, "WARNING: DATA RACE"); at >= 0 {
 			t.Errorf("%s has a data race:\n%s", name, output[at:min(len(output), at+logTail)])
 		} else if t.Failed() {
-			t.Logf("the output of %s ends:\n%s", name, output[max(0, len(output)-logTail):])
+			t.Logf("the output of %s ends:\n%s", name, tail(output))
 		}
 	})
 	return p
 }
+
+// tail is the end of an output, where the cause of a failure usually is.
+func tail(output string) string { return output[max(0, len(output)-logTail):] }
 
 func environment(own []string) []string {
 	host := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "HOTARU_") })

@@ -23,10 +23,7 @@ const (
 	SpringJob = "com.example.BillingJobs#billingHandler"
 )
 
-const (
-	springRelease = 17
-	springStarted = "Started BillingApplication"
-)
+const springStarted = "Started BillingApplication"
 
 // SpringExample is the example billing application, running.
 type SpringExample struct {
@@ -61,13 +58,13 @@ func (h *Hotaru) LaunchSpringExample(boot string, properties ...string) *SpringE
 		args = append(args, "--"+property)
 	}
 	env := []string{"HOTARU_GATEWAYS=" + strings.Join(h.Gateways, ","), "HOTARU_INTEGRATION_KEY=" + h.Key}
-	return &SpringExample{Process: Start(h.t, "billing-spring-"+boot, env, Java(h.t, springRelease, args...)...), URL: "http://" + address}
+	return &SpringExample{Process: Start(h.t, "billing-spring-"+boot, env, Java(h.t, oldestJava, args...)...), URL: "http://" + address}
 }
 
 // springExampleJar builds the example as a user would: against the starter in the local repository.
 func springExampleJar(t testing.TB, boot string) string {
 	t.Helper()
-	Maven(t, springRelease, "contracts/java", "install", "-Dmaven.test.skip")
-	folder := Maven(t, springRelease, "deployments/examples/billing-spring", "package", "-Dboot.version="+boot)
+	InstallJava(t)
+	folder := Maven(t, oldestJava, "deployments/examples/billing-spring", "package", "-Dboot.version="+boot)
 	return filepath.Join(folder, "target", boot, "billing.jar")
 }

@@ -31,11 +31,11 @@ func (h *Hotaru) StartXXL(version, executor string, centres ...string) *Process 
 	args := []string{executor, strings.Join(centres, ","), h.Key, port, h.t.TempDir()}
 	var program []string
 	if version == XXLGo {
-		program = []string{Program(h.t, xxlFolder+"/goexecutor")}
+		program = []string{PlainProgram(h.t, xxlFolder+"/goexecutor")}
 	} else {
-		target := filepath.Join(Maven(h.t, 17, xxlFolder, "-Dxxl.version="+version, "compiler:compile", "dependency:build-classpath"), "target", version)
+		target := filepath.Join(Maven(h.t, oldestJava, xxlFolder, "-Dxxl.version="+version, "compiler:compile", "dependency:build-classpath"), "target", version)
 		libraries := Must(os.ReadFile(filepath.Join(target, "classpath")))(h.t)
-		program = Java(h.t, 17, "-Dfile.encoding=UTF-8", "-cp", filepath.Join(target, "classes")+string(os.PathListSeparator)+string(libraries), "peer.Main")
+		program = Java(h.t, oldestJava, "-Dfile.encoding=UTF-8", "-cp", filepath.Join(target, "classes")+string(os.PathListSeparator)+string(libraries), "peer.Main")
 	}
 	process := Start(h.t, "xxl-"+version, nil, append(program, args...)...)
 	h.AwaitXXL(executor, "127.0.0.1:"+port, true)
