@@ -73,7 +73,7 @@ func TestCalendarsAreReadAndChangedByName(t *testing.T) {
 	equal(t, n.scheduler.changeCount(), 0)
 	equal(t, send(t, n.admin, http.MethodPut, path, `{"weekend": ["sun"]}`).status, http.StatusOK)
 	equal(t, lastCall[control.CalendarChange](t, n.scheduler).Calendar, spec.Calendar{Name: "a#b", Weekend: []string{"sun"}})
-	check(t, n.admin.DeleteCalendar(ctx, "a#b"))
+	check(t, n.admin.DeleteCalendar(ctx, "a#b", ""))
 	equal(t, lastCall[control.CalendarChange](t, n.scheduler).Calendar, spec.Calendar{Name: "a#b"})
 }
 

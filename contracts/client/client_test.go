@@ -59,7 +59,7 @@ func TestTheClientCallsEveryRouteOfTheOpenAPIDocumentAndNoOther(t *testing.T) {
 		errOf(c.Executions(client.ExecutionFilter{}).Page(ctx, 0, "")), errOf(c.Execution(ctx, "x")),
 		errOf(c.Executors().Page(ctx, 0, "")), errOf(c.Preview(ctx, api.PreviewRequest{})), c.ConfirmClock(ctx, ""),
 		errOf(c.Versions("a").Page(ctx, 0, "")), errOf(c.Cancel(ctx, "x", api.CancelRequest{})), errOf(c.Retry(ctx, "x", "")), errOf(c.Logs(ctx, "x", 0)),
-		errOf(c.Calendars().Page(ctx, 0, "")), errOf(c.Calendar(ctx, "c")), c.PutCalendar(ctx, spec.Calendar{Name: "c"}), c.DeleteCalendar(ctx, "c"),
+		errOf(c.Calendars().Page(ctx, 0, "")), errOf(c.Calendar(ctx, "c")), c.PutCalendar(ctx, spec.Calendar{Name: "c"}, ""), c.DeleteCalendar(ctx, "c", ""),
 		errOf(c.Cordons().Page(ctx, 0, "")), c.Cordon(ctx, "e", api.CordonRequest{}), c.Uncordon(ctx, "e", api.CordonRequest{}),
 		errOf(c.Cluster(ctx)), c.Drain(ctx, "n", ""), c.Undrain(ctx, "n", ""), c.ReleaseFiring(ctx, ""),
 		errOf(c.Plan(ctx, api.PlanRequest{})), errOf(c.Rollback(ctx, "a", api.RollbackRequest{})), errOf(c.Backfill(ctx, "a", api.BackfillRequest{}, "")),

@@ -195,14 +195,14 @@ func (c *Client) Calendar(ctx context.Context, name string) (spec.Calendar, erro
 }
 
 // PutCalendar creates or replaces the calendar with calendar.Name.
-func (c *Client) PutCalendar(ctx context.Context, calendar spec.Calendar) error {
-	_, err := call[spec.Calendar](ctx, c, request{method: http.MethodPut, path: calendarPath(calendar.Name), body: calendar})
+func (c *Client) PutCalendar(ctx context.Context, calendar spec.Calendar, reason string) error {
+	_, err := call[spec.Calendar](ctx, c, request{method: http.MethodPut, path: calendarPath(calendar.Name), query: url.Values{"reason": {reason}}, body: calendar})
 	return err
 }
 
 // DeleteCalendar deletes a calendar that no job names.
-func (c *Client) DeleteCalendar(ctx context.Context, name string) error {
-	return c.remove(ctx, calendarPath(name), nil)
+func (c *Client) DeleteCalendar(ctx context.Context, name, reason string) error {
+	return c.remove(ctx, calendarPath(name), url.Values{"reason": {reason}})
 }
 
 // Cordons lists the cordons, also those of instances that are gone.

@@ -162,7 +162,7 @@ func links(t *testing.T, h *harness.Hotaru) {
 func calendars(t *testing.T, h *harness.Hotaru) {
 	days := time.Now().UTC().Format(time.DateOnly) + ".." + time.Now().UTC().AddDate(0, 0, 1).Format(time.DateOnly)
 	put := func(calendar spec.Calendar) {
-		if err := h.API.PutCalendar(t.Context(), calendar); err != nil {
+		if err := h.API.PutCalendar(t.Context(), calendar, ""); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -172,7 +172,7 @@ func calendars(t *testing.T, h *harness.Hotaru) {
 		gaps := harness.Must(harness.All(t.Context(), h.API.Gaps("banking")))(t)
 		return len(gaps) == 1 && gaps[0].Reason == "calendar" && gaps[0].Slots > 1
 	})
-	contains(t, fmt.Sprint(h.API.DeleteCalendar(t.Context(), "bank")), `job "banking" uses`)
+	contains(t, fmt.Sprint(h.API.DeleteCalendar(t.Context(), "bank", "")), `job "banking" uses`)
 	equal(t, "starts", len(h.Starts("banking")), 0)
 
 	put(spec.Calendar{Name: "bank", Excluded: []string{days}, Working: []string{days}})

@@ -34,7 +34,7 @@ func (c *applyCommand) Run(ctx context.Context, hotaru *server, streams Streams,
 	applied := applyResult{Applied: api.Applied{Jobs: []api.Saved{}}}
 	for _, days := range p.calendars {
 		if days.changes() {
-			if err := hotaru.PutCalendar(ctx, days.doc); err != nil {
+			if err := hotaru.PutCalendar(ctx, days.doc, c.Reason); err != nil {
 				return stoppedAt("save the calendar "+days.Name, err,
 					fmt.Sprintf("%d of %d calendars were applied, and no job. It is safe to apply them again.", len(applied.Calendars), len(p.calendars)))
 			}

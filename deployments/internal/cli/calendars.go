@@ -58,10 +58,13 @@ func (c *showCalendarCommand) Run(ctx context.Context, hotaru *server, out *outp
 	return nil
 }
 
-type deleteCalendarCommand struct{ calendarArgument }
+type deleteCalendarCommand struct {
+	calendarArgument
+	Reason string `help:"Why, for the audit log."`
+}
 
 func (c *deleteCalendarCommand) Run(ctx context.Context, hotaru *server, out *output) error {
-	if err := hotaru.DeleteCalendar(ctx, c.Name); err != nil {
+	if err := hotaru.DeleteCalendar(ctx, c.Name, c.Reason); err != nil {
 		return adviseOnCalendar(err)
 	}
 	out.result(map[string]any{"name": c.Name, "deleted": true}, func() { out.line("Deleted the calendar %s.", c.Name) })

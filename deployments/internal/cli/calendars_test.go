@@ -45,3 +45,13 @@ func TestCalendarsAreListedShownPreviewedAndDeleted(t *testing.T) {
 	run("calendars", "delete", "same").expect(t, 4, "a job names it")
 	run("preview", "0 2 * * *", "--zone=UTC", "--calendar=same", "--after=2030-01-04T12:00:00Z", "-n1").expect(t, 0, "Sun 2030-01-06")
 }
+
+func TestAChangeToACalendarCarriesItsReason(t *testing.T) {
+	because := map[string]string{"reason": "new year"}
+	serve(t, routes{
+		"GET /calendars/same": refuse(http.StatusNotFound, "none"),
+		"PUT /calendars/same": wantQuery(t, because, reply(saturdays)), "DELETE /calendars/same": wantQuery(t, because, noContent),
+	})
+	pipe("calendars: [{name: same, weekend: [sat]}]", "apply", "-f", "-", "--reason", "new year").expect(t, 0, "1 created")
+	run("calendars", "delete", "same", "--reason", "new year").expect(t, 0, "Deleted")
+}
