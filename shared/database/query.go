@@ -7,7 +7,8 @@ import (
 )
 
 // InTx runs work in a transaction on Write, and commits if it returns nil. If
-// work fails or panics nothing is written, and its error is returned as it is.
+// work fails or panics nothing is written, and its error is returned as it is,
+// unless it is to wrap ErrFull or ErrUnwritable.
 //
 // An error from the commit itself leaves the outcome unknown: the server may
 // have committed before the connection broke or ctx ended.
@@ -20,12 +21,18 @@ func (db *DB) InTx(ctx context.Context, work func(*sql.Tx) error) error {
 	defer func() { _ = tx.Rollback() }()
 
 	if err := work(tx); err != nil {
-		return err
+		return explain(err)
 	}
 	if err := tx.Commit(); err != nil {
-		return fmt.Errorf("commit transaction: %w", err)
+		return fmt.Errorf("commit transaction: %w", explain(err))
 	}
 	return nil
+}
+
+// Exec runs one statement on Write. Its error is as that of InTx.
+func (db *DB) Exec(ctx context.Context, statement string, args ...any) (sql.Result, error) {
+	result, err := db.Write.ExecContext(ctx, statement, args...)
+	return result, explain(err)
 }
 
 // Querier is a *sql.DB, *sql.Conn or *sql.Tx.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -81,6 +82,43 @@ func TestCollectReturnsEveryRowOrNone(t *testing.T) {
 		} {
 			if ids, err := database.Collect(t.Context(), db.Read, scanID, query); err == nil || ids != nil {
 				t.Errorf("Collect with a failing %s = %v, %v; want only an error", failure, ids, err)
+			}
+		}
+	})
+}
+
+func TestAWriteThatFindsNoRoomSaysThatTheDiskIsFull(t *testing.T) {
+	testserver.Databases(t, func(t *testing.T, cfg database.Config) {
+		db := open(t, cfg, "billing", `CREATE TABLE notes (body text NOT NULL);`)
+		// e2e/limits fills a real disk. Here each database is made to give the error that it then gives.
+		tooMuch := `DO $$ BEGIN RAISE disk_full; END $$`
+		if db.Pool == nil {
+			exec(t, db.Write, `PRAGMA max_page_count = 1`)
+			tooMuch = `INSERT INTO notes VALUES (zeroblob(100000))`
+		}
+		for statement, full := range map[string]bool{tooMuch: true, `INSERT INTO notes VALUES (NULL)`: false} {
+			_, alone := db.Exec(t.Context(), statement)
+			inTx := db.InTx(t.Context(), func(tx *sql.Tx) error {
+				_, err := tx.ExecContext(t.Context(), statement)
+				return err
+			})
+			for _, err := range []error{alone, inTx} {
+				if err == nil || errors.Is(err, database.ErrFull) != full {
+					t.Errorf("%s: %v; want an error, and ErrFull to be %v", statement, err, full)
+				}
+			}
+		}
+	})
+}
+
+func TestATimeIsUnchangedByBeingStored(t *testing.T) {
+	testserver.Databases(t, func(t *testing.T, cfg database.Config) {
+		db := open(t, cfg, "billing", createBills)
+		for _, want := range []time.Time{{}, time.Date(2199, 12, 31, 23, 59, 59, 999_999_000, time.UTC)} {
+			got, null := time.Now(), time.Now()
+			err := db.Read.QueryRowContext(t.Context(), `SELECT CAST($1 AS bigint), NULL`, database.Micros(want)).Scan(database.Instant(&got), database.Instant(&null))
+			if err != nil || !got.Equal(want) || got.Location() != time.UTC || !null.IsZero() {
+				t.Errorf("%s and NULL came back as %s and %s: %v", want, got, null, err)
 			}
 		}
 	})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/balance"
+	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/loop"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -67,6 +68,8 @@ type Node struct {
 	hintSoon   loop.Signal
 	lastBeat   atomic.Pointer[time.Time]
 	onDuty     atomic.Bool
+	// beatFault is why the latest beat failed, if that is for anyone to read.
+	beatFault atomic.Pointer[fault.Error]
 }
 
 // NewNode returns a node that does nothing until it is run.

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -13,7 +14,7 @@ import (
 // Ready returns the cause if the node cannot do its work.
 func (n *Node) Ready(context.Context) error {
 	if last := n.lastBeat.Load(); last == nil || time.Since(*last) > leaseTTL/2 {
-		return fault.New(fault.Unavailable, "the scheduler cannot renew its leases in the database")
+		return cmp.Or(n.beatFault.Load(), fault.New(fault.Unavailable, "the scheduler cannot renew its leases in the database"))
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 const auditColumns = "made_at id actor action subject job_group reason was became"
 
 func auditRow(e *api.AuditEntry) []any {
-	return []any{micros(e.At), e.ID, e.Actor, e.Action, e.Subject, e.Group, e.Reason, string(e.Before), string(e.After)}
+	return []any{database.Micros(e.At), e.ID, e.Actor, e.Action, e.Subject, e.Group, e.Reason, string(e.Before), string(e.After)}
 }
 
 // audited makes a change that belongs to no shard, with its entry. It also has every node read the rules again.
@@ -42,9 +42,9 @@ func beginAudited(ctx context.Context, tx *sql.Tx, entry api.AuditEntry) error {
 // ListAudit implements app.Records.
 func (s *Store) ListAudit(ctx context.Context, query control.AuditQuery) ([]api.AuditEntry, error) {
 	var args arguments
-	where := `made_at >= ` + args.add(micros(query.Since))
+	where := `made_at >= ` + args.add(database.Micros(query.Since))
 	if !query.BeforeAt.IsZero() {
-		where += ` AND (made_at, id) < (` + args.add(micros(query.BeforeAt), query.BeforeID) + `)`
+		where += ` AND (made_at, id) < (` + args.add(database.Micros(query.BeforeAt), query.BeforeID) + `)`
 	}
 	if query.Subject != "" {
 		where += ` AND subject = ` + args.add(query.Subject)
@@ -57,7 +57,7 @@ func (s *Store) ListAudit(ctx context.Context, query control.AuditQuery) ([]api.
 	}
 	statement := `SELECT ` + strings.ReplaceAll(auditColumns, " ", ", ") + ` FROM audit WHERE ` + where + ` ORDER BY made_at DESC, id DESC LIMIT ` + args.add(query.Limit)
 	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (e api.AuditEntry, err error) {
-		err = rows.Scan(instant{&e.At}, &e.ID, &e.Actor, &e.Action, &e.Subject, &e.Group, &e.Reason, (*[]byte)(&e.Before), (*[]byte)(&e.After))
+		err = rows.Scan(database.Instant(&e.At), &e.ID, &e.Actor, &e.Action, &e.Subject, &e.Group, &e.Reason, (*[]byte)(&e.Before), (*[]byte)(&e.After))
 		return e, err
 	}, statement, args...)
 }

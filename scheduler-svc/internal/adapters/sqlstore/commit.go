@@ -10,6 +10,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/shard"
@@ -80,7 +81,7 @@ func (b *batch) add(c *shard.Changes) error {
 		b.addJob(&c.Jobs[i])
 	}
 	for _, old := range c.Superseded {
-		b.superseded.add(int64(old.Key), old.Version, old.Document, micros(old.SavedAt), old.SavedBy)
+		b.superseded.add(int64(old.Key), old.Version, old.Document, database.Micros(old.SavedAt), old.SavedBy)
 	}
 	for _, old := range c.Expired {
 		b.expired.add(int64(old.Key), old.Version)
@@ -94,13 +95,13 @@ func (b *batch) add(c *shard.Changes) error {
 		if err != nil {
 			return fmt.Errorf("encode a follow-up: %w", err)
 		}
-		b.followUps.add(request.Key, int64(ident.JobShard(request.Job, b.shards)), micros(request.At), micros(request.At.Add(followUpLife)), request.Actor, string(body))
+		b.followUps.add(request.Key, int64(ident.JobShard(request.Job, b.shards)), database.Micros(request.At), database.Micros(request.At.Add(followUpLife)), request.Actor, string(body))
 	}
 	for _, move := range c.Cursors {
-		b.moves.add(int64(move.Job), micros(move.From), micros(move.To.Next), micros(move.To.Last))
+		b.moves.add(int64(move.Job), database.Micros(move.From), database.Micros(move.To.Next), database.Micros(move.To.Last))
 	}
 	for _, gap := range c.Gaps {
-		b.gaps.add(int64(gap.Job), micros(gap.First), micros(gap.Last), gap.Slots, gap.Reason, gap.Actor, gap.Detail)
+		b.gaps.add(int64(gap.Job), database.Micros(gap.First), database.Micros(gap.Last), gap.Slots, gap.Reason, gap.Actor, gap.Detail)
 	}
 	for _, e := range c.Executions {
 		if err := b.addExecution(e); err != nil {
@@ -118,7 +119,7 @@ func (b *batch) add(c *shard.Changes) error {
 		b.audit.add(auditRow(&c.Audit[i])...)
 	}
 	for _, t := range c.Troubles {
-		b.troubles.add(t.ID, int64(t.Job), string(t.Kind), micros(t.Since), micros(t.ResolvedAt), t.Count, t.Detail, int64(t.Execution))
+		b.troubles.add(t.ID, int64(t.Job), string(t.Kind), database.Micros(t.Since), database.Micros(t.ResolvedAt), t.Count, t.Detail, int64(t.Execution))
 	}
 	for _, serial := range c.Filed {
 		b.filed.add(number, serial)
@@ -158,11 +159,11 @@ func (b *batch) addJob(r *job.Record) {
 	}
 	text, labels := searchColumns(r)
 	b.jobs.add(int64(r.Key), r.ID, r.Version, r.Document, r.Group, r.Executor,
-		micros(r.CreatedAt), micros(r.UpdatedAt), r.UpdatedBy, micros(r.DeletedAt), micros(pause.At), pause.Actor, pause.Reason,
-		micros(pause.Until), r.Retention.Microseconds(), hasDeadline, r.Needs, r.Reach, text, labels)
+		database.Micros(r.CreatedAt), database.Micros(r.UpdatedAt), r.UpdatedBy, database.Micros(r.DeletedAt), database.Micros(pause.At), pause.Actor, pause.Reason,
+		database.Micros(pause.Until), r.Retention.Microseconds(), hasDeadline, r.Needs, r.Reach, text, labels)
 	// An empty cursor in place of a lost one would make the job look sound and never fire.
 	if !r.NoCursor {
-		b.newCursors.add(int64(r.Key), micros(r.Cursor.Next), micros(r.Cursor.Last))
+		b.newCursors.add(int64(r.Key), database.Micros(r.Cursor.Next), database.Micros(r.Cursor.Last))
 	}
 }
 
@@ -178,6 +179,6 @@ func (b *batch) addExecution(e shard.ExecutionWrite) error {
 			b.places[e.From].removes.add(int64(e.ID))
 		}
 	}
-	target.add(int64(e.ID), int64(e.JobKey), e.Version, micros(e.ScheduledAt), micros(e.EndedAt), string(e.State), string(body))
+	target.add(int64(e.ID), int64(e.JobKey), e.Version, database.Micros(e.ScheduledAt), database.Micros(e.EndedAt), string(e.State), string(body))
 	return nil
 }

@@ -25,7 +25,7 @@ func scanExecution(rows *sql.Rows) (*execution.Execution, error) { return scanEx
 func scanExecutionAnd(rows *sql.Rows, more ...any) (*execution.Execution, error) {
 	var e execution.Execution
 	var body sql.RawBytes
-	if err := rows.Scan(append([]any{&e.ID, &e.JobKey, &e.Version, instant{&e.ScheduledAt}, instant{&e.EndedAt}, &e.State, &body}, more...)...); err != nil {
+	if err := rows.Scan(append([]any{&e.ID, &e.JobKey, &e.Version, database.Instant(&e.ScheduledAt), database.Instant(&e.EndedAt), &e.State, &body}, more...)...); err != nil {
 		return nil, err
 	}
 	return e.WithBody(body), nil
@@ -122,7 +122,7 @@ func (s *Store) RecentExecutions(ctx context.Context, keys []job.Key, limit int)
 // ExecutionsBetween implements app.Records.
 func (s *Store) ExecutionsBetween(ctx context.Context, key job.Key, from, to time.Time, limit int) ([]*execution.Execution, error) {
 	return database.Collect(ctx, s.db.Read, scanExecution, fromBothPlaces(`job_key = $1 AND scheduled_at BETWEEN $2 AND $3`, "scheduled_at, id", "$4"),
-		int64(key), micros(from), micros(to), limit)
+		int64(key), database.Micros(from), database.Micros(to), limit)
 }
 
 // fromBothPlaces is one statement, so it sees an execution that is just ending exactly once.

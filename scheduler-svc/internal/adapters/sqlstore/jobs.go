@@ -27,9 +27,9 @@ const (
 func scanJob(rows *sql.Rows) (r job.Record, err error) {
 	var pause api.Pause
 	var retention int64
-	err = rows.Scan(&r.Key, &r.ID, &r.Version, &r.Document, &r.Group, &r.Executor, instant{&r.CreatedAt}, instant{&r.UpdatedAt}, &r.UpdatedBy, instant{&r.DeletedAt},
-		instant{&pause.At}, &pause.Actor, &pause.Reason, instant{&pause.Until}, &retention, &r.HasDeadline, &r.Needs, &r.Reach,
-		instant{&r.Cursor.Next}, instant{&r.Cursor.Last}, &r.NoCursor)
+	err = rows.Scan(&r.Key, &r.ID, &r.Version, &r.Document, &r.Group, &r.Executor, database.Instant(&r.CreatedAt), database.Instant(&r.UpdatedAt), &r.UpdatedBy, database.Instant(&r.DeletedAt),
+		database.Instant(&pause.At), &pause.Actor, &pause.Reason, database.Instant(&pause.Until), &retention, &r.HasDeadline, &r.Needs, &r.Reach,
+		database.Instant(&r.Cursor.Next), database.Instant(&r.Cursor.Last), &r.NoCursor)
 	r.Retention = time.Duration(retention) * time.Microsecond
 	// A million jobs have only a few of each of these.
 	for _, text := range [...]*string{&r.Group, &r.Executor, &r.UpdatedBy, &r.Needs, &r.Reach} {
@@ -112,11 +112,11 @@ func (s *Store) GapsBetween(ctx context.Context, key job.Key, from, to time.Time
 	return database.Collect(ctx, s.db.Read, scanGap, `
 		SELECT first_at, last_at, slots, reason, actor, detail FROM gaps WHERE job_key = $1 AND last_at >= $2 AND first_at <= $3
 		AND first_at >= coalesce((SELECT max(first_at) FROM gaps WHERE job_key = $1 AND first_at <= $2), 0) ORDER BY first_at LIMIT $4`,
-		int64(key), micros(from), micros(to), limit)
+		int64(key), database.Micros(from), database.Micros(to), limit)
 }
 
 func scanGap(rows *sql.Rows) (g api.Gap, err error) {
-	err = rows.Scan(instant{&g.First}, instant{&g.Last}, &g.Slots, &g.Reason, &g.Actor, &g.Detail)
+	err = rows.Scan(database.Instant(&g.First), database.Instant(&g.Last), &g.Slots, &g.Reason, &g.Actor, &g.Detail)
 	return g, err
 }
 
@@ -129,6 +129,6 @@ func (s *Store) ListVersions(ctx context.Context, key job.Key, page app.Page) ([
 const versionColumns = `job_key, version, document, saved_at, saved_by`
 
 func scanVersion(rows *sql.Rows) (v job.Version, err error) {
-	err = rows.Scan(&v.Key, &v.Version, &v.Document, instant{&v.SavedAt}, &v.SavedBy)
+	err = rows.Scan(&v.Key, &v.Version, &v.Document, database.Instant(&v.SavedAt), &v.SavedBy)
 	return v, err
 }

@@ -30,7 +30,7 @@ func packJournal(fires []shard.Fire) (string, error) {
 			index = len(indexes)
 			indexes[f.To], stored.Targets = index, append(stored.Targets, f.To)
 		}
-		stored.Fires[i] = storedFire{int64(f.Job), micros(f.Cursor.Next), micros(f.Cursor.Last), int64(f.Execution), micros(f.At), 0, int64(f.Nonce), f.Token, int64(index)}
+		stored.Fires[i] = storedFire{int64(f.Job), database.Micros(f.Cursor.Next), database.Micros(f.Cursor.Last), int64(f.Execution), database.Micros(f.At), 0, int64(f.Nonce), f.Token, int64(index)}
 		if f.Backlog {
 			stored.Fires[i][5] = 1
 		}
@@ -52,7 +52,7 @@ func (s *Store) journal(ctx context.Context, number int) ([]shard.Entry, error) 
 				return entry, fmt.Errorf("entry %d names a target that it does not have", entry.Serial)
 			}
 			entry.Fires = append(entry.Fires, shard.Fire{
-				Job: job.Key(f[0]), Cursor: job.Cursor{Next: timeOf(f[1]), Last: timeOf(f[2])}, Execution: ident.Execution(f[3]), At: timeOf(f[4]),
+				Job: job.Key(f[0]), Cursor: job.Cursor{Next: database.Time(f[1]), Last: database.Time(f[2])}, Execution: ident.Execution(f[3]), At: database.Time(f[4]),
 				Backlog: f[5] != 0, Nonce: uint64(f[6]), Token: f[7], To: stored.Targets[f[8]],
 			})
 		}

@@ -19,10 +19,10 @@ func (s *Store) Renew(ctx context.Context, node balance.Node, ttl time.Duration)
 	if err != nil {
 		return balance.Cluster{}, err
 	}
-	_, err = s.db.Write.ExecContext(ctx, `
+	_, err = s.db.Exec(ctx, `
 		INSERT INTO nodes (id, started_at, expires_at, all_or_none, clock_offset, clock_jump) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (id) DO UPDATE SET expires_at = $3, clock_offset = $5, clock_jump = $6`,
-		node.ID, micros(node.StartedAt), micros(now.Add(ttl)), node.AllOrNone, int64(node.ClockOffset), int64(node.ClockJump))
+		node.ID, database.Micros(node.StartedAt), database.Micros(now.Add(ttl)), node.AllOrNone, int64(node.ClockOffset), int64(node.ClockJump))
 	if err != nil {
 		return balance.Cluster{}, fmt.Errorf("renew node %s: %w", node.ID, err)
 	}
@@ -40,10 +40,10 @@ func (s *Store) Cluster(ctx context.Context, now time.Time) (cluster balance.Clu
 		return cluster, fmt.Errorf("read shards: %w", err)
 	}
 	cluster.Nodes, err = database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (n balance.Node, err error) {
-		err = rows.Scan(&n.ID, instant{&n.StartedAt}, instant{&n.ExpiresAt}, &n.AllOrNone, &n.Draining, &n.ClockOffset, &n.ClockJump)
+		err = rows.Scan(&n.ID, database.Instant(&n.StartedAt), database.Instant(&n.ExpiresAt), &n.AllOrNone, &n.Draining, &n.ClockOffset, &n.ClockJump)
 		return n, err
 	}, `SELECT id, started_at, expires_at, all_or_none, draining, clock_offset, clock_jump FROM nodes WHERE expires_at > $1 ORDER BY id`,
-		micros(now))
+		database.Micros(now))
 	if err != nil {
 		return cluster, fmt.Errorf("read nodes: %w", err)
 	}
@@ -57,7 +57,7 @@ func (s *Store) SetDraining(ctx context.Context, node string, draining bool, ent
 
 // Leave implements app.Membership.
 func (s *Store) Leave(ctx context.Context, node string) error {
-	_, err := s.db.Write.ExecContext(ctx, `DELETE FROM nodes WHERE id = $1`, node)
+	_, err := s.db.Exec(ctx, `DELETE FROM nodes WHERE id = $1`, node)
 	return err
 }
 
@@ -71,7 +71,7 @@ func (s *Store) Acquire(ctx context.Context, node string, number int) (shard.Lea
 	err = s.db.Write.QueryRowContext(ctx, `
 		UPDATE shards SET owner = $1, token = token + 1
 		WHERE shard = $2 AND (owner = $1 OR owner NOT IN (SELECT id FROM nodes WHERE expires_at > $3))
-		RETURNING token`, node, number, micros(now)).Scan(&lease.Token)
+		RETURNING token`, node, number, database.Micros(now)).Scan(&lease.Token)
 	if errors.Is(err, sql.ErrNoRows) {
 		return lease, false, nil
 	}
@@ -80,6 +80,6 @@ func (s *Store) Acquire(ctx context.Context, node string, number int) (shard.Lea
 
 // Release implements app.Leases.
 func (s *Store) Release(ctx context.Context, lease shard.Lease) error {
-	_, err := s.db.Write.ExecContext(ctx, `UPDATE shards SET owner = '' WHERE shard = $1 AND token = $2`, lease.Shard, lease.Token)
+	_, err := s.db.Exec(ctx, `UPDATE shards SET owner = '' WHERE shard = $1 AND token = $2`, lease.Shard, lease.Token)
 	return err
 }

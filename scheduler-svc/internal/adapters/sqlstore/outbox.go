@@ -84,7 +84,7 @@ func (s *Store) deleteParcels(ctx context.Context, topic string, upTo map[int]in
 		rows = append(rows, "(CAST("+args.add(number)+" AS bigint), CAST("+args.add(serial)+" AS bigint))")
 	}
 	placeholder := args.add(topic)
-	_, err := s.db.Write.ExecContext(ctx, `
+	_, err := s.db.Exec(ctx, `
 		WITH published (shard, up_to) AS (VALUES `+strings.Join(rows, ", ")+`)
 		DELETE FROM outbox WHERE topic = `+placeholder+` AND serial <= (SELECT up_to FROM published WHERE published.shard = outbox.shard)`, args...)
 	return err

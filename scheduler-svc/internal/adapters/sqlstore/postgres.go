@@ -70,7 +70,7 @@ func (p *postgres) commit(ctx context.Context, fence *write, writes []*write, la
 	// Every other write waits for fenced, so the lease rows are locked first.
 	fmt.Fprintf(&statement, "WITH fence AS (%s RETURNING 1),\nfenced AS MATERIALIZED (SELECT %s"+
 		" AND demand(%s::bigint <= extract(epoch FROM clock_timestamp()) * 1000000, '%s') AS ok)",
-		setBased(fence, &args, "true"), matched("fence", fence), args.add(micros(latestSlot)), refusalCodes[app.ErrEarly])
+		setBased(fence, &args, "true"), matched("fence", fence), args.add(database.Micros(latestSlot)), refusalCodes[app.ErrEarly])
 	checks := "ok"
 	for i, w := range writes {
 		name, returning := fmt.Sprint("write", i), ""

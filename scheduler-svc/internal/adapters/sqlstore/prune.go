@@ -14,19 +14,19 @@ import (
 
 // PruneRequests implements app.Pruner. It also forgets nodes that are long dead.
 func (s *Store) PruneRequests(ctx context.Context, before time.Time, limit int) (bool, error) {
-	if _, err := s.db.Write.ExecContext(ctx, `DELETE FROM nodes WHERE expires_at < $1`, micros(before)); err != nil {
+	if _, err := s.db.Exec(ctx, `DELETE FROM nodes WHERE expires_at < $1`, database.Micros(before)); err != nil {
 		return false, fmt.Errorf("delete dead nodes: %w", err)
 	}
-	return s.deleteSome(ctx, "requests", "request_key, shard", limit, `deadline < $2 ORDER BY deadline`, micros(before))
+	return s.deleteSome(ctx, "requests", "request_key, shard", limit, `deadline < $2 ORDER BY deadline`, database.Micros(before))
 }
 
 // PruneRecords implements app.Pruner.
 func (s *Store) PruneRecords(ctx context.Context, troublesBefore, auditBefore time.Time, limit int) (bool, error) {
-	troubles, err := s.deleteSome(ctx, "troubles", "id", limit, `resolved_at BETWEEN 1 AND $2`, micros(troublesBefore))
+	troubles, err := s.deleteSome(ctx, "troubles", "id", limit, `resolved_at BETWEEN 1 AND $2`, database.Micros(troublesBefore))
 	if err != nil {
 		return false, err
 	}
-	audit, err := s.deleteSome(ctx, "audit", "made_at, id", limit, `made_at < $2 ORDER BY made_at`, micros(auditBefore))
+	audit, err := s.deleteSome(ctx, "audit", "made_at, id", limit, `made_at < $2 ORDER BY made_at`, database.Micros(auditBefore))
 	return troubles || audit, err
 }
 
@@ -41,7 +41,7 @@ func (s *Store) PruneHistory(ctx context.Context, before, now time.Time, limit i
 	// goes on from where it was, so that it does not read again the rows that are kept longer.
 	firstKept := int64(ident.NewExecution(shard.SerialAt(before), 0))
 	usual, more, err := s.deleteExecutions(ctx, limit, `SELECT id FROM history WHERE id > $1 AND id < $2 AND ended_at < $3 AND `+byDefault("history")+` ORDER BY id LIMIT $4`,
-		s.prunedTo.Swap(0), firstKept, micros(before), limit)
+		s.prunedTo.Swap(0), firstKept, database.Micros(before), limit)
 	if err != nil {
 		return false, err
 	}
@@ -49,7 +49,7 @@ func (s *Store) PruneHistory(ctx context.Context, before, now time.Time, limit i
 		s.prunedTo.Store(slices.Max(usual))
 	}
 	_, moreOwn, err := s.deleteExecutions(ctx, limit, `SELECT history.id FROM jobs JOIN history ON history.job_key = jobs.job_key
-		WHERE retention > 0 AND scheduled_at < $1 - retention AND ended_at < $1 - retention LIMIT $2`, micros(now), limit)
+		WHERE retention > 0 AND scheduled_at < $1 - retention AND ended_at < $1 - retention LIMIT $2`, database.Micros(now), limit)
 	if more = more || moreOwn; err != nil || more {
 		return more, err
 	}
@@ -57,9 +57,9 @@ func (s *Store) PruneHistory(ctx context.Context, before, now time.Time, limit i
 		table, key, where string
 		bound             int64
 	}{
-		{"gaps", "job_key, first_at", `last_at < $2 AND ` + byDefault("gaps"), micros(before)},
+		{"gaps", "job_key, first_at", `last_at < $2 AND ` + byDefault("gaps"), database.Micros(before)},
 		{"gaps", "job_key, first_at", `job_key IN (SELECT job_key FROM jobs WHERE retention > 0)
-			AND last_at < $2 - (SELECT retention FROM jobs WHERE jobs.job_key = gaps.job_key)`, micros(now)},
+			AND last_at < $2 - (SELECT retention FROM jobs WHERE jobs.job_key = gaps.job_key)`, database.Micros(now)},
 		// Chunks can arrive for an execution that does not exist.
 		{"logs", "execution_id, position", `execution_id < $2
 			AND NOT EXISTS (SELECT 1 FROM history WHERE id = execution_id) AND NOT EXISTS (SELECT 1 FROM unfinished WHERE id = execution_id)`, firstKept},
@@ -96,7 +96,7 @@ func (s *Store) deleteExecutions(ctx context.Context, limit int, query string, a
 
 // deleteSome reports whether it reached the limit. where numbers its parameters from $2.
 func (s *Store) deleteSome(ctx context.Context, table, key string, limit int, where string, args ...any) (bool, error) {
-	count, err := changed(s.db.Write.ExecContext(ctx,
+	count, err := changed(s.db.Exec(ctx,
 		fmt.Sprintf(`DELETE FROM %[1]s WHERE (%[2]s) IN (SELECT %[2]s FROM %[1]s WHERE %[3]s LIMIT $1)`, table, key, where),
 		append([]any{limit}, args...)...))
 	if err != nil {

@@ -25,7 +25,7 @@ func (s *Store) MakeReceipt(ctx context.Context, wanted receipt.Receipt) (receip
 			return receipt.Made{}, err
 		}
 		queue, exclusive, body := receiptColumns(made.Receipt)
-		count, err := changed(s.db.Write.ExecContext(ctx, `
+		count, err := changed(s.db.Exec(ctx, `
 			INSERT INTO receipts (id, execution_id, instance, queue, exclusive, body) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
 			int64(id), int64(wanted.Attempt.Execution), wanted.Instance, queue, exclusive, body))
 		if err != nil || count > 0 {

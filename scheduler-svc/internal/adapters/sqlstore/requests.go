@@ -24,9 +24,9 @@ func (s *Store) Submit(ctx context.Context, requests []shard.Request, deadline t
 		if err != nil {
 			return fmt.Errorf("encode request: %w", err)
 		}
-		rows[i] = "(" + args.add(request.Key, request.Shard, micros(request.At), micros(deadline), request.Actor, string(body)) + ")"
+		rows[i] = "(" + args.add(request.Key, request.Shard, database.Micros(request.At), database.Micros(deadline), request.Actor, string(body)) + ")"
 	}
-	_, err := s.db.Write.ExecContext(ctx, `
+	_, err := s.db.Exec(ctx, `
 		INSERT INTO requests (request_key, shard, made_at, deadline, actor, body) VALUES `+strings.Join(rows, ", ")+`
 		ON CONFLICT (request_key, shard) DO UPDATE SET deadline = excluded.deadline WHERE requests.outcome = ''`, args...)
 	return err
@@ -52,7 +52,7 @@ func (s *Store) ShardsWithRequests(ctx context.Context, now time.Time) ([]int, e
 	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (number int, err error) {
 		err = rows.Scan(&number)
 		return number, err
-	}, `SELECT DISTINCT shard FROM requests WHERE outcome = '' AND deadline > $1`, micros(now))
+	}, `SELECT DISTINCT shard FROM requests WHERE outcome = '' AND deadline > $1`, database.Micros(now))
 }
 
 // Requests implements app.Inbox.
@@ -70,5 +70,5 @@ func (s *Store) Requests(ctx context.Context, number int, now time.Time, limit i
 		request.Shard, request.Key = number, key
 		return request, nil
 	}, `SELECT request_key, body FROM requests WHERE shard = $1 AND outcome = '' AND deadline > $2 ORDER BY made_at LIMIT $3`,
-		number, micros(now), limit)
+		number, database.Micros(now), limit)
 }

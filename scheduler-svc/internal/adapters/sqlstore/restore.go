@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -42,7 +43,7 @@ func (s *Store) MarkRestored(ctx context.Context) error {
 		// The leap is more than a token can have risen since the backup, and longer at each restore.
 		for _, statement := range []string{
 			fmt.Sprintf(`UPDATE shards SET owner = '', token = token + %d, restored = 1`, now.Unix()),
-			fmt.Sprintf(`UPDATE settings SET value = %d WHERE name = 'restored_at'`, micros(now)),
+			fmt.Sprintf(`UPDATE settings SET value = %d WHERE name = 'restored_at'`, database.Micros(now)),
 			`UPDATE settings SET value = 1 WHERE name = 'firing_held'`,
 			`DELETE FROM nodes`,
 			// These may have been carried out since the backup.

@@ -20,7 +20,7 @@ func (s *Store) RulesVersion(ctx context.Context) (version int64, err error) {
 // Restoration implements app.RuleBook.
 func (s *Store) Restoration(ctx context.Context) (at time.Time, held bool, err error) {
 	err = s.db.Read.QueryRowContext(ctx, `SELECT (SELECT value FROM settings WHERE name = 'restored_at'), value <> 0 FROM settings WHERE name = 'firing_held'`).
-		Scan(instant{&at}, &held)
+		Scan(database.Instant(&at), &held)
 	return at, held, err
 }
 
@@ -69,7 +69,7 @@ func (s *Store) UserOfCalendar(ctx context.Context, name string) (string, error)
 // Cordons implements app.RuleBook.
 func (s *Store) Cordons(ctx context.Context) ([]api.Cordon, error) {
 	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (c api.Cordon, err error) {
-		err = rows.Scan(&c.Executor, &c.Instance, &c.Actor, &c.Reason, instant{&c.At})
+		err = rows.Scan(&c.Executor, &c.Instance, &c.Actor, &c.Reason, database.Instant(&c.At))
 		return c, err
 	}, `SELECT executor, instance, actor, reason, made_at FROM cordons ORDER BY made_at DESC, executor, instance`)
 }
@@ -77,7 +77,7 @@ func (s *Store) Cordons(ctx context.Context) ([]api.Cordon, error) {
 // PutCordon implements app.RuleBook.
 func (s *Store) PutCordon(ctx context.Context, c api.Cordon, entry api.AuditEntry) error {
 	return s.audited(ctx, entry, `INSERT INTO cordons (executor, instance, actor, reason, made_at) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
-		c.Executor, c.Instance, c.Actor, c.Reason, micros(c.At))
+		c.Executor, c.Instance, c.Actor, c.Reason, database.Micros(c.At))
 }
 
 // DeleteCordon implements app.RuleBook.

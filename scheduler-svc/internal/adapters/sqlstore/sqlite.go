@@ -20,7 +20,7 @@ type sqlite struct {
 
 func openSQLite(ctx context.Context, db *database.DB) (*sqlite, error) {
 	// The folder is locked, so any node on record is dead and its leases need not run out.
-	if _, err := db.Write.ExecContext(ctx, `DELETE FROM nodes`); err != nil {
+	if _, err := db.Exec(ctx, `DELETE FROM nodes`); err != nil {
 		return nil, fmt.Errorf("forget the last process: %w", err)
 	}
 	return &sqlite{db: db, hints: make(chan app.Hint, hintBuffer)}, nil

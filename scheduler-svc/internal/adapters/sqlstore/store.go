@@ -111,7 +111,7 @@ func (s *Store) ConfirmClock(ctx context.Context, entry api.AuditEntry) error {
 
 // NoteJump implements app.TimeSource.
 func (s *Store) NoteJump(ctx context.Context, jump time.Duration) error {
-	_, err := s.db.Write.ExecContext(ctx, `UPDATE settings SET value = $1 WHERE name = 'clock_jump'`, int64(jump))
+	_, err := s.db.Exec(ctx, `UPDATE settings SET value = $1 WHERE name = 'clock_jump'`, int64(jump))
 	return err
 }
 
@@ -126,33 +126,6 @@ func changed(result sql.Result, err error) (int64, error) {
 		return 0, err
 	}
 	return result.RowsAffected()
-}
-
-// micros returns the stored form of a time.
-func micros(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
-	}
-	return t.UnixMicro()
-}
-
-func timeOf(stored int64) time.Time {
-	if stored == 0 {
-		return time.Time{}
-	}
-	return time.UnixMicro(stored).UTC()
-}
-
-// instant scans the stored form of a time into *time.Time.
-type instant struct{ into *time.Time }
-
-func (i instant) Scan(value any) error {
-	stored, ok := value.(int64)
-	if !ok {
-		return fmt.Errorf("a time is stored as %T", value)
-	}
-	*i.into = timeOf(stored)
-	return nil
 }
 
 // arguments numbers the parameters of a query that is put together in parts.

@@ -81,10 +81,10 @@ func (s *Store) DueJobs(ctx context.Context, before time.Time, most int) ([]app.
 	}
 	_, last := job.KeyRange(shards - 1)
 	due, err := database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (due app.DueJob, err error) {
-		err = rows.Scan(&due.Key, &due.Group, instant{&due.Next})
+		err = rows.Scan(&due.Key, &due.Group, database.Instant(&due.Next))
 		return due, err
 	}, `SELECT jobs.job_key, job_group, next_at FROM cursors JOIN jobs ON jobs.job_key = cursors.job_key
 		WHERE cursors.job_key <= $1 AND jobs.job_key <= $1 AND deleted_at = 0 AND paused_at = 0 AND next_at < $2 AND (next_at <> 0 OR document LIKE '%"delay":%')`,
-		int64(last), micros(before))
+		int64(last), database.Micros(before))
 	return due, float64(shards) / float64(s.Shards), err
 }

@@ -17,14 +17,14 @@ const troubleColumns = "id job_key kind since resolved_at occurrences detail exe
 
 func (s *Store) troubles(ctx context.Context, where string, args ...any) ([]shard.Trouble, error) {
 	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (t shard.Trouble, err error) {
-		err = rows.Scan(&t.ID, &t.Job, &t.Kind, instant{&t.Since}, instant{&t.ResolvedAt}, &t.Count, &t.Detail, &t.Execution)
+		err = rows.Scan(&t.ID, &t.Job, &t.Kind, database.Instant(&t.Since), database.Instant(&t.ResolvedAt), &t.Count, &t.Detail, &t.Execution)
 		return t, err
 	}, `SELECT `+strings.ReplaceAll(troubleColumns, " ", ", ")+` FROM troubles WHERE `+where, args...)
 }
 
 // Troubles implements app.Symptoms.
 func (s *Store) Troubles(ctx context.Context, resolvedSince time.Time, limit int) ([]shard.Trouble, error) {
-	return s.troubles(ctx, `resolved_at = 0 OR resolved_at > $1 ORDER BY resolved_at, id LIMIT $2`, micros(resolvedSince), limit)
+	return s.troubles(ctx, `resolved_at = 0 OR resolved_at > $1 ORDER BY resolved_at, id LIMIT $2`, database.Micros(resolvedSince), limit)
 }
 
 // JobsByKey implements app.Symptoms.
@@ -39,7 +39,7 @@ func (s *Store) JobsWithDeadline(ctx context.Context) ([]job.Record, error) {
 
 // OverdueJobs implements app.Symptoms.
 func (s *Store) OverdueJobs(ctx context.Context, before time.Time, limit int) ([]job.Record, error) {
-	return database.Collect(ctx, s.db.Read, scanJob, liveJobs+` AND paused_at = 0 AND (next_at BETWEEN 1 AND $1 OR next_at IS NULL) ORDER BY next_at LIMIT $2`, micros(before), limit)
+	return database.Collect(ctx, s.db.Read, scanJob, liveJobs+` AND paused_at = 0 AND (next_at BETWEEN 1 AND $1 OR next_at IS NULL) ORDER BY next_at LIMIT $2`, database.Micros(before), limit)
 }
 
 // Demand implements app.Symptoms.
