@@ -2,22 +2,26 @@
 package httpserve
 
 import (
+	"container/list"
 	"context"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 	"time"
 )
 
 // shutdownGrace is how long calls under way get to finish.
 const shutdownGrace = 5 * time.Second
 
-// Run serves handler on listener until ctx ends, and then returns nil. There is
-// no write timeout, since that would cut streams and long waits.
+// Run serves handler on listener until ctx ends, and then returns nil. It bounds
+// what clients can hold open, and cuts neither streams nor long waits.
 func Run(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
+	open := &connections{places: map[net.Conn]*list.Element{}}
 	server := &http.Server{
-		Handler:           handler,
+		Handler:           cutStalls(open.admit(handler)),
+		ConnState:         open.note,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       2 * time.Minute,
 		IdleTimeout:       2 * time.Minute,
@@ -42,4 +46,11 @@ func Run(ctx context.Context, listener net.Listener, handler http.Handler, log *
 	_ = server.Shutdown(grace)
 	<-done // If Serve had not begun, it has yet to close the listener.
 	return nil
+}
+
+// Peer returns the address that a request came from. No header counts, since a
+// guesser of passwords could make up a new one each time.
+func Peer(r *http.Request) netip.Addr {
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
+	return peer.Addr()
 }

@@ -42,6 +42,11 @@ func (r *Roster) Supersedes(other *Roster) bool {
 // AnyHandler stands for the handlers of an instance that does not list them.
 const AnyHandler = "*"
 
+// Offers reports whether instances that list these handlers can run the one named.
+func Offers(handlers []string, name string) bool {
+	return slices.Contains(handlers, name) || slices.Contains(handlers, AnyHandler)
+}
+
 // Instance is one process of an executor.
 type Instance struct {
 	// ID is the name that people see. It may outlive a restart.

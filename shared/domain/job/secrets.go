@@ -66,15 +66,19 @@ func Redact(text string, secrets []string, sets ...map[string]string) string {
 	var values []string
 	for _, name := range secrets {
 		for _, params := range sets {
-			if params[name] != "" {
-				values = append(values, params[name])
-			}
+			values = append(values, params[name])
 		}
 	}
+	return RedactValues(text, values)
+}
+
+// RedactValues masks each of values in text, but for an empty one.
+func RedactValues(text string, values []string) string {
 	// The longest goes first, since one may hold another.
-	slices.SortFunc(values, func(a, b string) int { return len(b) - len(a) })
-	for _, value := range values {
-		text = strings.ReplaceAll(text, value, spec.Masked)
+	for _, value := range slices.SortedFunc(slices.Values(values), func(a, b string) int { return len(b) - len(a) }) {
+		if value != "" {
+			text = strings.ReplaceAll(text, value, spec.Masked)
+		}
 	}
 	return text
 }

@@ -79,6 +79,11 @@ func (s Schedule) Next(after time.Time) time.Time {
 	return instant(slot)
 }
 
+// IsSlot reports whether at is a slot of a job that has this cursor, which is the only one known of a Delay.
+func (s Schedule) IsSlot(at, cursor time.Time) bool {
+	return at.Equal(cursor) || s.kind != Delay && s.Next(at.Add(-1)).Equal(at)
+}
+
 // Span returns how many slots lie in [from, to], and the last of them.
 //
 // From is the job's cursor, and counts as a slot without being checked: it
