@@ -150,7 +150,7 @@ func (f *fakeScheduler) answerInquiries(server *rpc.Server) {
 		}
 		return troubles, nil
 	})
-	answer(f, server, control.Diagnose, func(struct{}) (diagnosis api.Diagnosis, _ error) {
+	answer(f, server, control.Diagnose, func(struct{}) (diagnosis control.Diagnosis, _ error) {
 		for id, found := range f.jobs {
 			diagnosis.Findings = append(diagnosis.Findings, api.Finding{Check: "instances", Detail: id, Groups: []string{found.Group}})
 		}

@@ -48,7 +48,7 @@ var (
 	ListAudit = rpc.Method[AuditQuery, []api.AuditEntry]("scheduler/list-audit")
 	// ListTroubles is cheap enough to call every few seconds.
 	ListTroubles   = rpc.Method[TroubleQuery, Troubles]("scheduler/list-troubles")
-	Diagnose       = rpc.Method[struct{}, api.Diagnosis]("scheduler/diagnose")
+	Diagnose       = rpc.Method[struct{}, Diagnosis]("scheduler/diagnose")
 	GetCluster     = rpc.Method[struct{}, api.Cluster]("scheduler/get-cluster")
 	GetJob         = rpc.Method[string, api.Job]("scheduler/get-job")
 	ListJobs       = rpc.Method[JobQuery, api.Page[api.Job]]("scheduler/list-jobs")
@@ -168,6 +168,12 @@ type Troubles struct {
 	// Unsure has the kinds for which absence from Items does not prove recovery:
 	// Hotaru has no complete roster, or there are too many to list.
 	Unsure []api.TroubleKind `json:"unsure,omitempty"`
+}
+
+// Diagnosis is what is wrong, and the reading of the cluster that it was drawn from.
+type Diagnosis struct {
+	api.Diagnosis
+	Cluster api.Cluster `json:"cluster"`
 }
 
 // Trigger runs a job now.

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -14,6 +13,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/loop"
+	"github.com/hotaru/hotaru/shared/message"
 )
 
 // The actors that are neither a user nor a key.
@@ -40,15 +40,7 @@ type Act struct {
 
 // entry leaves the id and the time to the store. Neither state may hold a secret.
 func (a Act) entry(actor string, before, after any) api.AuditEntry {
-	return api.AuditEntry{Actor: actor, Action: a.Action, Subject: a.Subject, Group: a.Group, Reason: a.Reason, Before: state(before), After: state(after)}
-}
-
-func state(value any) json.RawMessage {
-	encoded, err := json.Marshal(value)
-	if err != nil || string(encoded) == "null" {
-		return nil
-	}
-	return encoded
+	return api.AuditEntry{Actor: actor, Action: a.Action, Subject: a.Subject, Group: a.Group, Reason: a.Reason, Before: message.AuditValue(before), After: message.AuditValue(after)}
 }
 
 // audited marks an error that has been recorded or found harmless, so that an outer layer leaves it alone.

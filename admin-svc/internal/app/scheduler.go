@@ -76,5 +76,5 @@ type ClusterControl interface {
 // Examiner says what is wrong.
 type Examiner interface {
 	Troubles(ctx context.Context, query control.TroubleQuery) (control.Troubles, error)
-	Diagnose(ctx context.Context) (api.Diagnosis, error)
+	Diagnose(ctx context.Context) (control.Diagnosis, error)
 }

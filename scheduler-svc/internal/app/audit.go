@@ -6,7 +6,6 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
-	"github.com/hotaru/hotaru/shared/domain/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -14,7 +13,7 @@ import (
 func newEntry(origin control.Origin, action, subject string, before, after any, now time.Time) api.AuditEntry {
 	return api.AuditEntry{
 		ID: origin.Key, At: now, Actor: origin.Actor, Reason: message.CleanText(origin.Reason, message.MaxErrorBytes),
-		Action: action, Subject: subject, Before: shard.AuditValue(before), After: shard.AuditValue(after),
+		Action: action, Subject: subject, Before: message.AuditValue(before), After: message.AuditValue(after),
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/reckoning"
@@ -23,7 +24,7 @@ const (
 
 // diagnosis gathers findings.
 type diagnosis struct {
-	api.Diagnosis
+	control.Diagnosis
 	named map[[2]string]int
 }
 
@@ -42,11 +43,11 @@ func (d *diagnosis) name(check, advice, group, format string, args ...any) {
 }
 
 // Diagnose returns all that is wrong with the installation.
-func (w *Watch) Diagnose(ctx context.Context, _ struct{}) (api.Diagnosis, error) {
-	d, now := diagnosis{api.Diagnosis{Findings: []api.Finding{}}, map[[2]string]int{}}, w.Node.clock.Now()
+func (w *Watch) Diagnose(ctx context.Context, _ struct{}) (control.Diagnosis, error) {
+	d, now := diagnosis{named: map[[2]string]int{}}, w.Node.clock.Now()
 	for _, check := range []func(context.Context, *diagnosis, time.Time) error{w.checkCluster, w.checkCursors, w.checkInstances} {
 		if err := check(ctx, &d, now); err != nil {
-			return api.Diagnosis{}, err
+			return control.Diagnosis{}, err
 		}
 	}
 	return d.Diagnosis, nil
@@ -57,6 +58,7 @@ func (w *Watch) checkCluster(ctx context.Context, d *diagnosis, _ time.Time) err
 	if err != nil {
 		return err
 	}
+	d.Cluster = cluster
 	if cluster.Held {
 		d.add("held", "Check what ran since the backup, then run `hotaru cluster release`.", nil,
 			"Firing is held, because the database was restored at %s.", w.Node.rulings.current.Load().RestoredAt.Format(time.RFC3339))
@@ -69,7 +71,7 @@ func (w *Watch) checkCluster(ctx context.Context, d *diagnosis, _ time.Time) err
 		}
 	}
 	unowned := func(shards []api.Shard) int {
-		return len(slices.DeleteFunc(shards, func(s api.Shard) bool { return s.Owner != "" }))
+		return len(slices.DeleteFunc(slices.Clone(shards), func(s api.Shard) bool { return s.Owner != "" }))
 	}
 	if count := unowned(cluster.Shards); count > 0 {
 		d.add("shards", "Start or undrain a scheduler. If one has just died, this passes within seconds.", nil, "%d shards have no owner, so their jobs do not fire.", count)

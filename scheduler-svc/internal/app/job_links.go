@@ -123,7 +123,7 @@ func (l links) warnings(def *job.Definition, now time.Time) []string {
 	case l.handlers == nil:
 	case !connected:
 		warnings = append(warnings, fmt.Sprintf("No instance of the executor %q is connected.%s", def.Executor, didYouMean(def.Executor, slices.Sorted(maps.Keys(l.handlers)))))
-	case !slices.Contains(offered, def.Handler) && !slices.Contains(offered, message.AnyHandler):
+	case !message.Offers(offered, def.Handler):
 		warnings = append(warnings, fmt.Sprintf("No instance of %q offers the handler %q.%s", def.Executor, def.Handler, didYouMean(def.Handler, offered)))
 	}
 	return warnings

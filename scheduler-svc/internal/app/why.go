@@ -98,7 +98,7 @@ func causeOf(gap *api.Gap) string {
 func (l Ledger) whyNothing(record *job.Record, kept versions, at time.Time) string {
 	then := kept.scheduleAt(at)
 	now, when := l.Requester.Clock.Now(), inZone(at, then.Zone())
-	isSlot := at.Equal(record.Cursor.Next) || then.Kind() != schedule.Delay && then.Next(at.Add(-1)).Equal(at)
+	isSlot := then.IsSlot(at, record.Cursor.Next)
 	_, def, _ := record.Read()
 	switch retention := cmp.Or(record.Retention, l.Retention); {
 	case at.Before(record.CreatedAt) && kept.at(at).SavedAt.Before(at):

@@ -9,6 +9,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/message"
 )
 
 // audit records a change that a request has made to a job or one of its executions.
@@ -16,20 +17,8 @@ import (
 func (s *Shard) audit(request Request, action string, j *jobState, before, after any, now time.Time) {
 	s.pending.Audit = append(s.pending.Audit, api.AuditEntry{
 		ID: ident.NewExecution(s.nextSerial(now), s.lease.Shard).String(), At: now, Actor: request.Actor, Reason: request.Reason,
-		Action: action, Subject: j.ID, Group: j.Group, Before: AuditValue(before), After: AuditValue(after),
+		Action: action, Subject: j.ID, Group: j.Group, Before: message.AuditValue(before), After: message.AuditValue(after),
 	})
-}
-
-// AuditValue returns a value as an audit entry has it. Nil is absent.
-func AuditValue(value any) json.RawMessage {
-	if encoded, isEncoded := value.(json.RawMessage); isEncoded {
-		return encoded
-	}
-	encoded, _ := json.Marshal(value) // These are plain data.
-	if string(encoded) == "null" {
-		return nil
-	}
-	return encoded
 }
 
 // auditSave records an edit. superseded is empty for a new job.

@@ -2,7 +2,6 @@ package console
 
 import (
 	"encoding/json"
-	"slices"
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
@@ -53,7 +52,7 @@ func (s *server) job(v *visit) (page, error) {
 		data.Warnings = preview.Warnings
 	}
 	offers, err := s.offers(v)
-	data.Offered = slices.Contains(offers[found.Executor], found.Handler) || slices.Contains(offers[found.Executor], message.AnyHandler)
+	data.Offered = message.Offers(offers[found.Executor], found.Handler)
 	return page{Template: "job", Title: found.ID, Data: data, Refresh: usualRefresh}, err
 }
 
@@ -82,7 +81,7 @@ func (s *server) why(v *visit) (page, error) {
 	why, err := s.Jobs.Why(v.ctx, v.caller, control.Period{Job: found.ID, From: at})
 	missed := why.Execution == "" && why.Outcome != api.NotScheduled && found.Status.Version > 0
 	rule, _ := schedule.Compile(found.Schedule, found.Status.CreatedAt)
-	if isSlot := at.Equal(found.Status.NextSlot) || rule.Kind() != schedule.Delay && rule.Next(at.Add(-1)).Equal(at); isSlot && at.After(v.Now()) {
+	if rule.IsSlot(at, found.Status.NextSlot) && at.After(v.Now()) {
 		why.Outcome = ahead
 	}
 	return page{Template: "why", Title: v.T("What became of this slot"), Data: whyPage{

@@ -198,7 +198,7 @@ func (c Client) Troubles(ctx context.Context, query control.TroubleQuery) (contr
 }
 
 // Diagnose implements app.Examiner.
-func (c Client) Diagnose(ctx context.Context) (api.Diagnosis, error) {
+func (c Client) Diagnose(ctx context.Context) (control.Diagnosis, error) {
 	return call(ctx, c, readTimeout, control.Diagnose, struct{}{})
 }
 

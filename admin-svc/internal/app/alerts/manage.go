@@ -3,7 +3,6 @@ package alerts
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/message"
 )
 
 const (
@@ -45,12 +45,6 @@ func (s *Service) changeFor(ctx context.Context, caller app.Caller, reason strin
 		change.Audit.Actor, change.Audit.Reason = caller.Actor(), strings.Trim(reason+"; "+change.Audit.Reason, "; ")
 		return change, err
 	})
-}
-
-// audited returns a channel as an audit entry shows it.
-func audited(channel Channel) json.RawMessage {
-	encoded, _ := json.Marshal(channel.masked()) // It is only text and a time of the present.
-	return encoded
 }
 
 // Channels returns a page of the channels, by name.
@@ -87,7 +81,7 @@ func (s *Service) PutChannel(ctx context.Context, caller app.Caller, name string
 		stored, err := setup.channel(name)
 		switch {
 		case err == nil:
-			entry.Action, entry.Before = "channel.update", audited(stored)
+			entry.Action, entry.Before = "channel.update", message.AuditValue(stored.masked())
 		case len(setup.Channels) >= maxChannels:
 			return Change{}, fault.New(fault.Conflict, "there are %d channels, which is the most", maxChannels)
 		default:
@@ -104,7 +98,7 @@ func (s *Service) PutChannel(ctx context.Context, caller app.Caller, name string
 		if entry.Before != nil && (saved.URL != stored.URL || saved.Secret != stored.Secret) {
 			entry.Reason = "its URL or secret was replaced" // Before and after may look the same.
 		}
-		entry.After = audited(saved)
+		entry.After = message.AuditValue(saved.masked())
 		return Change{Save: &saved, Audit: entry}, nil
 	})
 	return saved.masked(), err
@@ -114,7 +108,7 @@ func (s *Service) PutChannel(ctx context.Context, caller app.Caller, name string
 func (s *Service) DeleteChannel(ctx context.Context, caller app.Caller, name, reason string) error {
 	return s.changeFor(ctx, caller, reason, func(setup Setup, _ time.Time) (Change, error) {
 		stored, err := setup.channel(name)
-		return Change{Delete: name, Audit: api.AuditEntry{Action: "channel.delete", Subject: name, Before: audited(stored)}}, err
+		return Change{Delete: name, Audit: api.AuditEntry{Action: "channel.delete", Subject: name, Before: message.AuditValue(stored.masked())}}, err
 	})
 }
 
