@@ -11,20 +11,24 @@ import (
 var ErrMalformed = errors.New("not a frame")
 
 // Decode reads one line into f, reusing the room of its payload. A number or a
-// boolean is taken as it was written, and null as absent.
+// boolean is taken as it was written, and null as absent. The error is
+// ErrMalformed, or ErrTooLong for a payload of more than MaxFields.
 func (f *Frame) Decode(line string) error {
 	*f = Frame{Payload: f.Payload[:0]}
-	s := scanner{rest: line}
+	s, crowded := scanner{rest: line}, false
 	s.object(func(key string) {
 		switch key {
 		case "payload":
 			s.object(func(key string) {
-				if value, present := s.scalar(); present {
+				if value, present := s.scalar(); present && len(f.Payload) == MaxFields {
+					crowded = true
+					s.fail("fewer keys")
+				} else if present {
 					f.Payload = append(f.Payload, Field{key, value})
 				}
 			})
 		case "messageId":
-			f.ID = s.text()
+			f.ID, _ = s.scalar()
 		case "type":
 			f.Type = Type(s.text())
 		default:
@@ -35,6 +39,8 @@ func (f *Frame) Decode(line string) error {
 		s.fail("the end of the line")
 	}
 	switch {
+	case crowded:
+		return fmt.Errorf("%w: the most is %d keys", ErrTooLong, MaxFields)
 	case s.wanted != "":
 		return fmt.Errorf("%w: expected %s at byte %d", ErrMalformed, s.wanted, len(line)-s.left)
 	case f.Type == "":
@@ -141,6 +147,8 @@ func (s *scanner) scalar() (value string, present bool) {
 		s.fail("text, a number or a boolean")
 		return "", false
 	}
-	value, s.rest = s.rest[:end], s.rest[end:]
-	return value, value != "null"
+	if value, s.rest = s.rest[:end], s.rest[end:]; value == "null" {
+		return "", false
+	}
+	return value, true
 }

@@ -177,9 +177,11 @@ const (
 	SilenceLimit = 4 * HeartbeatInterval
 )
 
-// The limits of a frame, in bytes.
+// The limits of a frame. Lengths are in bytes.
 const (
 	MaxFrame = 1 << 20
+	// MaxFields is how many keys a payload may have. The answer to 10,000 declared jobs has up to 20,000.
+	MaxFields = 25_000
 	// MaxValue is where a Reader cuts a value. Firefly's clients send an error of any length.
 	MaxValue = 256 << 10
 	// MaxFireflyFrame is the longest that Firefly's clients read.

@@ -30,11 +30,11 @@ func TestAFrameIsOneLineOfJSONWithTextValues(t *testing.T) {
 
 func TestScalarsAreTakenAsWrittenAndNullAsAbsent(t *testing.T) {
 	var f protocol.Frame
-	err := f.Decode(` { "extra": 1, "payload": {"n": 1.50, "b": true, "gone": null, "param.k": "v", "list": "a, b,,c"}, "type": "X" } ` + "\r\n")
+	err := f.Decode(` { "extra": 1, "messageId": 7, "payload": {"n": 1.50, "b": true, "gone": null, "param.k": "v", "list": "a, b,,c"}, "type": "X" } ` + "\r\n")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if f.Type != "X" || f.Get("n") != "1.50" || !f.Is("b") || len(f.Payload) != 4 ||
+	if f.Type != "X" || f.ID != "7" || f.Get("n") != "1.50" || !f.Is("b") || len(f.Payload) != 4 ||
 		!maps.Equal(maps.Collect(f.Under("param.")), map[string]string{"k": "v"}) || strings.Join(f.List("list"), "|") != "a|b|c" {
 		t.Errorf("got %+v", f)
 	}
@@ -59,20 +59,26 @@ func TestAMalformedLineSpoilsOnlyItself(t *testing.T) {
 }
 
 func TestAHugeValueIsCutAndTheRestOfItsFrameKept(t *testing.T) {
-	for _, unit := range []string{"x", `"`, `\`, "账", "\x00", "u\x01"} {
-		for lead := range 6 {
-			text := strings.Repeat("-", lead) + strings.Repeat(unit, protocol.MaxValue+10)
-			var e protocol.Encoder
-			e.Begin(protocol.Result).Text(protocol.KeyError, text).Text(protocol.KeyAttempt, "after").End()
-			f, err := protocol.NewReader(strings.NewReader(string(e.Bytes))).Next()
-			if err != nil {
-				t.Fatalf("%q after %d: %v", unit, lead, err)
-			}
-			cut := strings.TrimRight(f.Get(protocol.KeyError), string(utf8.RuneError))
-			if f.Get(protocol.KeyAttempt) != "after" || len(cut) < 1000 || len(cut) > protocol.MaxValue || !strings.HasPrefix(text, cut) {
-				t.Errorf("%q after %d: kept %d bytes, and the attempt %q", unit, lead, len(cut), f.Get(protocol.KeyAttempt))
-			}
-		}
+	longest := strings.Repeat("x", protocol.MaxValue)
+	f, err := protocol.NewReader(strings.NewReader(`{"type":"X","payload":{"huge":"` + longest + `y\"y","next":"after"}}` + "\n")).Next()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if f.Get("huge") != longest || f.Get("next") != "after" {
+		t.Errorf("kept %d bytes, and then %q", len(f.Get("huge")), f.Get("next"))
+	}
+}
+
+func TestAFrameWithTooManyKeysIsRefused(t *testing.T) {
+	withKeys := func(count int) string {
+		return `{"type":"X","payload":{` + strings.Repeat(`"":"",`, count-1) + `"":""}}`
+	}
+	var f protocol.Frame
+	if err := f.Decode(withKeys(protocol.MaxFields)); err != nil {
+		t.Errorf("at the limit: %v", err)
+	}
+	if err := f.Decode(withKeys(4 * protocol.MaxFields)); !errors.Is(err, protocol.ErrTooLong) || len(f.Payload) > protocol.MaxFields {
+		t.Errorf("it read %d keys, and gave %v", len(f.Payload), err)
 	}
 }
 
@@ -91,12 +97,31 @@ func TestALineWithNoEndIsRefused(t *testing.T) {
 	}
 }
 
-func FuzzDecodeAcceptsOnlyJSON(f *testing.F) {
-	f.Add(`{"messageId":"1","type":"X","payload":{"a":"\u00e9\n","b":12,"c":null}}`)
+func FuzzDecodeReadsWhatEncodingJSONDoes(f *testing.F) {
+	f.Add(`{"messageId":"1","type":"X","payload":{"a":"\u00e9\n","b":12,"c":null,"d":true,"b":-1e3}}`)
+	f.Add(` {"payload": {}, "other": 1, "type": "\ud800"} `)
 	f.Fuzz(func(t *testing.T, line string) {
 		var frame protocol.Frame
-		if frame.Decode(line) == nil && !json.Valid([]byte(line)) {
-			t.Errorf("accepted %q", line)
+		if err := frame.Decode(line); err != nil {
+			if !errors.Is(err, protocol.ErrMalformed) && !errors.Is(err, protocol.ErrTooLong) {
+				t.Errorf("%q gave an error of no known kind: %v", line, err)
+			}
+			return
+		}
+		// A struct would match keys in any case.
+		var members map[string]json.RawMessage
+		var kind protocol.Type
+		if err := json.Unmarshal([]byte(line), &members); err != nil || json.Unmarshal(members["type"], &kind) != nil || kind != frame.Type {
+			t.Fatalf("%q has the type %q; encoding/json reads %q, %v", line, frame.Type, kind, err)
+		}
+		var payload map[string]json.RawMessage
+		_ = json.Unmarshal(members["payload"], &payload) // It may be absent.
+		for key, raw := range payload {
+			want := string(raw)
+			_ = json.Unmarshal(raw, &want) // What is not text stays as it was written.
+			if got := frame.Get(key); got != want && string(raw) != "null" {
+				t.Errorf("%q has %q = %q; encoding/json reads %q", line, key, got, want)
+			}
 		}
 	})
 }

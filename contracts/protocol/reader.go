@@ -48,7 +48,7 @@ func (r *Reader) Next() (*Frame, error) {
 }
 
 func (r *Reader) longLine(part []byte) ([]byte, error) {
-	var line cutter
+	line := cutter{most: MaxValue}
 	for read, err := 0, bufio.ErrBufferFull; ; part, err = r.in.ReadSlice('\n') {
 		line.add(part)
 		if read += len(part); len(line.kept) > r.Limit || read > maxLine {
@@ -61,9 +61,12 @@ func (r *Reader) longLine(part []byte) ([]byte, error) {
 }
 
 // cutter gathers a line of JSON, and leaves out each string's bytes beyond
-// MaxValue. It never cuts inside an escape.
+// most. It never cuts inside an escape.
 type cutter struct {
-	kept     []byte
+	most int
+	kept []byte
+	// scanning is set once the line is long enough to have such a string. Few ever are.
+	scanning bool
 	inString bool
 	length   int
 	// escaped is set after a backslash, and digits counts those of a \u that are still to come.
@@ -73,6 +76,12 @@ type cutter struct {
 }
 
 func (c *cutter) add(part []byte) {
+	if !c.scanning {
+		if c.kept = append(c.kept, part...); len(c.kept) <= c.most {
+			return
+		}
+		c.scanning, part, c.kept = true, c.kept, c.kept[:0]
+	}
 	for _, b := range part {
 		switch {
 		case c.escaped:
@@ -84,7 +93,7 @@ func (c *cutter) add(part []byte) {
 		case b == '"':
 			c.inString, c.length, c.dropping = !c.inString, 0, false
 		case c.inString:
-			c.dropping, c.escaped = c.length > MaxValue, b == '\\'
+			c.dropping, c.escaped = c.length > c.most, b == '\\'
 		}
 		if c.length++; !c.dropping {
 			c.kept = append(c.kept, b)
