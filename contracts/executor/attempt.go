@@ -17,8 +17,9 @@ const maxErrorBytes = 8 << 10
 
 // attempt is one try of one item. The process's lock guards it.
 type attempt struct {
-	// place is where it stands in the queue, or nil.
+	// place is where it stands in the queue, or nil, and weight is what it counts for there.
 	place     *list.Element
+	weight    int
 	id        string
 	handler   Handler
 	execution *Execution
@@ -60,12 +61,12 @@ func (p *process) work(a *attempt) {
 func (p *process) next() *attempt {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.queue.Len() == 0 {
+	a := p.queue.oldest()
+	if a == nil {
 		p.workers--
 		return nil
 	}
-	a, _ := p.queue.Front().Value.(*attempt)
-	p.leaveQueue(a)
+	p.queue.remove(a)
 	p.route(a).tellSoon(a)
 	return a
 }
@@ -117,7 +118,8 @@ func (p *process) run(a *attempt) {
 func (p *process) end(a *attempt, failed bool, failure string, permanent bool) {
 	a.endedAt, a.execution, a.cancel, a.logChunks = time.Now(), nil, nil, p.logs.end(a)
 	p.load--
-	a.failure, a.permanent = failure[:min(len(failure), maxErrorBytes)], permanent
+	// A result may be kept for long, and a slice would keep the whole of a huge error.
+	a.failure, a.permanent = strings.Clone(failure[:min(len(failure), maxErrorBytes)]), permanent
 	switch {
 	case !failed:
 		a.status = protocol.Succeeded
@@ -142,7 +144,7 @@ func (p *process) stop(a *attempt, cause error) {
 		a.cancel(cause)
 		return
 	}
-	p.leaveQueue(a)
+	p.queue.remove(a)
 	p.end(a, true, "it had not started", false)
 }
 

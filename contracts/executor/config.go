@@ -34,7 +34,8 @@ type Config struct {
 	// Concurrency is how many handlers run at once. The default is 64.
 	Concurrency int
 	// Queue is how many attempts may wait for their turn. More are refused, and go
-	// to another instance. The default is 100,000, which takes a burst whole, and a negative number means none.
+	// to another instance, as they do once those that wait have 64 MiB of parameters,
+	// scripts and checkpoints. The default is 100,000, which takes a burst whole, and a negative number means none.
 	Queue int
 	// DrainTimeout is how long handlers get to finish once Run's context has
 	// ended, before theirs end too. The default is 25 s.

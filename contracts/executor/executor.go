@@ -29,6 +29,7 @@ type Executor struct {
 	cfg      Config
 	handlers map[string]Handler
 	jobs     []spec.Job
+	jobIDs   map[string]bool
 	// mistakes are reported by Run, so that setting up needs no error checks.
 	mistakes []error
 	ran      atomic.Bool
@@ -36,7 +37,7 @@ type Executor struct {
 
 // New returns an executor that offers no handler yet.
 func New(cfg Config) *Executor {
-	return &Executor{cfg: cfg.withDefaults(), handlers: map[string]Handler{}}
+	return &Executor{cfg: cfg.withDefaults(), handlers: map[string]Handler{}, jobIDs: map[string]bool{}}
 }
 
 // Offer is a handler that the executor offers.
@@ -67,13 +68,11 @@ func (o Offer) Declare(key string, job spec.Job) Offer {
 	if job.ID == "" {
 		job.ID = strings.TrimSuffix(e.cfg.Name+"."+o.handler+":"+key, ":")
 	}
-	for _, other := range e.jobs {
-		if other.ID == job.ID {
-			e.mistakes = append(e.mistakes, fmt.Errorf("job %q is declared twice; give each schedule of a handler its own key", job.ID))
-		}
+	if e.jobIDs[job.ID] {
+		e.mistakes = append(e.mistakes, fmt.Errorf("job %q is declared twice; give each schedule of a handler its own key", job.ID))
 	}
 	job.Executor, job.Handler = e.cfg.Name, o.handler
-	e.jobs = append(e.jobs, job)
+	e.jobs, e.jobIDs[job.ID] = append(e.jobs, job), true
 	return o
 }
 

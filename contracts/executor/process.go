@@ -1,7 +1,6 @@
 package executor
 
 import (
-	"container/list"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -52,7 +51,7 @@ type process struct {
 	attempts  map[string]*attempt
 	// past has two generations of the attempts that are no longer held.
 	past    [2]map[string]fate
-	queue   list.List
+	queue   queue
 	workers int
 	// load counts the attempts that run or are queued.
 	load     int
@@ -147,7 +146,7 @@ func (p *process) accept(s *session, trigger *protocol.Frame, id string) {
 		p.refuse(s, id, "it has no such handler")
 	case p.draining:
 		p.refuse(s, id, "it is shutting down")
-	case p.load >= p.cfg.Concurrency && (p.load >= p.cfg.Concurrency+p.cfg.Queue || trigger.Is(protocol.KeyAtOnce)), len(p.attempts) >= maxAttempts:
+	case p.load >= p.cfg.Concurrency && (p.load-p.cfg.Concurrency >= p.cfg.Queue || p.queue.full() || trigger.Is(protocol.KeyAtOnce)), len(p.attempts) >= maxAttempts:
 		p.refuse(s, id, protocol.Overloaded)
 	default:
 		a := &attempt{
@@ -161,7 +160,7 @@ func (p *process) accept(s *session, trigger *protocol.Frame, id string) {
 			p.workers++
 			go p.work(a)
 		} else {
-			a.place = p.queue.PushBack(a)
+			p.queue.add(a)
 		}
 	}
 }
@@ -178,16 +177,9 @@ func (p *process) refuse(s *session, id, reason string) {
 
 // unqueue refuses an attempt that was accepted and has not started.
 func (p *process) unqueue(s *session, a *attempt, reason string) {
-	p.leaveQueue(a)
+	p.queue.remove(a)
 	p.load--
 	p.refuse(s, a.id, reason)
-}
-
-func (p *process) leaveQueue(a *attempt) {
-	if a.place != nil {
-		p.queue.Remove(a.place)
-		a.place = nil
-	}
 }
 
 func (p *process) forget(id string, end fate) {

@@ -2,6 +2,7 @@ package executor_test
 
 import (
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/hotaru/hotaru/contracts/protocol"
@@ -63,6 +64,29 @@ func TestAnAttemptThatMustStartAtOnceIsNeverQueued(t *testing.T) {
 	l.finish("running", protocol.Succeeded)
 
 	l.trigger("later", protocol.KeyAtOnce, "true")
+	work.letOneThrough()
+	l.finish("later", protocol.Succeeded)
+}
+
+func TestAQueueOfLargeAttemptsIsFullLongBeforeItsNumber(t *testing.T) {
+	t.Parallel()
+	const size, room = 128 << 10, 512
+	l, work := busy(t)
+	script := strings.Repeat("x", size)
+	for i := range room {
+		l.trigger(strconv.Itoa(i), protocol.KeyScript, script)
+	}
+	l.load(1 + room)
+	l.trigger("one too many")
+	l.refusal("one too many", protocol.Overloaded)
+
+	for i := range room {
+		l.send(protocol.Query, protocol.KeyAttempt, strconv.Itoa(i), protocol.KeyWithdraw, "true")
+	}
+	l.trigger("later", protocol.KeyScript, script)
+	l.settle()
+	work.letOneThrough()
+	l.finish("running", protocol.Succeeded)
 	work.letOneThrough()
 	l.finish("later", protocol.Succeeded)
 }
