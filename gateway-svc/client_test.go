@@ -56,7 +56,7 @@ type client struct {
 
 func (n *node) dial() *client {
 	n.t.Helper()
-	conn, err := net.Dial("tcp", n.address)
+	conn, err := n.dialer(n.t.Context(), "tcp", n.address)
 	if err != nil {
 		n.t.Fatal(err)
 	}

@@ -60,6 +60,7 @@ func TestAFailedDeclarationSaysWhetherToRetry(t *testing.T) {
 	}{
 		{jobs: payload{"job.0": `{}`, "job.1": `{"shedule":{}}`}, cause: "jobs[1].shedule"},
 		{jobs: payload{"job.0": `{}`, "job.2": `{}`}, cause: "job.2"},
+		{jobs: numbered("job.", control.MaxJobsPerSave+1, `{}`), cause: "10001 jobs; the most is 10000"},
 		{jobs: payload{"job.first": `{}`}, cause: "job.first"},
 		{jobs: payload{"job.0": `{}`}, refusal: fault.Forbidden, cause: "admin says no"},
 		{jobs: payload{"job.0": `{}`}, refusal: fault.Unavailable, cause: "admin says no", retry: "true"},
@@ -69,7 +70,7 @@ func TestAFailedDeclarationSaysWhetherToRetry(t *testing.T) {
 		})
 		c.send("DECLARE_JOBS", test.jobs)
 		if got := c.expect("JOBS_DECLARED"); !strings.Contains(got["errorMessage"], test.cause) || got["retry"] != test.retry {
-			t.Errorf("%v gave %v, want %q and retry %q", test.jobs, got, test.cause, test.retry)
+			t.Errorf("got %v, want %q and retry %q", got, test.cause, test.retry)
 		}
 	}
 }

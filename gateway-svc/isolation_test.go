@@ -9,30 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/protocol"
 	"github.com/hotaru/hotaru/shared/message"
 )
-
-func TestSilenceEndsASessionAndHeartbeatsKeepOne(t *testing.T) {
-	if testing.Short() {
-		t.Skip("waits for the protocol's silence limit")
-	}
-	t.Parallel()
-	n := start(t)
-	began := time.Now()
-	stranger, old, lively, silent := n.dial(), n.join(firefly("old")), n.join(native("lively")), n.join(native("silent"))
-	for time.Since(began) < protocol.SilenceLimit+time.Second {
-		lively.expect("HEARTBEAT")
-		lively.send("HEARTBEAT", nil)
-	}
-	if heartbeats := silent.expectHangUp(protocol.SilenceLimit); heartbeats < 3 {
-		t.Errorf("it was closed after only %d heartbeats", heartbeats)
-	}
-	stranger.expectHangUp(protocol.SilenceLimit)
-	n.expectWorking(lively, 1)
-	n.expectWorking(old, 2) // Firefly's clients beat only every 10 s.
-	n.awaitInstance("silent", absent)
-}
 
 func TestAnExecutorThatDoesNotReadHoldsUpOnlyItself(t *testing.T) {
 	t.Parallel()

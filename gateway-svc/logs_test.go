@@ -2,7 +2,6 @@ package gateway_test
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -23,8 +22,8 @@ type logStore struct {
 
 func startWithLogs(t *testing.T) (*node, *client, logStore) {
 	store := logStore{asked: make(chan []message.LogChunk, 10), verdicts: make(chan error, 1)}
-	n := start(t, func(_ *node, cfg *gateway.Config) {
-		scheduler, pipe := rpc.NewServer("secret", cfg.Log), rpc.NewPipe()
+	n := start(t, func(n *node, cfg *gateway.Config) {
+		scheduler := rpc.NewServer("secret", cfg.Log)
 		control.AppendLogs.Handle(scheduler, func(ctx context.Context, chunks []message.LogChunk) (struct{}, error) {
 			store.asked <- chunks
 			select {
@@ -34,10 +33,7 @@ func startWithLogs(t *testing.T) (*node, *client, logStore) {
 				return struct{}{}, nil
 			}
 		})
-		server := &http.Server{Handler: scheduler}
-		go func() { _ = server.Serve(pipe) }()
-		t.Cleanup(func() { _ = server.Close() })
-		cfg.Scheduler = pipe.Client("secret")
+		cfg.Scheduler = n.serve(scheduler)
 	})
 	registration := native("a")
 	registration["capabilities"] += ",HOTARU_LOG"
@@ -74,6 +70,15 @@ func TestLogsAreAnsweredOnceStoredAndHoldUpNoResult(t *testing.T) {
 	if got := c.expect("LOGGED"); !strings.Contains(got["errorMessage"], "the disk is full") {
 		t.Errorf("got %v", got)
 	}
+}
+
+func TestAChunkOverTheLimitIsCut(t *testing.T) {
+	t.Parallel()
+	_, c, store := startWithLogs(t)
+	text := strings.Repeat("x", message.MaxChunkBytes+1)
+	c.send("LOG", payload{chunkKey("1"): text})
+	store.expect(t, message.LogChunk{Attempt: attempt(1), Number: 1, Text: message.CleanText(text, message.MaxChunkBytes)})
+	store.verdicts <- nil
 }
 
 func TestLogsSentBeforeTheLastWereAnsweredEndTheSession(t *testing.T) {

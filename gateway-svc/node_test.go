@@ -40,6 +40,7 @@ type node struct {
 	*membus.Bus
 	t       *testing.T
 	address string
+	dialer  func(ctx context.Context, network, address string) (net.Conn, error)
 	ready   func() error
 	stop    func()
 
@@ -70,7 +71,7 @@ func launch(t *testing.T, options ...func(*node, *gateway.Config)) *node {
 	if err != nil {
 		t.Fatal(err)
 	}
-	n := &node{Bus: membus.New(), t: t, address: listener.Addr().String(), keys: []string{goodKey, otherKey}}
+	n := &node{Bus: membus.New(), t: t, address: listener.Addr().String(), dialer: new(net.Dialer).DialContext, keys: []string{goodKey, otherKey}}
 	log, checks := slog.New(slog.NewTextHandler(t.Output(), nil)), health.New("gateway")
 	cfg := gateway.Config{
 		Listener: listener, Bus: n, Admin: n.serveAdmin(log), Standby: n.standby.Load, Log: log,
@@ -92,8 +93,23 @@ func launch(t *testing.T, options ...func(*node, *gateway.Config)) *node {
 	return n
 }
 
+// withNoPort lets a node run under synctest, whose clock stands still while anything waits on a socket.
+func withNoPort(n *node, cfg *gateway.Config) {
+	_ = cfg.Listener.Close()
+	pipe := rpc.NewPipe()
+	cfg.Listener, n.dialer = pipe, pipe.Dial
+}
+
+// serve returns a client of another service, which runs until the test ends.
+func (n *node) serve(service *rpc.Server) *rpc.Client {
+	server, pipe := &http.Server{Handler: service}, rpc.NewPipe()
+	go func() { _ = server.Serve(pipe) }()
+	n.t.Cleanup(func() { _ = server.Close() })
+	return pipe.Client("secret")
+}
+
 func (n *node) serveAdmin(log *slog.Logger) *rpc.Client {
-	admin, pipe := rpc.NewServer("secret", log), rpc.NewPipe()
+	admin := rpc.NewServer("secret", log)
 	control.ListKeys.Handle(admin, func(context.Context, struct{}) (control.Keys, error) {
 		if n.adminDown.Load() {
 			n.refusals.Add(1)
@@ -113,10 +129,7 @@ func (n *node) serveAdmin(log *slog.Logger) *rpc.Client {
 		n.mu.Unlock()
 		return declare(declaration)
 	})
-	server := &http.Server{Handler: admin}
-	go func() { _ = server.Serve(pipe) }()
-	n.t.Cleanup(func() { _ = server.Close() })
-	return pipe.Client("secret")
+	return n.serve(admin)
 }
 
 func (n *node) locked(change func()) {

@@ -15,18 +15,21 @@ func TestARejectionSaysWhyAndHangsUp(t *testing.T) {
 	n := start(t)
 	register := func(changes payload) string { return line("REGISTER_EXECUTOR", with(native("a"), changes)) }
 	for name, test := range map[string]struct{ first, code, reason string }{
-		"wrong key":        {register(payload{"integrationKey": "guess"}), "AUTHENTICATION_FAILED", "integration key"},
-		"no key":           {register(payload{"integrationKey": ""}), "AUTHENTICATION_FAILED", "integration key"},
-		"version 3":        {register(payload{"protocolVersion": "3"}), "UNSUPPORTED_PROTOCOL_VERSION", "protocolVersion"},
-		"no version":       {register(payload{"protocolVersion": ""}), "UNSUPPORTED_PROTOCOL_VERSION", "protocolVersion"},
-		"no results":       {register(payload{"capabilities": "TARGET_ACK"}), "MISSING_CAPABILITIES", "RESULT_REPORT"},
-		"no executor":      {register(payload{"executorName": ""}), "INVALID_REGISTRATION", "executorName: is required"},
-		"no process":       {register(payload{"processId": ""}), "INVALID_REGISTRATION", "processId: is required"},
-		"NUL in a name":    {register(payload{"instanceId": "a\x00"}), "INVALID_REGISTRATION", "instanceId"},
-		"long handler":     {register(payload{"handlerNames": strings.Repeat("h", 257)}), "INVALID_REGISTRATION", "handlerNames[0]"},
-		"too long a frame": {register(payload{"serviceName": strings.Repeat("x", 300<<10)}), "INVALID_REGISTRATION", "too long"},
-		"another frame":    {line("HEARTBEAT", nil), "INVALID_REGISTRATION", "REGISTER_EXECUTOR"},
-		"HTTP":             {"GET / HTTP/1.1\r\n\r\n", "INVALID_REGISTRATION", "not a frame"},
+		"wrong key":         {register(payload{"integrationKey": "guess"}), "AUTHENTICATION_FAILED", "integration key"},
+		"no key":            {register(payload{"integrationKey": ""}), "AUTHENTICATION_FAILED", "integration key"},
+		"version 3":         {register(payload{"protocolVersion": "3"}), "UNSUPPORTED_PROTOCOL_VERSION", "protocolVersion"},
+		"no version":        {register(payload{"protocolVersion": ""}), "UNSUPPORTED_PROTOCOL_VERSION", "protocolVersion"},
+		"no results":        {register(payload{"capabilities": "TARGET_ACK"}), "MISSING_CAPABILITIES", "RESULT_REPORT"},
+		"no executor":       {register(payload{"executorName": ""}), "INVALID_REGISTRATION", "executorName: is required"},
+		"no process":        {register(payload{"processId": ""}), "INVALID_REGISTRATION", "processId: is required"},
+		"NUL in a name":     {register(payload{"instanceId": "a\x00"}), "INVALID_REGISTRATION", "instanceId"},
+		"long handler":      {register(payload{"handlerNames": strings.Repeat("h", 257)}), "INVALID_REGISTRATION", "handlerNames[0]"},
+		"too long a frame":  {register(payload{"serviceName": strings.Repeat("x", 300<<10)}), "INVALID_REGISTRATION", "too long"},
+		"too many keys":     {register(numbered("key", 256, "")), "INVALID_REGISTRATION", "more than 256 keys"},
+		"too many labels":   {register(numbered("label.", 65, "")), "INVALID_REGISTRATION", "label: there are 65; the most is 64"},
+		"too many handlers": {register(payload{"handlerNames": handlerNames(1001)}), "INVALID_REGISTRATION", "there are 1001; the most is 1000"},
+		"another frame":     {line("HEARTBEAT", nil), "INVALID_REGISTRATION", "REGISTER_EXECUTOR"},
+		"HTTP":              {"GET / HTTP/1.1\r\n\r\n", "INVALID_REGISTRATION", "not a frame"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newClient(t, n.dial().conn)

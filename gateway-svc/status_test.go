@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -27,15 +26,12 @@ type audience struct {
 }
 
 func (l *audience) attach(n *node, cfg *gateway.Config) {
-	scheduler, pipe := rpc.NewServer("secret", cfg.Log), rpc.NewPipe()
+	scheduler := rpc.NewServer("secret", cfg.Log)
 	control.NoteGatewayStatus.Handle(scheduler, func(_ context.Context, status control.GatewayStatus) (struct{}, error) {
 		l.latest.Store(&status)
 		return struct{}{}, nil
 	})
-	server := &http.Server{Handler: scheduler}
-	go func() { _ = server.Serve(pipe) }()
-	n.t.Cleanup(func() { _ = server.Close() })
-	cfg.SchedulerNodes = append(cfg.SchedulerNodes, pipe.Client("secret"))
+	cfg.SchedulerNodes = append(cfg.SchedulerNodes, n.serve(scheduler))
 }
 
 // awaitRefused waits for exactly those refusals, oldest first, each as the start of "count executor/instance reason".

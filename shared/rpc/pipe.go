@@ -21,10 +21,11 @@ func NewPipe() *Pipe {
 
 // Client returns a client for whatever serves the pipe.
 func (p *Pipe) Client(secret string) *Client {
-	return NewClient([]string{"http://in-process"}, secret, &http.Transport{DialContext: p.dial, MaxIdleConnsPerHost: 64})
+	return NewClient([]string{"http://in-process"}, secret, &http.Transport{DialContext: p.Dial, MaxIdleConnsPerHost: 64})
 }
 
-func (p *Pipe) dial(ctx context.Context, _, _ string) (net.Conn, error) {
+// Dial returns a connection to whatever serves the pipe, and ignores the address.
+func (p *Pipe) Dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	near, far := net.Pipe()
 	select {
 	case p.conns <- far:

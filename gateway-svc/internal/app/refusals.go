@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/contracts/protocol"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -22,13 +24,25 @@ const (
 	refusalLife       = 24 * time.Hour
 )
 
-// Refusal is one connection that got no session.
+// Refusal is one connection that got no session, or lost it for breaking a limit or a rule.
 type Refusal struct {
 	Host string
 	// Executor and Instance are what it claimed to be, if it got that far.
 	Executor, Instance string
 	// Cause must read the same each time that the same thing is wrong.
 	Cause error
+}
+
+// ReasonCode returns the protocol's word for a fault of Open, Admit or Authenticate.
+func ReasonCode(refusal error) string {
+	switch {
+	case fault.Is(refusal, fault.Unauthenticated), fault.Is(refusal, fault.Forbidden):
+		return protocol.BadKey
+	case fault.Is(refusal, fault.Invalid):
+		return protocol.BadRegistration
+	default:
+		return protocol.NotServing
+	}
 }
 
 // NoteRefusal remembers a refusal for the people who wonder where an executor is.

@@ -12,11 +12,12 @@ import (
 )
 
 const (
-	// A session may have maxShare unpublished reports. Once the queue has
-	// crowdedQueue, it may have minShare, so one that floods shuts out no other.
+	// A session may have maxShare unpublished reports. Once the queue has crowdedQueue of them, or
+	// crowdedBytes of errors and checkpoints, it may have minShare, so one that floods shuts out no other.
 	maxShare     = 16_384
 	minShare     = 16
 	crowdedQueue = 100_000
+	crowdedBytes = 32 << 20
 
 	publishBatch = 5000
 	// publishRest lets reports gather under load. A lone one goes at once.
@@ -43,7 +44,15 @@ type reportQueue struct {
 	mu        sync.Mutex
 	reports   []message.Report
 	sources   []*share
+	textBytes int
 	published int64
+}
+
+func textBytesOf(report *message.Report) int {
+	if report.Headway == nil {
+		return len(report.Error)
+	}
+	return len(report.Error) + len(report.Headway.Checkpoint)
 }
 
 func newReportQueue(bus Bus, log *slog.Logger) *reportQueue {
@@ -68,13 +77,14 @@ func (q *reportQueue) add(ctx context.Context, from *share, report message.Repor
 func (q *reportQueue) tryAdd(from *share, report message.Report) <-chan struct{} {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if from.waiting >= maxShare || from.waiting >= minShare && len(q.reports) >= crowdedQueue {
+	if from.waiting >= maxShare || from.waiting >= minShare && (len(q.reports) >= crowdedQueue || q.textBytes >= crowdedBytes) {
 		if from.room == nil {
 			from.room = make(chan struct{})
 		}
 		return from.room
 	}
 	from.waiting++
+	q.textBytes += textBytesOf(&report)
 	q.reports, q.sources = append(q.reports, report), append(q.sources, from)
 	q.wake.Raise()
 	return nil
@@ -124,7 +134,8 @@ func (q *reportQueue) front() []message.Report {
 func (q *reportQueue) remove(count int) (calls []func()) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for _, from := range q.sources[:count] {
+	for i, from := range q.sources[:count] {
+		q.textBytes -= textBytesOf(&q.reports[i])
 		if from.waiting--; from.room != nil {
 			close(from.room)
 			from.room = nil

@@ -2,9 +2,9 @@ package app
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/protocol"
@@ -17,8 +17,11 @@ import (
 	"github.com/hotaru/hotaru/shared/message"
 )
 
-// MaxSessions is how many sessions one gateway takes.
-const MaxSessions = 20_000
+const (
+	maxSessions = 20_000
+	// maxNameBytes bounds the names, handlers and labels of all sessions, which every roster repeats.
+	maxNameBytes = 64 << 20
+)
 
 // Registration is what a process says of itself.
 type Registration struct {
@@ -36,6 +39,8 @@ type Session struct {
 	name    message.Session
 	process string
 	share   share
+	// nameBytes is its part of the gateway's.
+	nameBytes int
 	// The gateway's lock guards entry and closed.
 	entry  roster.Entry
 	closed bool
@@ -53,6 +58,8 @@ func (g *Gateway) Open(ctx context.Context, r Registration, link Link) (*Session
 	if err := job.CheckInstance(r.Executor, instance); err != nil {
 		return nil, err
 	}
+	s := &Session{gateway: g, link: link, keyHash: keyHash}
+	s.describe(r.Executor, instance)
 
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -61,19 +68,36 @@ func (g *Gateway) Open(ctx context.Context, r Registration, link Link) (*Session
 		return nil, errStandby
 	case g.closed != nil && g.closed != errStandby: //nolint:errorlint // It is never wrapped.
 		return nil, fault.New(fault.Unavailable, "%v", g.closed)
-	case len(g.sessions) >= MaxSessions:
-		return nil, fault.New(fault.Unavailable, "this gateway has its limit of %d sessions", MaxSessions)
+	case len(g.sessions) >= maxSessions:
+		return nil, fault.New(fault.Unavailable, "this gateway has its limit of %d sessions", maxSessions)
+	case g.nameBytes+s.nameBytes > maxNameBytes:
+		return nil, fault.New(fault.Unavailable, "this gateway has its limit of %d MiB of handler names and labels", maxNameBytes>>20)
 	}
 	g.opened++
-	name := message.Session{Gateway: g.ID, ID: strconv.FormatInt(g.opened, 36)}
-	instance.Sessions = []message.Session{name}
-	s := &Session{
-		gateway: g, link: link, keyHash: keyHash, name: name, process: instance.Process,
-		entry: roster.Entry{Executor: r.Executor, OpenedAt: g.Now(), Instance: instance},
-	}
-	g.sessions[name.ID] = s
+	g.nameBytes += s.nameBytes
+	s.name = message.Session{Gateway: g.ID, ID: strconv.FormatInt(g.opened, 36)}
+	s.entry.OpenedAt, s.entry.Instance.Sessions = g.Now(), []message.Session{s.name}
+	g.sessions[s.name.ID] = s
 	g.relist(s)
 	return s, nil
+}
+
+// describe keeps copies of the names, which would otherwise hold on to the whole registration, key and all.
+func (s *Session) describe(executor string, instance message.Instance) {
+	keep := func(name string) string {
+		const stringHeader = 16
+		s.nameBytes += stringHeader + len(name)
+		return strings.Clone(name)
+	}
+	handlers, labels := instance.Handlers, instance.Labels
+	instance.ID, instance.Process, instance.Handlers, instance.Labels = keep(instance.ID), keep(instance.Process), nil, map[string]string{}
+	for _, handler := range handlers {
+		instance.Handlers = append(instance.Handlers, keep(handler))
+	}
+	for name, value := range labels {
+		instance.Labels[keep(name)] = keep(value)
+	}
+	s.process, s.entry = instance.Process, roster.Entry{Executor: keep(executor), Instance: instance}
 }
 
 // relist has a change of s listed. The caller holds the lock.
@@ -88,7 +112,7 @@ func (s *Session) Report(ctx context.Context, report message.Report) error {
 	report.Session, report.Process, report.Error = s.name, s.process, message.CleanText(report.Error, message.MaxErrorBytes)
 	if headway := report.Headway; headway != nil && len(headway.Checkpoint) > protocol.MaxCheckpoint {
 		// Cutting it would have the item resume from the wrong place.
-		return fmt.Errorf("it sent a checkpoint of more than %d bytes", protocol.MaxCheckpoint)
+		return fault.New(fault.Invalid, "it sent a checkpoint of more than %d bytes", protocol.MaxCheckpoint)
 	}
 	return s.gateway.reports.add(ctx, &s.share, report)
 }
@@ -138,6 +162,7 @@ func (s *Session) Close() {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		delete(g.sessions, s.name.ID)
+		g.nameBytes -= s.nameBytes
 		g.relist(s)
 	})
 }

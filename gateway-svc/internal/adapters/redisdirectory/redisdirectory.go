@@ -33,11 +33,11 @@ type Directory struct {
 // connect, so Redis need not be up. No error shows the password.
 func Open(url string, log *slog.Logger) (*Directory, error) {
 	silenceClient()
-	client, prefix, err := newClient(url)
+	connect, prefix, err := readURL(url)
 	if err != nil {
 		return nil, fmt.Errorf("read the Redis URL: %w", err)
 	}
-	d := &Directory{client: client, log: log}
+	d := &Directory{client: connect(), log: log}
 	for i := range d.shards {
 		d.shards[i].key = fmt.Sprintf("%s:{shard:%d}", prefix, i)
 	}

@@ -17,9 +17,12 @@ const defaultPrefix = "hotaru"
 // A brace in a prefix would become the keys' hash tag.
 var validPrefix = regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,64}$`)
 
-// newClient returns a client that has yet to connect, and the key prefix. No error
+// connector makes a client, which has yet to connect.
+type connector func() redis.UniversalClient
+
+// readURL returns the way to Redis, and the key prefix. No error
 // quotes the URL or wraps one that does: a mistyped password can be in any part.
-func newClient(rawURL string) (client redis.UniversalClient, prefix string, err error) {
+func readURL(rawURL string) (connect connector, prefix string, err error) {
 	u, query, err := splitURL(rawURL)
 	if err != nil {
 		return nil, "", err
@@ -33,17 +36,17 @@ func newClient(rawURL string) (client redis.UniversalClient, prefix string, err 
 	}
 	query.Del("prefix")
 
-	build, allowed := newServerClient, []string{"skip_verify"}
+	build, allowed := toServer, []string{"skip_verify"}
 	if scheme, cluster := strings.CutSuffix(u.Scheme, "+cluster"); cluster {
 		if path := strings.Trim(u.Path, "/"); path != "" && path != "0" {
 			return nil, "", errors.New("a Cluster has only database 0")
 		}
-		u.Scheme, build, allowed = scheme, newClusterClient, append(allowed, "addr")
+		u.Scheme, build, allowed = scheme, toCluster, append(allowed, "addr")
 	} else if query.Has("master_name") {
 		if query.Get("master_name") == "" {
 			return nil, "", errors.New("master_name is empty")
 		}
-		build, allowed = newSentinelClient, append(allowed, "master_name", "addr", "username", "password")
+		build, allowed = toSentinels, append(allowed, "master_name", "addr", "username", "password")
 	}
 	for name := range query {
 		if !slices.Contains(allowed, name) {
@@ -58,10 +61,10 @@ func newClient(rawURL string) (client redis.UniversalClient, prefix string, err 
 	// RESP3 would let a server push the client to other addresses, and adds nothing here.
 	query.Set("protocol", "2")
 	u.RawQuery = query.Encode()
-	if client, err = build(u.String()); err != nil {
+	if connect, err = build(u.String()); err != nil {
 		return nil, "", errors.New("the path must be a database number, and skip_verify true or false and only with TLS")
 	}
-	return client, prefix, nil
+	return connect, prefix, nil
 }
 
 func splitURL(rawURL string) (*url.URL, url.Values, error) {
@@ -88,15 +91,15 @@ func splitURL(rawURL string) (*url.URL, url.Values, error) {
 	return u, query, nil
 }
 
-func newServerClient(rawURL string) (redis.UniversalClient, error) {
+func toServer(rawURL string) (connector, error) {
 	options, err := redis.ParseURL(rawURL)
 	if err != nil {
 		return nil, err
 	}
-	return redis.NewClient(options), nil
+	return func() redis.UniversalClient { return redis.NewClient(options) }, nil
 }
 
-func newSentinelClient(rawURL string) (redis.UniversalClient, error) {
+func toSentinels(rawURL string) (connector, error) {
 	options, err := redis.ParseFailoverURL(rawURL)
 	if err != nil {
 		return nil, err
@@ -105,13 +108,13 @@ func newSentinelClient(rawURL string) (redis.UniversalClient, error) {
 	if options.Password == "" {
 		options.Username, options.Password = cmp.Or(options.Username, options.SentinelUsername), options.SentinelPassword
 	}
-	return redis.NewFailoverClient(options), nil
+	return func() redis.UniversalClient { return redis.NewFailoverClient(options) }, nil
 }
 
-func newClusterClient(rawURL string) (redis.UniversalClient, error) {
+func toCluster(rawURL string) (connector, error) {
 	options, err := redis.ParseClusterURL(rawURL)
 	if err != nil {
 		return nil, err
 	}
-	return redis.NewClusterClient(options), nil
+	return func() redis.UniversalClient { return redis.NewClusterClient(options) }, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/protocol"
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
+	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -27,10 +28,7 @@ const (
 	writeTimeout = 30 * time.Second
 )
 
-var (
-	errCrowded  = errors.New("too many connections have not registered")
-	errBackedUp = errors.New("it does not read what is sent to it")
-)
+var errBackedUp = errors.New("it does not read what is sent to it")
 
 // connection implements app.Link.
 type connection struct {
@@ -38,6 +36,8 @@ type connection struct {
 	// conn carries frames, and wire is beneath its TLS. They are the same for plain TCP.
 	conn, wire *tap
 	log        *slog.Logger
+	// stranger is its place among those that have not registered.
+	stranger *stranger
 	// ctx ends, with the cause, when the connection is to close.
 	ctx    context.Context
 	hangUp context.CancelCauseFunc
@@ -65,6 +65,9 @@ func newConnection(ctx context.Context, raw net.Conn, server *Server) *connectio
 		c.conn = &tap{Conn: tls.Server(wire, server.TLS)}
 	}
 	c.ctx, c.hangUp = context.WithCancelCause(ctx)
+	host, _, _ := net.SplitHostPort(raw.RemoteAddr().String()) // A TCP address has both parts.
+	c.stranger = server.strangers.meet(host, c.hangUp)
+	wire.heard = func(bytes int) { server.strangers.heard(c.stranger, bytes) }
 	// Closing the TLS layer would wait to write to a peer that may not read.
 	context.AfterFunc(c.ctx, func() { _ = raw.Close() })
 	return c
@@ -91,14 +94,19 @@ func (c *connection) Read(p []byte) (int, error) {
 func (c *connection) serve() {
 	in := protocol.NewReader(c)
 	err := c.register(in)
-	c.server.know(c)
+	c.wire.heard = nil
+	c.server.strangers.forget(c.stranger)
 	if err != nil {
 		c.hangUp(err)
 		return
 	}
 	c.log.Info("executor connected")
 	c.helpers.Go(c.write)
-	c.hangUp(c.receive(in))
+	if err = c.receive(in); fault.Is(err, fault.Invalid) {
+		// The protocol has no frame in which to tell the executor.
+		c.noteRefusal(err)
+	}
+	c.hangUp(err)
 	c.session.Close()
 	c.helpers.Wait()
 	c.log.Info("executor disconnected", "cause", context.Cause(c.ctx))

@@ -11,16 +11,25 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/protocol"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/document"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
-const declareTimeout = 30 * time.Second
+const (
+	declareTimeout = 30 * time.Second
+	// maxRemarks bounds the error or the warnings of an answer. A client hangs up on
+	// a frame that is too long, and would then declare the same jobs for ever.
+	maxRemarks = 64 << 10
+)
 
 // jobsOf orders jobs by their keys, since a payload has no order and the answer names jobs by number.
 func jobsOf(frame *protocol.Frame) ([]spec.Job, error) {
 	documents := maps.Collect(frame.Under(protocol.JobPrefix))
+	if len(documents) > control.MaxJobsPerSave {
+		return nil, fault.New(fault.Invalid, "the frame has %d jobs; the most is %d", len(documents), control.MaxJobsPerSave)
+	}
 	jobs := make([]spec.Job, len(documents))
 	var faults fault.Fields
 	for i := range jobs {
@@ -51,13 +60,15 @@ func (c *connection) declare(frame *protocol.Frame) {
 		c.answer(func(out *protocol.Encoder) {
 			defer out.Begin(protocol.Declared).End()
 			if err != nil {
-				out.Text(protocol.KeyError, err.Error()).Flag(protocol.KeyRetry, fault.Is(err, fault.Unavailable))
+				out.Text(protocol.KeyError, message.CleanText(err.Error(), maxRemarks)).Flag(protocol.KeyRetry, fault.Is(err, fault.Unavailable))
 				return
 			}
+			room := maxRemarks
 			for i, saved := range applied.Jobs {
 				out.Text(protocol.OutcomePrefix+strconv.Itoa(i), string(saved.Outcome))
-				if len(saved.Warnings) > 0 {
-					out.Text(protocol.WarningPrefix+strconv.Itoa(i), strings.Join(saved.Warnings, " "))
+				if warning := strings.Join(saved.Warnings, " "); warning != "" && len(warning) <= room {
+					room -= len(warning)
+					out.Text(protocol.WarningPrefix+strconv.Itoa(i), warning)
 				}
 			}
 		})

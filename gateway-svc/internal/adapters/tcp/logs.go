@@ -1,35 +1,46 @@
 package tcp
 
 import (
-	"context"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/protocol"
+	"github.com/hotaru/hotaru/gateway-svc/internal/app"
+	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
-const logTimeout = 15 * time.Second
+const (
+	logTimeout = 15 * time.Second
+	// lastWords is how long storing outlasts the session. A process that has died cannot send its logs again.
+	lastWords = time.Second
+	// maxFrameChunks bounds the work that one frame is for the database.
+	maxFrameChunks = 1000
+)
 
-// keepLogs answers from another goroutine, so that results do not wait for logs.
-// The executor sends no more until then, which is what bounds a flood.
-func (c *connection) keepLogs(frame *protocol.Frame) {
-	var chunks []message.LogChunk
+func chunksOf(frame *protocol.Frame) (chunks []message.LogChunk, err error) {
 	for key, text := range frame.Under(protocol.ChunkPrefix) {
 		id, tail, _ := strings.Cut(key, ".")
 		attempt, idErr := ident.ParseAttempt(id)
-		if number, err := strconv.Atoi(tail); err == nil && idErr == nil {
+		switch number, err := strconv.Atoi(tail); {
+		case err != nil || idErr != nil || number < 1:
+		case len(chunks) == maxFrameChunks:
+			return nil, fault.New(fault.Invalid, "it sent more than %d chunks of logs in one frame", maxFrameChunks)
+		default:
 			chunks = append(chunks, message.LogChunk{Attempt: attempt, Number: number, Text: text})
 		}
 	}
+	return chunks, nil
+}
+
+// keepLogs answers from another goroutine, so that results do not wait for logs.
+// The executor sends no more until then, which is what bounds a flood.
+func (c *connection) keepLogs(chunks []message.LogChunk) {
 	c.helpers.Go(func() {
-		// A process that has died cannot send its last words again.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), logTimeout)
+		ctx, cancel := app.Outlast(c.ctx, logTimeout, lastWords)
 		defer cancel()
-		stop := context.AfterFunc(c.ctx, func() { time.AfterFunc(time.Second, cancel) })
-		defer stop()
 		err := c.session.Log(ctx, chunks)
 		c.logging.Store(false)
 		c.answer(func(out *protocol.Encoder) {

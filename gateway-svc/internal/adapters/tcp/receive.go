@@ -4,8 +4,10 @@ import (
 	"errors"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/hotaru/hotaru/contracts/protocol"
+	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -17,22 +19,27 @@ var results = map[string]message.ReportKind{
 	protocol.Succeeded: message.Succeeded, protocol.Failed: message.Failed, protocol.Cancelled: message.Cancelled, protocol.HandedOver: message.HandedOver,
 }
 
-// receive reads frames until the session ends, and returns why it did.
+// receive reads frames until the session ends, and returns why it did. That
+// is an Invalid fault if the executor broke a limit or a rule.
 func (c *connection) receive(in *protocol.Reader) error {
 	for malformed := 0; ; {
 		frame, err := in.Next()
-		if errors.Is(err, protocol.ErrMalformed) && malformed < maxMalformed {
+		switch {
+		case errors.Is(err, protocol.ErrMalformed) && malformed == maxMalformed:
+			return fault.New(fault.Invalid, "it sent more than %d lines that are not frames", maxMalformed)
+		case errors.Is(err, protocol.ErrMalformed):
 			if malformed++; malformed == 1 {
 				c.log.Warn("ignored a line from an executor", "error", err)
 			}
 			continue
-		}
-		if err != nil {
+		case errors.Is(err, protocol.ErrTooLong):
+			return fault.New(fault.Invalid, "%v", err)
+		case err != nil:
 			return err
 		}
 		switch frame.Type {
 		case protocol.Ack, protocol.Result, protocol.Disown:
-			if report, ok := c.reportOf(frame); ok {
+			if report, ok := reportOf(frame, c.native, c.server.Gateway.Now()); ok {
 				if err := c.session.Report(c.ctx, report); err != nil {
 					return err
 				}
@@ -42,29 +49,35 @@ func (c *connection) receive(in *protocol.Reader) error {
 			c.answer(func(out *protocol.Encoder) { out.Begin(protocol.Drained).End() })
 		case protocol.Declare:
 			if !c.declaring.CompareAndSwap(false, true) {
-				return errors.New("it declared jobs before the last were answered")
+				return fault.New(fault.Invalid, "it declared jobs before the last were answered")
 			}
 			c.declare(frame)
 		case protocol.Log:
 			if !c.logging.CompareAndSwap(false, true) {
-				return errors.New("it sent logs before the last were answered")
+				return fault.New(fault.Invalid, "it sent logs before the last were answered")
 			}
-			c.keepLogs(frame)
+			chunks, err := chunksOf(frame)
+			if err != nil {
+				return err
+			}
+			c.keepLogs(chunks)
 		case protocol.Heartbeat:
-			c.session.SetLoad(int(min(max(frame.Int(protocol.KeyLoad), 0), math.MaxInt32)))
+			c.session.SetLoad(int(min(countOf(frame, protocol.KeyLoad), math.MaxInt32)))
 		case protocol.Unregister:
 			return errors.New("it unregistered")
 		}
 	}
 }
 
+// countOf takes a negative number for none.
+func countOf(frame *protocol.Frame, key string) int64 { return max(frame.Int(key), 0) }
+
 // reportOf reports false for a frame about an attempt that is not Hotaru's.
-func (c *connection) reportOf(frame *protocol.Frame) (message.Report, bool) {
+func reportOf(frame *protocol.Frame, native bool, now time.Time) (message.Report, bool) {
 	attempt, err := ident.ParseAttempt(frame.Get(protocol.KeyAttempt))
 	if err != nil {
 		return message.Report{}, false
 	}
-	now := c.server.Gateway.Now()
 	report := message.Report{Kind: message.Accepted, Attempt: attempt, At: now}
 	startedAt := frame.Ago(protocol.KeyStartedAgo, now)
 	switch {
@@ -75,21 +88,21 @@ func (c *connection) reportOf(frame *protocol.Frame) (message.Report, bool) {
 	case frame.Type == protocol.Ack && !startedAt.IsZero():
 		report.Kind, report.At = message.Started, startedAt
 	case frame.Type == protocol.Ack:
-	case !c.native && frame.Get(protocol.KeyStatus) == protocol.Failed && frame.Get(protocol.KeyError) == protocol.Overloaded:
+	case !native && frame.Get(protocol.KeyStatus) == protocol.Failed && frame.Get(protocol.KeyError) == protocol.Overloaded:
 		// Firefly's clients store a refusal as a failure, and give that to every repeat.
 		report.Kind, report.Error = message.Refused, protocol.Overloaded
 	default:
 		report.Kind, report.Error = results[frame.Get(protocol.KeyStatus)], frame.Get(protocol.KeyError)
-		report.StartedAt, report.Permanent, report.Kept = startedAt, frame.Is(protocol.KeyPermanent), c.native
+		report.StartedAt, report.Permanent, report.Kept = startedAt, frame.Is(protocol.KeyPermanent), native
 		if endedAt := frame.Ago(protocol.KeyEndedAgo, now); !endedAt.IsZero() {
 			report.At = endedAt
 		}
 	}
 	headway := message.Headway{
-		Done: frame.Int(protocol.KeyDone), Total: frame.Int(protocol.KeyTotal), LogChunks: int(frame.Int(protocol.KeyLogChunks)),
-		Sequence: frame.Int(protocol.KeySequence), Checkpoint: strings.Clone(frame.Get(protocol.KeyCheckpoint)),
+		Done: countOf(frame, protocol.KeyDone), Total: countOf(frame, protocol.KeyTotal), LogChunks: int(min(countOf(frame, protocol.KeyLogChunks), math.MaxInt32)),
+		Sequence: countOf(frame, protocol.KeySequence), Checkpoint: strings.Clone(frame.Get(protocol.KeyCheckpoint)),
 	}
-	if c.native && headway != (message.Headway{}) {
+	if native && headway != (message.Headway{}) {
 		report.Headway = new(headway)
 	}
 	return report, report.Kind != ""

@@ -21,6 +21,8 @@ type tap struct {
 	net.Conn
 	spoke bool
 	first byte
+	// heard, if set, is told the length of each read.
+	heard func(bytes int)
 }
 
 func (t *tap) Read(p []byte) (int, error) {
@@ -28,15 +30,17 @@ func (t *tap) Read(p []byte) (int, error) {
 	if n > 0 && !t.spoke {
 		t.spoke, t.first = true, p[0]
 	}
+	if t.heard != nil {
+		t.heard(n)
+	}
 	return n, err
 }
 
 func (c *connection) noteRefusal(cause error) {
-	host, _, _ := net.SplitHostPort(c.conn.RemoteAddr().String()) // A TCP address has both parts.
 	if c.server.TLS == nil && c.conn.first == tlsHandshakeRecord {
 		cause = errors.New("it speaks TLS, and this gateway has no certificate")
 	}
-	c.server.Gateway.NoteRefusal(app.Refusal{Host: host, Executor: c.executor, Instance: c.instance, Cause: cause})
+	c.server.Gateway.NoteRefusal(app.Refusal{Host: c.stranger.host, Executor: c.executor, Instance: c.instance, Cause: cause})
 }
 
 // noteBreak takes the error that came instead of a first frame. A probe, which

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -12,22 +13,18 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/protocol"
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
-	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
-// maxRegistration is what a stranger may make the gateway hold.
-const maxRegistration = protocol.MaxValue
+// These bound what a stranger can make the gateway hold.
+const (
+	maxRegistration     = protocol.MaxValue
+	maxRegistrationKeys = 256
+)
 
 var capabilities = []string{
 	protocol.CanCancel, protocol.CanAccount, protocol.CanDeclare, protocol.CanDrain, protocol.CanLog, protocol.CanRefuse, protocol.CanReport, protocol.CanAck,
-}
-
-var reasonCodes = map[fault.Kind]string{
-	fault.Unauthenticated: protocol.BadKey,
-	fault.Forbidden:       protocol.BadKey,
-	fault.Invalid:         protocol.BadRegistration,
-	fault.Unavailable:     protocol.NotServing,
 }
 
 // register reads the first frame, and opens the session or says why not.
@@ -40,35 +37,30 @@ func (c *connection) register(in *protocol.Reader) error {
 	case errors.Is(err, protocol.ErrMalformed), errors.Is(err, protocol.ErrTooLong):
 		return c.reject(protocol.BadRegistration, err)
 	case err != nil:
-		if c.noteBreak(err); !errors.Is(err, io.EOF) { // That is how a port probe ends.
+		if c.noteBreak(err); !errors.Is(err, io.EOF) && c.server.strangers.mayWarn(time.Now()) { // That is how a port probe ends.
 			c.log.Warn("a connection ended before it registered", "error", cmp.Or(context.Cause(c.ctx), err))
 		}
 		return err
-	case frame.Type != protocol.Register:
-		return c.reject(protocol.BadRegistration, errors.New("the first frame must be "+string(protocol.Register)))
 	}
-
-	version, offered := frame.Get(protocol.KeyVersion), frame.List(protocol.KeyCapabilities)
-	agreed := slices.DeleteFunc(slices.Clone(capabilities), func(name string) bool { return !slices.Contains(offered, name) })
-	registration := registrationOf(frame, slices.Contains(agreed, protocol.CanAccount))
-	c.native = registration.Instance.Native
-	c.executor, c.instance = message.CleanText(registration.Executor, 256), message.CleanText(registration.Instance.ID, 256)
+	r, code, err := registrationOf(frame)
+	c.native = slices.Contains(r.agreed, protocol.CanAccount)
+	c.executor, c.instance = message.CleanText(r.executor, job.MaxNameLength), message.CleanText(frame.Get(protocol.KeyInstance), job.MaxNameLength)
 	c.log = c.log.With("executor", c.executor, "instance", c.instance)
-	switch {
-	case version != "1" && version != protocol.Version:
-		return c.reject(protocol.UnsupportedVersion, errors.New("protocolVersion must be 1 or 2"))
-	case !slices.Contains(agreed, protocol.CanAck) || !slices.Contains(agreed, protocol.CanReport):
-		return c.reject(protocol.MissingCapabilities, errors.New("capabilities must have "+protocol.CanAck+" and "+protocol.CanReport))
+	if err != nil {
+		return c.reject(code, err)
+	}
+	// A wrong key is kept waiting, and a list of handlers can take eight times the room of its text.
+	if err := c.server.Gateway.Admit(c.ctx, r.key, r.executor); err != nil {
+		return c.reject(app.ReasonCode(err), err)
 	}
 
 	// The answer is queued first, because a trigger may follow as soon as the session is open.
 	c.answer(func(out *protocol.Encoder) {
-		out.Begin(protocol.Registered).Text(protocol.KeyVersion, version).
-			Text(protocol.KeyCapabilities, strings.Join(agreed, ",")).Text(protocol.KeyGateway, c.server.Gateway.ID).End()
+		out.Begin(protocol.Registered).Text(protocol.KeyVersion, r.version).
+			Text(protocol.KeyCapabilities, strings.Join(r.agreed, ",")).Text(protocol.KeyGateway, c.server.Gateway.ID).End()
 	})
-	if c.session, err = c.server.Gateway.Open(c.ctx, registration, c); err != nil {
-		refusal, _ := errors.AsType[*fault.Error](err)
-		return c.reject(reasonCodes[refusal.Kind], err)
+	if c.session, err = c.server.Gateway.Open(c.ctx, app.Registration{Key: r.key, Executor: r.executor, Instance: instanceOf(frame, c.native)}, c); err != nil {
+		return c.reject(app.ReasonCode(err), err)
 	}
 	if c.silence = fireflySilence; c.native {
 		c.silence = protocol.SilenceLimit
@@ -76,7 +68,37 @@ func (c *connection) register(in *protocol.Reader) error {
 	return nil
 }
 
-func registrationOf(frame *protocol.Frame, native bool) app.Registration {
+// registration is what is read of a first frame before its key is known to be good.
+type registration struct {
+	key, executor, version string
+	// agreed has the capabilities of both sides.
+	agreed []string
+}
+
+// registrationOf returns a reasonCode with its error, and then as much as it has read.
+func registrationOf(frame *protocol.Frame) (r registration, code string, err error) {
+	if frame.Type != protocol.Register {
+		return r, protocol.BadRegistration, errors.New("the first frame must be " + string(protocol.Register))
+	}
+	offered := frame.List(protocol.KeyCapabilities)
+	r = registration{
+		key:      cmp.Or(frame.Get(protocol.KeyIntegrationKey), frame.Get(protocol.KeyAuthToken)),
+		executor: frame.Get(protocol.KeyExecutor),
+		version:  frame.Get(protocol.KeyVersion),
+		agreed:   slices.DeleteFunc(slices.Clone(capabilities), func(name string) bool { return !slices.Contains(offered, name) }),
+	}
+	switch {
+	case len(frame.Payload) > maxRegistrationKeys:
+		return r, protocol.BadRegistration, fmt.Errorf("the registration has more than %d keys", maxRegistrationKeys)
+	case r.version != "1" && r.version != protocol.Version:
+		return r, protocol.UnsupportedVersion, errors.New("protocolVersion must be 1 or 2")
+	case !slices.Contains(r.agreed, protocol.CanAck) || !slices.Contains(r.agreed, protocol.CanReport):
+		return r, protocol.MissingCapabilities, errors.New("capabilities must have " + protocol.CanAck + " and " + protocol.CanReport)
+	}
+	return r, "", nil
+}
+
+func instanceOf(frame *protocol.Frame, native bool) message.Instance {
 	instance := message.Instance{
 		ID:       frame.Get(protocol.KeyInstance),
 		Process:  frame.Get(protocol.KeyInstance),
@@ -88,17 +110,13 @@ func registrationOf(frame *protocol.Frame, native bool) app.Registration {
 	if native {
 		instance.Process = frame.Get(protocol.KeyProcess)
 	}
-	return app.Registration{
-		Key:      cmp.Or(frame.Get(protocol.KeyIntegrationKey), frame.Get(protocol.KeyAuthToken)),
-		Executor: frame.Get(protocol.KeyExecutor),
-		Instance: instance,
-	}
+	return instance
 }
 
 func (c *connection) reject(code string, cause error) error {
 	c.server.Refused(code)
 	c.noteRefusal(cause)
-	if code != protocol.NotServing {
+	if code != protocol.NotServing && c.server.strangers.mayWarn(time.Now()) {
 		c.log.Warn("refused an executor", "code", code, "error", cause)
 	}
 	var out protocol.Encoder

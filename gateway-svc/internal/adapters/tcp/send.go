@@ -45,7 +45,9 @@ func (c *connection) encodeTrigger(out *protocol.Encoder, attempt string, comman
 		Text(protocol.KeyIdempotencyKey, key).Text(protocol.KeyJob, work.Job).Text(protocol.KeyHandler, work.Handler).
 		Time(protocol.KeyScheduledAt, work.ScheduledAt).Int(protocol.KeyRetries, int64(work.Number-1)).Int(protocol.KeyToken, work.Token)
 	if c.native {
-		encodeNativeWork(out, work)
+		if err := encodeNativeWork(out, work); err != nil {
+			return err
+		}
 		if traced := c.server.Traced; traced > 0 {
 			out.Text(protocol.KeyTraceParent, traced.Parent(command.Attempt))
 		}
@@ -67,7 +69,7 @@ func (c *connection) encodeTrigger(out *protocol.Encoder, attempt string, comman
 	return nil
 }
 
-func encodeNativeWork(out *protocol.Encoder, work *message.Work) {
+func encodeNativeWork(out *protocol.Encoder, work *message.Work) error {
 	out.Text(protocol.KeyZone, work.Zone).Int(protocol.KeyZoneOffset, int64(work.ZoneOffset)).Flag(protocol.KeyFailover, work.Failover)
 	for _, name := range work.Secrets {
 		out.Flag(protocol.SecretPrefix+name, true)
@@ -80,6 +82,11 @@ func encodeNativeWork(out *protocol.Encoder, work *message.Work) {
 			Flag(protocol.KeyPinned, share.Pinned).Flag(protocol.KeyAtOnce, share.AtOnce)
 	}
 	if script := work.Script; script != nil {
-		out.Text(protocol.KeyScript, script.Source).Text(protocol.KeyLanguage, script.Language).Int(protocol.KeyJobVersion, script.Version)
+		start := len(out.Text(protocol.KeyLanguage, script.Language).Int(protocol.KeyJobVersion, script.Version).Bytes)
+		// No other value can grow so long. The client would cut it, and run what is left.
+		if size := len(out.Text(protocol.KeyScript, script.Source).Bytes) - start; size > protocol.MaxValue {
+			return fmt.Errorf("escaped, its script takes %d bytes, and a client reads %d", size, protocol.MaxValue)
+		}
 	}
+	return nil
 }

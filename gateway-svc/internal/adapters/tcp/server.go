@@ -14,12 +14,7 @@ import (
 	"github.com/hotaru/hotaru/shared/tracing"
 )
 
-const (
-	// maxStrangers bounds the connections that have not registered. At the limit
-	// the oldest gives way, so idle ones cannot keep executors out.
-	maxStrangers = 1024
-	acceptRetry  = 100 * time.Millisecond
-)
+const acceptRetry = 100 * time.Millisecond
 
 // Server accepts executors.
 type Server struct {
@@ -33,13 +28,11 @@ type Server struct {
 	Refused func(code string)
 	Log     *slog.Logger
 
-	mu        sync.Mutex
-	strangers map[*connection]time.Time
+	strangers strangers
 }
 
 // Serve returns once ctx has ended and every connection is closed.
 func (s *Server) Serve(ctx context.Context) {
-	s.strangers = map[*connection]time.Time{}
 	stop := context.AfterFunc(ctx, func() { _ = s.Listener.Close() })
 	defer stop()
 	var connections sync.WaitGroup
@@ -51,30 +44,6 @@ func (s *Server) Serve(ctx context.Context) {
 			loop.Pause(ctx, acceptRetry)
 			continue
 		}
-		c := newConnection(ctx, conn, s)
-		s.meet(c)
-		connections.Go(c.serve)
+		connections.Go(newConnection(ctx, conn, s).serve)
 	}
-}
-
-func (s *Server) meet(c *connection) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.strangers) >= maxStrangers {
-		var oldest *connection
-		for other, since := range s.strangers {
-			if oldest == nil || since.Before(s.strangers[oldest]) {
-				oldest = other
-			}
-		}
-		oldest.Close(errCrowded)
-		delete(s.strangers, oldest)
-	}
-	s.strangers[c] = time.Now()
-}
-
-func (s *Server) know(c *connection) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.strangers, c)
 }

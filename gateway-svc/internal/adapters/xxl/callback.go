@@ -1,10 +1,8 @@
 package xxl
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,15 +10,15 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/gateway-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/receipt"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
 const (
-	maxCallbackBytes = 16 << 20
-	// maxCallbacks bounds the batches that wait for the scheduler.
-	maxCallbacks = 1024
+	// maxCallbacks bounds the batches that are read or wait for the scheduler, and maxCallbacksBytes their bodies.
+	maxCallbacks      = 1024
+	maxCallbacksBytes = 4 * maxCallbackBytes
 	// callbackPatience is within the 3 s that an executor waits for its answer.
 	callbackPatience = 2500 * time.Millisecond
 	// callbackLife is how long storing goes on after that, since the Go executor sends a result only once.
@@ -33,36 +31,6 @@ const (
 
 var errNotCommitted = errors.New("the results are not committed yet; send them again")
 
-// result is one item of a callback.
-type result struct {
-	LogID      receipt.ID
-	HandleCode int
-	HandleMsg  string
-}
-
-func readResults(body []byte) (results []result, err error) {
-	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
-		err = json.Unmarshal(body, &struct{ CallbackList *[]result }{&results})
-	} else {
-		err = json.Unmarshal(body, &results)
-	}
-	if err != nil {
-		return nil, fault.New(fault.Invalid, "the callback is not a list of results")
-	}
-	for i := range results {
-		results[i].HandleMsg = message.CleanText(results[i].HandleMsg, message.MaxErrorBytes)
-	}
-	return results, nil
-}
-
-// ours leaves out the results of the old centre's runs. It copies, since the rest may be kept for minutes.
-func ours(results []result) ([]result, error) {
-	if results = slices.DeleteFunc(results, func(r result) bool { return !r.LogID.Ours() }); len(results) > maxFollowed {
-		return nil, fault.New(fault.Invalid, "the callback has more than %d results", maxFollowed)
-	}
-	return slices.Clone(results), nil
-}
-
 // callback succeeds only once the scheduler has committed every result that is Hotaru's.
 func (s *server) callback(r *request) error {
 	if err := s.Gateway.Authenticate(r.Context(), r.token); err != nil {
@@ -73,16 +41,14 @@ func (s *server) callback(r *request) error {
 	default:
 		return errNotCommitted
 	}
-	var results []result
-	body, err := r.body(maxCallbackBytes)
-	if err == nil {
-		results, err = readResults(body)
-	}
-	if err == nil {
-		results, err = ours(results)
-	}
-	if err != nil {
+	body := &meteredBody{ReadCloser: r.Body, room: s.callbackRoom}
+	release := func() {
+		s.callbackRoom.Release(body.taken)
 		<-s.callbacks
+	}
+	results, err := readCallback(body)
+	if err != nil {
+		release()
 		return err
 	}
 	life := resendLife
@@ -92,8 +58,8 @@ func (s *server) callback(r *request) error {
 	done, token, at := make(chan error, 1), r.token, s.Gateway.Now()
 	s.mu.Lock()
 	s.spawn(func() {
-		defer func() { <-s.callbacks }()
-		ctx, cancel := outlast(s.ctx, life, callbackPatience)
+		defer release()
+		ctx, cancel := app.Outlast(s.ctx, life, callbackPatience)
 		defer cancel()
 		done <- s.takeResults(ctx, token, results, at)
 	})
@@ -152,14 +118,4 @@ func (s *server) takeResult(ctx context.Context, token string, result result, at
 	}
 	s.fetchLater(instanceKey{r.Executor, r.Instance}, r.Attempt)
 	return r.Reports(), nil
-}
-
-// outlast returns a context that ends after life, or grace after parent does.
-func outlast(parent context.Context, life, grace time.Duration) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(parent), life)
-	stop := context.AfterFunc(parent, func() { time.AfterFunc(grace, cancel) })
-	return ctx, func() {
-		stop()
-		cancel()
-	}
 }

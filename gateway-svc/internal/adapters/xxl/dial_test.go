@@ -30,12 +30,3 @@ func TestANameIsCheckedByTheAddressThatIsDialled(t *testing.T) {
 		t.Errorf("inside the networks: %v", err)
 	}
 }
-
-func TestACallbackIsReadInEitherForm(t *testing.T) {
-	const list = `[{"logId":4611686018427387905,"logDateTim":1,"handleCode":502,"handleMsg":null}]`
-	for _, body := range []string{list, `{"callbackList":` + list + `}`} {
-		if got, err := readResults([]byte(body)); err != nil || len(got) != 1 || got[0] != (result{LogID: 1<<62 + 1, HandleCode: 502}) {
-			t.Errorf("%s gave %+v, %v", body, got, err)
-		}
-	}
-}

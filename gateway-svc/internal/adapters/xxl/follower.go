@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hotaru/hotaru/gateway-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/receipt"
 	"github.com/hotaru/hotaru/shared/loop"
@@ -68,7 +69,7 @@ func (f *follower) run() {
 // begin returns the attempt's receipt, or nil if that cannot be had. If there was
 // none, it sends the attempt, or else makes sure that nobody ever will.
 func (f *follower) begin() *receipt.Receipt {
-	ctx, cancel := outlast(f.ctx, message.CommandLife, goodbye)
+	ctx, cancel := app.Outlast(f.ctx, message.CommandLife, goodbye)
 	defer cancel()
 	wanted := receipt.Receipt{
 		Attempt: f.attempt, Executor: f.key.executor, Instance: f.key.id, Maker: rand.Text(), SentAt: f.Gateway.Now(),

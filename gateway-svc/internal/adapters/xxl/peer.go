@@ -87,9 +87,9 @@ func (p peer) post(ctx context.Context, route string, request any, limit int) ([
 }
 
 func readReply(body []byte) (r reply, err error) {
-	// The Go executor refuses a run in the form of a callback.
-	var refusals []result
-	if json.Unmarshal(body, &refusals) == nil && len(refusals) == 1 {
+	// The Go executor refuses a run in the form of a callback. An array, unlike a slice, stays small whatever comes.
+	var refusals [2]*result
+	if json.Unmarshal(body, &refusals) == nil && refusals[0] != nil && refusals[1] == nil {
 		r = reply{Code: refusals[0].HandleCode, Msg: refusals[0].HandleMsg}
 	} else {
 		err = json.Unmarshal(body, &r)

@@ -1,40 +1,30 @@
 package xxl
 
 import (
-	"encoding/json"
 	"net/url"
-	"strings"
 
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
-const maxRegistration = 16 << 10
-
-func (r *request) fromGo() bool { return strings.HasPrefix(r.UserAgent(), "Go-http-client") }
-
 // readRegistration returns the peer that a request with a good token describes.
 func (s *server) readRegistration(r *request) (peer, *url.URL, error) {
-	body, err := r.body(maxRegistration)
+	body, err := readBody(r.Body, maxRegistration)
 	if err != nil {
 		return peer{}, nil, err
 	}
-	var said struct{ RegistryGroup, RegistryKey, RegistryValue string }
-	if json.Unmarshal(body, &said) != nil || said.RegistryGroup != "EXECUTOR" {
-		return peer{}, nil, fault.New(fault.Invalid, "the request is not the registration of an XXL-JOB executor")
+	var address *url.URL
+	if r.executor, address, err = decodeRegistration(body); err != nil {
+		return peer{}, nil, err
 	}
-	r.executor = said.RegistryKey
-	address, err := url.Parse(strings.TrimRight(strings.TrimSpace(said.RegistryValue), "/"))
-	valid := err == nil && (address.Scheme == "http" || address.Scheme == "https") && address.Hostname() != "" &&
-		address.User == nil && !strings.ContainsAny(said.RegistryValue, "?#")
-	if valid {
+	if address != nil {
 		r.instance = address.Host + address.Path
 	}
 	if err := s.Gateway.Admit(r.Context(), r.token, r.executor); err != nil {
 		return peer{}, nil, err
 	}
-	if !valid {
+	if address == nil {
 		return peer{}, nil, fault.New(fault.Invalid, "its address must be an http or https URL with no user, query or fragment")
 	}
 	return peer{

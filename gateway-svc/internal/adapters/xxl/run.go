@@ -9,6 +9,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/hotaru/hotaru/gateway-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/receipt"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -107,7 +108,7 @@ func (f *follower) send(ctx context.Context, r *receipt.Receipt) *receipt.Receip
 	}
 	answer, err := f.call(ctx, route, runRequestOf(f.trigger.Work, r))
 	// What is known now must be stored, however long the call took.
-	ctx, cancel := outlast(f.ctx, callbackLife, goodbye)
+	ctx, cancel := app.Outlast(f.ctx, callbackLife, goodbye)
 	defer cancel()
 	switch cause := message.CleanText(plain(answer.Msg), message.MaxErrorBytes/2); {
 	case errors.Is(err, errUnreached):

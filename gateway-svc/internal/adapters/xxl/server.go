@@ -10,15 +10,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/netip"
 	"path"
+	"strings"
 	"sync"
 
-	"github.com/hotaru/hotaru/contracts/protocol"
+	"golang.org/x/sync/semaphore"
+
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/receipt"
@@ -62,8 +63,9 @@ type server struct {
 	workers sync.WaitGroup
 	client  *http.Client
 	ledger  *ledger
-	// callbacks has a token for each batch of results that is being stored.
-	callbacks chan struct{}
+	// callbacks has a token for each batch of results that is being stored, and callbackRoom one for each byte.
+	callbacks    chan struct{}
+	callbackRoom *semaphore.Weighted
 
 	// mu also keeps workers from starting once ctx has ended.
 	mu        sync.Mutex
@@ -74,12 +76,16 @@ type server struct {
 
 type instanceKey struct{ executor, id string }
 
+func newServer(ctx context.Context, cfg Config) *server {
+	return &server{
+		Config: cfg, ctx: ctx, client: newClient(cfg.Networks), ledger: &ledger{store: cfg.Receipts, log: cfg.Log},
+		callbacks: make(chan struct{}, maxCallbacks), callbackRoom: semaphore.NewWeighted(maxCallbacksBytes), instances: map[instanceKey]*instance{},
+	}
+}
+
 // Serve returns once ctx has ended and every session is closed.
 func Serve(ctx context.Context, cfg Config) {
-	s := &server{
-		Config: cfg, ctx: ctx, client: newClient(cfg.Networks), ledger: &ledger{store: cfg.Receipts, log: cfg.Log},
-		callbacks: make(chan struct{}, maxCallbacks), instances: map[instanceKey]*instance{},
-	}
+	s := newServer(ctx, cfg)
 	routes := http.NewServeMux()
 	for _, prefix := range []string{"", "/xxl-job-admin"} {
 		routes.Handle("POST "+prefix+"/api/registry", s.answer(s.register))
@@ -113,22 +119,7 @@ type request struct {
 	executor, instance string
 }
 
-func (r *request) body(limit int64) ([]byte, error) {
-	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, limit))
-	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
-		return nil, fault.New(fault.Invalid, "the request has more than %d bytes", limit)
-	} else if err != nil {
-		return nil, fault.New(fault.Invalid, "the request is incomplete")
-	}
-	return body, nil
-}
-
-var reasonCodes = map[fault.Kind]string{
-	fault.Unauthenticated: protocol.BadKey,
-	fault.Forbidden:       protocol.BadKey,
-	fault.Invalid:         protocol.BadRegistration,
-	fault.Unavailable:     protocol.NotServing,
-}
+func (r *request) fromGo() bool { return strings.HasPrefix(r.UserAgent(), "Go-http-client") }
 
 // answer replies in XXL-JOB's envelope. A fault is a refusal, and any other error a delay.
 func (s *server) answer(handle func(*request) error) http.Handler {
@@ -153,7 +144,7 @@ func (s *server) refuse(r *request, err error) error {
 		err = fmt.Errorf("its access token is empty or the stock %s; set it to an integration key, which has at least 16 characters", stockToken)
 	}
 	host, _, _ := net.SplitHostPort(r.RemoteAddr) // A TCP address has both parts.
-	s.Refused(reasonCodes[refusal.Kind])
+	s.Refused(app.ReasonCode(refusal))
 	s.Gateway.NoteRefusal(app.Refusal{Host: host, Executor: r.executor, Instance: r.instance, Cause: err})
 	return err
 }

@@ -1,0 +1,123 @@
+package xxl
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/receipt"
+	"github.com/hotaru/hotaru/shared/message"
+)
+
+const (
+	maxRegistration  = 16 << 10
+	maxCallbackBytes = 16 << 20
+)
+
+var errNoResults = fault.New(fault.Invalid, "the callback is not a list of results")
+
+func readBody(body io.ReadCloser, limit int64) ([]byte, error) {
+	text, err := io.ReadAll(http.MaxBytesReader(nil, body, limit))
+	switch _, tooLong := errors.AsType[*http.MaxBytesError](err); {
+	case tooLong:
+		return nil, fault.New(fault.Invalid, "the request has more than %d bytes", limit)
+	case err != nil && !errors.Is(err, errNotCommitted):
+		return nil, fault.New(fault.Invalid, "the request is incomplete")
+	}
+	return text, err
+}
+
+// meteredBody takes room for what it reads, and fails with errNotCommitted if there is none.
+// A length that is only claimed takes none.
+type meteredBody struct {
+	io.ReadCloser
+	room  *semaphore.Weighted
+	taken int64
+}
+
+func (b *meteredBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if !b.room.TryAcquire(int64(n)) {
+		return 0, errNotCommitted
+	}
+	b.taken += int64(n)
+	return n, err
+}
+
+// decodeRegistration returns a nil address if it is none that could be called.
+func decodeRegistration(body []byte) (executor string, address *url.URL, err error) {
+	var said struct{ RegistryGroup, RegistryKey, RegistryValue string }
+	if json.Unmarshal(body, &said) != nil || said.RegistryGroup != "EXECUTOR" {
+		return "", nil, fault.New(fault.Invalid, "the request is not the registration of an XXL-JOB executor")
+	}
+	address, err = url.Parse(strings.TrimRight(strings.TrimSpace(said.RegistryValue), "/"))
+	if err != nil || strings.ContainsAny(said.RegistryValue, "?#") || !isCallable(address) {
+		address = nil
+	}
+	return said.RegistryKey, address, nil
+}
+
+func isCallable(address *url.URL) bool {
+	port, err := strconv.ParseUint(address.Port(), 10, 16)
+	if address.Port() != "" && (err != nil || port == 0) {
+		return false
+	}
+	// Each call parses it again, as text.
+	again, err := url.Parse(address.String())
+	return err == nil && again.Host == address.Host && address.Hostname() != "" && address.User == nil && (address.Scheme == "http" || address.Scheme == "https")
+}
+
+// result is one item of a callback.
+type result struct {
+	LogID      receipt.ID
+	HandleCode int
+	HandleMsg  string
+}
+
+// readCallback leaves out the results of the old centre's runs. It decodes one
+// result at a time, since a list of empty ones would take ten times its text.
+func readCallback(body io.ReadCloser) (results []result, err error) {
+	list, err := readBody(body, maxCallbackBytes)
+	if err != nil {
+		return nil, err
+	}
+	if bytes.HasPrefix(bytes.TrimSpace(list), []byte("{")) {
+		var wrapped struct{ CallbackList json.RawMessage }
+		if json.Unmarshal(list, &wrapped) != nil {
+			return nil, errNoResults
+		}
+		list = wrapped.CallbackList
+	}
+	in := json.NewDecoder(bytes.NewReader(list))
+	if first, _ := in.Token(); first != json.Delim('[') {
+		return nil, errNoResults
+	}
+	for in.More() {
+		var next result
+		switch {
+		case in.Decode(&next) != nil:
+			return nil, errNoResults
+		case !next.LogID.Ours():
+		case len(results) == maxFollowed:
+			return nil, fault.New(fault.Invalid, "the callback has more than %d results", maxFollowed)
+		default:
+			next.HandleMsg = message.CleanText(next.HandleMsg, message.MaxErrorBytes)
+			results = append(results, next)
+		}
+	}
+	if last, _ := in.Token(); last != json.Delim(']') {
+		return nil, errNoResults
+	}
+	if _, err := in.Token(); !errors.Is(err, io.EOF) {
+		return nil, errNoResults
+	}
+	return results, nil
+}
