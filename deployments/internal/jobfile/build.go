@@ -3,104 +3,115 @@ package jobfile
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/token"
+	"go.yaml.in/yaml/v4"
 )
 
-// maxMerged bounds the keys that "<<" copies in one file.
-const maxMerged = 2_000_000
+// These are far beyond any job, and hold with the aliases written out. So whatever
+// walks a file's nodes needs no limit of its own.
+const (
+	maxDepth         = 32
+	maxKeys          = 5000
+	maxExpandedBytes = 64 << 20
+	// valueBytes is what a value counts for, besides its text.
+	valueBytes = 16
+)
+
+var tooDeep = fmt.Sprintf("is nested more than %d deep", maxDepth)
+
+// Any other tag, such as !include or !!binary, has a meaning that would be lost.
+var plainTags = strings.Fields("! !!str !!int !!float !!bool !!null !!timestamp !!map !!seq !!merge")
 
 // builder turns the parser's tree into nodes. The library's own decoder would
 // lose the lines, and turn 007 into 7.
 type builder struct {
-	anchors map[string]*node
-	merged  int
+	// anchors has only values that are complete, so that none can hold itself.
+	anchors map[*yaml.Node]*node
+	// size is that of the file so far, with its aliases written out.
+	size int
 }
 
-func lineOf(source ast.Node) int { return source.GetToken().Position.Line }
-
-func refuse(source ast.Node, format string, args ...any) *Mistake {
-	return &Mistake{Line: lineOf(source), Cause: fmt.Sprintf(format, args...)}
+func refuse(source *yaml.Node, format string, args ...any) *Mistake {
+	return &Mistake{Line: source.Line, Cause: fmt.Sprintf(format, args...)}
 }
 
-func (b *builder) build(source ast.Node) (*node, *Mistake) {
-	switch source := source.(type) {
-	case *ast.MappingNode:
-		return b.object(source)
-	case *ast.SequenceNode:
-		return b.list(source)
-	case *ast.MappingKeyNode:
-		return b.build(source.Value)
-	case *ast.AnchorNode:
-		value, mistake := b.build(source.Value)
-		if mistake == nil {
-			// Known only from here on, an anchor cannot hold itself.
-			value.anchored = true
-			b.anchors[source.Name.GetToken().Value] = value
+func noAnchor(name string) string {
+	return fmt.Sprintf("*%.64s refers to no anchor above it; if it is meant as text, put it in quotes", name)
+}
+
+func (b *builder) build(source *yaml.Node) (n *node, mistake *Mistake) {
+	before := b.size
+	switch {
+	case source.Kind == yaml.AliasNode:
+		if n = b.anchors[source.Alias]; n == nil {
+			return nil, refuse(source, "%s", noAnchor(source.Value))
 		}
-		return value, mistake
-	case *ast.AliasNode:
-		name := source.Value.GetToken().Value
-		if value, known := b.anchors[name]; known {
-			return value, nil
-		}
-		return nil, refuse(source, "*%.64s refers to no anchor above it; if it is meant as text, put it in quotes", name)
-	case *ast.TagNode:
-		return b.tagged(source)
-	case *ast.NullNode:
-		return &node{kind: null, line: lineOf(source)}, nil
-	case *ast.LiteralNode:
-		return &node{kind: text, line: lineOf(source), text: source.Value.Value}, nil
-	case ast.ScalarNode:
-		return scalar(source.GetToken()), nil
+		b.size += n.size
+	case !slices.Contains(plainTags, source.Tag):
+		return nil, refuse(source, "the tag %.64s is not supported; if it is meant as text, put it in quotes", source.Tag)
+	case source.Kind == yaml.MappingNode:
+		n, mistake = b.object(source)
+	case source.Kind == yaml.SequenceNode:
+		n, mistake = b.list(source)
+	default:
+		n = scalar(source)
 	}
-	return nil, refuse(source, "a value is missing")
+	if mistake != nil {
+		return nil, mistake
+	}
+	if source.Kind != yaml.AliasNode {
+		b.size += valueBytes + len(n.text)
+		n.size = b.size - before
+	}
+	switch {
+	case b.size > maxExpandedBytes:
+		return nil, refuse(source, "the file grows too large when its aliases are written out: more than %d MiB", maxExpandedBytes>>20)
+	case n.depth > maxDepth:
+		return nil, refuse(source, "%s", tooDeep)
+	case source.Anchor != "":
+		n.anchored, b.anchors[source] = true, n
+	}
+	return n, nil
 }
 
 // scalar keeps the spelling. Whether it is a number is for the field to decide.
-func scalar(t *token.Token) *node {
-	n := &node{kind: text, line: t.Position.Line, text: t.Value}
-	quoted := t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType
+func scalar(source *yaml.Node) *node {
+	n := &node{kind: text, line: source.Line, text: unshield(source.Value, source.Style&yaml.DoubleQuotedStyle != 0)}
 	switch {
-	case quoted:
-	case strings.IndexAny(t.Value, "-0123456789tf") == 0 && json.Valid([]byte(t.Value)):
+	case source.Style&^yaml.TaggedStyle != 0: // It is quoted, or a block.
+	case source.Tag == "!!null":
+		n.kind, n.text = null, ""
+	case strings.IndexAny(n.text, "-0123456789tf") == 0 && json.Valid([]byte(n.text)):
 		n.kind = literal
-	case t.Type == token.BoolType:
+	case slices.Contains([]string{"True", "TRUE", "False", "FALSE"}, n.text):
 		n.kind = truth
 	}
 	return n
 }
 
-// tagged refuses tags such as !include and !!binary, whose meaning would be lost.
-func (b *builder) tagged(source *ast.TagNode) (*node, *Mistake) {
-	switch tag := source.Start.Value; tag {
-	case "!!str", "!!int", "!!float", "!!bool", "!!null", "!!timestamp", "!!map", "!!seq", "!!merge":
-		return b.build(source.Value)
-	default:
-		return nil, refuse(source, "the tag %.64s is not supported; if it is meant as text, put it in quotes", tag)
-	}
-}
-
-func (b *builder) list(source *ast.SequenceNode) (*node, *Mistake) {
-	n := &node{kind: list, line: lineOf(source)}
-	for _, value := range source.Values {
+func (b *builder) list(source *yaml.Node) (*node, *Mistake) {
+	n := &node{kind: list, line: source.Line}
+	for _, value := range source.Content {
 		item, mistake := b.build(value)
 		if mistake != nil {
 			return nil, mistake
 		}
-		n.items = append(n.items, item)
+		n.items, n.depth = append(n.items, item), max(n.depth, item.depth+1)
 	}
 	return n, nil
 }
 
-func (b *builder) object(source *ast.MappingNode) (*node, *Mistake) {
-	n := &node{kind: object, line: lineOf(source)}
+func (b *builder) object(source *yaml.Node) (*node, *Mistake) {
+	if len(source.Content) > 2*maxKeys {
+		return nil, refuse(source, "an object has more than %d keys", maxKeys)
+	}
+	n := &node{kind: object, line: source.Line}
 	lines := map[string]int{}
 	var bases []member
-	for _, pair := range source.Values {
-		m, mistake := b.member(pair, source.IsFlowStyle)
+	for pair := range slices.Chunk(source.Content, 2) {
+		m, mistake := b.member(pair[0], pair[1], source.Style&yaml.FlowStyle != 0)
 		if mistake != nil {
 			return nil, mistake
 		}
@@ -109,8 +120,8 @@ func (b *builder) object(source *ast.MappingNode) (*node, *Mistake) {
 		}
 		lines[m.key] = m.line
 		switch {
-		case !pair.Key.IsMergeKey():
-			n.members = append(n.members, m)
+		case pair[0].Tag != "!!merge":
+			n.members, n.depth = append(n.members, m), max(n.depth, m.value.depth+1)
 		case m.value.kind == list:
 			for _, item := range m.value.items {
 				bases = append(bases, member{line: m.line, value: item})
@@ -125,35 +136,33 @@ func (b *builder) object(source *ast.MappingNode) (*node, *Mistake) {
 		if base.value.kind != object {
 			return nil, &Mistake{Line: base.line, Field: "<<", Cause: "must be an object, or a list of them"}
 		}
-		if b.merged += 1 + len(base.value.members); b.merged > maxMerged {
-			return nil, &Mistake{Line: base.line, Cause: tooLargeExpanded}
-		}
 		for _, m := range base.value.members {
 			if _, given := lines[m.key]; !given {
 				lines[m.key] = m.line
-				n.members = append(n.members, m)
+				n.members, n.depth = append(n.members, m), max(n.depth, m.value.depth+1)
 			}
 		}
 	}
 	return n, nil
 }
 
-func (b *builder) member(pair *ast.MappingValueNode, inBraces bool) (member, *Mistake) {
-	key, mistake := b.build(pair.Key)
+func (b *builder) member(left, right *yaml.Node, inBraces bool) (member, *Mistake) {
+	key, mistake := b.build(left)
 	if mistake != nil {
 		return member{}, mistake
 	}
+	b.size -= valueBytes // A key is no value.
 	name := key.text
 	switch key.kind {
 	case list, object:
-		return member{}, refuse(pair.Key, "a key must be text")
+		return member{}, refuse(left, "a key must be text")
 	case null:
-		name = pair.Key.GetToken().Value
+		name = left.Value
 	}
+	value, mistake := b.build(right)
 	// {amount: 1,000} would otherwise be read as an amount of 1.
-	if inBraces && pair.Value.GetToken().Type == token.ImplicitNullType {
-		return member{}, refuse(pair.Key, `%.64q has no value; between { and }, put a space after each colon, and quotes around text that holds a comma`, name)
+	if mistake == nil && inBraces && value.kind == null && right.Value == "" {
+		return member{}, refuse(left, `%.64q has no value; between { and }, put a space after each colon, and quotes around text that holds a comma`, name)
 	}
-	value, mistake := b.build(pair.Value)
-	return member{key: name, line: lineOf(pair.Key), value: value}, mistake
+	return member{key: name, line: left.Line, value: value}, mistake
 }

@@ -12,19 +12,20 @@ import (
 type Value struct {
 	file   string
 	source *node
-	// json is shared by a file's values, so that its aliases are bounded as a whole.
-	json *jsonWriter
 }
 
 // ReadValues returns the documents of a file that is held to the same rules and limits as
 // a job file. If input could be read at all, the error is Mistakes.
 func ReadValues(name string, input io.Reader) ([]Value, error) {
-	documents, err := readDocuments(name, input)
-	return Value{name, &node{items: documents}, &jsonWriter{room: maxExpandedBytes}}.Items(), err
+	documents, err := readDocuments(name, input, MaxFileBytes)
+	return Value{name, &node{items: documents}}.Items(), err
 }
 
 // Place returns the file and the line.
 func (v Value) Place() string { return Mistake{File: v.file, Line: v.source.line}.place() }
+
+// Size returns about how many bytes it has, with its aliases written out.
+func (v Value) Size() int { return v.source.size }
 
 // Text returns a scalar as it was spelt.
 func (v Value) Text() string { return v.source.text }
@@ -45,7 +46,7 @@ func (v Value) Get(keys ...string) Value {
 func (v Value) Items() []Value {
 	items := make([]Value, len(v.source.items))
 	for i, item := range v.source.items {
-		items[i] = Value{v.file, item, v.json}
+		items[i] = Value{v.file, item}
 	}
 	return items
 }
@@ -61,13 +62,8 @@ func (v Value) Keys() (keys []string) {
 }
 
 // Decode fills in a struct by its json tags, and passes over the keys that it lacks.
-// The error is Mistakes if the rest of the file cannot be read either.
 func (v Value) Decode(into any) error {
-	data, fits := v.json.encode(v.source, into)
-	if !fits {
-		return Mistakes{{File: v.file, Line: v.source.line, Cause: tooLargeExpanded}}
-	}
-	err := json.Unmarshal(data, into)
+	err := json.Unmarshal(v.source.jsonFor(into), into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		wanted, known := map[reflect.Kind]string{
 			reflect.String: "text, in quotes", reflect.Bool: "true or false", reflect.Slice: "a list", reflect.Struct: "an object", reflect.Map: "an object",

@@ -16,6 +16,9 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
 
+// maxDocuments bounds the jobs and calendars of a file. An empty one takes a kilobyte too.
+const maxDocuments = 200_000
+
 // Contents is what one or more files hold.
 type Contents struct {
 	Jobs      []Job
@@ -40,20 +43,16 @@ type Calendar struct {
 // form, and leaves the meaning to Check. If input could be read at all, the
 // error is Mistakes.
 func Read(name string, input io.Reader) (Contents, error) {
-	documents, err := readDocuments(name, input)
+	documents, err := readDocuments(name, input, MaxFileBytes)
 	if err != nil {
 		return Contents{}, err
 	}
 	if len(documents) == 0 {
 		return Contents{}, Mistakes{{File: name, Cause: `is empty; a job file starts with "jobs:"`}}
 	}
-	r := reader{file: name, json: jsonWriter{room: maxExpandedBytes}}
+	r := reader{file: name}
 	for _, top := range documents {
-		if mistake := r.document(top); mistake != nil {
-			mistake.File = name
-			r.mistakes.add(*mistake)
-			break
-		}
+		r.document(top)
 	}
 	if len(r.mistakes) > 0 {
 		return Contents{}, r.mistakes
@@ -61,8 +60,8 @@ func Read(name string, input io.Reader) (Contents, error) {
 	return r.Contents, nil
 }
 
-func readDocuments(name string, input io.Reader) ([]*node, error) {
-	text, err := ReadText(name, input, MaxFileBytes)
+func readDocuments(name string, input io.Reader, most int) ([]*node, error) {
+	text, err := ReadText(name, input, most)
 	if err != nil {
 		return nil, err
 	}
@@ -95,6 +94,9 @@ func (c Contents) Check(now time.Time) error {
 		once(calendars, "calendar", "name", days.Name, days.Place)
 	}
 	for _, j := range c.Jobs {
+		if mistakes.full() {
+			break
+		}
 		_, err := job.Compile(j.Job, now)
 		mistakes.add(j.Mistakes(err)...)
 		once(jobs, "job", "id", j.ID, j.Place)
@@ -102,87 +104,92 @@ func (c Contents) Check(now time.Time) error {
 	return mistakes.orNil()
 }
 
-// reader gathers the contents of one file. Its methods return only a mistake that
-// makes it useless to read on.
+// reader gathers the contents of one file.
 type reader struct {
 	Contents
-	file     string
-	json     jsonWriter
+	file string
+	// found counts the jobs and calendars, also those that are not read.
+	found    int
 	mistakes Mistakes
 }
 
 // document takes a bare list and a lone job too, since those are what
 // `hotaru jobs` and `hotaru jobs show` print as JSON.
-func (r *reader) document(top *node) *Mistake {
-	jobs, calendars := top.member("jobs"), top.member("calendars")
+func (r *reader) document(top *node) {
 	switch {
 	case top.kind == list:
-		return eachItem("", top, r.job)
+		r.items("", top, r.job)
 	case top.kind != object:
-		return &Mistake{Line: top.line, Cause: `is plain text; a job file starts with "jobs:"`}
-	case jobs == nil && top.member("id") != nil:
-		return r.job("", top)
+		r.mistakes.add(Mistake{File: r.file, Line: top.line, Cause: `is plain text; a job file starts with "jobs:"`})
+	case top.member("jobs") == nil && top.member("id") != nil:
+		if r.hasRoom(1) {
+			r.job(Place{r.file, "", top})
+		}
+	default:
+		r.lists(top)
 	}
+}
 
+func (r *reader) lists(top *node) {
 	keys := []string{"jobs", "calendars"}
 	for _, m := range top.members {
 		// Settings that jobs share need somewhere to stand.
-		if shared := m.value.anchored || strings.HasPrefix(m.key, "x-"); !slices.Contains(keys, m.key) && !shared {
+		if shared := m.value.anchored || strings.HasPrefix(m.key, "x-"); !slices.Contains(keys, m.key) && !shared && !r.mistakes.full() {
 			r.mistakes.add(Mistake{r.file, m.line, fmt.Sprintf("%.64s", m.key), "unknown key; " + document.Suggest(m.key, keys)})
 		}
 	}
+	jobs, calendars := top.member("jobs"), top.member("calendars")
 	if jobs == nil && calendars == nil {
 		r.mistakes.add(Mistake{r.file, top.line, "jobs", "is required"})
 	}
-	if mistake := r.list(calendars, "calendar", r.calendar); mistake != nil {
-		return mistake
-	}
-	return r.list(jobs, "job", r.job)
+	r.list(calendars, "calendar", r.calendar)
+	r.list(jobs, "job", r.job)
 }
 
-func (r *reader) list(m *member, of string, read func(path string, source *node) *Mistake) *Mistake {
+func (r *reader) list(m *member, of string, read func(Place)) {
 	if m == nil || m.value.kind == null {
-		return nil
+		return
 	}
 	if m.value.kind != list {
 		r.mistakes.add(Mistake{r.file, m.line, m.key, `must be a list; start each ` + of + ` with "- "`})
 	}
-	return eachItem(m.key, m.value, read)
+	r.items(m.key, m.value, read)
 }
 
-func eachItem(path string, of *node, read func(path string, source *node) *Mistake) *Mistake {
-	for i, item := range of.items {
-		if mistake := read(fmt.Sprintf("%s[%d]", path, i), item); mistake != nil {
-			return mistake
-		}
+func (r *reader) items(path string, of *node, read func(Place)) {
+	if !r.hasRoom(len(of.items)) {
+		return
 	}
-	return nil
+	for i := 0; i < len(of.items) && !r.mistakes.full(); i++ {
+		read(Place{r.file, fmt.Sprintf("%s[%d]", path, i), of.items[i]})
+	}
 }
 
-func (r *reader) job(path string, source *node) *Mistake {
-	place := Place{r.file, path, source}
+// hasRoom counts so many more jobs or calendars, and says once that there are too many.
+func (r *reader) hasRoom(more int) bool {
+	if r.found <= maxDocuments && r.found+more > maxDocuments {
+		r.mistakes.add(Mistake{File: r.file, Cause: fmt.Sprintf("has more than %d jobs and calendars; split it into several files", maxDocuments)})
+	}
+	r.found += more
+	return r.found <= maxDocuments
+}
+
+func (r *reader) job(at Place) {
 	var read api.Job // Unlike spec.Job, it takes the status of a job that was printed.
-	mistake := r.decode(place, &read, "a job, with id, executor and handler")
-	r.Jobs = append(r.Jobs, Job{read.Job, place, read.Status.Version})
-	return mistake
+	r.decode(at, &read, "a job, with id, executor and handler")
+	r.Jobs = append(r.Jobs, Job{read.Job, at, read.Status.Version})
 }
 
-func (r *reader) calendar(path string, source *node) *Mistake {
-	read := Calendar{Place: Place{r.file, path, source}}
-	mistake := r.decode(read.Place, &read.Calendar, "a calendar, with a name and its days")
+func (r *reader) calendar(at Place) {
+	read := Calendar{Place: at}
+	r.decode(at, &read.Calendar, "a calendar, with a name and its days")
 	r.Calendars = append(r.Calendars, read)
-	return mistake
 }
 
-func (r *reader) decode(at Place, into any, what string) *Mistake {
+func (r *reader) decode(at Place, into any, what string) {
 	if at.source.kind != object {
 		r.mistakes.add(at.Mistake("", "must be "+what))
-		return nil
+		return
 	}
-	data, fits := r.json.encode(at.source, into)
-	if !fits {
-		return new(at.Mistake("", tooLargeExpanded))
-	}
-	r.mistakes.add(at.Mistakes(document.Decode(data, into))...)
-	return nil
+	r.mistakes.add(at.Mistakes(document.Decode(at.source.jsonFor(into), into))...)
 }

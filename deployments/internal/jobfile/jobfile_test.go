@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -82,6 +83,7 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		"alias":            "x-name: &name billing-executor\n" + shared("executor: *name"),
 		"merge":            "defaults: &base\n  executor: billing-executor\n  handler: overridden\n" + shared("<<: *base"),
 		"merge of several": "a: &a {executor: billing-executor}\nb: &b {executor: other, id: x}\n" + shared("<<: [*a, *b]"),
+		"alias from above": "x-name: &name billing-executor\njobs:\n---\n" + shared("executor: *name"),
 		"tag":              strings.Replace(clean, `"007"`, "!!str 007", 1),
 		"empty values":     clean + "    params:\n    owner: ~\n",
 	} {
@@ -96,6 +98,8 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 func TestParametersAreKeptAsTyped(t *testing.T) {
 	typed := map[string]string{
 		`"\ud83d\ude00"`: "😀", `'it''s'`: "it's", `"null"`: "null", `""`: "", `"a\tb"`: "a\tb", "'a\tb'": "a\tb", "|-\n        a\tb": "a\tb", "a # note": "a", "a\t# note": "a",
+		"a\tb": "a\tb", "\"a\tb\"": "a\tb", `"a\/b"`: "a/b", `'\ud83d\ude00'`: `\ud83d\ude00`, `"\\ud83d\\ude00"`: `\ud83d\ude00`,
+		"\"a\u0085 \u2028 b\"": "a\u0085 \u2028 b", "|-\n        \x1b[1m": "\x1b[1m",
 	}
 	for _, plain := range []string{
 		"007", "1.10", "1e3", "0x1F", "0o17", "1_000", "+1", "-0", ".5", "1.", "12345678901234567890123", "true", "True", "no", "off",
@@ -149,8 +153,6 @@ func TestAMistakeNamesItsFileLineFieldAndCause(t *testing.T) {
 		"cron macro":      {oneJob + "    schedule:\n      cron: @daily\n", "jobs.yaml:6: cron: YAML gives a leading * or @"},
 		"tabs":            {"jobs:\n\t- id: a\n\t  executor: e\n", "jobs.yaml:2: is indented with a tab"},
 		"one tab":         {oneJob + "\towner: me\n", "jobs.yaml:5: is indented with a tab"},
-		"tab in text":     {oneJob + "    name: a\tb\n", "jobs.yaml:5: holds a tab"},
-		"tab in quotes":   {oneJob + "    name: \"a\tb\"\n    owner: me\n", "jobs.yaml:5: holds a tab"},
 		"Markdown":        {"```yaml\n" + oneJob + "```\n", "jobs.yaml:1: is a Markdown fence"},
 		"JSON comment":    {"// jobs\n{\n\t\"jobs\": []\n}\n", "jobs.yaml:1: a comment starts with #"},
 		"no-break space":  {oneJob + "    name:\u00a0a\n    owner: me\n", "jobs.yaml:5: has a no-break"},
@@ -186,15 +188,41 @@ func TestSizeAndExpansionAreBounded(t *testing.T) {
 	for i := 1; i <= 20; i++ {
 		aliases += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
 	}
+	deep := "a0: &a0 x\n"
+	for i := 1; i <= 40; i++ {
+		deep += fmt.Sprintf("a%d: &a%[1]d [*a%d]\n", i, i-1)
+	}
 	for name, c := range map[string]struct{ source, want string }{
-		"size":     {strings.Repeat("#", 16<<20+1), "larger than 16 MiB"},
-		"aliases":  {aliases + oneJob + "    owner: *a20\n", "grows too large"},
-		"brackets": {strings.Repeat("[", 10_000), "nested more than"},
-		"keys":     {strings.Repeat("k:\n  - a: b\n", 5001), "more than 5000 keys"},
-		"dashes":   {strings.Repeat("- ", 10_000), "nested more than"},
+		"size":         {strings.Repeat("#", 16<<20+1), "larger than 16 MiB"},
+		"aliases":      {aliases + oneJob + "    owner: *a20\n", "grows too large"},
+		"brackets":     {strings.Repeat("[", 10_000), "nested more than"},
+		"keys":         {strings.Repeat("k:\n", 5001), "more than 5000 keys"},
+		"values":       {"[" + strings.Repeat(",", 2_000_000), "more than 2000000 values"},
+		"deep aliases": {deep, "nested more than"},
+		"merges":       {"a: &a {" + strings.Repeat("k", 1000) + ": " + strings.Repeat("v", 100<<10) + "}\nb: {<<: [" + strings.Repeat("*a, ", 700) + "]}", "grows too large"},
+		"jobs":         {"[" + strings.Repeat("a,", 200_001) + "]", "more than 200000 jobs"},
+		"dashes":       {strings.Repeat("- ", 10_000), "nested more than"},
 	} {
 		if _, err := read(c.source); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %.200v, want %q", name, err, c.want)
 		}
+	}
+}
+
+func TestTextBetweenBracesNeedsNoQuotesWithoutAComma(t *testing.T) {
+	jobs, err := read(oneJob + "    schedule: {cron: 0 0 2 * * ?, zone: +08:00}\n    params: {url: http://h:80/?a=b}\n")
+	if err != nil || jobs[0].Schedule != (spec.Schedule{Cron: "0 0 2 * * ?", Zone: "+08:00"}) || jobs[0].Params["url"] != "http://h:80/?a=b" {
+		t.Errorf("got %+v, %v", jobs, err)
+	}
+}
+
+func TestALongKeyIsNotCopiedForEachValueBelowIt(t *testing.T) {
+	source := oneJob + "? x-" + strings.Repeat("k", 50_000) + "\n: [" + strings.Repeat("1,", 5000) + "]\n"
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := read(source)
+	runtime.ReadMemStats(&after)
+	if spent := after.TotalAlloc - before.TotalAlloc; err != nil || spent > 32<<20 {
+		t.Errorf("%d bytes took %d of memory: %v", len(source), spent, err)
 	}
 }

@@ -48,6 +48,8 @@ func (m *Mistakes) add(mistakes ...Mistake) {
 	*m = append(*m, mistakes[:min(len(mistakes), maxMistakes-len(*m))]...)
 }
 
+func (m Mistakes) full() bool { return len(m) >= maxMistakes }
+
 func (m Mistakes) orNil() error {
 	if len(m) == 0 {
 		return nil

@@ -1,9 +1,7 @@
 package jobfile
 
 import (
-	"encoding/json"
 	"fmt"
-	"reflect"
 	"strings"
 )
 
@@ -24,9 +22,11 @@ type node struct {
 	kind     kind
 	anchored bool
 	line     int
-	text     string
-	items    []*node
-	members  []member
+	// size and depth are those that it has when written out.
+	size, depth int
+	text        string
+	items       []*node
+	members     []member
 }
 
 type member struct {
@@ -68,98 +68,4 @@ func (n *node) lineOf(path string) int {
 		n, line, path = found.value, found.line, strings.TrimPrefix(rest, ".")
 	}
 	return line
-}
-
-const (
-	maxExpandedBytes = 64 << 20
-	tooLargeExpanded = "the file grows too large or too deep when its aliases are written out"
-)
-
-// jsonWriter writes nodes as JSON, until it has used up its room.
-type jsonWriter struct {
-	room int
-	data []byte
-}
-
-// encode writes n for decoding into a value like into. The bytes are valid until the next call.
-func (w *jsonWriter) encode(n *node, into any) (data []byte, fits bool) {
-	w.data = w.data[:0]
-	fits = w.write(n, reflect.TypeOf(into), 0)
-	w.room -= len(w.data)
-	return w.data, fits
-}
-
-func (w *jsonWriter) write(n *node, into reflect.Type, depth int) (fits bool) {
-	if depth > maxDepth {
-		return false
-	}
-	for into != nil && into.Kind() == reflect.Pointer {
-		into = into.Elem()
-	}
-	switch n.kind {
-	case null:
-		w.data = append(w.data, "null"...)
-	case literal:
-		w.data = append(w.data, n.text...)
-	case text:
-		w.quote(n.text)
-	case truth:
-		if into != nil && into.Kind() == reflect.Bool {
-			w.data = append(w.data, strings.ToLower(n.text)...)
-		} else {
-			w.quote(n.text)
-		}
-	case list:
-		w.data = append(w.data, '[')
-		for i, item := range n.items {
-			w.separate(i)
-			if !w.write(item, typeWithin(into, ""), depth+1) {
-				return false
-			}
-		}
-		w.data = append(w.data, ']')
-	case object:
-		w.data = append(w.data, '{')
-		for i, m := range n.members {
-			w.separate(i)
-			w.quote(m.key)
-			w.data = append(w.data, ':')
-			if !w.write(m.value, typeWithin(into, m.key), depth+1) {
-				return false
-			}
-		}
-		w.data = append(w.data, '}')
-	}
-	return len(w.data) <= w.room
-}
-
-// typeWithin returns the type of an item of outer, or of its field with a key. Nil is unknown.
-func typeWithin(outer reflect.Type, key string) reflect.Type {
-	switch {
-	case outer == nil:
-	case outer.Kind() == reflect.Slice || outer.Kind() == reflect.Map:
-		return outer.Elem()
-	case outer.Kind() == reflect.Struct:
-		for field := range outer.Fields() {
-			if field.Anonymous {
-				if inner := typeWithin(field.Type, key); inner != nil {
-					return inner
-				}
-			} else if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name == key {
-				return field.Type
-			}
-		}
-	}
-	return nil
-}
-
-func (w *jsonWriter) separate(index int) {
-	if index > 0 {
-		w.data = append(w.data, ',')
-	}
-}
-
-func (w *jsonWriter) quote(s string) {
-	quoted, _ := json.Marshal(s) // Text always encodes.
-	w.data = append(w.data, quoted...)
 }

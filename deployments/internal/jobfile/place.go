@@ -27,7 +27,7 @@ func (p Place) Has(key string) bool { return p.source.member(key) != nil }
 // Mistakes places each field of a fault, or else err as a whole. It is empty for nil.
 func (p Place) Mistakes(err error) (mistakes Mistakes) {
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && len(refusal.Fields) > 0 {
-		for _, field := range refusal.Fields {
+		for _, field := range refusal.Fields[:min(len(refusal.Fields), maxMistakes)] {
 			mistakes.add(p.Mistake(field.Path, field.Cause))
 		}
 	} else if err != nil {

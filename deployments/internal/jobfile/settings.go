@@ -8,10 +8,13 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/document"
 )
 
+// MaxSettingsBytes bounds a file of settings.
+const MaxSettingsBytes = 1 << 20
+
 // ReadSettings reads a file of one object, written as a job file is, into a struct
 // that document.Decode takes. If input could be read at all, the error is Mistakes.
 func ReadSettings(name string, input io.Reader, into any) (Place, error) {
-	documents, err := readDocuments(name, input)
+	documents, err := readDocuments(name, input, MaxSettingsBytes)
 	if err != nil {
 		return Place{}, err
 	}
@@ -25,10 +28,6 @@ func ReadSettings(name string, input io.Reader, into any) (Place, error) {
 	}
 	top := documents[0]
 	top.members = slices.DeleteFunc(top.members, func(m member) bool { return strings.HasPrefix(m.key, "x-") })
-	data, fits := (&jsonWriter{room: maxExpandedBytes}).encode(top, into)
-	if !fits {
-		return Place{}, Mistakes{{File: name, Cause: tooLargeExpanded}}
-	}
 	place := Place{file: name, source: top}
-	return place, place.Mistakes(document.Decode(data, into)).orNil()
+	return place, place.Mistakes(document.Decode(top.jsonFor(into), into)).orNil()
 }

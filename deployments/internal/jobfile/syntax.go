@@ -1,74 +1,83 @@
 package jobfile
 
 import (
-	"cmp"
 	"errors"
+	"fmt"
+	"io"
 	"regexp"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
-	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
+	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v4/plugin/aliasdata"
+	"go.yaml.in/yaml/v4/plugin/loaderlimits"
 )
+
+// maxValues bounds the parser's memory, since a value of two bytes costs it some 300.
+const maxValues = 2_000_000
 
 // parse returns the documents in source that are not empty.
 func parse(source string) ([]*node, *Mistake) {
-	documents, mistake := parseTokens(lexer.Tokenize(source))
-	if mistake != nil {
-		explain(mistake, source)
+	marks := 0
+	for _, mark := range ",:-?[{" { // Each value needs one of these before it.
+		marks += strings.Count(source, string(mark))
 	}
-	return documents, mistake
-}
-
-func parseTokens(tokens token.Tokens) ([]*node, *Mistake) {
-	if mistake := cmp.Or(checkDepth(tokens), checkWidth(tokens), checkTabs(tokens)); mistake != nil {
-		return nil, mistake
+	if marks > maxValues {
+		return nil, &Mistake{Cause: fmt.Sprintf("has more than %d values, going by its punctuation; split it into several files", maxValues)}
+	}
+	loader, err := newLoader(shield(source))
+	if err != nil {
+		return nil, &Mistake{Cause: err.Error()}
 	}
 	var documents []*node
-	b := builder{anchors: map[string]*node{}}
-	for _, part := range splitDocuments(tokens) {
-		// Repeated keys are found later, where a merge can be told from a repeat.
-		file, err := parser.Parse(part, 0, parser.AllowDuplicateMapKey())
-		if err != nil {
-			if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-				return nil, &Mistake{Line: syntax.GetToken().Position.Line, Cause: syntax.GetMessage()}
-			}
-			return nil, &Mistake{Line: part[0].Position.Line, Cause: err.Error()}
+	b := builder{anchors: map[*yaml.Node]*node{}}
+	for {
+		var document yaml.Node
+		if err := loader.Load(&document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, explain(syntaxMistake(err), source)
 		}
-		for _, doc := range file.Docs {
-			if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
-				continue
-			}
-			top, mistake := b.build(doc.Body)
-			if mistake != nil {
-				return nil, mistake
-			}
-			if top.kind != null {
-				documents = append(documents, top)
-			}
+		top, mistake := b.build(document.Content[0])
+		if mistake != nil {
+			return nil, explain(mistake, source)
+		}
+		if top.kind != null {
+			documents = append(documents, top)
 		}
 	}
-	return documents, nil
 }
 
-// splitDocuments cuts tokens at each "---". Given them all at once, the parser
-// silently drops whatever follows an empty document.
-func splitDocuments(tokens token.Tokens) []token.Tokens {
-	var parts []token.Tokens
-	start := 0
-	for i, t := range tokens {
-		if t.Type == token.DocumentHeaderType {
-			// A directive such as %YAML needs the marker that follows it.
-			parts = append(parts, tokens[start:i+1])
-			start = i + 1
+func newLoader(source string) (*yaml.Loader, error) {
+	acrossDocuments, err := aliasdata.New(aliasdata.WithStream(true))
+	if err != nil {
+		return nil, err
+	}
+	shallow := loaderlimits.New(loaderlimits.DepthFunc(func(depth int, _ *yaml.DepthContext) error {
+		if depth > maxDepth {
+			return errors.New(tooDeep)
 		}
+		return nil
+	}))
+	return yaml.NewLoader(strings.NewReader(source), yaml.WithPlugin(acrossDocuments, shallow))
+}
+
+func syntaxMistake(err error) *Mistake {
+	syntax, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return &Mistake{Cause: err.Error()}
 	}
-	if start < len(tokens) {
-		parts = append(parts, tokens[start:])
+	mistake, start := &Mistake{Line: syntax.Mark.Line, Cause: syntax.Message}, syntax.ContextMark.Line
+	switch name, unknown := strings.CutPrefix(syntax.Message, "unknown anchor '"); {
+	case unknown:
+		mistake.Cause = noAnchor(strings.TrimSuffix(name, "' referenced"))
+	case start == 0 || start == mistake.Line || strings.Contains(syntax.Message, " tab "):
+	case syntax.Stage == yaml.ScannerStage:
+		// An open quote or a missing colon is noticed only further down.
+		mistake.Line, mistake.Cause = start, syntax.Message+" "+syntax.ContextMsg
+	default:
+		mistake.Cause = fmt.Sprintf("%s %s that starts on line %d", syntax.Message, syntax.ContextMsg, start)
 	}
-	return parts
+	return mistake
 }
 
 var (
@@ -78,13 +87,19 @@ var (
 )
 
 // explain names the usual causes, for which the parser's words are of no help.
-func explain(mistake *Mistake, source string) {
-	lines := strings.Split(source, "\n")
-	mistake.Line = min(mistake.Line, len(lines))
-	if mistake.Line < 1 {
-		return
+func explain(mistake *Mistake, source string) *Mistake {
+	// The parser takes a comment of this kind for text, and stumbles only over what follows.
+	if strings.HasPrefix(source, "//") {
+		mistake.Line = 1
 	}
-	switch line := lines[mistake.Line-1]; {
+	line, number := "", 0
+	for next := range strings.Lines(source) {
+		if number == mistake.Line {
+			break
+		}
+		line, number = next, number+1
+	}
+	switch mistake.Line = number; {
 	case unquotedCron.MatchString(line):
 		mistake.Field = "cron"
 		mistake.Cause = `YAML gives a leading * or @ a meaning of its own; put the expression in quotes, as in cron: "*/5 * * * *"`
@@ -97,4 +112,5 @@ func explain(mistake *Mistake, source string) {
 	case tabIndent.MatchString(line) && !strings.HasPrefix(strings.TrimSpace(source), "{"):
 		mistake.Cause = "is indented with a tab; YAML allows only spaces"
 	}
+	return mistake
 }

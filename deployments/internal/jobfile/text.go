@@ -3,7 +3,7 @@ package jobfile
 import (
 	"fmt"
 	"io"
-	"regexp"
+	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -11,25 +11,21 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxFileBytes is low because the parser needs some 130 bytes for each one read.
+// MaxFileBytes is room for some 100,000 jobs.
 const MaxFileBytes = 16 << 20
 
-// The parser miscounts lines that end in CR. A byte order mark starts a line
-// where files were joined with cat.
+// A byte order mark starts a line where files were joined with cat.
 var lineEnds = strings.NewReplacer("\r\n\uFEFF", "\n", "\n\uFEFF", "\n", "\r\n", "\n", "\r", "\n")
-
-// YAML refuses a blank line that starts with a tab, which nobody can see.
-var tabbedBlank = regexp.MustCompile(`(?m)^\t[ \t]*$`)
 
 // ReadText returns input as UTF-8 whose lines end in LF. It takes up to most
 // bytes. If input could be read at all, the error is Mistakes.
 func ReadText(name string, input io.Reader, most int) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(input, int64(most)+1))
 	if err != nil {
-		return "", fmt.Errorf("read %s: %w", name, err)
+		return "", err
 	}
 	if len(data) > most {
-		return "", Mistakes{{File: name, Cause: fmt.Sprintf("is larger than %d MiB; split it into several files", most>>20)}}
+		return "", Mistakes{{File: name, Cause: fmt.Sprintf("is larger than %s, the most for one file", size(most))}}
 	}
 	text, mistake := decodeText(data)
 	if mistake != nil {
@@ -39,12 +35,29 @@ func ReadText(name string, input io.Reader, most int) (string, error) {
 	return text, nil
 }
 
+// ReadFile is ReadText for the file at path.
+func ReadFile(path string, most int) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return ReadText(path, file, most)
+}
+
+func size(bytes int) string {
+	if bytes < 1<<20 {
+		return fmt.Sprintf("%d KiB", bytes>>10)
+	}
+	return fmt.Sprintf("%d MiB", bytes>>20)
+}
+
 func decodeText(data []byte) (string, *Mistake) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return "", &Mistake{Cause: err.Error()}
 	}
-	text := tabbedBlank.ReplaceAllString(lineEnds.Replace(string(data)), "")
+	text := lineEnds.Replace(string(data))
 	number := 0
 	for line := range strings.Lines(text) {
 		number++

@@ -53,6 +53,9 @@ func (f File) YAML() (string, error) {
 	return w.text.String(), nil
 }
 
+// maxPlainKey is below the 1,024 characters past which YAML wants a key marked.
+const maxPlainKey = 1000
+
 // yamlWriter follows the tokens of valid JSON, which keeps the order of the fields.
 type yamlWriter struct {
 	tokens *json.Decoder
@@ -67,7 +70,11 @@ func (w *yamlWriter) next() json.Token {
 // members writes the rest of an object. Its first line starts with lead.
 func (w *yamlWriter) members(lead, indent string) {
 	for ; w.tokens.More(); lead = indent {
-		w.text.WriteString(lead + yamlText(w.next().(string)) + ":")
+		key := yamlText(w.next().(string))
+		if len(key) > maxPlainKey {
+			key = "? " + key + "\n" + indent
+		}
+		w.text.WriteString(lead + key + ":")
 		w.value(w.next(), indent+"  ")
 	}
 	w.next()

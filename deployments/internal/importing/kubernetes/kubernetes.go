@@ -15,6 +15,9 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
+// maxBytes bounds all manifests together, with their aliases written out.
+const maxBytes = 256 << 20
+
 // Options is what a manifest may not say.
 type Options struct {
 	// Executor is the agent's. If it is empty, each image of each namespace has its own.
@@ -28,7 +31,7 @@ type Options struct {
 type Translator struct {
 	importing.Translation
 	Options
-	objects int
+	objects, bytes int
 	// firstOf has the first job of each executor.
 	firstOf map[string]*importing.Draft
 }
@@ -36,6 +39,9 @@ type Translator struct {
 // Add translates the CronJobs among the documents. An error is the input's fault, and ends the import.
 func (t *Translator) Add(documents []jobfile.Value) error {
 	for _, document := range documents {
+		if t.bytes += document.Size(); t.bytes > maxBytes {
+			return fault.New(fault.Invalid, "%s: the manifests have more than %d MiB together; import them in parts", document.Place(), maxBytes>>20)
+		}
 		objects := []jobfile.Value{document}
 		itemKind, isList := strings.CutSuffix(document.Get("kind").Text(), "List")
 		if isList {
@@ -73,9 +79,6 @@ func (t *Translator) add(object jobfile.Value, kind string) error {
 
 	var c cronJob
 	err := object.Decode(&c)
-	if _, fatal := errors.AsType[jobfile.Mistakes](err); fatal {
-		return err
-	}
 	c.Metadata.Namespace = cmp.Or(c.Metadata.Namespace, t.Namespace)
 	template := c.Spec.JobTemplate.Spec
 	d := &importing.Draft{

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -159,6 +160,20 @@ func TestABadManifestIsLeftOutAndTheOthersAreKept(t *testing.T) {
 	}
 	if _, err := translate(good, ""); err == nil || !strings.Contains(err.Error(), "has no timeZone; give --zone") {
 		t.Errorf("without a zone: %v", err)
+	}
+}
+
+func TestManifestsAreBoundedTogether(t *testing.T) {
+	documents, err := jobfile.ReadValues("in.yaml", strings.NewReader("a: &a "+strings.Repeat("x", 50<<10)+"\nb: ["+strings.Repeat("*a,", 1200)+"]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var translator kubernetes.Translator
+	if err := translator.Add(slices.Repeat(documents, 4)); err != nil {
+		t.Fatal(err)
+	}
+	if err := translator.Add(documents); err == nil || !strings.Contains(err.Error(), "more than 256 MiB together") {
+		t.Errorf("got %v", err)
 	}
 }
 
