@@ -8,19 +8,20 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hotaru/hotaru/deployments/internal/backup"
 )
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func open(t *testing.T, path string) *sql.DB {
+func open(t testing.TB, path string) *sql.DB {
 	t.Helper()
 	db, err := sql.Open("sqlite", path)
 	must(t, err)
@@ -29,7 +30,7 @@ func open(t *testing.T, path string) *sql.DB {
 }
 
 // liveFolder returns stores that are still open, with their one row only in the log.
-func liveFolder(t *testing.T, text string) string {
+func liveFolder(t testing.TB, text string) string {
 	t.Helper()
 	folder := t.TempDir()
 	for _, name := range []string{"scheduler.db", "admin.db"} {
@@ -69,7 +70,7 @@ func TestABackupIsPrivateAndHasWhatIsOnlyInTheLog(t *testing.T) {
 	_, err := backup.Take(t.Context(), live, target)
 	must(t, err)
 	expectFiles(t, parent, "it's #1")
-	expectFiles(t, target, "admin.db", "scheduler.db")
+	expectFiles(t, target, "SHA256SUMS", "admin.db", "scheduler.db")
 	expectText(t, target, "one")
 	if _, err := backup.Take(t.Context(), live, target); !errors.Is(err, backup.ErrExists) {
 		t.Errorf("a second backup to the same place: %v", err)
@@ -112,5 +113,69 @@ func TestARestoreKeepsWhatItReplacesAndChangesNothingUnlessPrepared(t *testing.T
 	expectFiles(t, crashed, "admin.db", filepath.Base(kept), "scheduler.db")
 	expectText(t, crashed, "old")
 	expectText(t, kept, "new")
-	expectFiles(t, saved, "admin.db", "scheduler.db")
+	expectFiles(t, saved, "SHA256SUMS", "admin.db", "scheduler.db")
+}
+
+func TestARestoreThatIsCutShortIsNotTakenForDataUntilItIsRepeated(t *testing.T) {
+	saved, data := filepath.Join(t.TempDir(), "b"), filepath.Join(t.TempDir(), "data")
+	_, err := backup.Take(t.Context(), liveFolder(t, "old"), saved)
+	must(t, err)
+	must(t, os.CopyFS(data, os.DirFS(liveFolder(t, "new"))))
+
+	kept, err := backup.Restore(t.Context(), saved, data, func(draft string) error { return os.Remove(filepath.Join(draft, "admin.db")) })
+	if err == nil || !errors.Is(backup.Check(data), backup.ErrHalfRestored) {
+		t.Fatalf("with one store in place: %v, and then %v", err, backup.Check(data))
+	}
+	expectText(t, kept, "new")
+	_, err = backup.Restore(t.Context(), saved, data, func(string) error { return nil })
+	must(t, errors.Join(err, backup.Check(data)))
+	expectText(t, data, "old")
+}
+
+// A store is overwritten at some place and cut off. With its sums, a backup is restored only if that
+// changed nothing; without, only if it is sound. A refusal names the store, and leaves nothing behind.
+func FuzzADamagedBackupIsRefused(f *testing.F) {
+	saved := filepath.Join(f.TempDir(), "b")
+	_, err := backup.Take(f.Context(), liveFolder(f, "old"), saved)
+	must(f, err)
+	whole, err := os.ReadFile(filepath.Join(saved, "scheduler.db"))
+	must(f, err)
+	for _, summed := range []bool{true, false} {
+		f.Add(uint16(0), []byte{}, uint16(0), summed)
+		f.Add(uint16(len(whole)-3), []byte("new"), uint16(0), summed)
+		f.Add(uint16(100), []byte{0xff}, uint16(0), summed)
+		for _, cut := range []int{2, 4096, len(whole) - 1} {
+			f.Add(uint16(0), []byte{}, uint16(cut), summed)
+		}
+	}
+	f.Fuzz(func(t *testing.T, at uint16, patch []byte, cut uint16, summed bool) {
+		store := slices.Clone(whole)
+		copy(store[int(at)%len(store):], patch)
+		store = store[:len(store)-int(cut)%len(store)]
+		source, data := t.TempDir(), t.TempDir()
+		must(t, os.CopyFS(source, os.DirFS(saved)))
+		must(t, os.WriteFile(filepath.Join(source, "scheduler.db"), store, 0o600))
+		if !summed {
+			must(t, os.Remove(filepath.Join(source, "SHA256SUMS")))
+		}
+
+		_, err := backup.Restore(t.Context(), source, data, func(string) error { return nil })
+		switch intact := slices.Equal(store, whole); {
+		case intact:
+			must(t, err)
+			expectText(t, data, "old")
+		case err != nil:
+			if !strings.Contains(err.Error(), filepath.Join(source, "scheduler.db")) {
+				t.Errorf("the error does not name the store: %v", err)
+			}
+			expectFiles(t, data)
+		case summed || len(store) < len(whole) && len(patch) == 0:
+			t.Error("it was restored")
+		default:
+			var verdict string
+			if err := open(t, filepath.Join(data, "scheduler.db")).QueryRow(`PRAGMA integrity_check`).Scan(&verdict); err != nil || verdict != "ok" {
+				t.Errorf("it was restored as %q, %v", verdict, err)
+			}
+		}
+	})
 }

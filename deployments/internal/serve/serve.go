@@ -147,7 +147,13 @@ func runInOrder(ctx context.Context, services ...func(context.Context) error) er
 // lockFolder makes the folder this process's own. The lock ends with the
 // process, however that ends, so a restart waits for nothing.
 func lockFolder(folder string) (io.Closer, error) {
-	switch lock, err := backup.Lock(folder); {
+	lock, err := backup.Lock(folder)
+	if err == nil {
+		if err = backup.CheckFinished(folder); err != nil {
+			lock.Close()
+		}
+	}
+	switch {
 	case errors.Is(err, backup.ErrInUse):
 		return nil, fmt.Errorf("--data-dir: another hotaru is using %s; for a standby, use PostgreSQL", folder)
 	case err != nil:

@@ -1,0 +1,94 @@
+package backup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/hotaru/hotaru/deployments/internal/wholefile"
+)
+
+const unfinishedMark = "restore-unfinished"
+
+// ErrHalfRestored is returned for a data folder in which a restore was cut short.
+var ErrHalfRestored = errors.New("holds a restore that was cut short; run `hotaru restore` on the backup again")
+
+// Restore puts the stores of a backup into dataDir, whose lock the caller holds.
+// They get there only after prepare has succeeded on a copy of them, so no crash
+// leaves them unprepared. What was there is kept in the folder that it returns, if any.
+func Restore(ctx context.Context, source, dataDir string, prepare func(folder string) error) (kept string, err error) {
+	if err := Check(source); err != nil {
+		return "", err
+	}
+	if err := checkSums(source); err != nil {
+		return "", err
+	}
+	draft, err := os.MkdirTemp(dataDir, ".partial-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(draft)
+	if _, err := copyStores(ctx, source, draft, "ro"); err != nil {
+		return "", err
+	}
+	if err := prepare(draft); err != nil {
+		return "", err
+	}
+	if len(filesOf(dataDir)) > 0 {
+		if kept, err = os.MkdirTemp(dataDir, "replaced-"+time.Now().UTC().Format("20060102T150405Z")+"-"); err != nil {
+			return "", err
+		}
+	}
+	return kept, swap(dataDir, draft, kept)
+}
+
+// swap takes several renames. The mark outlasts a crash or a failure between them, after
+// which a server would start on a mix of old and new, or create an empty store.
+func swap(dataDir, draft, kept string) error {
+	mark := filepath.Join(dataDir, unfinishedMark)
+	if err := cmp.Or(os.WriteFile(mark, nil, 0o600), wholefile.SyncFolder(dataDir)); err != nil {
+		return err
+	}
+	if kept != "" {
+		if err := move(dataDir, kept); err != nil {
+			return fmt.Errorf("move the former data to %s: %w", kept, err)
+		}
+	}
+	if err := cmp.Or(move(draft, dataDir), checkStores(dataDir)); err != nil {
+		return fmt.Errorf("move the restored data into place: %w", err)
+	}
+	return cmp.Or(os.Remove(mark), wholefile.SyncFolder(dataDir))
+}
+
+// CheckFinished returns ErrHalfRestored for a folder in which a restore was cut short.
+func CheckFinished(folder string) error {
+	if _, err := os.Lstat(filepath.Join(folder, unfinishedMark)); err == nil {
+		return fmt.Errorf("%s %w", folder, ErrHalfRestored)
+	}
+	return nil
+}
+
+// filesOf includes the logs of the stores: one that stayed behind would be replayed into another store.
+func filesOf(folder string) (names []string) {
+	for _, store := range stores {
+		for _, suffix := range []string{"", "-wal", "-shm", "-journal"} {
+			if _, err := os.Lstat(filepath.Join(folder, store+suffix)); err == nil {
+				names = append(names, store+suffix)
+			}
+		}
+	}
+	return names
+}
+
+func move(from, to string) error {
+	for _, name := range filesOf(from) {
+		if err := os.Rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
+			return err
+		}
+	}
+	return errors.Join(wholefile.SyncFolder(to), wholefile.SyncFolder(from))
+}
