@@ -134,11 +134,10 @@ func (c *checker) connection(doc config) executor.Config {
 		}
 	}
 	if doc.KeyFile != "" {
-		key, err := os.ReadFile(c.path(doc.KeyFile))
-		if config.Key = strings.TrimSpace(strings.TrimPrefix(string(key), "\uFEFF")); err == nil && config.Key == "" {
-			c.Add("keyFile", "%s is empty", doc.KeyFile)
+		key, read := c.file("keyFile", doc.KeyFile)
+		if config.Key = strings.TrimSpace(key); read && (config.Key == "" || strings.Contains(config.Key, "\n")) {
+			c.Add("keyFile", "%s must hold the key, as one line", doc.KeyFile)
 		}
-		c.Nest("keyFile", err)
 	}
 	return config
 }
@@ -150,17 +149,19 @@ func (c *checker) tls(doc *tlsConfig) *tls.Config {
 	config := &tls.Config{ServerName: doc.ServerName, MinVersion: tls.VersionTLS12}
 	if doc.CA != "" {
 		config.RootCAs = x509.NewCertPool()
-		pem, err := os.ReadFile(c.path(doc.CA))
-		if c.Nest("tls.ca", err); err == nil && !config.RootCAs.AppendCertsFromPEM(pem) {
+		if pem, read := c.file("tls.ca", doc.CA); read && !config.RootCAs.AppendCertsFromPEM([]byte(pem)) {
 			c.Add("tls.ca", "%s holds no PEM certificate", doc.CA)
 		}
 	}
 	if (doc.Cert == "") != (doc.Key == "") {
 		c.Add("tls", "cert and key must be given together")
 	} else if doc.Cert != "" {
-		pair, err := tls.LoadX509KeyPair(c.path(doc.Cert), c.path(doc.Key))
-		c.Nest("tls.cert", err)
-		config.Certificates = []tls.Certificate{pair}
+		cert, certRead := c.file("tls.cert", doc.Cert)
+		if key, keyRead := c.file("tls.key", doc.Key); certRead && keyRead {
+			pair, err := tls.X509KeyPair([]byte(cert), []byte(key))
+			c.Nest("tls.cert", err)
+			config.Certificates = []tls.Certificate{pair}
+		}
 	}
 	return config
 }
@@ -214,6 +215,13 @@ func (c *checker) command(at string, words []string, dir string, env map[string]
 		cmd.env = append(cmd.env, name+"="+env[name])
 	}
 	return cmd
+}
+
+// file returns the text of one that the config names, and whether it could be read.
+func (c *checker) file(at, written string) (string, bool) {
+	text, err := jobfile.ReadFile(c.path(written), jobfile.MaxSettingsBytes)
+	c.Nest(at, err)
+	return text, err == nil
 }
 
 func (c *checker) path(written string) string {

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -56,6 +57,27 @@ func TestATLSKeyWithNoValueDoesNotMeanPlainText(t *testing.T) {
 			t.Errorf("%q: TLS is %v", source, got)
 		}
 	}
+}
+
+func TestAKeyFileIsReadHoweverItWasSavedAndIsBounded(t *testing.T) {
+	withKey := func(content string) (*Agent, error) {
+		path := filepath.Join(t.TempDir(), "key")
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return load(t, fmt.Sprintf("executor: ops\nkeyFile: %q\n", path), true)
+	}
+	for _, content := range []string{"k1", "\uFEFFk1\r\n", "\xff\xfek\x001\x00\r\x00\n\x00"} {
+		if a, err := withKey(content); err != nil || a.config.Key != "k1" {
+			t.Errorf("%q gave %+v, %v", content, a, err)
+		}
+	}
+	for content, want := range map[string]string{"\n": "as one line", "# ours\nk1\n": "as one line", strings.Repeat("k", 1<<20+1): "larger than 1 MiB"} {
+		_, err := withKey(content)
+		expectError(t, err, ":2: keyFile: ", want)
+	}
+	_, err := load(t, strings.Repeat("#", 1<<20+1), true)
+	expectError(t, err, "agent.yaml: is larger than 1 MiB")
 }
 
 func TestEachMistakeInTheConfigHasItsLineAndCause(t *testing.T) {

@@ -1,11 +1,7 @@
 package cli
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -53,36 +49,6 @@ func (c *auditCommand) Run(ctx context.Context, hotaru *server, out *output) err
 func showChanges(out *output, entries []api.AuditEntry) {
 	for _, e := range entries {
 		out.line("%s", joined("  ", stamp(e.At), e.Actor, e.Action, e.Subject, labelled("refused:", e.Refusal), labelled("reason:", e.Reason)))
-		showDifferences(out, differences("", e.Before, e.After))
-	}
-}
-
-// differences compares two JSON values, field by field wherever neither is anything but an object.
-func differences(path string, before, after json.RawMessage) (found []api.Difference) {
-	var was, is map[string]json.RawMessage
-	if (before == nil || json.Unmarshal(before, &was) == nil) && (after == nil || json.Unmarshal(after, &is) == nil) {
-		keys := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))
-		slices.Sort(keys)
-		for _, key := range slices.Compact(keys) {
-			found = append(found, differences(joined(".", path, key), was[key], is[key])...)
-		}
-		return found
-	}
-	if bytes.Equal(before, after) {
-		return nil
-	}
-	return []api.Difference{{Path: cmp.Or(path, "value"), Before: string(before), After: string(after)}}
-}
-
-func showDifferences(out *output, differences []api.Difference) {
-	for _, d := range differences {
-		switch {
-		case d.Before == "":
-			out.line("    + %s: %s", d.Path, d.After)
-		case d.After == "":
-			out.line("    - %s: %s", d.Path, d.Before)
-		default:
-			out.line("    ~ %s: %s -> %s", d.Path, d.Before, d.After)
-		}
+		showDifferences(out, differences(e.Before, e.After))
 	}
 }

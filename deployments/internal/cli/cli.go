@@ -108,8 +108,8 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	if err := command.BindSingletonProvider(func() (*server, error) { return connect(root.Options) }); err != nil {
 		return report(out, err)
 	}
-	if err = command.Run(); err == nil && out.err != nil {
-		err = fmt.Errorf("write the output: %w", out.err)
+	if err = command.Run(); err == nil {
+		err = out.failure()
 	}
 	if ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))) {
 		err = &failure{code: exitInterrupted, err: errors.New("interrupted"), advice: classify(err).advice}

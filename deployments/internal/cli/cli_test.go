@@ -141,12 +141,38 @@ func TestAServerThatGivesNoAnswerIsUnreachable(t *testing.T) {
 	run("executors", "--request-timeout=20ms").expect(t, 6, "timeout")
 }
 
+func TestAnAnswerIsBoundedInTimeAndSize(t *testing.T) {
+	serve(t, routes{
+		"GET /jobs/stalled": func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.WriteString(w, `{"id": `)
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done()
+		},
+		"GET /jobs/cut":       func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "10") },
+		"GET /jobs/announced": func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "268435457") },
+		"GET /jobs/flood": func(w http.ResponseWriter, _ *http.Request) {
+			spaces := []byte(strings.Repeat(" ", 1<<20))
+			for range 257 {
+				_, _ = w.Write(spaces)
+			}
+		},
+		"GET /jobs": reply(api.Page[api.Job]{Next: "again"}),
+	})
+	run("jobs", "show", "stalled", "--request-timeout=100ms").expect(t, 6, "the timeout of 100ms has passed")
+	run("jobs", "show", "cut").expect(t, 6, "no answer from")
+	run("jobs", "show", "announced").expect(t, 1, "is larger than 256 MiB")
+	run("jobs", "show", "flood").expect(t, 1, "is larger than 256 MiB")
+	run("jobs").expect(t, 1, "the same page twice")
+	pipe(strings.Repeat("x", 4097), "login", "--password-stdin").expect(t, 2, "<stdin>: is larger than 4 KiB")
+}
+
 func TestBadUsageCallsNothing(t *testing.T) {
 	serve(t, nil)
 	for want, args := range map[string][]string{
 		`did you mean "jobs"`:      {"jbos"},
 		"`hotaru apply --help`":    {"apply"},
 		"expected a job's id":      {"jobs", "delete", ""},
+		"expected a node's id":     {"cluster", "drain", ""},
 		"id is empty":              {"executions", ""},
 		"not both":                 {"executions", "1", "--job", "a"},
 		"--state must be one of":   {"executions", "--state", "done"},

@@ -78,10 +78,14 @@ func (*shardsCommand) Run(ctx context.Context, hotaru *server, out *output) erro
 	return nil
 }
 
-type drainCommand struct {
+type nodeArgument struct {
 	Node   string `arg:"" help:"The node, as listed."`
 	Reason string `help:"Why."`
 }
+
+func (a nodeArgument) Validate() error { return checkSegment("a node's id", a.Node) }
+
+type drainCommand struct{ nodeArgument }
 
 func (c *drainCommand) Run(ctx context.Context, hotaru *server, out *output) error {
 	const patience = time.Minute
@@ -101,7 +105,7 @@ func (c *drainCommand) Run(ctx context.Context, hotaru *server, out *output) err
 	return fmt.Errorf("the shards of %s have not all moved after %s; it stays marked as draining", c.Node, patience)
 }
 
-type undrainCommand drainCommand
+type undrainCommand struct{ nodeArgument }
 
 func (c *undrainCommand) Run(ctx context.Context, hotaru *server, out *output) error {
 	if err := hotaru.Undrain(ctx, c.Node, c.Reason); err != nil {

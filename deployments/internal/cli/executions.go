@@ -111,22 +111,18 @@ func showExecution(out *output, e api.ExecutionDetail) {
 }
 
 func showTimeline(out *output, timeline []api.Moment) {
-	if len(timeline) == 0 {
-		return
-	}
 	var rows [][]string
 	for i, step := range timeline {
 		after := when(i > 0, took(timeline[max(i-1, 0)].At, step.At))
 		line, _, _ := strings.Cut(step.Text, "\n")
 		rows = append(rows, []string{step.At.Format("2006-01-02T15:04:05.000Z07:00"), after, step.Kind, line})
 	}
-	out.line("")
-	out.table("", []string{"TIME", "AFTER", "STEP", "DETAIL"}, rows)
+	out.further([]string{"TIME", "AFTER", "STEP", "DETAIL"}, rows)
 }
 
 // showItems leaves out a lone item that has nothing to add to its execution.
 func showItems(out *output, items []api.Item) {
-	if len(items) == 0 || (len(items) == 1 && items[0].Checkpoint == "" && items[0].Progress == api.Progress{}) {
+	if len(items) == 1 && items[0].Checkpoint == "" && items[0].Progress == (api.Progress{}) {
 		return
 	}
 	var rows [][]string
@@ -135,8 +131,7 @@ func showItems(out *output, items []api.Item) {
 			strconv.Itoa(item.Number), item.Instance, string(item.State), progress(item.Progress), brief(item.Checkpoint), joined(": ", item.Reason, brief(item.Detail)),
 		})
 	}
-	out.line("")
-	out.table("", []string{"ITEM", "INSTANCE", "STATE", "PROGRESS", "CHECKPOINT", "REASON"}, rows)
+	out.further([]string{"ITEM", "INSTANCE", "STATE", "PROGRESS", "CHECKPOINT", "REASON"}, rows)
 }
 
 func progress(p api.Progress) string {
@@ -147,15 +142,11 @@ func progress(p api.Progress) string {
 }
 
 func showFollowUps(out *output, followUps []api.FollowUp) {
-	if len(followUps) == 0 {
-		return
-	}
 	var rows [][]string
 	for _, f := range followUps {
 		rows = append(rows, []string{f.Job, string(f.On), f.Execution, brief(f.Error)})
 	}
-	out.line("")
-	out.table("", []string{"FOLLOW-UP", "ON", "EXECUTION", "ERROR"}, rows)
+	out.further([]string{"FOLLOW-UP", "ON", "EXECUTION", "ERROR"}, rows)
 }
 
 func showAttempts(out *output, attempts []api.Attempt) {

@@ -15,6 +15,7 @@ import (
 type exportCommand struct {
 	Jobs []string `arg:"" optional:"" name:"job" sep:"none" complete:"job" help:"The ids of the jobs. Default: the selected jobs, or all."`
 	selection
+	destination
 }
 
 func (c *exportCommand) Run(ctx context.Context, hotaru *server, out *output) error {
@@ -44,14 +45,8 @@ func (c *exportCommand) Run(ctx context.Context, hotaru *server, out *output) er
 	}
 	slices.SortFunc(file.Calendars, func(a, b spec.Calendar) int { return cmp.Compare(a.Name, b.Name) })
 
-	if out.json {
-		out.encode(file)
-	} else {
-		text, err := file.YAML()
-		if err != nil {
-			return err
-		}
-		out.write(text)
+	if err := c.write(out, file, file.YAML); err != nil {
+		return err
 	}
 	if len(jobs) == 0 {
 		out.note("warning: no jobs were found")

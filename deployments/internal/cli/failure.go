@@ -25,6 +25,8 @@ const (
 	exitInterrupted     = 130
 )
 
+const checkAddress = "Check that --url or HOTARU_URL is the address of Hotaru's API."
+
 // failure is an error with its exit code, and what to do next.
 type failure struct {
 	code   int
@@ -93,7 +95,7 @@ func classifyStatus(status int) (code int, advice string) {
 	if status >= http.StatusInternalServerError {
 		return exitOther, "The server's log has the cause."
 	}
-	return exitOther, "Check that --url or HOTARU_URL is the address of Hotaru's API."
+	return exitOther, checkAddress
 }
 
 // report prints err, if there is one, and returns the exit code.

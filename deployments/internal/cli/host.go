@@ -29,6 +29,10 @@ func folderFailure(err error) error {
 		return &failure{code: exitNotFound, err: err}
 	case errors.Is(err, backup.ErrExists):
 		return &failure{code: exitConflict, err: err, advice: "A backup replaces nothing. Name a new folder."}
+	case errors.Is(err, backup.ErrHalfRestored):
+		return &failure{code: exitConflict, err: err}
+	case errors.Is(err, backup.ErrDamaged):
+		return &failure{code: exitInvalid, err: err}
 	case errors.Is(err, backup.ErrInUse):
 		return &failure{code: exitConflict, err: err, advice: "Stop it first."}
 	}

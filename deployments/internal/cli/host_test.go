@@ -23,3 +23,11 @@ func TestAHostCommandCreatesNothingInTheWrongPlace(t *testing.T) {
 		t.Errorf("created %v, %v", created, err)
 	}
 }
+
+func TestNothingStartsOnARestoreThatWasCutShort(t *testing.T) {
+	serve(t, nil)
+	t.Setenv("HOTARU_DATA_DIR", filepath.Dir(writeFile(t, "restore-unfinished", "")))
+	run("backup", filepath.Join(t.TempDir(), "b")).expect(t, 4, "a restore that was cut short")
+	run("restore", "--in-place").expect(t, 4, "a restore that was cut short")
+	run("serve", "--gateway-addr=no address").expect(t, 1, "a restore that was cut short")
+}

@@ -3,11 +3,9 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/hotaru/hotaru/deployments/internal/importing"
-	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
 )
 
@@ -31,26 +29,18 @@ func checkZone(zone string) error {
 }
 
 // finishImport prints the file, and then what the reviewer must know.
-func finishImport(out *output, source string, translation importing.Translation, mail mailFlags, executors ...string) error {
+func finishImport(out *output, to destination, source string, translation importing.Translation, mail mailFlags, executors ...string) error {
 	result := translation.Finish(source, time.Now(), executors...)
-	text, err := result.YAML()
-	if err != nil {
-		return err
-	}
 	if mail.MailScript != "" {
-		if err := os.WriteFile(mail.MailScript, []byte(result.MailScript()), 0o600); err != nil {
-			return invalid("--mail-script: %w", err)
+		if err := replaceFile(mail.MailScript, result.MailScript()); err != nil {
+			return fmt.Errorf("--mail-script: %w", err)
 		}
 	}
-	out.result(result.File(), func() { out.write(text) })
-	if out.err != nil {
-		return nil // Run reports that, and no finding may hide it.
+	if err := to.write(out, result.File(), result.YAML); err != nil {
+		return err
 	}
 	for _, note := range result.Merged() {
 		out.note("%s", note)
-	}
-	if len(text) > jobfile.MaxFileBytes {
-		out.note("warning: the file is larger than the %d MiB that plan and apply read; import the jobs in parts", jobfile.MaxFileBytes>>20)
 	}
 	if len(result.Jobs) == 0 {
 		// The command before this one in a pipe may have failed.

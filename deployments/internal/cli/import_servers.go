@@ -48,6 +48,7 @@ type importXXLJobCommand struct {
 	Prefix   string `default:"xxl-job." help:"What stands before a job's number in its id. Give each centre its own."`
 	sourceFlags
 	mailFlags
+	destination
 }
 
 func (c *importXXLJobCommand) Run(ctx context.Context, o options, streams Streams, out *output) error {
@@ -71,12 +72,13 @@ func (c *importXXLJobCommand) Run(ctx context.Context, o options, streams Stream
 	if err != nil {
 		return sourceFailure(err, howToLogIn)
 	}
-	return finishImport(out, "xxl-job", xxljob.Translate(tables, xxljob.Options{Zone: c.Zone, Prefix: c.Prefix}), c.mailFlags, c.Executor...)
+	return finishImport(out, c.destination, "xxl-job", xxljob.Translate(tables, xxljob.Options{Zone: c.Zone, Prefix: c.Prefix}), c.mailFlags, c.Executor...)
 }
 
 type importFireflyCommand struct {
 	Server string `arg:"" name:"url" help:"Firefly's API, such as http://HOST:9710. A token for it is read from HOTARU_IMPORT_TOKEN."`
 	sourceFlags
+	destination
 }
 
 func (c *importFireflyCommand) Run(ctx context.Context, o options, streams Streams, out *output) error {
@@ -94,5 +96,5 @@ func (c *importFireflyCommand) Run(ctx context.Context, o options, streams Strea
 	if err != nil {
 		return sourceFailure(err, "Give a reader's token in HOTARU_IMPORT_TOKEN, or --username with the password in HOTARU_IMPORT_PASSWORD.")
 	}
-	return finishImport(out, "firefly", firefly.Translate(jobs), mailFlags{}, c.Executor...)
+	return finishImport(out, c.destination, "firefly", firefly.Translate(jobs), mailFlags{}, c.Executor...)
 }

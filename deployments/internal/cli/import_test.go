@@ -69,6 +69,16 @@ func TestImportReadsEachFileOfAFolderOnce(t *testing.T) {
 	run("import", "crontab", dir+"/absent").expect(t, 2, "absent")
 }
 
+func TestCrontabsAreBoundedTogether(t *testing.T) {
+	serve(t, nil)
+	args, comment := []string{"import", "crontab", "--zone=UTC"}, strings.Repeat("#", 1<<20)
+	pipe(strings.Repeat("prose\n", 10_001), append(args, "-")...).expect(t, 2, "<stdin>:10001: comes after 10000 lines that are not understood")
+	for range 17 {
+		args = append(args, writeFile(t, "crontab", comment))
+	}
+	run(args...).expect(t, 2, "more than 16 MiB together")
+}
+
 func TestImportGivesFireflysTokenToNobodyElse(t *testing.T) {
 	elsewhere := serve(t, nil)
 	source := serve(t, routes{

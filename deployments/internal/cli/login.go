@@ -130,7 +130,7 @@ func (c *passwordCommand) Run(ctx context.Context, hotaru *server, streams Strea
 	if err != nil {
 		return err
 	}
-	lines := strings.Split(strings.ReplaceAll(both, "\r\n", "\n"), "\n")
+	lines := strings.Split(both, "\n")
 	if len(lines) != 2 || lines[0] == "" || lines[1] == "" {
 		return invalid("expected the present password and the new one, a line each")
 	}

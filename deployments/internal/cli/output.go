@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"unicode/utf16"
 )
@@ -32,11 +33,19 @@ func (o *output) result(value any, forPeople func()) {
 }
 
 func (o *output) encode(value any) {
+	text, err := indentedJSON(value)
+	o.err = cmp.Or(o.err, err)
+	o.write(text)
+}
+
+func indentedJSON(value any) (string, error) {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	o.err = cmp.Or(o.err, encoder.Encode(value))
+	if err := encoder.Encode(value); err != nil {
+		return "", err
+	}
 
 	// JSON lets through some characters that a terminal obeys.
 	var safe strings.Builder
@@ -49,7 +58,7 @@ func (o *output) encode(value any) {
 			fmt.Fprintf(&safe, `\u%04x`, unit)
 		}
 	}
-	o.write(safe.String())
+	return safe.String(), nil
 }
 
 func (o *output) write(text string) {
@@ -57,6 +66,28 @@ func (o *output) write(text string) {
 	if o.err == nil {
 		_, o.err = io.WriteString(o.stdout, text)
 	}
+}
+
+// writeWhole takes back what it has written, if stdout is a file that has no room for the rest.
+func (o *output) writeWhole(text string) error {
+	takeBack := func() {}
+	if file, ok := o.stdout.(*os.File); ok {
+		if before, err := file.Stat(); err == nil && before.Mode().IsRegular() {
+			takeBack = func() { _ = file.Truncate(before.Size()) } // The failure to write is reported either way.
+		}
+	}
+	if o.write(text); o.err != nil {
+		takeBack()
+	}
+	return o.failure()
+}
+
+// failure returns an error if a result was lost.
+func (o *output) failure() error {
+	if o.err != nil {
+		return fmt.Errorf("write the output: %w", o.err)
+	}
+	return nil
 }
 
 func (o *output) line(format string, args ...any) {

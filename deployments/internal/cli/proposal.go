@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -86,7 +86,7 @@ func compareCalendar(ctx context.Context, hotaru *server, doc spec.Calendar) (ca
 	stored.Name = doc.Name
 	before, _ := json.Marshal(stored) // Text always encodes.
 	after, _ := json.Marshal(doc)
-	if change.Outcome, change.Differences = api.Updated, differences("", before, after); len(change.Differences) == 0 {
+	if change.Outcome, change.Differences = api.Updated, differences(before, after); len(change.Differences) == 0 {
 		change.Outcome = api.Unchanged
 	}
 	return change, nil
@@ -125,7 +125,11 @@ func readFiles(paths []string, streams Streams) (jobfile.Contents, error) {
 		if slices.Contains(paths[:i], path) {
 			return contents, invalid("-f %s is given twice", path)
 		}
-		read, err := readJobFile(path, streams)
+		var read jobfile.Contents
+		err := withFile(path, streams, func(name string, input io.Reader) (err error) {
+			read, err = jobfile.Read(name, input)
+			return err
+		})
 		if mistakes, ok := errors.AsType[jobfile.Mistakes](err); ok {
 			all = append(all, mistakes...)
 		} else if err != nil {
@@ -140,21 +144,6 @@ func readFiles(paths []string, streams Streams) (jobfile.Contents, error) {
 		return contents, all
 	}
 	return contents, nil
-}
-
-func readJobFile(path string, streams Streams) (jobfile.Contents, error) {
-	if path == "-" {
-		return jobfile.Read("<stdin>", streams.In)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return jobfile.Contents{}, err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return jobfile.Contents{}, fmt.Errorf("%s is a folder; give each file with -f", path)
-	}
-	return jobfile.Read(path, file)
 }
 
 // batches cuts jobs into what fits in one call each.

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/term"
+
+	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 )
 
 // No secret is ever a flag, which other users of the host and the shell's history would show.
@@ -18,16 +20,10 @@ func readPassword(ctx context.Context, streams Streams) (string, error) {
 	return readInput(ctx, streams, maxSecretBytes)
 }
 
-// readInput drops what an editor adds: a byte order mark, and the last line's end.
-func readInput(ctx context.Context, streams Streams, limit int64) (string, error) {
-	data, err := interruptibly(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(streams.In, limit+1)) })
-	if err != nil {
-		return "", fmt.Errorf("read standard input: %w", err)
-	}
-	if int64(len(data)) > limit {
-		return "", invalid("standard input is longer than %d bytes", limit)
-	}
-	return strings.TrimRight(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n"), nil
+// readInput drops the last line's end.
+func readInput(ctx context.Context, streams Streams, most int) (string, error) {
+	text, err := interruptibly(ctx, func() (string, error) { return jobfile.ReadText("<stdin>", streams.In, most) })
+	return strings.TrimRight(text, "\n"), err
 }
 
 // chosenSecret returns what is on standard input if fromStdin is set, and otherwise
@@ -37,7 +33,7 @@ func chosenSecret(ctx context.Context, streams Streams, fromStdin bool) (string,
 		return "", nil
 	}
 	secret, err := readPassword(ctx, streams)
-	if err == nil && (secret == "" || strings.ContainsAny(secret, "\r\n")) {
+	if err == nil && (secret == "" || strings.Contains(secret, "\n")) {
 		return "", invalid("expected the secret on standard input, as one line")
 	}
 	return secret, err

@@ -16,10 +16,14 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/client"
+	"github.com/hotaru/hotaru/deployments/internal/jobfile"
+	"github.com/hotaru/hotaru/deployments/internal/wholefile"
 )
 
 // renewalPause keeps a failing renewal, or a clock that is ahead, from doubling every call.
 const renewalPause = 30 * time.Second
+
+const maxTokenBytes = 64 << 10
 
 // session presents the token with each request, and renews a login in good time,
 // also in the middle of a long wait.
@@ -82,11 +86,11 @@ func savedToken(address string) (string, error) {
 	if err != nil {
 		return "", nil // A user with no home has saved nothing.
 	}
-	token, err := os.ReadFile(path)
+	token, err := jobfile.ReadFile(path, maxTokenBytes)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("read the saved token: %w", err)
 	}
-	return strings.TrimSpace(string(token)), nil
+	return strings.TrimSpace(token), nil
 }
 
 func saveToken(address, token string) error {
@@ -97,17 +101,7 @@ func saveToken(address, token string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	// A new file has mode 0600 whatever the old one had, and is never seen half written.
-	file, err := os.CreateTemp(filepath.Dir(path), "new-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.WriteString(token + "\n")
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return wholefile.Write(path, token+"\n", 0o600)
 }
 
 // forgetToken reports whether there was one.

@@ -62,9 +62,13 @@ func (c *slotsCommand) Run(ctx context.Context, hotaru *server, out *output) err
 		if err != nil {
 			return adviseOnJob(err)
 		}
-		if slots, from = append(slots, page.Slots...), page.Next; !from.IsZero() {
+		if slots = append(slots, page.Slots...); !page.Next.IsZero() {
+			if err := checkProgress(len(slots), !page.Next.Equal(from)); err != nil {
+				return err
+			}
 			out.status("Read %d so far...", len(slots))
 		}
+		from = page.Next
 	}
 	out.result(slots, func() { showOutcomes(out, "The period has no slot.", slots, times) })
 	return nil

@@ -70,7 +70,7 @@ func (w waiter) await(ctx context.Context, execution api.ExecutionDetail) (api.E
 			execution = latest
 		}
 	}
-	return execution, fmt.Errorf("write the output: %w", w.out.err)
+	return execution, w.out.failure()
 }
 
 // headway says how far an execution that is under way has got.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
@@ -108,6 +109,14 @@ func (d *Draft) check(now time.Time) error {
 		if err != nil {
 			d.Note(Lost, "the schedule %.100q, so the job runs only when it is triggered: %v", d.Schedule.Cron+string(d.Schedule.Every+d.Schedule.Delay), err)
 			d.Schedule = spec.Schedule{}
+		}
+	}
+	// A job file would have another character in place of each stray byte.
+	for _, texts := range []map[string]string{d.Params, d.Labels} {
+		for _, name := range slices.Sorted(maps.Keys(texts)) {
+			if !utf8.ValidString(texts[name]) {
+				return fmt.Errorf("the value of %.64q is not UTF-8 text", name)
+			}
 		}
 	}
 	alone := d.Job

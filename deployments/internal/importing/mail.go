@@ -61,7 +61,8 @@ func (r Result) channelCommands() (commands []string) {
 
 // MailScript returns a script for sh that creates the channels which the jobs name.
 func (r Result) MailScript() string {
-	script := `#!/bin/sh
+	var script strings.Builder
+	script.WriteString(`#!/bin/sh
 # Creates the mail channels that the imported jobs name. It can be run again.
 set -eu
 usage="usage: sh $0 smtp://HOST SENDER [--username NAME], with the password in HOTARU_CHANNEL_SECRET"
@@ -69,11 +70,11 @@ server=${1:?$usage} sender=${2:?$usage}
 shift 2
 host=${server#*://}
 hotaru alerts allow "${host%/}"
-`
+`)
 	for _, command := range r.channelCommands() {
-		script += command + ` --address "$server" --from "$sender" "$@"` + "\n"
+		script.WriteString(command + ` --address "$server" --from "$sender" "$@"` + "\n")
 	}
-	return script
+	return script.String()
 }
 
 func (r *Result) noteChannels() {

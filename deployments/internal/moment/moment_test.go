@@ -64,3 +64,33 @@ func TestNothingAmbiguousIsGuessed(t *testing.T) {
 		t.Errorf("with no zone: %v", err)
 	}
 }
+
+// Any text is refused with a cause, or is an instant that can be printed and typed in again.
+func FuzzParse(f *testing.F) {
+	for _, text := range []string{
+		"2030年1月31日 02：00", "2030-11-03 01:30 America/New_York", "2018-11-04 America/Sao_Paulo", "yesterday 11:59:59,5 pm +0530", "3 days ago", "in 90m", "02:00", "today",
+	} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		at, err := moment.Parse(text, now, shanghai, moment.Past)
+		unzoned, unzonedErr := moment.Parse(text, now, nil, moment.Past)
+		if !errors.Is(unzonedErr, moment.ErrNoZone) && (!unzoned.Equal(at) || (err == nil) != (unzonedErr == nil)) {
+			t.Fatalf("%q needs no zone, yet is %s, %v with one and %s, %v without", text, at, err, unzoned, unzonedErr)
+		}
+		if err != nil {
+			if err.Error() == "" || errors.Is(err, moment.ErrNoZone) {
+				t.Fatalf("%q gave the error %q", text, err)
+			}
+			return
+		}
+		if end, err := moment.Parse(text, now, shanghai, moment.Through); at.IsZero() || err != nil || end.Before(at) {
+			t.Fatalf("%q starts at %s and ends at %s, %v", text, at, end, err)
+		}
+		if at = at.UTC(); at.Year() >= 1970 && at.Year() <= 9999 {
+			if again, err := moment.Parse(at.Format(time.RFC3339Nano), now, nil, moment.Future); err != nil || !again.Equal(at) {
+				t.Fatalf("%q is %s, which is read back as %s, %v", text, at, again, err)
+			}
+		}
+	})
+}

@@ -3,14 +3,13 @@ package job
 import (
 	"bytes"
 	"encoding/json"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
+	"github.com/hotaru/hotaru/shared/domain/document"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
 )
 
@@ -49,40 +48,22 @@ func Plan(stored *Record, doc spec.Job, calendars, proposed calendar.Set, now ti
 }
 
 // Differences returns the fields in which two documents differ, by path, with secrets masked.
-func Differences(before, after spec.Job) (found []api.Difference) {
+func Differences(before, after spec.Job) []api.Difference {
+	found := document.Differences(flatten(before), flatten(after))
 	secrets := slices.Concat(before.SecretParams, after.SecretParams)
-	was, is := flatten(before), flatten(after)
-	wasShown, isShown := flatten(Masked(before, secrets...)), flatten(Masked(after, secrets...))
-	paths := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))
-	slices.Sort(paths)
-	for _, path := range slices.Compact(paths) {
-		if was[path] != is[path] {
-			found = append(found, api.Difference{Path: path, Before: wasShown[path], After: isShown[path]})
-		}
+	was, is := flatten(Masked(before, secrets...)), flatten(Masked(after, secrets...))
+	for i, d := range found {
+		found[i].Before, found[i].After = was[d.Path], is[d.Path]
 	}
 	return found
 }
 
-// flatten maps the path of each field that is no object to its JSON.
-func flatten(doc spec.Job) map[string]string {
-	fields := map[string]string{}
-	var walk func(path string, value json.RawMessage)
-	walk = func(path string, value json.RawMessage) {
-		var object map[string]json.RawMessage
-		if value[0] != '{' || json.Unmarshal(value, &object) != nil {
-			fields[strings.TrimPrefix(path, ".")] = string(value)
-		}
-		for key, inner := range object {
-			walk(path+"."+key, inner)
-		}
-	}
+func flatten(doc spec.Job) document.Flat {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false) // People read these.
-	if encoder.Encode(WithDefaults(doc)) == nil {
-		walk("", encoded.Bytes())
-	}
-	return fields
+	encoder.SetEscapeHTML(false)          // People read these.
+	_ = encoder.Encode(WithDefaults(doc)) // One that JSON cannot hold has no fields.
+	return document.Flatten(encoded.Bytes())
 }
 
 type timetable struct {

@@ -20,6 +20,7 @@ import (
 // The limits of an import. Every job repeats the variables above it.
 const (
 	MaxFileBytes     = 1 << 20
+	MaxTotalBytes    = 16 << 20
 	maxEntries       = 10_000
 	maxVariables     = 200
 	maxVariableBytes = 16 << 10
@@ -104,6 +105,9 @@ func (t *translator) line(file File, number int, line string) (cause string) {
 	t.comment = ""
 	if line == "" {
 		return ""
+	}
+	if len(t.Notes) == maxEntries {
+		return fmt.Sprintf("comes after %d lines that are not understood or are commented out; is this a crontab?", maxEntries)
 	}
 	if line[0] == '#' {
 		if comment := strings.Trim(line, "# \t"); isEntry(comment) {

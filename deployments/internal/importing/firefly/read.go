@@ -11,11 +11,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/hotaru/hotaru/deployments/internal/importing"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
-
-const maxReplyBytes = 64 << 20
 
 // Server is a Firefly server, and how to be let in: by Token, by a login, or by neither.
 type Server struct {
@@ -44,7 +41,11 @@ func (s Server) Read(ctx context.Context) ([]map[string]string, error) {
 		}
 		body, _ := json.Marshal(map[string]string{"username": s.User, "password": s.Password}) // Text always encodes.
 		s.Token = ""
-		if err := s.call(ctx, http.MethodPost, "/auth/login", body, &login); err != nil {
+		answer, err := s.call(ctx, http.MethodPost, "/auth/login", body)
+		if err == nil {
+			err = decode(answer, &login)
+		}
+		if err != nil {
 			return nil, err
 		}
 		s.Token = login.AccessToken
@@ -52,34 +53,17 @@ func (s Server) Read(ctx context.Context) ([]map[string]string, error) {
 	if strings.HasPrefix(s.Token, "ffk_") {
 		return nil, fault.New(fault.Unauthenticated, "the token is an integration key, with which Firefly lists no jobs")
 	}
-	var list struct {
-		Jobs []map[string]any `json:"jobs"`
-	}
-	if err := s.call(ctx, http.MethodGet, "/jobs", nil, &list); err != nil {
+	answer, err := s.call(ctx, http.MethodGet, "/jobs", nil)
+	if err != nil {
 		return nil, err
 	}
-	if list.Jobs == nil {
-		return nil, fault.New(fault.NotFound, "%s is not Firefly's API: its answer has no list of jobs", s.api)
-	}
-	if len(list.Jobs) > importing.MaxJobs {
-		return nil, fault.New(fault.Invalid, "Firefly has more than %d jobs", importing.MaxJobs)
-	}
-	jobs := make([]map[string]string, len(list.Jobs))
-	for i, fields := range list.Jobs {
-		jobs[i] = map[string]string{}
-		for key, value := range fields {
-			if value != nil {
-				jobs[i][key] = fmt.Sprint(value)
-			}
-		}
-	}
-	return jobs, nil
+	return ParseJobs(answer)
 }
 
-func (s Server) call(ctx context.Context, method, path string, body []byte, into any) error {
+func (s Server) call(ctx context.Context, method, path string, body []byte) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, method, s.api+path, bytes.NewReader(body))
 	if err != nil {
-		return fmt.Errorf("call Firefly: %w", err)
+		return nil, fmt.Errorf("call Firefly: %w", err)
 	}
 	request.Header.Set("Accept", "application/json")
 	if body != nil {
@@ -94,24 +78,17 @@ func (s Server) call(ctx context.Context, method, path string, body []byte, into
 	var data []byte
 	if err == nil {
 		defer response.Body.Close()
-		data, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
+		data, err = io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1))
 	}
 	switch {
 	case errors.Is(err, context.Canceled):
-		return err
+		return nil, err
 	case err != nil:
-		return fault.New(fault.Unavailable, "cannot read Firefly: %v", err)
+		return nil, fault.New(fault.Unavailable, "cannot read Firefly: %v", err)
 	case response.StatusCode != http.StatusOK:
-		return refusal(response, data)
-	case len(data) > maxReplyBytes:
-		return fault.New(fault.Invalid, "Firefly's answer is larger than %d MiB", maxReplyBytes>>20)
+		return nil, refusal(response, data)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(escapeControls(data)))
-	decoder.UseNumber()
-	if err := decoder.Decode(into); err != nil {
-		return fault.New(fault.NotFound, "%s is not Firefly's API: its answer is not the JSON expected: %v", s.api, err)
-	}
-	return nil
+	return data, nil
 }
 
 func refusal(response *http.Response, body []byte) error {
@@ -132,19 +109,4 @@ func refusal(response *http.Response, body []byte) error {
 	default:
 		return errors.New(answer)
 	}
-}
-
-// escapeControls mends Firefly's JSON, which has tabs and line breaks bare in its strings.
-func escapeControls(data []byte) []byte {
-	mended := make([]byte, 0, len(data))
-	inString, escaped := false, false
-	for _, b := range data {
-		if inString && b < ' ' {
-			mended = fmt.Appendf(mended, `\u%04x`, b)
-			continue
-		}
-		mended = append(mended, b)
-		inString, escaped = inString != (b == '"' && !escaped), b == '\\' && !escaped
-	}
-	return mended
 }

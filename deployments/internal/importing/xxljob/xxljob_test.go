@@ -3,6 +3,7 @@ package xxljob_test
 import (
 	"fmt"
 	"maps"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -101,4 +102,48 @@ func TestAnAddressIsReadAsPeoplePasteIt(t *testing.T) {
 			t.Errorf("%s gave %v", address, err)
 		}
 	}
+}
+
+// The text has a job's columns as NAME=VALUE on each line, and an empty line between jobs.
+func FuzzAnyRowsGiveAValidFileThatAccountsForEach(f *testing.F) {
+	f.Add("child_jobid=2, 1,x\nalarm_email=a@example.com；b\nexecutor_timeout=99999999999\n\ntrigger_status=0\nchild_jobid=1\njob_desc=账单")
+	f.Add("schedule_type=FIX_RATE\nschedule_conf=30\nexecutor_fail_retry_count=3\nexecutor_route_strategy=SHARDING_BROADCAST\nexecutor_param=a=b")
+	f.Add("glue_type=GLUE_SHELL\nglue_source=echo\nschedule_conf=0 0/0 9 ? * MON/2\njob_group=2\nauthor=me\n\nid=1")
+	f.Add("executor_param=\xff\n\nglue_type=GLUE_SHELL\nglue_source=\xff\n\nalarm_email=\xff@a")
+	f.Fuzz(func(t *testing.T, text string) {
+		var jobs []xxljob.Row
+		for lines := range strings.SplitSeq(text, "\n\n") {
+			row := xxljob.Row{}
+			for line := range strings.SplitSeq(lines, "\n") {
+				column, value, _ := strings.Cut(line, "=")
+				row[column] = value
+			}
+			jobs = append(jobs, row)
+		}
+		if result := imported(t, jobs...); len(result.Jobs)+result.Count(importing.LeftOut) != len(jobs) {
+			t.Fatalf("of %d jobs, %d are imported, with the notes %q", len(jobs), len(result.Jobs), result.Notes)
+		}
+	})
+}
+
+// An address is refused in words that cannot hold its password, or means the same in its plain form.
+func FuzzParseAddress(f *testing.F) {
+	f.Add("mariadb://ro:p@s/#?%@[::1]:3307/xxl?tls=true")
+	f.Add(`spring.datasource.url="jdbc\:mysql:loadbalance://a:1,b:2/x%20l?user=ro&amp;password=a@b/c&useSSL=true"`)
+	_, malformed := xxljob.ParseAddress("")
+	_, unknownMode := xxljob.ParseAddress("mysql://db/xxl?sslMode=x")
+	f.Fuzz(func(t *testing.T, address string) {
+		c, err := xxljob.ParseAddress(address)
+		if err != nil {
+			if err.Error() != malformed.Error() && err.Error() != unknownMode.Error() {
+				t.Fatalf("the error depends on the address: %v", err)
+			}
+			return
+		}
+		escape := func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
+		plain := fmt.Sprintf("mysql://%s:%s@%s/%s?tls=%s", escape(c.User), escape(c.Passwd), c.Addr, escape(c.DBName), c.TLSConfig)
+		if again, err := xxljob.ParseAddress(plain); err != nil || again.Passwd != c.Passwd || again.FormatDSN() != c.FormatDSN() {
+			t.Fatalf("%q is %+v, but %q is %+v, %v", address, c, plain, again, err)
+		}
+	})
 }
