@@ -19,6 +19,7 @@ import (
 )
 
 func TestNodesShareShardsOverTLSAndCanBeDrained(t *testing.T) {
+	t.Parallel()
 	backing, certificates := sharedBacking(t), testserver.NewCertificates(t)
 	backing.Scheme = "https"
 	backing.Env = []string{"HOTARU_CALLS_CERT=" + certificates.ServerCert, "HOTARU_CALLS_KEY=" + certificates.ServerKey, "HOTARU_CALLS_CA=" + certificates.CA}
@@ -57,6 +58,7 @@ func TestNodesShareShardsOverTLSAndCanBeDrained(t *testing.T) {
 }
 
 func TestASecondServeIsAStandbyAndBothPublishEvents(t *testing.T) {
+	t.Parallel()
 	store, brokers := database.Config{URL: testserver.PostgresURL(t)}, testserver.KafkaBrokers(t)
 	env := []string{"HOTARU_KAFKA_BROKERS=" + strings.Join(brokers, ","), "HOTARU_KAFKA_NAMESPACE=standby"}
 	h, active := harness.Serve(t, store, env...)
@@ -78,6 +80,7 @@ func TestASecondServeIsAStandbyAndBothPublishEvents(t *testing.T) {
 }
 
 func TestAServiceRefusesToStartWithTheCause(t *testing.T) {
+	t.Parallel()
 	backing := sharedBacking(t)
 	newer := testserver.PostgresURL(t)
 	_, server := harness.Serve(t, database.Config{URL: newer})

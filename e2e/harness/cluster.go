@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -72,7 +71,8 @@ func StartCluster(t testing.TB, backing Backing, each int) *Cluster {
 		c.Admins[i].URL, c.Admins[i].Console = url, c.consoles[url]
 	}
 	c.LogIn(c.Admins[each-1].URL)
-	c.AwaitSettled()
+	c.awaitNodes()
+	c.AwaitShares(each)
 	return c
 }
 
@@ -86,19 +86,24 @@ func (c *Cluster) During(t testing.TB) *Cluster {
 // Nodes returns every service's process.
 func (c *Cluster) Nodes() []*Node { return slices.Concat(c.Schedulers, c.GatewayNodes, c.Admins) }
 
-// AwaitSettled waits until every node is ready and the schedulers have even shares.
-func (c *Cluster) AwaitSettled() api.Cluster {
+func (c *Cluster) awaitNodes() {
 	c.t.Helper()
 	for _, node := range c.Nodes() {
 		Await(c.t, node.Ready)
 	}
+}
+
+// AwaitSettled waits until every node is ready, the schedulers have even shares, and no former gateway holds a shard.
+func (c *Cluster) AwaitSettled() api.Cluster {
+	c.t.Helper()
+	c.awaitNodes()
+	var live []string
+	for _, node := range c.GatewayNodes {
+		live = append(live, node.ID())
+	}
 	var view api.Cluster
 	AwaitThat(c.t, "no gateway that has died holds a shard", func() bool {
 		view = c.AwaitShares(len(c.Schedulers))
-		var live []string
-		for _, node := range c.GatewayNodes {
-			live = append(live, node.ID())
-		}
 		return !slices.ContainsFunc(view.GatewayShards, func(s api.Shard) bool { return !slices.Contains(live, s.Owner) })
 	})
 	return view
@@ -127,25 +132,32 @@ func (h *Hotaru) AwaitShares(nodes int) (view api.Cluster) {
 
 // Ready returns what /readyz says is wrong.
 func (n *Node) Ready() error {
-	response, err := (&http.Client{Timeout: Patience}).Get("http://" + n.probes + "/readyz")
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if body, _ := io.ReadAll(response.Body); response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s: %s: %s", n.Name, response.Status, body)
-	}
-	return nil
+	_, err := n.Probe("/readyz")
+	return err
 }
 
-// ID returns the name that the node took at its latest start.
-func (n *Node) ID() (id string) {
-	n.t.Helper()
-	for _, match := range regexp.MustCompile(` node=(\S+)`).FindAllStringSubmatch(n.Output(), -1) {
-		id = match[1]
+// Probe returns a page of the node's port for probes, such as /metrics.
+func (n *Node) Probe(path string) (string, error) {
+	response, err := (&http.Client{Timeout: Patience}).Get("http://" + n.probes + path)
+	if err != nil {
+		return "", err
 	}
-	if id == "" {
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("%s: %s: %s", n.Name, response.Status, body)
+	}
+	return string(body), err
+}
+
+// ID returns the name that the node took at its latest start. It needs the log level info.
+func (n *Node) ID() string {
+	n.t.Helper()
+	const key = " node="
+	output := n.Output()
+	at := strings.LastIndex(output, key)
+	if at < 0 {
 		n.t.Fatalf("%s has not logged its id", n.Name)
 	}
-	return id
+	return strings.Fields(output[at+len(key):])[0]
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/client"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/e2e/record"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/testserver"
 )
@@ -31,13 +32,13 @@ type Hotaru struct {
 	Metrics []string
 
 	t      testing.TB
-	record string
+	record *record.File
 	// consoles has the URL of the console beside each API's.
 	consoles map[string]string
 }
 
 func newHotaru(t testing.TB) *Hotaru {
-	return &Hotaru{t: t, Password: rand.Text(), Key: rand.Text(), record: filepath.Join(t.TempDir(), "record"), consoles: map[string]string{}}
+	return &Hotaru{t: t, Password: rand.Text(), Key: rand.Text(), record: &record.File{Path: filepath.Join(t.TempDir(), "record")}, consoles: map[string]string{}}
 }
 
 func (h *Hotaru) secrets() []string {

@@ -88,6 +88,16 @@ func (p *Process) Start() {
 // PID returns the id of the running process.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
+// Running reports whether the process has yet to end.
+func (p *Process) Running() bool {
+	select {
+	case <-p.exited:
+		return false
+	default:
+		return true
+	}
+}
+
 // Kill ends the process as a crash would.
 func (p *Process) Kill() {
 	_ = p.cmd.Process.Kill() // It may have ended.

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// Proxy stands between executors and a gateway, and loses frames on request.
+// Proxy stands between executors and a gateway, and loses or holds up frames on request.
 type Proxy struct {
 	Addr string
 
@@ -16,6 +16,9 @@ type Proxy struct {
 	// losing maps a type of frame to how many are still to be lost.
 	losing map[string]int
 	conns  []net.Conn
+	// stalled keeps frames waiting for resumed.
+	stalled bool
+	resumed *sync.Cond
 }
 
 // StartProxy forwards to a gateway of the test until the test ends.
@@ -23,8 +26,10 @@ func StartProxy(t testing.TB, gateway string) *Proxy {
 	t.Helper()
 	listener := Must(net.Listen("tcp", "127.0.0.1:0"))(t)
 	p := &Proxy{Addr: listener.Addr().String(), losing: map[string]int{}}
+	p.resumed = sync.NewCond(&p.mu)
 	t.Cleanup(func() {
 		_ = listener.Close()
+		p.Stall(false)
 		p.Cut()
 	})
 	go func() {
@@ -62,6 +67,14 @@ func (p *Proxy) HasLost(frameType string) bool {
 	return p.losing[frameType] == 0
 }
 
+// Stall holds up every frame without closing anything, as a partition does, or lets them go on.
+func (p *Proxy) Stall(stalled bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.stalled = stalled
+	p.resumed.Broadcast()
+}
+
 // Cut closes every connection. New ones are taken as before.
 func (p *Proxy) Cut() {
 	p.mu.Lock()
@@ -76,7 +89,7 @@ func (p *Proxy) forward(from, to net.Conn) {
 	defer to.Close()
 	for in := bufio.NewReader(from); ; {
 		line, err := in.ReadString('\n')
-		if err == nil && !p.loses(line) {
+		if err == nil && p.admit(line) {
 			_, err = to.Write([]byte(line))
 		}
 		if err != nil {
@@ -85,14 +98,18 @@ func (p *Proxy) forward(from, to net.Conn) {
 	}
 }
 
-func (p *Proxy) loses(line string) bool {
+// admit waits out a stall, and reports whether the frame goes on.
+func (p *Proxy) admit(line string) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	for p.stalled {
+		p.resumed.Wait()
+	}
 	for frameType, count := range p.losing {
 		if count > 0 && strings.Contains(line, `"type":"`+frameType+`"`) {
 			p.losing[frameType]--
-			return true
+			return false
 		}
 	}
-	return false
+	return true
 }

@@ -47,16 +47,7 @@ func (h *Hotaru) StartPulse(count int, adjust func(i int, job *spec.Job)) *Pulse
 // AwaitFiring returns once every job has started a slot that is still ahead now.
 func (p *Pulse) AwaitFiring() {
 	p.h.t.Helper()
-	from := time.Now()
-	Await(p.h.t, func() error {
-		starts := p.h.Starts("")
-		for _, id := range p.Jobs {
-			if !slices.ContainsFunc(starts, func(e record.Entry) bool { return e.Job == id && e.Slot.After(from) }) {
-				return fmt.Errorf("%s has started no slot after %s", id, from.Format(time.RFC3339Nano))
-			}
-		}
-		return nil
-	})
+	p.h.AwaitFiring(p.Jobs)
 }
 
 // WorstDelay returns how late the latest start was, among the slots from that time on.

@@ -3,12 +3,12 @@ package harness
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/e2e/record"
@@ -21,13 +21,13 @@ func (h *Hotaru) StartRecorder(instance string, gateways ...string) *Process {
 	if len(gateways) == 0 {
 		return h.StartRecorderWith(instance)
 	}
-	return h.StartExecutor(instance, []string{"HOTARU_GATEWAYS=" + strings.Join(gateways, ",")}, RecorderProgram, "-record", h.record)
+	return h.StartExecutor(instance, []string{"HOTARU_GATEWAYS=" + strings.Join(gateways, ",")}, RecorderProgram, "-record", h.record.Path)
 }
 
 // StartRecorderWith is StartRecorder on all gateways, with more flags.
 func (h *Hotaru) StartRecorderWith(instance string, flags ...string) *Process {
 	h.t.Helper()
-	return h.StartExecutor(instance, nil, RecorderProgram, append(flags, "-record", h.record)...)
+	return h.StartExecutor(instance, nil, RecorderProgram, append(flags, "-record", h.record.Path)...)
 }
 
 // StartExecutor starts a program that takes the flag -instance, and returns once Hotaru lists it.
@@ -69,13 +69,40 @@ func (h *Hotaru) Starts(job string) []record.Entry { return h.entries(job, false
 // Ends returns the handlers that have returned, for one job or for all.
 func (h *Hotaru) Ends(job string) []record.Entry { return h.entries(job, true) }
 
-func (h *Hotaru) entries(job string, ended bool) []record.Entry {
+// RecordPath returns the file that the recorders write.
+func (h *Hotaru) RecordPath() string { return h.record.Path }
+
+// Record returns the starts and ends as they were written. The caller must not change them.
+func (h *Hotaru) Record() []record.Entry {
 	h.t.Helper()
-	entries, err := record.Read(h.record)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		h.t.Fatal(err)
+	return Must(h.record.Entries())(h.t)
+}
+
+func (h *Hotaru) entries(job string, ended bool) (entries []record.Entry) {
+	h.t.Helper()
+	for _, e := range h.Record() {
+		if e.Ended == ended && (job == "" || e.Job == job) {
+			entries = append(entries, e)
+		}
 	}
-	return slices.DeleteFunc(entries, func(e record.Entry) bool { return e.Ended != ended || job != "" && e.Job != job })
+	return entries
+}
+
+// AwaitFiring returns once each of the jobs has started a slot that is still ahead now.
+func (h *Hotaru) AwaitFiring(jobs []string) {
+	h.t.Helper()
+	read, from, silent := len(h.Record()), time.Now(), slices.Clone(jobs)
+	Await(h.t, func() error {
+		for _, e := range h.Record()[read:] {
+			if read++; e.Slot.After(from) {
+				silent = slices.DeleteFunc(silent, func(job string) bool { return job == e.Job })
+			}
+		}
+		if len(silent) > 0 {
+			return fmt.Errorf("%q have started no slot after %s", silent, from.Format(time.RFC3339Nano))
+		}
+		return nil
+	})
 }
 
 // Gate holds the handlers that are given its path as the parameter "until".

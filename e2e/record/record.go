@@ -4,7 +4,14 @@ package record
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
 	"os"
+	"slices"
+	"sync"
 	"time"
 )
 
@@ -25,19 +32,45 @@ type Entry struct {
 	Ended bool   `json:",omitempty"`
 }
 
-// Read returns the entries of a file that may still be written to.
-func Read(path string) ([]Entry, error) {
-	data, err := os.ReadFile(path)
+// File is a record that executors may still be adding to.
+type File struct {
+	Path string
+
+	mu      sync.Mutex
+	read    int64
+	entries []Entry
+}
+
+// Entries returns all that has been written, which the caller must not change.
+// Only what is new is parsed, so it is cheap to poll.
+func (f *File) Entries() ([]Entry, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	file, err := os.Open(f.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
 	if err != nil {
 		return nil, err
 	}
-	var entries []Entry
-	for line := range bytes.Lines(data[:bytes.LastIndexByte(data, '\n')+1]) {
+	defer file.Close()
+	added, err := io.ReadAll(io.NewSectionReader(file, f.read, math.MaxInt64))
+	if err != nil {
+		return nil, err
+	}
+	for line := range bytes.Lines(added[:bytes.LastIndexByte(added, '\n')+1]) {
 		var entry Entry
 		if err := json.Unmarshal(line, &entry); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("read %q in the record: %w", line, err)
 		}
-		entries = append(entries, entry)
+		f.entries, f.read = append(f.entries, entry), f.read+int64(len(line))
 	}
-	return entries, nil
+	return slices.Clip(f.entries), nil
+}
+
+// Vitals is what a process says that it holds at one moment.
+type Vitals struct {
+	// HeapGoal is the size in bytes at which the heap will next be collected.
+	HeapGoal   int
+	Goroutines int
 }

@@ -28,7 +28,11 @@ func main() {
 	flag.IntVar(&cfg.Concurrency, "concurrency", 0, "how many handlers run at once")
 	flag.IntVar(&cfg.Queue, "queue", 0, "how many attempts may wait")
 	path := flag.String("record", "", "the file to add to")
+	vitals := flag.String("vitals", "", "a file to keep the process's vitals in")
 	flag.Parse()
+	if *vitals != "" {
+		go keepVitals(*vitals)
+	}
 	if err := run(cfg, *path); err != nil {
 		log.Fatal(err)
 	}

@@ -1,0 +1,122 @@
+//go:build unix
+
+package cluster_test
+
+import (
+	"log/slog"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/e2e/fault"
+	"github.com/hotaru/hotaru/e2e/harness"
+	"github.com/hotaru/hotaru/e2e/record"
+	"github.com/hotaru/hotaru/shared/bus/kafkabus"
+	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/message"
+	"github.com/hotaru/hotaru/shared/settings"
+)
+
+// resumesWithin strikes just before a slot, checks how late any slot then starts, and heals.
+func (r rig) resumesWithin(limit time.Duration, f fault.Fault) {
+	r.t.Helper()
+	const lead = 10 * time.Millisecond
+	<-time.After(time.Until(time.Now().Add(lead).Truncate(time.Second).Add(time.Second - lead)))
+	from := time.Now()
+	f.Strike(r.t)
+	r.pulse.AwaitFiring()
+	r.pulse.AwaitCaughtUp()
+	worst := r.pulse.WorstDelay(from)
+	if r.t.Logf("the latest start was %s after its slot", worst); worst > limit {
+		r.t.Errorf("that is more than %s", limit)
+	}
+	f.Heal(r.t)
+}
+
+func (r rig) gatewayThatHolds(executor string) *harness.Node {
+	holder := r.AwaitSettled().GatewayShards[ident.GatewayShard(executor)].Owner
+	return r.GatewayNodes[slices.IndexFunc(r.GatewayNodes, func(n *harness.Node) bool { return n.ID() == holder })]
+}
+
+func TestNoSlotIsLostOrDoubledWhenNodesFail(t *testing.T) {
+	backing := sharedBacking(t)
+	cluster := harness.StartCluster(t, backing, 2)
+	run := faultRunner(t, cluster)
+
+	victims := []struct {
+		name string
+		node func(rig) *harness.Node
+	}{
+		{"a scheduler", func(r rig) *harness.Node { return r.Schedulers[0] }},
+		{"a gateway", func(r rig) *harness.Node { return r.gatewayThatHolds("recorder") }},
+		{"an admin", func(r rig) *harness.Node { return r.Admins[0] }},
+	}
+	for _, victim := range victims {
+		run("SIGTERM "+victim.name, func(r rig) { r.resumesWithin(time.Second, fault.Term(victim.node(r).Process)) })
+	}
+	// Only now: a limit of one second leaves no room for other tests that start their servers.
+	t.Parallel()
+	for _, victim := range victims {
+		run("SIGKILL "+victim.name, func(r rig) { r.resumesWithin(10*time.Second, fault.Kill(victim.node(r).Process)) })
+	}
+
+	run("a frozen scheduler wakes and its writes are refused", func(r rig) {
+		frozen := r.Schedulers[0]
+		logged, freeze := len(frozen.Output()), fault.Freeze(frozen.Process)
+		freeze.Strike(r.t)
+		r.AwaitShares(1)
+		r.pulse.AwaitFiring()
+		freeze.Heal(r.t)
+		harness.AwaitThat(r.t, "its commit is refused", func() bool { return strings.Contains(frozen.Output()[logged:], "the lease has a newer token") })
+	})
+
+	run("a frozen gateway wakes and its roster is ignored", func(r rig) {
+		frozen, number := r.gatewayThatHolds("recorder"), ident.GatewayShard("recorder")
+		stale, freeze := r.AwaitSettled().GatewayShards[number], fault.Freeze(frozen.Process)
+		freeze.Strike(r.t)
+		var current api.Shard
+		harness.AwaitThat(r.t, "the other gateway takes over", func() bool {
+			current = r.AwaitShares(2).GatewayShards[number]
+			return current.Owner != stale.Owner
+		})
+		r.pulse.AwaitFiring()
+		freeze.Heal(r.t)
+
+		// This is the worst that it could still have in hand: a roster with no executors.
+		bus := harness.Must(settings.Kafka{KafkaBrokers: backing.Brokers, KafkaNamespace: r.Namespace}.Bus(r.t.Context(), slog.Default(), kafkabus.Rosters))(r.t)
+		defer bus.Close()
+		for range 20 {
+			roster := message.Roster{Shard: number, Holder: stale.Owner, Token: stale.Token, Sequence: 1 << 40, At: time.Now()}
+			if err := bus.PublishRosters(r.t.Context(), []message.Roster{roster}); err != nil {
+				r.t.Fatal(err)
+			}
+			if seen := harness.Must(r.API.Cluster(r.t.Context()))(r.t).GatewayShards[number]; seen.Token < current.Token {
+				r.t.Fatalf("the scheduler went back from %+v to %+v", current, seen)
+			}
+		}
+	})
+
+	run("an executor on one gateway only gets each attempt once", func(r rig) {
+		only := r.StartRecorder("only", r.Gateways[0])
+		took := func() int {
+			return len(slices.DeleteFunc(r.Starts(""), func(e record.Entry) bool { return e.Instance != "only" }))
+		}
+		harness.AwaitThat(r.t, "it takes work", func() bool { return took() > 0 })
+		r.suffer(fault.Kill(r.GatewayNodes[0].Process))
+		before := took()
+		harness.AwaitThat(r.t, "it takes work again", func() bool { return took() > before+5 })
+		only.Stop()
+	})
+
+	run("a rolling restart of every service", func(r rig) {
+		for _, node := range r.Nodes() {
+			r.suffer(fault.Term(node.Process))
+			r.AwaitSettled()
+		}
+	})
+
+	last := cluster.Starts("")
+	harness.CheckEvents(t, harness.AwaitEvents(t, backing.Brokers, cluster.Namespace, last[len(last)-1].Execution))
+}
