@@ -1,0 +1,73 @@
+// Package chaos fires jobs on a real cluster under random faults, and judges
+// Hotaru by what the executors wrote down. The files that are no tests are pure.
+package chaos
+
+import (
+	"time"
+
+	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/e2e/record"
+)
+
+// Evidence is all that is known once the jobs are paused and their work has ended.
+type Evidence struct {
+	Jobs []History
+	// Record is the executors' own, in the order in which they wrote it.
+	Record []record.Entry
+	// Silenced has the instances that a fault was aimed at, and Killed those of them that lost their memory.
+	Silenced, Killed []string
+}
+
+// History is one job's slots, as the test works them out, and Hotaru's account of them.
+type History struct {
+	spec.Job
+	Slots []time.Time
+	// Executions have their attempts unless they are Plain.
+	Executions []api.ExecutionDetail
+	Gaps       []api.Gap
+}
+
+func (h *History) items() int { return max(h.Dispatch.Items, 1) }
+
+// Try is one start of a handler.
+type Try struct {
+	record.Entry
+	// End is nil if the handler never returned.
+	End *record.Entry
+}
+
+func (t Try) succeeded() bool { return t.End != nil && t.End.Error == "" }
+
+func (t Try) failed() bool { return t.End != nil && t.End.Error != "" }
+
+// Tries pairs the record's starts with their ends, by execution.
+func Tries(entries []record.Entry) map[string][]Try {
+	tries := map[string][]Try{}
+	for i, entry := range entries {
+		own := tries[entry.Execution]
+		if !entry.Ended {
+			tries[entry.Execution] = append(own, Try{Entry: entry})
+			continue
+		}
+		for n, try := range own {
+			if try.End == nil && try.Token == entry.Token && try.Instance == entry.Instance {
+				own[n].End = &entries[i]
+				break
+			}
+		}
+	}
+	return tries
+}
+
+// Plain reports whether an execution can be judged without its attempts, which take a call each to read.
+func Plain(e api.Execution, tries []Try) bool {
+	started := map[int]bool{}
+	for _, try := range tries {
+		if try.Attempt != 1 || started[try.Item] || !try.succeeded() {
+			return false
+		}
+		started[try.Item] = true
+	}
+	return e.State == api.Succeeded || e.State == api.Skipped
+}

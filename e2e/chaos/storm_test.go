@@ -1,0 +1,102 @@
+//go:build linux
+
+package chaos_test
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hotaru/hotaru/e2e/chaos"
+	"github.com/hotaru/hotaru/e2e/fault"
+	"github.com/hotaru/hotaru/e2e/harness"
+	"github.com/hotaru/hotaru/shared/loop"
+)
+
+// card is a fault in the deck.
+type card struct {
+	fault.Fault
+	// target is what it harms. Two faults never harm the same thing at once.
+	target string
+	// awaitStart is set if healing starts a process.
+	awaitStart func()
+}
+
+func (r *rig) deck() (deck []card) {
+	add := func(target string, awaitStart func(), faults ...fault.Fault) {
+		for _, f := range faults {
+			deck = append(deck, card{f, target, awaitStart})
+		}
+	}
+	for _, nodes := range [][]*harness.Node{r.Schedulers, r.GatewayNodes, r.Admins} {
+		first, second := nodes[0], nodes[1]
+		add(first.Name, func() { harness.Await(r.t, first.Ready) }, fault.Kill(first.Process), fault.Term(first.Process))
+		add(first.Name, nil, fault.Freeze(first.Process))
+		add(second.Name, nil, fault.Freeze(second.Process))
+	}
+	add("postgres", nil, fault.Outage("postgres", r.postgres))
+	add("redis", nil, fault.Outage("redis", r.redis), fault.Flush(r.redis))
+	add("kafka", nil, fault.Outage("kafka", r.kafka))
+	for _, topic := range fault.Topics {
+		add("kafka", nil, fault.DeleteTopic(r.kafka, r.Namespace, topic))
+	}
+	add(mortal, func() { r.AwaitInstance(mortal, 1) }, fault.Kill(r.executors[mortal]), fault.Term(r.executors[mortal]))
+	add(remote, nil, fault.Freeze(r.executors[remote]), fault.Cut(r.links...), fault.Stall(r.links...))
+	for _, frame := range fault.Frames {
+		add(remote, nil, fault.Lose(frame, 20, r.links...))
+	}
+	return deck
+}
+
+// storm does what a dealer deals.
+type storm struct {
+	*rig
+	cards  []card
+	dealer *chaos.Dealer
+	// struck counts the faults by name.
+	struck map[string]int
+}
+
+func newStorm(r *rig, seed uint64, hold time.Duration) *storm {
+	s := &storm{rig: r, cards: r.deck(), struck: map[string]int{}}
+	var targets []string
+	for _, c := range s.cards {
+		targets = append(targets, c.target)
+	}
+	s.dealer = chaos.NewDealer(seed, targets, hold)
+	return s
+}
+
+// rage begins episodes for that long, and leaves every fault healed.
+func (s *storm) rage(d time.Duration) {
+	for end := time.Now().Add(d); time.Now().Before(end); {
+		s.play(s.dealer.Deal())
+	}
+}
+
+func (s *storm) play(episode chaos.Episode) {
+	var others, restarts []card
+	for i, place := range episode.Cards {
+		if i > 0 {
+			loop.Pause(s.t.Context(), episode.Apart)
+		}
+		c := s.cards[place]
+		s.note("%s", c.Name)
+		s.struck[c.Name]++
+		c.Strike(s.t)
+		if c.awaitStart == nil {
+			others = append(others, c)
+		} else {
+			restarts = append(restarts, c)
+		}
+	}
+	loop.Pause(s.t.Context(), episode.Hold)
+	// A service that starts without its database exits, and no supervisor would start it again.
+	for _, c := range slices.Concat(others, restarts) {
+		c.Heal(s.t)
+		s.note("    healed: %s", c.Name)
+	}
+	for _, c := range restarts {
+		c.awaitStart()
+	}
+	loop.Pause(s.t.Context(), episode.Rest)
+}
