@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -61,8 +60,8 @@ func (c Cluster) Client(flag string, nodes []string) (*rpc.Client, error) {
 	urls := make([]string, len(nodes))
 	for i, node := range nodes {
 		urls[i] = strings.TrimRight(strings.TrimSpace(node), "/")
-		if u, err := url.Parse(urls[i]); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-			return nil, fmt.Errorf("--%s: %q is not an address like http://host:port", flag, node)
+		if httpAddress(urls[i]) == nil {
+			return nil, fmt.Errorf("--%s: entry %d is not an address like http://host:port", flag, i+1)
 		}
 	}
 	return rpc.NewClient(urls, c.ClusterSecret, &http.Transport{

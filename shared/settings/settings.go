@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"strings"
 	"time"
@@ -56,53 +55,4 @@ func (d *Duration) UnmarshalText(text []byte) error {
 type Scheduler struct {
 	Shards    int      `env:"HOTARU_SHARDS" help:"How many slices the jobs are hashed into, fixed at the first start. Default: 32."`
 	Retention Duration `env:"HOTARU_RETENTION" default:"30d" help:"How long finished executions and gaps are kept."`
-}
-
-// Admin is what only admin-svc is told.
-type Admin struct {
-	APIAddr        string `name:"api-addr" env:"HOTARU_API_ADDR" default:"127.0.0.1:9710" help:"Where the API is served."`
-	ConsoleAddr    string `env:"HOTARU_CONSOLE_ADDR" default:"127.0.0.1:9720" help:"Where the web console is served, or off."`
-	AdminPassword  string `env:"HOTARU_ADMIN_PASSWORD" help:"The password of the user admin, at the first start. Default: generated and shown once."`
-	IntegrationKey string `env:"HOTARU_INTEGRATION_KEY" help:"The key for every executor, at the first start. Default: generated and shown once."`
-}
-
-// ListenForConsole opens the console's address. The listener is nil if the console is off.
-func (a Admin) ListenForConsole() (net.Listener, error) {
-	if a.ConsoleAddr == "off" {
-		return nil, nil
-	}
-	// An empty address would open some port on every interface.
-	if !strings.Contains(a.ConsoleAddr, ":") {
-		return nil, fmt.Errorf("--console-addr: %q is neither HOST:PORT nor off", a.ConsoleAddr)
-	}
-	return Listen("console-addr", a.ConsoleAddr)
-}
-
-// Address says for the log where a listener is, which may be nil.
-func Address(listener net.Listener) string {
-	if listener == nil {
-		return "off"
-	}
-	return listener.Addr().String()
-}
-
-// Listen opens the address that a flag gave.
-func Listen(flag, address string) (net.Listener, error) {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("--%s: %w", flag, err)
-	}
-	return listener, nil
-}
-
-// ShowSecrets prints those that were generated. They go to standard output and
-// not to the log, which is often shipped elsewhere.
-func ShowSecrets(adminPassword, integrationKey string) {
-	fmt.Println("This is the first start. Keep the following; it is not shown again.")
-	if adminPassword != "" {
-		fmt.Println("  password of the user admin:", adminPassword)
-	}
-	if integrationKey != "" {
-		fmt.Println("  integration key:", integrationKey)
-	}
 }

@@ -3,7 +3,6 @@ package settings
 import (
 	"errors"
 	"fmt"
-	"net/url"
 
 	"github.com/hotaru/hotaru/shared/tracing"
 )
@@ -23,9 +22,8 @@ func (t Tracing) Traces() (string, tracing.Ratio, error) {
 	if t.OTLPEndpoint == "" {
 		return "", 0, nil
 	}
-	address, err := url.Parse(t.OTLPEndpoint)
-	if err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https" || address.User != nil || address.RawQuery != "" {
-		// The value is not repeated, as it may hold a password.
+	address := httpAddress(t.OTLPEndpoint)
+	if address == nil {
 		return "", 0, errors.New("--otlp-endpoint must be an address like http://collector:4318; credentials go in OTEL_EXPORTER_OTLP_HEADERS")
 	}
 	if address.Path == "" || address.Path == "/" {
