@@ -72,13 +72,39 @@ func Redact(text string, secrets []string, sets ...map[string]string) string {
 	return RedactValues(text, values)
 }
 
-// RedactValues masks each of values in text, but for an empty one.
+// RedactValues masks each of values in text, but for an empty one. Those that touch
+// or overlap share a mask. No mask is searched, or a value like * would multiply it.
 func RedactValues(text string, values []string) string {
-	// The longest goes first, since one may hold another.
-	for _, value := range slices.SortedFunc(slices.Values(values), func(a, b string) int { return len(b) - len(a) }) {
+	if len(values) == 0 {
+		return text
+	}
+	hidden := make([]bool, len(text))
+	for _, value := range values {
 		if value != "" {
-			text = strings.ReplaceAll(text, value, spec.Masked)
+			markEach(hidden, text, value)
 		}
 	}
-	return text
+	var shown strings.Builder
+	for i := range len(text) {
+		if !hidden[i] {
+			shown.WriteByte(text[i])
+		} else if i == 0 || !hidden[i-1] {
+			shown.WriteString(spec.Masked)
+		}
+	}
+	return shown.String()
+}
+
+// markEach marks the bytes of text that lie in some occurrence of value.
+func markEach(marks []bool, text, value string) {
+	for from, marked := 0, 0; ; from++ {
+		distance := strings.Index(text[from:], value)
+		if distance < 0 {
+			return
+		}
+		from += distance
+		for marked = max(marked, from); marked < from+len(value); marked++ {
+			marks[marked] = true
+		}
+	}
 }
