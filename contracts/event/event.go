@@ -16,6 +16,10 @@ import (
 // TypePrefix is followed by the execution's state to make an event's type.
 const TypePrefix = "hotaru.execution."
 
+// DataSchema is the version of an event's data. It stays while fields and values
+// are only added. A consumer must not read the data of an event that has another.
+const DataSchema = "urn:hotaru:execution:1"
+
 // Execution says that an execution was created, or has changed its state, its
 // reason or its number of attempts.
 type Execution struct {
@@ -27,8 +31,9 @@ type Execution struct {
 	// Subject is the job.
 	Subject string `json:"subject"`
 	// Time is when Hotaru learnt of the change. Data has when things happened.
-	Time time.Time `json:"time"`
-	Data Data      `json:"data"`
+	Time       time.Time `json:"time"`
+	DataSchema string    `json:"dataschema"`
+	Data       Data      `json:"data"`
 }
 
 // Data is the execution after the change. It never has parameters.
@@ -45,6 +50,6 @@ func New(data Data, at time.Time) Execution {
 	data.Params = nil
 	return Execution{
 		SpecVersion: "1.0", ID: data.ID + "." + strconv.Itoa(data.Revision), Source: "/hotaru/scheduler",
-		Type: TypePrefix + string(data.State), Subject: data.Job, Time: at, Data: data,
+		Type: TypePrefix + string(data.State), Subject: data.Job, Time: at, DataSchema: DataSchema, Data: data,
 	}
 }

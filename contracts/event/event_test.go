@@ -1,11 +1,14 @@
 package event_test
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -138,10 +141,38 @@ func TestABareEventAgreesWithTheSchemaInEveryState(t *testing.T) {
 
 func TestTheSchemaRefusesABrokenEvent(t *testing.T) {
 	s := loadSchema(t)
-	for name, wrong := range map[string]any{"specversion": "0.3", "id": "1z4k.0", "time": "noon", "subject": 7.0, "data": map[string]any{}} {
+	for name, wrong := range map[string]any{"specversion": "0.3", "dataschema": "urn:hotaru:execution:2", "id": "1z4k.0", "time": "noon", "subject": 7.0, "data": map[string]any{}} {
 		record := onTheWire(t, fullData())
 		if record[name] = wrong; len(s.faults("event", record)) == 0 {
 			t.Errorf("%s may be %v", name, wrong)
+		}
+	}
+}
+
+// Consumers were written against these, so the same data must still give the same record.
+func TestTheEventsOfEveryReleaseAreReadWholeAndStillWritten(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/*/events.jsonl")
+	if len(paths) == 0 {
+		t.Fatal("no release has recorded its events")
+	}
+	s := loadSchema(t)
+	for _, path := range paths {
+		recorded, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range bytes.Lines(recorded) {
+			var read event.Execution
+			var want map[string]any
+			if err := errors.Join(json.Unmarshal(line, &read), json.Unmarshal(line, &want)); err != nil {
+				t.Fatalf("%s: %v", path, err)
+			}
+			if got := onTheWire(t, read.Data); !reflect.DeepEqual(got, want) || !reflect.DeepEqual(read, event.New(read.Data, noon)) {
+				t.Errorf("%s: %s is read as %+v, and written as %v", path, line, read, got)
+			}
+			for _, fault := range s.faults("event", want) {
+				t.Errorf("%s: %s", path, fault)
+			}
 		}
 	}
 }

@@ -141,6 +141,33 @@ func TestARecordThatCannotBeReadHoldsUpNothing(t *testing.T) {
 	same(t, got, reports(0, 0, 2))
 }
 
+func TestReportsOfAnUnknownKindAreLeftOutAndThoseOfALaterVersionAreWaitedAt(t *testing.T) {
+	t.Parallel()
+	brokers, namespace := testserver.KafkaBrokers(t), rand.Text()
+	b, unknown := newKafkaBus(t, brokers, namespace), report(0, 9)
+	unknown.Kind = "of-a-later-release"
+	must(t, b.PublishReports(t.Context(), []message.Report{unknown, report(0, 0)}))
+	const version2 = "\x08\x02"
+	response, err := operator(t, brokers).Produce(t.Context(), &kafka.ProduceRequest{
+		Topic: namespace + ".reports", RequiredAcks: kafka.RequireAll,
+		Records: kafka.NewRecordReader(kafka.Record{Key: kafka.NewBytes([]byte("0")), Value: kafka.NewBytes([]byte(version2))}),
+	})
+	must(t, err)
+	must(t, response.Error)
+	// Shard 4 has the same partition.
+	must(t, b.PublishReports(t.Context(), []message.Report{report(0, 1), report(4, 0)}))
+
+	batch, err := b.ReadReports(t.Context(), 0, 0)
+	must(t, err)
+	if same(t, batch.Reports, reports(0, 0, 1)); batch.Drained {
+		t.Error("the shard is drained, with reports unread")
+	}
+	_, err = b.ReadReports(t.Context(), 0, batch.Position)
+	needsOperator(t, err, "version 2", "upgrade this node")
+	others, _ := drain(t, b, 4, 0)
+	same(t, others, reports(4, 0, 1))
+}
+
 // kcat's murmur2_random is librdkafka's copy of Java's default partitioner.
 func TestEventsArePartitionedAsByJavaAndInOrder(t *testing.T) {
 	t.Parallel()

@@ -12,7 +12,7 @@ const MaxErrorBytes = 4096
 // ReportKind says what a gateway learnt about an attempt.
 type ReportKind string
 
-// The kinds of report. The scheduler ignores one that it does not know.
+// The kinds of report. A bus leaves out one that is not Known.
 const (
 	// Accepted: the process has the attempt, and has not said that it started.
 	Accepted ReportKind = "accepted"
@@ -34,6 +34,11 @@ const (
 	// Written: the gateway has handed a Repeat to its session.
 	Written ReportKind = "written"
 )
+
+// Known reports whether this release has the kind.
+func (k ReportKind) Known() bool {
+	return k.IsResult() || k == Accepted || k == Started || k == Refused || k == Disowned || k == Undelivered || k == Written
+}
 
 // IsResult reports whether the attempt ran and has ended.
 func (k ReportKind) IsResult() bool {

@@ -100,8 +100,9 @@ func (c *Client) post(ctx context.Context, url string, body []byte, reply any) e
 		if err := json.NewDecoder(response.Body).Decode(refusal); err != nil {
 			return err
 		}
-		if refusal.Kind == "" {
-			return fmt.Errorf("%s: the body is not a fault", response.Status)
+		if !refusal.Kind.Known() {
+			// Callers decide by the kind, so this one counts as no answer.
+			return fmt.Errorf("a refusal of the unknown kind %.64q: %s", refusal.Kind, refusal.Error())
 		}
 		return refusal
 	default:

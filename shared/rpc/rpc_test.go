@@ -151,6 +151,21 @@ func TestUnknownFieldIsIgnoredButAWrongTypeIsInvalid(t *testing.T) {
 	}
 }
 
+func TestWhatOnlyALaterReleaseKnowsIsUnavailableWithItsCause(t *testing.T) {
+	n := newNode(nil)
+	for want, handler := range map[string]http.HandlerFunc{
+		`no call "/rpc/v2/echo"`: func(w http.ResponseWriter, r *http.Request) {
+			r.URL.Path = strings.Replace(r.URL.Path, "/v1/", "/v2/", 1)
+			n.ServeHTTP(w, r)
+		},
+		`unknown kind "frozen": it is Friday`: answering(http.StatusUnprocessableEntity, `{"kind":"frozen","message":"it is Friday"}`),
+	} {
+		if _, err := echo.Call(t.Context(), clientOf(t, secret, handler), note{}); !fault.Is(err, fault.Unavailable) || !strings.Contains(err.Error(), want) || n.calls.Load() != 0 {
+			t.Errorf("error is %v after %d calls, want %s", err, n.calls.Load(), want)
+		}
+	}
+}
+
 func TestPipeCarriesCallsUntilItIsClosed(t *testing.T) {
 	pipe, served := rpc.NewPipe(), make(chan error)
 	server := &http.Server{Handler: newNode(nil)}

@@ -1,5 +1,6 @@
 // Package rpc carries calls between services: JSON over HTTP, authenticated by
-// the cluster's secret. Unknown fields are ignored, so versions can be mixed.
+// the cluster's secret. Unknown fields are ignored, so releases can be mixed. The
+// path has the version, so a node refuses a call that it would misread.
 package rpc
 
 import (
@@ -35,7 +36,12 @@ type Server struct {
 
 // NewServer returns a server that answers only callers who know secret.
 func NewServer(secret string, log *slog.Logger) *Server {
-	return &Server{mux: http.NewServeMux(), secret: sha256.Sum256([]byte("Bearer " + secret)), log: log}
+	mux := http.NewServeMux()
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		// Unavailable has the caller ask the next node, which may be of its own release.
+		respond(w, faultStatus, fault.New(fault.Unavailable, "the node has no call %.128q; it is another service, or of another release", r.URL.Path))
+	})
+	return &Server{mux: mux, secret: sha256.Sum256([]byte("Bearer " + secret)), log: log}
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -1,7 +1,9 @@
 package kafkabus
 
 import (
+	"errors"
 	"fmt"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -13,12 +15,16 @@ import (
 const (
 	versionField = 1
 	messageField = 2
-	// codecVersion changes only if older readers would misread a record. A new
-	// field needs no new version, and a field's number is never used again.
+	// codecVersion rises only if older readers would misread a record. A new field or
+	// kind that they may ignore needs no new version. A field's number is never used again.
 	codecVersion = 1
 	// A record is full once it has packBytes.
 	packBytes = 48 << 10
+	// skipWarningInterval keeps a writer of another release from flooding the log.
+	skipWarningInterval = time.Minute
 )
+
+var errLaterVersion = errors.New("a later release wrote it; upgrade this node")
 
 func commandFields(w *wire, c *message.Command) {
 	text(w, 1, &c.Kind)
@@ -95,24 +101,40 @@ func pack[T any](messages []T, fields func(*wire, *T), keyOf func(*T) string) ([
 	return records, nil
 }
 
-// unpack appends the messages of a record. One that cannot be read has none, so
-// that it holds up nothing behind it.
-func unpack[T any](messages []T, t *topic, r record, fields func(*wire, *T)) []T {
-	all, before, version := wire{data: r.value, reading: true}, len(messages), 0
-	if integer(&all, versionField, &version); version != codecVersion {
-		all = wire{err: fmt.Errorf("it has version %d, and this program reads %d", version, codecVersion)}
+// unpack appends the messages of a record: all of them, or with an error none.
+func unpack[T any](messages []T, value []byte, fields func(*wire, *T)) ([]T, error) {
+	all, before, version := wire{data: value, reading: true}, len(messages), 0
+	switch integer(&all, versionField, &version); {
+	case version > codecVersion:
+		return messages, fmt.Errorf("it has version %d, and this program reads %d: %w", version, codecVersion, errLaterVersion)
+	case version < 1:
+		return messages, errors.New("it has no version")
 	}
 	one := &wire{reading: true}
-	for more := true; more && all.err == nil; {
-		if one.data, more = all.bytes(messageField); more {
+	for len(all.data) > 0 && one.err == nil {
+		var found bool
+		if one.data, found = all.bytes(messageField); found {
 			messages = append(messages, *new(T))
 			fields(one, &messages[len(messages)-1])
-			all.err = one.err
+		} else if len(all.data) > 0 {
+			all.passOver()
 		}
 	}
-	if all.err != nil {
-		t.log.Warn("skipped a Kafka record that cannot be read", "topic", t.name, "offset", r.offset, "error", all.err)
-		return messages[:before]
+	if err := errors.Join(all.err, one.err); err != nil {
+		return messages[:before], err
 	}
-	return messages
+	return messages, nil
+}
+
+// skip gives up on a record if unpack has failed, so that it holds up nothing behind it.
+func (t *topic) skip(r record, err error) {
+	if err == nil {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.skipped++; time.Since(t.warnedAt) >= skipWarningInterval {
+		t.log.Warn("skipped a Kafka record that cannot be read", "topic", t.name, "offset", r.offset, "error", err, "skippedSoFar", t.skipped)
+		t.warnedAt = time.Now()
+	}
 }

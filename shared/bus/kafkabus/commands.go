@@ -28,7 +28,9 @@ func (b *Bus) FollowCommands(ctx context.Context, gateway string, following func
 			if string(r.key) != gateway {
 				return
 			}
-			if commands := unpack(nil, t, r, commandFields); len(commands) > 0 {
+			// One that cannot be read is as good as lost, and the scheduler repeats it.
+			commands, err := unpack(nil, r.value, commandFields)
+			if t.skip(r, err); len(commands) > 0 {
 				deliver(commands)
 			}
 		},

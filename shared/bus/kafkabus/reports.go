@@ -3,6 +3,8 @@ package kafkabus
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -43,6 +45,9 @@ func (b *Bus) PublishReports(ctx context.Context, reports []message.Report) erro
 // ReadReports returns as soon as the shard has reports from position on, and else
 // within about a second. A position is an offset in the shard's partition, and
 // one that is out of range means the oldest. A shard has one reader at a time.
+//
+// Reading stops with an error at a record of a later version. To skip it would
+// lose results, and let their executors be taken for silent.
 func (b *Bus) ReadReports(ctx context.Context, shard int, position int64) (message.ReportBatch, error) {
 	began, t := time.Now(), b.topics[Reports]
 	l, err := t.open(ctx)
@@ -59,18 +64,40 @@ func (b *Bus) ReadReports(ctx context.Context, shard int, position int64) (messa
 	if err != nil {
 		return message.ReportBatch{}, err
 	}
+	batch, err := t.reportsIn(result, strconv.Itoa(shard))
+	if err != nil {
+		return message.ReportBatch{}, err
+	}
 	b.reports.mu.Lock()
 	b.reports.generations[shard] = l.generation
 	b.reports.mu.Unlock()
-
-	batch, key := message.ReportBatch{Position: result.next, Drained: result.drained}, strconv.Itoa(shard)
-	for _, r := range result.records {
-		if string(r.key) == key {
-			batch.Reports = unpack(batch.Reports, t, r, reportFields)
-		}
-	}
 	return batch, nil
 }
+
+func (t *topic) reportsIn(result fetched, key string) (message.ReportBatch, error) {
+	batch := message.ReportBatch{Position: result.next, Drained: result.drained}
+	for _, r := range result.records {
+		if string(r.key) != key {
+			continue
+		}
+		var err error
+		if batch.Reports, err = unpack(batch.Reports, r.value, reportFields); !errors.Is(err, errLaterVersion) {
+			t.skip(r, err)
+			continue
+		}
+		if len(batch.Reports) == 0 {
+			return message.ReportBatch{}, fmt.Errorf("read offset %d of topic %s: %w", r.offset, t.name, err)
+		}
+		batch.Position, batch.Drained = r.offset, false
+		break
+	}
+	batch.Reports = slices.DeleteFunc(batch.Reports, unknownKind)
+	return batch, nil
+}
+
+// unknownKind finds the reports that must not reach a shard, which would release
+// what their executor keeps without having recorded it.
+func unknownKind(r message.Report) bool { return !r.Kind.Known() }
 
 func (b *Bus) readShard(ctx context.Context, l layout, shard int, position int64, began time.Time) (fetched, error) {
 	t, partition := b.topics[Reports], shard%l.partitions

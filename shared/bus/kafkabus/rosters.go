@@ -29,7 +29,10 @@ func (b *Bus) FollowRosters(ctx context.Context, deliver func(message.Roster)) e
 		backlog:   rosterBacklog,
 		following: func() {},
 		deliver: func(r record) {
-			for _, roster := range unpack(nil, t, r, rosterFields) {
+			// A scheduler that can read none is blind, and decides nothing about their executors.
+			rosters, err := unpack(nil, r.value, rosterFields)
+			t.skip(r, err)
+			for _, roster := range rosters {
 				deliver(roster)
 			}
 		},

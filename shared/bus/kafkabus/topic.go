@@ -37,6 +37,8 @@ type topic struct {
 	layout     layout
 	freshUntil time.Time
 	checked    bool // whether this generation's settings were found fit
+	skipped    int  // records that could not be read
+	warnedAt   time.Time
 }
 
 // layout is what a topic is known to look like.

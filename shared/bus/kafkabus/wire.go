@@ -28,10 +28,14 @@ func (w *wire) find(number protowire.Number, kind protowire.Type) bool {
 		if found == number && foundKind == kind {
 			return w.consume(size)
 		}
-		_, _, size = protowire.ConsumeField(w.data)
-		w.consume(size)
+		w.passOver()
 	}
 	return false
+}
+
+func (w *wire) passOver() {
+	_, _, size := protowire.ConsumeField(w.data)
+	w.consume(size)
 }
 
 func (w *wire) consume(size int) bool {

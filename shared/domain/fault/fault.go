@@ -23,6 +23,11 @@ const (
 	Unavailable     Kind = "unavailable"
 )
 
+// Known reports whether this release has the kind.
+func (k Kind) Known() bool {
+	return k == Invalid || k == NotFound || k == Conflict || k == Unauthenticated || k == Forbidden || k == Throttled || k == Unavailable
+}
+
 // Field is one thing wrong with the input.
 type Field struct {
 	// Path is as in the document: "jobs[2].schedule.zone".
@@ -67,9 +72,12 @@ const maxFields = 100
 // Fields gathers what is wrong with one input, so that one reply names it all.
 type Fields []Field
 
+// Full reports whether Add would record nothing more.
+func (f *Fields) Full() bool { return len(*f) >= maxFields }
+
 // Add records a cause at path.
 func (f *Fields) Add(path, format string, args ...any) {
-	if len(*f) < maxFields {
+	if !f.Full() {
 		*f = append(*f, Field{Path: path, Cause: fmt.Sprintf(format, args...)})
 	}
 }

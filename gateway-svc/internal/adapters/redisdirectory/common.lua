@@ -1,6 +1,6 @@
 -- The start of each script. A shard is one hash, so that Redis can lose only all
 -- of it, which is noticed:
---   holder, token, disturbed                        the shard's
+--   format, holder, token, disturbed                the shard's
 --   alive:<gateway>, version:<…>, entries:<…>       each gateway's
 local key, gateway, now = KEYS[1], ARGV[1], ARGV[2]
 
@@ -13,6 +13,13 @@ end
 local function below(a, b)
   if not (a and a:match('^%d+$')) then return true end
   return #a < #b or (#a == #b and a < b)
+end
+
+-- The format of the hash and of its entries. It rises only if older gateways would
+-- misread them, and those then neither hold the shard nor write to it.
+local format = '1'
+if (tonumber(get('format')) or 0) > tonumber(format) then
+  return redis.error_reply('ERR a later release wrote ' .. key .. '; upgrade this gateway')
 end
 
 local function raise(field, value)

@@ -16,7 +16,7 @@ end
 
 if below(get('version:' .. gateway), version) or redis.call('HEXISTS', key, 'entries:' .. gateway) == 0 then
   if entries == '' then return {'unlisted'} end
-  redis.call('HSET', key, 'version:' .. gateway, version, 'entries:' .. gateway, entries)
+  redis.call('HSET', key, 'format', format, 'version:' .. gateway, version, 'entries:' .. gateway, entries)
 end
 
 -- A lease lasts as long as its holder is alive, so it is judged before the renewal.
