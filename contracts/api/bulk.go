@@ -7,7 +7,7 @@ const MaxBulk = 5000
 
 // Selector selects the jobs that match all of its fields. It must have one at least.
 type Selector struct {
-	Labels   map[string]string `json:"labels,omitempty"`
+	Labels   map[string]string `json:"labels,omitempty" maxProperties:"64"`
 	Group    string            `json:"group,omitempty"`
 	Executor string            `json:"executor,omitempty"`
 	Jobs     []string          `json:"jobs,omitzero" required:"false" maxItems:"5000" doc:"Only the jobs with these ids. One that is not selected has a refused result."`

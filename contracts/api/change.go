@@ -17,7 +17,7 @@ type SavedJob struct {
 
 // TriggerRequest runs a job now.
 type TriggerRequest struct {
-	Params map[string]string `json:"params,omitempty" doc:"Laid over the job's parameters."`
+	Params map[string]string `json:"params,omitempty" maxProperties:"1000" doc:"Laid over the job's parameters."`
 	For    time.Time         `json:"for,omitzero" required:"false" doc:"The scheduled time that the handler is given. It cannot be ahead. Default: now."`
 	Reason string            `json:"reason,omitempty"`
 }

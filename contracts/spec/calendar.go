@@ -5,7 +5,7 @@ package spec
 type Calendar struct {
 	Name        string   `json:"name,omitempty" doc:"Limits as for a job's id."`
 	Description string   `json:"description,omitempty"`
-	Weekend     []string `json:"weekend,omitempty" doc:"The days of each week that are excluded, such as saturday or sat."`
-	Excluded    []string `json:"excluded,omitempty" doc:"Days and ranges of days that are excluded."`
-	Working     []string `json:"working,omitempty" doc:"Days and ranges of days that are not excluded, whatever weekend and excluded say."`
+	Weekend     []string `json:"weekend,omitempty" maxItems:"7" doc:"The days of each week that are excluded, such as saturday or sat."`
+	Excluded    []string `json:"excluded,omitempty" maxItems:"10000" doc:"Days and ranges of days that are excluded."`
+	Working     []string `json:"working,omitempty" maxItems:"10000" doc:"Days and ranges of days that are not excluded, whatever weekend and excluded say."`
 }

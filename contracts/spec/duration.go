@@ -7,11 +7,15 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Duration is a length of time as people write it: Go's form (90s), ISO-8601
 // (PT5M) or days (7d). A day is always 24 hours.
 type Duration string
+
+// maxDurationLength is in characters. Zeros and spaces could otherwise pad one to any size.
+const maxDurationLength = 64
 
 var (
 	errNoUnit    = errors.New("has no unit; add one, as in 90s, 5m, 2h or 7d")
@@ -51,6 +55,9 @@ var (
 // Parse returns the length of time, which is never negative. An empty Duration
 // is an error: its default is for the caller to know.
 func (d Duration) Parse() (time.Duration, error) {
+	if characters := utf8.RuneCountInString(string(d)); characters > maxDurationLength {
+		return 0, fmt.Errorf("has %d characters; the most is %d", characters, maxDurationLength)
+	}
 	length, err := parseDuration(strings.TrimSpace(string(d)))
 	if err != nil {
 		return 0, fmt.Errorf("%.40q %w", string(d), err)

@@ -1,6 +1,7 @@
 package spec_test
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -32,6 +33,7 @@ func TestBadDurationIsRefusedWithItsCause(t *testing.T) {
 		"no fixed length":   {"P1M", "P1Y", "P1Y2M3D", "3mo", "1y"},
 		"negative":          {"-5s", "-PT5M"},
 		"too long":          {"300000d", "P99999W", "106751d24h", "99999999999999999999s"},
+		"the most is 64":    {spec.Duration(strings.Repeat("0", 63) + "1s")},
 		"unknown unit":      {"5M", "5 minutes", "2w", "1h-5m", "1h 5m"},
 		"is not a duration": {"", " ", "soon", "P", "PT", "P1DT", "PT5", "P5H", "PT1S2M", "1.2.3s", ".s", "+"},
 	} {
@@ -61,17 +63,33 @@ func FuzzDurationAgreesWithGoAndSurvivesARoundTrip(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		got, err := spec.Duration(text).Parse()
-		// Go's own sum can wrap round, so a refusal as too long is not compared.
+		// Go's own sum can wrap round, and it takes text of any length, so those refusals are not compared.
 		if want, goErr := time.ParseDuration(text); goErr == nil && want > 0 && text[0] != '-' && got != want {
-			if err == nil || !strings.Contains(err.Error(), "too long") {
+			if err == nil || !strings.Contains(err.Error(), "too long") && len(text) <= 64 {
 				t.Fatalf("%q = %v, %v; Go reads %v", text, got, err, want)
 			}
 		}
 		if err != nil {
 			return
 		}
-		if again, err := spec.DurationOf(got).Parse(); again != got || err != nil {
+		if again, err := spec.DurationOf(got).Parse(); got < 0 || again != got || err != nil {
 			t.Fatalf("%q = %v, but %q = %v, %v", text, got, spec.DurationOf(got), again, err)
+		}
+	})
+}
+
+func FuzzEachFormOfADurationGivesItsSum(f *testing.F) {
+	f.Add(uint16(1), uint16(2), uint16(3), uint16(4), uint16(5))
+	f.Add(uint16(math.MaxUint16), uint16(math.MaxUint16), uint16(0), uint16(61), uint16(999))
+	f.Fuzz(func(t *testing.T, days, hours, minutes, seconds, millis uint16) {
+		millis %= 1000
+		want := time.Duration(days)*day + time.Duration(hours)*time.Hour + time.Duration(minutes)*time.Minute +
+			time.Duration(seconds)*time.Second + time.Duration(millis)*time.Millisecond
+		for _, form := range []string{"%dd%dh%dm%ds%dms", "%dd%dh%dm%d.%03ds", "P%dDT%dH%dM%d.%03dS", "p%ddt%dh%dm%d,%03ds"} {
+			text := spec.Duration(fmt.Sprintf(form, days, hours, minutes, seconds, millis))
+			if got, err := text.Parse(); got != want || err != nil {
+				t.Errorf("%q = %v, %v; want %v", text, got, err, want)
+			}
 		}
 	})
 }

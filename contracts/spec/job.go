@@ -7,11 +7,11 @@ type Job struct {
 	ID           string            `json:"id,omitempty" doc:"1 to 256 printable characters, with no space or slash."`
 	Name         string            `json:"name,omitempty" doc:"A title for people."`
 	Group        string            `json:"group,omitempty" doc:"The unit that roles are scoped by. Default: default."`
-	Labels       map[string]string `json:"labels,omitempty"`
+	Labels       map[string]string `json:"labels,omitempty" maxProperties:"64"`
 	Executor     string            `json:"executor" doc:"The application that has the handler."`
 	Handler      string            `json:"handler"`
-	Params       map[string]string `json:"params,omitempty" doc:"Given to the handler. 32 KiB in all."`
-	SecretParams []string          `json:"secretParams,omitempty" doc:"The names of the parameters whose values only the handler may see."`
+	Params       map[string]string `json:"params,omitempty" maxProperties:"1000" doc:"Given to the handler. 32 KiB in all."`
+	SecretParams []string          `json:"secretParams,omitempty" maxItems:"1000" doc:"The names of the parameters whose values only the handler may see."`
 	Schedule     Schedule          `json:"schedule,omitzero" required:"false" doc:"Without one, the job is triggered by hand."`
 	Misfire      Misfire           `json:"misfire,omitzero" required:"false"`
 	Overlap      Overlap           `json:"overlap,omitzero" required:"false"`
@@ -60,13 +60,13 @@ type Overlap struct {
 // Dispatch says which instances run an execution.
 type Dispatch struct {
 	Mode     string            `json:"mode,omitempty" doc:"unicast (default), broadcast or sharding."`
-	Selector map[string]string `json:"selector,omitempty" doc:"Only instances that have all of these labels."`
+	Selector map[string]string `json:"selector,omitempty" maxProperties:"64" doc:"Only instances that have all of these labels."`
 
 	Route string `json:"route,omitempty" doc:"For unicast: round-robin (default), random, first, last, consistent-hash, least-recently-used, least-frequently-used, failover or least-busy."`
 	Key   string `json:"key,omitempty" doc:"What consistent-hash hashes. ${name} stands for a parameter. Default: the job's id."`
 
 	Items       int               `json:"items,omitempty" doc:"For sharding: how many items an execution has, up to 1,000."`
-	ItemParams  map[string]string `json:"itemParams,omitempty" doc:"A parameter for each item, by its number from 0."`
+	ItemParams  map[string]string `json:"itemParams,omitempty" maxProperties:"1000" doc:"A parameter for each item, by its number from 0."`
 	Allocation  string            `json:"allocation,omitempty" doc:"For sharding: contiguous (default), average, rotating or dynamic."`
 	PerInstance int               `json:"perInstance,omitempty" doc:"For dynamic: how many items one instance works on at once. Default: 1."`
 
@@ -75,8 +75,8 @@ type Dispatch struct {
 
 // Then lists the jobs that follow an execution, with its scheduled time.
 type Then struct {
-	Success []string `json:"success,omitempty" doc:"The ids of the jobs to run when an execution has succeeded."`
-	Failure []string `json:"failure,omitempty" doc:"The ids of the jobs to run when an execution has failed for good."`
+	Success []string `json:"success,omitempty" maxItems:"32" doc:"The ids of the jobs to run when an execution has succeeded."`
+	Failure []string `json:"failure,omitempty" maxItems:"32" doc:"The ids of the jobs to run when an execution has failed for good."`
 }
 
 // Masked stands for the value of a secret parameter. Saving it keeps the stored value.
@@ -85,7 +85,7 @@ const Masked = "********"
 // Alerts says who is told of the job's troubles, beyond the channels that take its group's.
 type Alerts struct {
 	Deadline string   `json:"deadline,omitempty" doc:"When each slot must have succeeded: a time of day in the job's zone, such as 04:00, or a duration after the slot."`
-	Channels []string `json:"channels,omitempty" doc:"The names of further channels to tell."`
+	Channels []string `json:"channels,omitempty" maxItems:"32" doc:"The names of further channels to tell."`
 	Mute     bool     `json:"mute,omitempty" doc:"Tell no channel."`
 }
 

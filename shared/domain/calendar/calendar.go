@@ -18,6 +18,8 @@ const (
 	MaxDays = 10_000
 	// searchDays bounds the search for a slot that is not excluded.
 	searchDays = 2 * MaxDays
+	// maxRangeLength is in bytes, with any spaces.
+	maxRangeLength = 64
 )
 
 // Calendar is immutable. The nil calendar excludes nothing.
@@ -52,6 +54,10 @@ func Compile(doc spec.Calendar) (*Calendar, error) {
 	var faults fault.Fields
 	c := &Calendar{listed: map[day]bool{}}
 	for i, name := range doc.Weekend {
+		if i == len(c.weekend) {
+			faults.Add("weekend", "there are %d; the most is %d", len(doc.Weekend), len(c.weekend))
+			break
+		}
 		weekday, ok := parseWeekday(name)
 		if !ok {
 			faults.Add(fmt.Sprintf("weekend[%d]", i), "%.32q is not a day of the week, such as saturday or sat", name)
@@ -62,7 +68,7 @@ func Compile(doc spec.Calendar) (*Calendar, error) {
 	list := func(field string, ranges []string, excluded bool) {
 		for i, text := range ranges {
 			first, last, err := parseRange(text)
-			if budget -= int(last-first) + 1; err == nil && budget < 0 {
+			if budget -= int(last-first) + 1; budget < 0 {
 				faults.Add(field, "a calendar may list %d days at most", MaxDays)
 				return
 			}
@@ -97,7 +103,7 @@ func parseRange(text string) (first, last day, err error) {
 	from, fromErr := time.Parse("2006-1-2", strings.TrimSpace(head))
 	to, toErr := time.Parse("2006-1-2", strings.TrimSpace(tail))
 	switch {
-	case fromErr != nil || toErr != nil:
+	case fromErr != nil || toErr != nil || len(text) > maxRangeLength:
 		return 0, 0, fmt.Errorf("%.48q is not a day like 2027-02-05, or a range like 2027-02-05..2027-02-12", text)
 	case to.Before(from):
 		return 0, 0, fmt.Errorf("%q ends before it begins", text)

@@ -1,6 +1,7 @@
 package calendar_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
+	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
 )
 
@@ -63,6 +65,8 @@ func TestBadDaysAreRefusedByField(t *testing.T) {
 		`weekend[1]: "satur" is not a day of the week`:               {Weekend: []string{"sun", "satur"}},
 		`excluded[0]: "2027-02-30" is not a day`:                     {Excluded: []string{"2027-02-30"}},
 		`working[0]: "2027-02-05..2027-02-04" ends before it begins`: {Working: []string{"2027-02-05..2027-02-04"}},
+		"weekend: there are 8; the most is 7":                        {Weekend: slices.Repeat([]string{"sun"}, 8)},
+		`working[0]: "2027-02-05  `:                                  {Working: []string{"2027-02-05" + strings.Repeat(" ", 55)}},
 		"excluded: a calendar may list 10000 days at most":           {Excluded: []string{"0001-01-01..9999-12-31"}},
 	} {
 		if _, err := calendar.Compile(doc); err == nil || !strings.Contains(err.Error(), want) {
@@ -89,4 +93,56 @@ func TestDaysEndAtLocalMidnightWhereTheClocksSkipOrRepeatIt(t *testing.T) {
 			}
 		}
 	}
+}
+
+// lists reports whether one of the ranges has the day. It compares numbers like 20270205, and counts no days.
+func lists(ranges []string, local time.Time) bool {
+	number := func(text string) int {
+		var year, month, date int
+		_, _ = fmt.Sscanf(strings.TrimSpace(text), "%d-%d-%d", &year, &month, &date)
+		return year*10_000 + month*100 + date
+	}
+	day := number(local.Format(time.DateOnly))
+	return slices.ContainsFunc(ranges, func(text string) bool {
+		ends := strings.Split(text, "..")
+		return number(ends[0]) <= day && day <= number(ends[len(ends)-1])
+	})
+}
+
+func FuzzACalendarIsRefusedOrExcludesJustWhatItSays(f *testing.F) {
+	f.Add("Saturday,sun", "2027-02-05..2027-02-12", "2027-2-14", uint32(february.Unix()))
+	f.Add("", "1969-12-30 .. 1970-01-03,1970-1-9", "1970-01-02", uint32(0))
+	f.Add("satur", "2027-02-30", "2027-02-05..2027-02-04", uint32(0))
+	f.Fuzz(func(t *testing.T, weekend, excluded, working string, second uint32) {
+		split := func(list string) []string { return strings.FieldsFunc(list, func(r rune) bool { return r == ',' }) }
+		doc := spec.Calendar{Weekend: split(weekend), Excluded: split(excluded), Working: split(working)}
+		days, err := calendar.Compile(doc)
+		if err != nil {
+			if !fault.Is(err, fault.Invalid) {
+				t.Fatalf("the error is no Invalid fault: %#v", err)
+			}
+			return
+		}
+		from := time.Unix(int64(second), 0)
+		to := from.AddDate(0, 0, 15)
+		s := must(schedule.Compile(spec.Schedule{Every: "11h", Zone: "America/Havana"}, from))
+		stretches, open := days.Split(s, s.Next(from), to), time.Time{}
+		for slot := s.Next(from); !slot.After(to); slot = s.Next(slot) {
+			local := slot.In(s.Zone())
+			onWeekend := slices.ContainsFunc(doc.Weekend, func(name string) bool {
+				return strings.EqualFold(string([]rune(name)[:3]), local.Format("Mon"))
+			})
+			want := (onWeekend || lists(doc.Excluded, local)) && !lists(doc.Working, local)
+			i := slices.IndexFunc(stretches, func(in calendar.Stretch) bool { return !slot.Before(in.First) && !slot.After(in.To) })
+			if days.Excludes(local) != want || i < 0 || stretches[i].Excluded != want {
+				t.Fatalf("%v is misjudged in %v; want it excluded: %t", local, stretches, want)
+			}
+			if !want && open.IsZero() {
+				open = slot
+			}
+		}
+		if got := days.FirstFrom(s, s.Next(from)); !open.IsZero() && !got.Equal(open) {
+			t.Fatalf("the first slot is %v, want %v", got, open)
+		}
+	})
 }

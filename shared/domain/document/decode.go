@@ -22,12 +22,13 @@ import (
 //
 // Keys are those of the json tags, and case matters. A number or boolean where
 // text is expected is taken as it was written. Null is the same as absent,
-// except that it keeps its place in a list. Three more tags, which the OpenAPI
+// except that it keeps its place in a list. Four more tags, which the OpenAPI
 // document also shows, are honoured:
 //
-//	required:"true"  the key must be present
-//	readOnly:"true"  the key's value is ignored
-//	maxItems:"100"   a longer list is refused before it takes up memory
+//	required:"true"     the key must be present
+//	readOnly:"true"     the key's value is ignored
+//	maxItems:"100"      a longer list is refused before it takes up memory
+//	maxProperties:"64"  and so is a larger map
 //
 // The struct may hold text, booleans, signed integers, floats, time.Time,
 // structs, pointers, slices and maps keyed by text. Decode panics on others.
@@ -40,7 +41,7 @@ func Decode(data []byte, into any) error {
 	if found := d.peek(); found != object {
 		return fault.New(fault.Invalid, "the document must be an object, not %s", found)
 	}
-	d.value(reflect.ValueOf(into).Elem())
+	d.value(reflect.ValueOf(into).Elem(), unlimited)
 	return d.faults.Err()
 }
 
@@ -97,7 +98,8 @@ func (d *decoder) expect(want kind, description string) bool {
 	return found == want
 }
 
-func (d *decoder) value(into reflect.Value) {
+// value reads no more than most entries, if it is a list or a map.
+func (d *decoder) value(into reflect.Value, most int) {
 	if d.peek() == null {
 		d.skip()
 		return
@@ -115,11 +117,11 @@ func (d *decoder) value(into reflect.Value) {
 		d.float(into)
 	case reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
-		d.value(into.Elem())
+		d.value(into.Elem(), most)
 	case reflect.Slice:
-		d.list(into, unlimited)
+		d.list(into, most)
 	case reflect.Map:
-		d.entries(into)
+		d.entries(into, most)
 	case reflect.Struct:
 		if instant, ok := into.Addr().Interface().(*time.Time); ok {
 			d.time(instant)
@@ -184,7 +186,7 @@ func (d *decoder) list(into reflect.Value, most int) {
 	into.Set(reflect.MakeSlice(into.Type(), 0, 0))
 	length := 0
 	for d.enter(); d.more(); length++ {
-		if length >= most {
+		if length >= most || d.faults.Full() {
 			d.skip()
 			continue
 		}
@@ -193,9 +195,13 @@ func (d *decoder) list(into reflect.Value, most int) {
 		}
 		into.SetLen(length + 1)
 		d.path.pushIndex(length)
-		d.value(into.Index(length))
+		d.value(into.Index(length), unlimited)
 		d.path.pop()
 	}
+	d.checkLength(length, most)
+}
+
+func (d *decoder) checkLength(length, most int) {
 	if length > most {
 		d.refuse("has %d items; the most is %d", length, most)
 	}
@@ -203,9 +209,14 @@ func (d *decoder) list(into reflect.Value, most int) {
 
 // members calls read with the key of each member of an object, once per key.
 // The value is next, for read to consume.
-func (d *decoder) members(read func(key string)) {
-	seen := map[string]bool{}
-	for d.enter(); d.more(); {
+func (d *decoder) members(most int, read func(key string)) {
+	seen, length := map[string]bool{}, 0
+	for d.enter(); d.more(); length++ {
+		if length >= most || d.faults.Full() {
+			d.skip() // The key, and then its value.
+			d.skip()
+			continue
+		}
 		key := d.quoted()
 		d.path.pushKey(key)
 		if seen[key] {
@@ -217,20 +228,21 @@ func (d *decoder) members(read func(key string)) {
 		}
 		d.path.pop()
 	}
+	d.checkLength(length, most)
 }
 
-func (d *decoder) entries(into reflect.Value) {
+func (d *decoder) entries(into reflect.Value, most int) {
 	if !d.expect(object, "an object") {
 		return
 	}
 	into.Set(reflect.MakeMap(into.Type()))
-	d.members(func(key string) {
+	d.members(most, func(key string) {
 		if d.peek() == null {
 			d.skip()
 			return
 		}
 		entry := reflect.New(into.Type().Elem()).Elem()
-		d.value(entry)
+		d.value(entry, unlimited)
 		into.SetMapIndex(reflect.ValueOf(key).Convert(into.Type().Key()), entry)
 	})
 }
@@ -241,7 +253,7 @@ func (d *decoder) fields(into reflect.Value) {
 	}
 	shape := shapeOf(into.Type())
 	given := map[string]bool{}
-	d.members(func(key string) {
+	d.members(unlimited, func(key string) {
 		field, known := shape.fields[key]
 		switch {
 		case !known:
@@ -249,12 +261,9 @@ func (d *decoder) fields(into reflect.Value) {
 			d.skip()
 		case field.readOnly || d.peek() == null:
 			d.skip()
-		case field.maxItems != unlimited:
-			given[key] = true
-			d.list(into.FieldByIndex(field.index), field.maxItems)
 		default:
 			given[key] = true
-			d.value(into.FieldByIndex(field.index))
+			d.value(into.FieldByIndex(field.index), field.most)
 		}
 	})
 	for _, key := range shape.required {

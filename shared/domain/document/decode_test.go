@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -34,7 +36,7 @@ type sample struct {
 	At       time.Time         `json:"at"`
 	Limit    *int              `json:"limit"`
 	Schedule schedule          `json:"schedule"`
-	Params   map[string]string `json:"params"`
+	Params   map[string]string `json:"params" maxProperties:"4"`
 	Words    []string          `json:"words"`
 	Items    []item            `json:"items" maxItems:"2"`
 	Status   int               `json:"status" readOnly:"true"`
@@ -83,18 +85,19 @@ var refused = map[string]string{
 	`{"name": "a", "n\u0061me": "b"}`:    "name: is given more than once",
 	`{"params": {"a": "1", "a": "2"}}`:   "params.a: is given more than once",
 	`{"params": {"a": {}}}`:              "params.a: must be text, not an object",
-	`{"params": []}`:                     "params: must be an object, not a list",
-	`{"on": "true"}`:                     "on: must be true or false, not text",
-	`{"small": 128}`:                     "small: 128 is out of range",
-	`{"small": 1.5}`:                     "small: must be a whole number, not 1.5",
-	`{"factor": 1e999}`:                  "factor: 1e999 is out of range",
-	`{"factor": "2"}`:                    "factor: must be a number, not text",
-	`{"at": "2030-01-31 02:00"}`:         "at: must be an RFC 3339 time",
-	`{"words": "a"}`:                     "words: must be a list, not text",
-	`{"items": [{"id": "1"}, {}]}`:       "items[1].id: is required",
-	`{"items": [{"id": null}]}`:          "items[0].id: is required",
-	`{"items": [null, null, null]}`:      "items: has 3 items; the most is 2",
-	`{"on": [1], "small": {"a": 1}}`:     "on: must be true or false, not a list; small: must be a whole number, not an object",
+	`{"params": {"a":1,"b":2,"c":3,"d":4,"e":[5]}}`: "params: has 5 items; the most is 4",
+	`{"params": []}`:                 "params: must be an object, not a list",
+	`{"on": "true"}`:                 "on: must be true or false, not text",
+	`{"small": 128}`:                 "small: 128 is out of range",
+	`{"small": 1.5}`:                 "small: must be a whole number, not 1.5",
+	`{"factor": 1e999}`:              "factor: 1e999 is out of range",
+	`{"factor": "2"}`:                "factor: must be a number, not text",
+	`{"at": "2030-01-31 02:00"}`:     "at: must be an RFC 3339 time",
+	`{"words": "a"}`:                 "words: must be a list, not text",
+	`{"items": [{"id": "1"}, {}]}`:   "items[1].id: is required",
+	`{"items": [{"id": null}]}`:      "items[0].id: is required",
+	`{"items": [null, null, null]}`:  "items: has 3 items; the most is 2",
+	`{"on": [1], "small": {"a": 1}}`: "on: must be true or false, not a list; small: must be a whole number, not an object",
 }
 
 func TestMistakesAreNamedWithTheirPlaceAndCause(t *testing.T) {
@@ -110,6 +113,26 @@ func TestTheAnswerToAWhollyWrongDocumentStaysSmall(t *testing.T) {
 	refusal, ok := errors.AsType[*fault.Error](document.Decode([]byte(text), new(sample)))
 	if !ok || len(refusal.Fields) != 100 || len(refusal.Error()) > 8<<10 {
 		t.Errorf("got %.500v", refusal)
+	}
+}
+
+func TestWhatIsRefusedTakesUpNoMemory(t *testing.T) {
+	var members strings.Builder
+	for i := range 50_000 {
+		fmt.Fprintf(&members, `"key%d": "", `, i)
+	}
+	for _, text := range []string{
+		`{` + members.String() + `"on": true}`,
+		`{"params": {` + members.String() + `"last": ""}}`,
+		`{"words": [` + strings.Repeat("{}, ", 50_000) + `""]}`,
+	} {
+		data := []byte(text)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		err := document.Decode(data, new(sample))
+		if runtime.ReadMemStats(&after); err == nil || after.TotalAlloc-before.TotalAlloc > uint64(len(data)) {
+			t.Errorf("%.20s… took %d bytes: %.100v", text, after.TotalAlloc-before.TotalAlloc, err)
+		}
 	}
 }
 

@@ -23,7 +23,8 @@ type field struct {
 	index    []int
 	of       reflect.Type
 	readOnly bool
-	maxItems int
+	// most bounds the length of a list or a map.
+	most int
 }
 
 // shapes caches a *shape for each reflect.Type.
@@ -40,9 +41,9 @@ func shapeOf(structure reflect.Type) *shape {
 			continue
 		}
 		key := cmp.Or(name, declared.Name)
-		f := field{index: declared.Index, of: declared.Type, readOnly: declared.Tag.Get("readOnly") == "true", maxItems: unlimited}
-		if most, err := strconv.Atoi(declared.Tag.Get("maxItems")); err == nil {
-			f.maxItems = most
+		f := field{index: declared.Index, of: declared.Type, readOnly: declared.Tag.Get("readOnly") == "true", most: unlimited}
+		if most, err := strconv.Atoi(cmp.Or(declared.Tag.Get("maxItems"), declared.Tag.Get("maxProperties"))); err == nil {
+			f.most = most
 		}
 		s.fields[key] = f
 		if !f.readOnly {

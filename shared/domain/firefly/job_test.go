@@ -1,12 +1,15 @@
 package firefly_test
 
 import (
+	"errors"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/firefly"
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
@@ -88,4 +91,35 @@ func TestABadValueIsNamedByFireflysKey(t *testing.T) {
 			t.Errorf("%s: %v", stated, err)
 		}
 	}
+}
+
+// A starter sends its jobs again at each start, and that must be no edit.
+func FuzzADefinitionIsRefusedByItsKeysOrChangesNothingWhenSentAgain(f *testing.F) {
+	f.Add("id=a b/c\nname=a b/c\ngroupId=x y\nzoneId=Asia/Shanghai\nparam.tenant=1\nenabled=FALSE\ntimeout=PT30S")
+	f.Add("dispatchMode=SHARDING\nshardCount=3\nroutingStrategy=CONSISTENT_HASH\nroutingKey=k\ncompletionPolicy=QUORUM\nretryScope=ALL_TARGETS")
+	f.Add("misfirePolicy=CATCH_UP\nmaxCatchUpCount=7\nmisfireGrace=PT1M\nconcurrencyPolicy=ALLOW\nretryMaxAttempts=4\nretryMultiplier=1.5")
+	f.Add("routingStrategy=CONSISTENT_HASH\ncron= \nretryInitialDelay=soon\nretryMaxDelay=P1M")
+	f.Fuzz(func(t *testing.T, lines string) {
+		fields := declared(strings.Split(lines, "\n")...)
+		doc, err := firefly.Job(fields)
+		if err != nil {
+			refusal, ok := errors.AsType[*fault.Error](err)
+			if !ok || slices.ContainsFunc(refusal.Fields, func(field fault.Field) bool { _, sent := fields[field.Path]; return !sent }) {
+				t.Fatalf("the refusal names what was not sent: %#v", err)
+			}
+			return
+		}
+		if again, err := firefly.Merge(doc, fields); err != nil || !reflect.DeepEqual(again, doc) {
+			t.Fatalf("%+v became %+v, %v", doc, again, err)
+		}
+		// The translation must not bring about refusals for which the author could do nothing.
+		if _, err := job.Compile(doc, time.Time{}); err != nil {
+			refusal, _ := errors.AsType[*fault.Error](err)
+			for _, field := range refusal.Fields {
+				if strings.HasPrefix(field.Cause, "applies only") || strings.HasSuffix(field.Cause, "holds a space or a slash") {
+					t.Fatalf("%+v: %v", doc, err)
+				}
+			}
+		}
+	})
 }

@@ -1,6 +1,7 @@
 package ident_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"strings"
@@ -67,4 +68,27 @@ func TestMalformedIDsAreRefusedBriefly(t *testing.T) {
 			t.Errorf("the attempt %.20q is read as %s, %v", text, id, err)
 		}
 	}
+}
+
+func FuzzAnIDIsRefusedOrMeansWhatItIsWrittenAs(f *testing.F) {
+	for _, seed := range []string{"1kw-0", "+1KW-00z", "1-3w5e11264sgsg", "-1-1", "1y2p0ij32e8e7"} {
+		f.Add(seed, int64(2048), uint64(math.MaxUint64))
+	}
+	f.Fuzz(func(t *testing.T, text string, execution int64, nonce uint64) {
+		id := ident.Attempt{Execution: ident.Execution(execution), Nonce: nonce}
+		if read, err := ident.ParseAttempt(id.String()); (err == nil) != (execution > 0) || err == nil && read != id {
+			t.Errorf("%s is read as %s, %v", id, read, err)
+		}
+		// Only case, a plus sign and leading zeros may differ from the written form.
+		plain := func(part string) string { return strings.TrimLeft(strings.ToLower(part), "+0") }
+		if read, err := ident.ParseExecution(text); err == nil && (read <= 0 || read.String() != plain(text)) {
+			t.Errorf("%q is read as the execution %s", text, read)
+		}
+		if read, err := ident.ParseAttempt(text); err == nil {
+			head, tail, _ := strings.Cut(text, "-")
+			if read.String() != plain(head)+"-"+cmp.Or(plain(tail), "0") {
+				t.Errorf("%q is read as the attempt %s", text, read)
+			}
+		}
+	})
 }

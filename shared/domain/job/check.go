@@ -10,7 +10,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/fault"
 )
+
+// checker gathers faults. Each method returns the value as far as it is usable.
+type checker struct{ fault.Fields }
 
 func (c *checker) text(path, value string, most int) {
 	switch length := utf8.RuneCountInString(value); {
@@ -35,9 +39,16 @@ func (c *checker) name(path, value string) string {
 	return value
 }
 
+// few reports whether a list or map is within its limit, and so worth a look at each entry.
+func (c *checker) few(path string, length, most int) bool {
+	if length > most {
+		c.Add(path, "there are %d; the most is %d", length, most)
+	}
+	return length <= most
+}
+
 func (c *checker) names(path string, values []string, most int) []string {
-	if len(values) > most {
-		c.Add(path, "there are %d; the most is %d", len(values), most)
+	if !c.few(path, len(values), most) {
 		return nil
 	}
 	for i, value := range values {
@@ -60,6 +71,9 @@ func (c *checker) pathName(path, value string) string {
 }
 
 func (c *checker) params(params map[string]string) map[string]string {
+	if !c.few("params", len(params), MaxParams) {
+		return nil
+	}
 	size := 0
 	for key, value := range params {
 		size += len(key) + len(value)
@@ -67,8 +81,6 @@ func (c *checker) params(params map[string]string) map[string]string {
 	switch _, unnamed := params[""]; {
 	case unnamed:
 		c.Add("params", "a parameter has no name")
-	case len(params) > MaxParams:
-		c.Add("params", "there are %d; the most is %d", len(params), MaxParams)
 	case size > MaxParamBytes:
 		c.Add("params", "they take %d bytes; the most is %d (32 KiB)", size, MaxParamBytes)
 	}
@@ -76,8 +88,7 @@ func (c *checker) params(params map[string]string) map[string]string {
 }
 
 func (c *checker) labels(path string, labels map[string]string) map[string]string {
-	if len(labels) > MaxLabels {
-		c.Add(path, "there are %d; the most is %d", len(labels), MaxLabels)
+	if !c.few(path, len(labels), MaxLabels) {
 		return nil
 	}
 	for _, key := range slices.Sorted(maps.Keys(labels)) {

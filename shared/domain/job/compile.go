@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/routing"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
 )
@@ -117,9 +116,6 @@ func offset(id string, spread time.Duration) time.Duration {
 	}
 	return time.Duration(routing.Hash(id)%uint64(spread/time.Millisecond)) * time.Millisecond
 }
-
-// checker gathers faults. Each method returns the value as far as it is usable.
-type checker struct{ fault.Fields }
 
 func (c *checker) retry(doc spec.Retry) Retry {
 	retry := Retry{

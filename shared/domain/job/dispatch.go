@@ -146,6 +146,9 @@ func (c *checker) items(doc spec.Dispatch) []string {
 		c.Add("dispatch.items", "sharding needs 1 to %d items, not %d", MaxItems, doc.Items)
 		return nil
 	}
+	if !c.few("dispatch.itemParams", len(doc.ItemParams), MaxItems) {
+		return nil
+	}
 	params, size := make([]string, doc.Items), 0
 	for _, key := range slices.Sorted(maps.Keys(doc.ItemParams)) {
 		path := fmt.Sprintf("dispatch.itemParams.%.32s", key)

@@ -1,10 +1,6 @@
 package job
 
-import (
-	"fmt"
-
-	"github.com/hotaru/hotaru/shared/message"
-)
+import "github.com/hotaru/hotaru/shared/message"
 
 // MaxHandlers is how many handlers one instance may offer.
 const MaxHandlers = 1000
@@ -18,11 +14,6 @@ func CheckInstance(executor string, instance message.Instance) error {
 		c.name("processId", instance.Process)
 	}
 	c.labels("label", instance.Labels)
-	if len(instance.Handlers) > MaxHandlers {
-		c.Add("handlerNames", "there are %d; the most is %d", len(instance.Handlers), MaxHandlers)
-	}
-	for i, handler := range instance.Handlers {
-		c.name(fmt.Sprintf("handlerNames[%d]", i), handler)
-	}
+	c.names("handlerNames", instance.Handlers, MaxHandlers)
 	return c.Err()
 }

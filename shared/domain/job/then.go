@@ -24,8 +24,7 @@ func (c *checker) then(doc spec.Then) *spec.Then {
 }
 
 func (c *checker) followUps(path string, ids []string) {
-	if len(ids) > maxFollowUps {
-		c.Add(path, "there are %d; the most is %d", len(ids), maxFollowUps)
+	if !c.few(path, len(ids), maxFollowUps) {
 		return
 	}
 	for i, id := range ids {

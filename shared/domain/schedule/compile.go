@@ -5,13 +5,19 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
-// minInterval keeps one job from flooding its shard with commits.
-const minInterval = 100 * time.Millisecond
+const (
+	// minInterval keeps one job from flooding its shard with commits.
+	minInterval = 100 * time.Millisecond
+	// The limits of an expression and of a time, in characters.
+	maxCronLength = 1000
+	maxTimeLength = 64
+)
 
 // Compile checks doc and returns its schedule. Created is when the job was
 // created, from which a fixed rate without a start is counted.
@@ -167,11 +173,21 @@ func parseSlot(text string) (int64, error) {
 	return t.UnixMilli(), nil
 }
 
+func checkLength(text string, most int) error {
+	if length := utf8.RuneCountInString(text); length > most {
+		return fmt.Errorf("has %d characters; the limit is %d", length, most)
+	}
+	return nil
+}
+
 func tooFine(text string) error {
 	return fmt.Errorf("%.40q is finer than a millisecond; round it", text)
 }
 
 func parseTime(text string) (time.Time, error) {
+	if err := checkLength(text, maxTimeLength); err != nil {
+		return time.Time{}, err
+	}
 	normal := strings.ToUpper(strings.TrimSpace(text))
 	t, err := time.ParseInLocation(time.RFC3339, normal, time.UTC)
 	if err == nil {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 )
 
 // dialect is a way of reading a cron expression.
@@ -30,8 +29,6 @@ func dialectNamed(name string) (dialect, bool) {
 	return byFieldCount, false
 }
 
-const maxCronLength = 1000
-
 // macros are written in the Spring dialect, and mean the same in all three.
 var macros = map[string]string{
 	"@YEARLY":   "0 0 0 1 1 *",
@@ -45,8 +42,8 @@ var macros = map[string]string{
 
 // parseCron reads text in a dialect. Every set of the result has a member.
 func parseCron(text string, d dialect) (expression, error) {
-	if length := utf8.RuneCountInString(text); length > maxCronLength {
-		return expression{}, fmt.Errorf("has %d characters; the limit is %d", length, maxCronLength)
+	if err := checkLength(text, maxCronLength); err != nil {
+		return expression{}, err
 	}
 	fields := strings.Fields(strings.ToUpper(text))
 	switch {

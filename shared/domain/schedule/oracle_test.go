@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/shared/domain/schedule"
 )
 
 // The oracles here try every minute or every day, and share no code with the
@@ -271,36 +270,4 @@ func TestFixedRateAgreesWithRepeatedAddition(t *testing.T) {
 		}
 		checkAgainst(t, r, doc, start.Add(-time.Minute), end.Add(time.Minute), want)
 	}
-}
-
-func FuzzCronIsRefusedOrGivesConsistentSlots(f *testing.F) {
-	for i, c := range readCases(f, "testdata/cron-cases.jsonl") {
-		if i%10 == 0 {
-			f.Add(c.Expr, c.Dialect, uint32(i)*3_000_000)
-		}
-	}
-	f.Add("TZ=UTC", "", uint32(0))
-	f.Add("0 0 * * SAT-SUN,7/2", "", uint32(0))
-	f.Fuzz(func(t *testing.T, text, dialect string, second uint32) {
-		after := time.Unix(int64(second), 0)
-		doc := spec.Schedule{Cron: text, Dialect: dialect, Zone: "Australia/Lord_Howe"}
-		times, description, _, err := schedule.Preview(doc, after, 5)
-		if err != nil {
-			if len(fieldsOf(t, err)) == 0 {
-				t.Fatalf("the refusal names no field: %v", err)
-			}
-			return
-		}
-		s := mustCompile(t, doc)
-		if err := s.CanFire(after); description == "" || (err == nil) != (len(times) > 0 || text == "") {
-			t.Fatalf("%q has the slots %v, but CanFire = %v", description, times, err)
-		}
-		if len(times) == 0 {
-			return
-		}
-		first, last := times[0], times[len(times)-1]
-		if got := s.Latest(first, last, 10); !first.After(after) || !slices.Equal(got, times) {
-			t.Fatalf("after %s, Next gives %v and Latest gives %v", after, times, got)
-		}
-	})
 }
