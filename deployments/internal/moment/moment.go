@@ -74,9 +74,9 @@ func Parse(text string, now time.Time, zone *time.Location, leaning Leaning) (ti
 	}
 	if parts[hour] == "" {
 		if leaning == Through {
-			return startOf(date.AddDate(0, 0, 1), zone).Add(-time.Microsecond), nil
+			return schedule.Reached(date.AddDate(0, 0, 1), zone).Add(-time.Microsecond), nil
 		}
-		return startOf(date, zone), nil
+		return schedule.Reached(date, zone), nil
 	}
 	clock, err := clockOf(parts)
 	if err != nil {
@@ -84,7 +84,7 @@ func Parse(text string, now time.Time, zone *time.Location, leaning Leaning) (ti
 	}
 	wall := date.Add(clock)
 	if parts[dayWord]+parts[year] == "" {
-		switch ahead := wall.After(wallOf(now.In(zone))); {
+		switch ahead := wall.After(schedule.Wall(now.In(zone))); {
 		case ahead && leaning != Future:
 			wall = wall.AddDate(0, 0, -1)
 		case !ahead && leaning == Future:
@@ -144,12 +144,6 @@ func number(digits string) int {
 	return n
 }
 
-// wallOf returns what the clocks show at t, as a time in UTC.
-func wallOf(t time.Time) time.Time {
-	_, seconds := t.Zone()
-	return t.UTC().Add(time.Duration(seconds) * time.Second)
-}
-
 func dateOf(parts []string, now time.Time) (time.Time, error) {
 	if parts[year] == "" {
 		days := map[string]int{"yesterday": -1, "tomorrow": 1}[strings.ToLower(parts[dayWord])]
@@ -176,35 +170,14 @@ func clockOf(parts []string) (time.Duration, error) {
 	return time.Duration(h*3600+m*60+s)*time.Second + time.Duration(nanoseconds), nil
 }
 
-// readings returns wall under the offsets that zone has a day before and a day after.
-func readings(wall time.Time, zone *time.Location) (before, after time.Time) {
-	under := func(days int) time.Time {
-		_, seconds := wall.AddDate(0, 0, days).In(zone).Zone()
-		return wall.Add(-time.Duration(seconds) * time.Second).In(zone)
-	}
-	return under(-1), under(1)
-}
-
-// startOf also serves a day whose midnight is skipped or repeated.
-func startOf(date time.Time, zone *time.Location) time.Time {
-	before, after := readings(date, zone)
-	if !wallOf(before).Equal(date) && wallOf(after).Equal(date) {
-		return after
-	}
-	return before
-}
-
 // only refuses a time that the clocks of zone skip or show twice.
 func only(wall time.Time, zone *time.Location) (time.Time, error) {
-	before, after := readings(wall, zone)
-	switch early, late := wallOf(before).Equal(wall), wallOf(after).Equal(wall); {
-	case early && late && !before.Equal(after):
-		return time.Time{}, fmt.Errorf("comes twice in %s; write %s or %s", zone, before.Format(time.RFC3339), after.Format(time.RFC3339))
-	case early:
-		return before, nil
-	case late:
-		return after, nil
+	switch found := schedule.Instants(wall, zone); len(found) {
+	case 0:
+		return time.Time{}, fmt.Errorf("does not exist in %s, whose clocks jump to %s", zone, schedule.Reached(wall, zone).Format(time.RFC3339))
+	case 1:
+		return found[0], nil
+	default:
+		return time.Time{}, fmt.Errorf("comes twice in %s; write %s or %s", zone, found[0].Format(time.RFC3339), found[1].Format(time.RFC3339))
 	}
-	jump, _ := before.ZoneBounds()
-	return time.Time{}, fmt.Errorf("does not exist in %s, whose clocks jump to %s", zone, jump.Format(time.RFC3339))
 }
