@@ -33,11 +33,11 @@ func TestMain(m *testing.M) { testserver.Main(m) }
 
 // node is a running admin-svc, with a scheduler of its own.
 type node struct {
-	url       string
-	database  database.Config
-	calls     *rpc.Client
-	scheduler *fakeScheduler
-	stop      func()
+	url, console string
+	database     database.Config
+	calls        *rpc.Client
+	scheduler    *fakeScheduler
+	stop         func()
 	// admin is set by startReady.
 	admin *client.Client
 }
@@ -63,8 +63,13 @@ func background(t *testing.T, work func(context.Context) error) (stop func()) {
 func start(t *testing.T, cfg admin.Config) *node {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
+	cfg.Console, err = net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
 	pipe := rpc.NewPipe()
-	n := &node{url: "http://" + listener.Addr().String(), database: cfg.Database, calls: pipe.Client(secret), scheduler: startScheduler(t)}
+	n := &node{
+		url: "http://" + listener.Addr().String(), console: "http://" + cfg.Console.Addr().String(),
+		database: cfg.Database, calls: pipe.Client(secret), scheduler: startScheduler(t),
+	}
 	cfg.API, cfg.Calls, cfg.Secret, cfg.Scheduler = listener, pipe, secret, n.scheduler.client
 	cfg.Log = cmp.Or(cfg.Log, slog.New(slog.NewTextHandler(t.Output(), nil)))
 	n.stop = background(t, func(ctx context.Context) error { return admin.Run(ctx, cfg) })
@@ -141,6 +146,11 @@ func send(t *testing.T, as *client.Client, method, path, body string) reply {
 	if as.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+as.Token)
 	}
+	return roundTrip(t, request)
+}
+
+func roundTrip(t *testing.T, request *http.Request) reply {
+	t.Helper()
 	response, err := http.DefaultTransport.RoundTrip(request)
 	check(t, err)
 	defer response.Body.Close()

@@ -12,15 +12,18 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hotaru/hotaru/admin-svc/internal/adapters/alertstore"
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/argonhash"
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/calls"
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/casbinpolicy"
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/console"
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/httpapi"
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/jwttoken"
+	"github.com/hotaru/hotaru/admin-svc/internal/adapters/notify"
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/scheduler"
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/sqlstore"
 	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/alerts"
 	"github.com/hotaru/hotaru/admin-svc/internal/app/usecases"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/health"
@@ -101,12 +104,16 @@ func serve(ctx context.Context, cfg Config) error {
 	cfg.Health.Set("scheduler", schedulers.Ready)
 
 	policy, refusals := casbinpolicy.Policy{}, &app.Refusals{Writer: store, Log: cfg.Log}
-	keys, alerts := app.Keys{Store: store}, newAlerts(store, cfg)
+	keys, alertStore := app.Keys{Store: store}, alertstore.Store{DB: store.DB(), Audit: store.InsertAudit}
+	alerting := &alerts.Service{
+		Setups: alertStore, Watches: alertStore, Outbox: alertStore, History: alertStore,
+		Troubles: schedulers.Troubles, Sender: notify.New(nil), Timing: alerts.DefaultTiming(), Log: cfg.Log,
+	}
 	jobs := app.Jobs{Reader: schedulers, History: schedulers, Editor: schedulers, Operator: schedulers}
 	executions := app.Executions{Reader: schedulers, Operator: schedulers, Jobs: schedulers}
 	declarations := app.Declarations{Keys: store, Jobs: jobs, Policy: policy, Refusals: refusals}
 	useCases := usecases.All{
-		Logins:     app.Logins{Users: store, Accounts: store, Passwords: passwords, Failures: store, Sessions: sessions, Policy: policy, Refusals: refusals},
+		Logins:     app.Logins{Users: store, Accounts: store, Passwords: passwords, Failures: store, Guesses: app.NewGuesses(), Sessions: sessions, Policy: policy, Refusals: refusals},
 		Users:      app.Users{Reader: store, Accounts: store, Passwords: passwords},
 		Tokens:     app.Tokens{Reader: store, Accounts: store},
 		Keys:       keys,
@@ -117,7 +124,7 @@ func serve(ctx context.Context, cfg Config) error {
 		Calendars:  app.Calendars{Keeper: schedulers},
 		Cluster:    app.Cluster{Control: schedulers},
 		Doctor:     app.Doctor{Examiner: schedulers, Ready: cfg.Health.Ready},
-		Alerts:     alerts,
+		Alerts:     alerting,
 		Firefly:    app.Firefly{Declarations: declarations},
 		Ready:      cfg.Health.Ready,
 	}
@@ -130,12 +137,13 @@ func serve(ctx context.Context, cfg Config) error {
 	cfg.Health.Started("admin")
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return httpserve.Run(ctx, cfg.API, handler, cfg.Log) })
+	group.Go(func() error { return httpserve.Run(ctx, cfg.API, httpserve.BoundBodies(handler), cfg.Log) })
 	group.Go(func() error { return httpserve.Run(ctx, cfg.Calls, server, cfg.Log) })
 	if cfg.Console != nil {
-		group.Go(func() error { return httpserve.Run(ctx, cfg.Console, console.New(ctx, useCases, cfg.Log), cfg.Log) })
+		pages := console.New(ctx, useCases, cfg.Log)
+		group.Go(func() error { return httpserve.Run(ctx, cfg.Console, httpserve.BoundBodies(pages), cfg.Log) })
 	}
-	group.Go(func() error { return alerts.Run(ctx) })
+	group.Go(func() error { return alerting.Run(ctx) })
 	var chores sync.WaitGroup
 	defer chores.Wait()
 	chores.Go(func() { refusals.Run(ctx) })

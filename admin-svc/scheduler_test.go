@@ -31,6 +31,11 @@ type fakeScheduler struct {
 	ranIn map[string]string
 	// entries is the scheduler's part of the audit log, newest first.
 	entries []api.AuditEntry
+	// cluster is told only in a diagnosis. troubles and unfinished come besides those that each job has.
+	cluster    api.Cluster
+	troubles   []api.Trouble
+	unfinished []api.Execution
+
 	last    any
 	changes int
 	refusal *fault.Error
@@ -81,8 +86,13 @@ func startScheduler(t *testing.T) *fakeScheduler {
 	})
 	answer(f, server, control.ListExecutions, func(query control.ExecutionQuery) (api.Page[api.Execution], error) {
 		page := api.Page[api.Execution]{Items: []api.Execution{}}
+		for _, found := range f.unfinished {
+			if found.State == query.State && found.CreatedAt.Before(query.Before) {
+				page.Items = append(page.Items, found)
+			}
+		}
 		for id := range f.jobs {
-			if found, _ := f.execution(id); query.Job == "" || query.Job == id {
+			if found, _ := f.execution(id); (query.Job == "" || query.Job == id) && query.Before.IsZero() {
 				page.Items = append(page.Items, found.Execution)
 			}
 		}
@@ -115,9 +125,17 @@ func startScheduler(t *testing.T) *fakeScheduler {
 	answer(f, server, control.SetCordon, func(control.CordonChange) (struct{}, error) { return struct{}{}, nil })
 	answer(f, server, control.GetCluster, func(struct{}) (api.Cluster, error) { return api.Cluster{}, nil })
 	answer(f, server, control.DrainNode, func(control.Drain) (struct{}, error) { return struct{}{}, nil })
-	answer(f, server, control.ConfirmClock, func(control.Origin) (struct{}, error) { return struct{}{}, nil })
+	answer(f, server, control.ConfirmClock, func(control.Origin) (struct{}, error) {
+		for i := range f.cluster.Nodes {
+			f.cluster.Nodes[i].ClockJumpMillis = 0
+		}
+		return struct{}{}, nil
+	})
 	answer(f, server, control.SchedulerReady, func(struct{}) (struct{}, error) { return struct{}{}, nil })
-	answer(f, server, control.ReleaseFiring, func(control.Origin) (struct{}, error) { return struct{}{}, nil })
+	answer(f, server, control.ReleaseFiring, func(control.Origin) (struct{}, error) {
+		f.cluster.Held = false
+		return struct{}{}, nil
+	})
 	answer(f, server, control.RollbackJob, func(call control.Rollback) (api.Job, error) { return f.job(call.Job) })
 	answer(f, server, control.BackfillJob, func(call control.Backfill) (api.Backfill, error) {
 		return api.Backfill{Executions: []string{call.Job}}, nil
@@ -148,12 +166,14 @@ func (f *fakeScheduler) answerInquiries(server *rpc.Server) {
 		for id, found := range f.jobs {
 			troubles.Items = append(troubles.Items, api.Trouble{ID: id, Kind: api.TroubleFailed, Job: id, Groups: []string{found.Group}})
 		}
+		troubles.Items = append(troubles.Items, f.troubles...)
 		return troubles, nil
 	})
 	answer(f, server, control.Diagnose, func(struct{}) (diagnosis control.Diagnosis, _ error) {
 		for id, found := range f.jobs {
 			diagnosis.Findings = append(diagnosis.Findings, api.Finding{Check: "instances", Detail: id, Groups: []string{found.Group}})
 		}
+		diagnosis.Cluster = f.cluster
 		return diagnosis, nil
 	})
 	answer(f, server, control.ListAudit, func(query control.AuditQuery) ([]api.AuditEntry, error) {
@@ -215,6 +235,13 @@ func (f *fakeScheduler) move(id, group string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.ranIn[id], f.jobs[id] = f.jobs[id].Group, api.Job{Job: spec.Job{ID: id, Group: group}}
+}
+
+// set changes what the scheduler has to tell.
+func (f *fakeScheduler) set(change func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	change()
 }
 
 // refuse makes every call fail, until it is called with nil.

@@ -9,11 +9,14 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
 // pipes is a listener within synctest's bubble.
@@ -123,6 +126,50 @@ func TestAClientMayReadSlowlyButNotStop(t *testing.T) {
 		stopped := time.Now()
 		if err := <-wrote; !errors.Is(err, os.ErrDeadlineExceeded) || time.Since(stopped) > stallTimeout {
 			t.Errorf("after %s: %v", time.Since(stopped), err)
+		}
+	})
+}
+
+func TestABodyThatNeverEndsIsGivenTwoMinutes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		read, began := make(chan error), time.Now()
+		servePipes(t, func(_ http.ResponseWriter, r *http.Request) {
+			_, err := io.ReadAll(r.Body)
+			read <- err
+		})("POST / HTTP/1.1\r\nHost: h\r\nContent-Length: 2\r\n\r\nx")
+		if err := <-read; !errors.Is(err, os.ErrDeadlineExceeded) || time.Since(began) != 2*time.Minute {
+			t.Errorf("after %s: %v", time.Since(began), err)
+		}
+	})
+}
+
+// endless reads as anything, and costs nothing.
+type endless struct{}
+
+func (endless) Read(into []byte) (int, error) { return len(into), nil }
+
+func TestLargeBodiesShareABoundAndSmallOnesAlwaysPass(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		read, finish := make(chan error), make(chan struct{})
+		handler := BoundBodies(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			_, err := io.Copy(io.Discard, r.Body)
+			read <- err
+			<-finish
+		}))
+		post := func(size int64) error {
+			go handler.ServeHTTP(nil, httptest.NewRequest(http.MethodPost, "/", io.LimitReader(endless{}, size)))
+			return <-read
+		}
+		if err := errors.Join(post(64<<20+smallBody), post(64<<20+smallBody), post(smallBody)); err != nil {
+			t.Errorf("within the bound: %v", err)
+		}
+		if err := post(smallBody + 1); !fault.Is(err, fault.Unavailable) {
+			t.Errorf("past the bound: %v", err)
+		}
+		close(finish)
+		synctest.Wait()
+		if err := post(maxBodies); err != nil {
+			t.Errorf("with room again: %v", err)
 		}
 	})
 }

@@ -18,7 +18,7 @@ type Calendars struct {
 
 // List returns a page of the calendars, by name.
 func (c Calendars) List(ctx context.Context, caller Caller, paging control.Paging) (api.Page[spec.Calendar], error) {
-	if err := caller.RequireSomewhere(Read); err != nil {
+	if err := caller.requireReader(ctx, "calendar.read"); err != nil {
 		return api.Page[spec.Calendar]{}, err
 	}
 	all, err := c.Keeper.Calendars(ctx)
@@ -27,7 +27,7 @@ func (c Calendars) List(ctx context.Context, caller Caller, paging control.Pagin
 
 // Get returns a calendar.
 func (c Calendars) Get(ctx context.Context, caller Caller, name string) (spec.Calendar, error) {
-	if err := caller.RequireSomewhere(Read); err != nil {
+	if err := caller.requireReader(ctx, "calendar.read"); err != nil {
 		return spec.Calendar{}, err
 	}
 	all, err := c.Keeper.Calendars(ctx)

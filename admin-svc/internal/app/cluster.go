@@ -14,7 +14,7 @@ type Cluster struct {
 
 // Executors returns a page of the connected executors, by name.
 func (c Cluster) Executors(ctx context.Context, caller Caller, paging control.Paging) (api.Page[api.Executor], error) {
-	if err := caller.RequireSomewhere(Read); err != nil {
+	if err := caller.requireReader(ctx, "executor.read"); err != nil {
 		return api.Page[api.Executor]{}, err
 	}
 	all, err := c.Control.Executors(ctx)
@@ -26,7 +26,7 @@ func (c Cluster) Executors(ctx context.Context, caller Caller, paging control.Pa
 
 // Cordons returns a page of the cordons, by executor and instance.
 func (c Cluster) Cordons(ctx context.Context, caller Caller, paging control.Paging) (api.Page[api.Cordon], error) {
-	if err := caller.RequireSomewhere(Read); err != nil {
+	if err := caller.requireReader(ctx, "executor.read"); err != nil {
 		return api.Page[api.Cordon]{}, err
 	}
 	all, err := c.Control.Cordons(ctx)
@@ -60,21 +60,25 @@ func (c Cluster) ReleaseFiring(ctx context.Context, caller Caller, reason string
 	return c.Control.ReleaseFiring(ctx, caller.origin(reason))
 }
 
-// Get returns how the installation stands. What may name hosts, or the executors
-// of other groups, is only for a caller who may read all groups.
+// Get returns how the installation stands.
 func (c Cluster) Get(ctx context.Context, caller Caller) (api.Cluster, error) {
-	if err := caller.RequireSomewhere(Read); err != nil {
+	if err := caller.requireReader(ctx, "cluster.read"); err != nil {
 		return api.Cluster{}, err
 	}
 	cluster, err := c.Control.Cluster(ctx)
-	if err != nil || caller.May(Read, AllGroups) {
-		return cluster, err
+	return caller.visible(cluster), err
+}
+
+// visible keeps what may name hosts, or the executors of other groups, for a caller who may read all groups.
+func (c Caller) visible(cluster api.Cluster) api.Cluster {
+	if c.May(Read, AllGroups) {
+		return cluster
 	}
 	cluster.Refused = []api.RefusedConnection{}
 	for i := range cluster.Integrations {
 		cluster.Integrations[i].Detail = ""
 	}
-	return cluster, nil
+	return cluster
 }
 
 // Drain sets whether a scheduler node should hold no shards.

@@ -20,7 +20,7 @@ type Doctor struct {
 
 // Troubles returns a page of the troubles of the caller's groups, by id.
 func (d Doctor) Troubles(ctx context.Context, caller Caller, paging control.Paging) (api.Page[api.Trouble], error) {
-	if err := caller.RequireSomewhere(Read); err != nil {
+	if err := caller.requireReader(ctx, "trouble.read"); err != nil {
 		return api.Page[api.Trouble]{}, err
 	}
 	all, err := d.Examiner.Troubles(ctx, control.TroubleQuery{})
@@ -44,10 +44,10 @@ func (d Doctor) Troubles(ctx context.Context, caller Caller, paging control.Pagi
 }
 
 // Diagnose returns the findings that name no job, or jobs of the caller's groups.
-// A scheduler that does not answer is a finding, not an error.
-func (d Doctor) Diagnose(ctx context.Context, caller Caller) (api.Diagnosis, error) {
-	if err := caller.RequireSomewhere(Read); err != nil {
-		return api.Diagnosis{}, err
+// A scheduler that does not answer is a finding, not an error; the cluster is then empty.
+func (d Doctor) Diagnose(ctx context.Context, caller Caller) (control.Diagnosis, error) {
+	if err := caller.requireReader(ctx, "cluster.read"); err != nil {
+		return control.Diagnosis{}, err
 	}
 	findings := []api.Finding{}
 	if lacks, ok := errors.AsType[*fault.Error](d.Ready(ctx)); ok {
@@ -65,7 +65,7 @@ func (d Doctor) Diagnose(ctx context.Context, caller Caller) (api.Diagnosis, err
 			Advice: "See that a scheduler node runs, and that it reaches its database.",
 		})
 	} else if err != nil {
-		return api.Diagnosis{}, err
+		return control.Diagnosis{}, err
 	}
 	for _, finding := range diagnosis.Findings {
 		switch own := caller.readable(finding.Groups); {
@@ -78,7 +78,7 @@ func (d Doctor) Diagnose(ctx context.Context, caller Caller) (api.Diagnosis, err
 			})
 		}
 	}
-	return api.Diagnosis{Findings: findings}, nil
+	return control.Diagnosis{Diagnosis: api.Diagnosis{Findings: findings}, Cluster: caller.visible(diagnosis.Cluster)}, nil
 }
 
 func (c Caller) readable(groups []string) []string {

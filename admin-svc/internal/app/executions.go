@@ -28,11 +28,9 @@ func (e Executions) Audit(ctx context.Context, caller Caller, act *Act, err *err
 	caller.Audit(ctx, act, err)
 }
 
-func readingExecution() *Act { return &Act{Action: "execution.read", Reads: true} }
-
 // Get returns an execution with its attempts.
 func (e Executions) Get(ctx context.Context, caller Caller, id string) (_ api.ExecutionDetail, err error) {
-	act := readingExecution()
+	act := &Act{Action: "execution.read", Reads: true}
 	defer caller.Audit(ctx, act, &err)
 	return e.permitted(ctx, caller, Read, id, act)
 }
@@ -82,7 +80,7 @@ func (e Executions) Logs(ctx context.Context, caller Caller, query control.LogQu
 
 // Cancel stops an execution.
 func (e Executions) Cancel(ctx context.Context, caller Caller, id string, request api.CancelRequest) (_ api.ExecutionDetail, err error) {
-	act := &Act{Action: "execution.cancel", Reason: request.Reason}
+	act := &Act{Action: "execution.cancel", Subject: id, Reason: request.Reason}
 	defer caller.Audit(ctx, act, &err)
 	if _, err := e.permitted(ctx, caller, Operate, id, act); err != nil {
 		return api.ExecutionDetail{}, err
@@ -92,7 +90,7 @@ func (e Executions) Cancel(ctx context.Context, caller Caller, id string, reques
 
 // Retry has the items of a finished execution that did not succeed tried again.
 func (e Executions) Retry(ctx context.Context, caller Caller, id, reason string) (_ api.ExecutionDetail, err error) {
-	act := &Act{Action: "execution.retry", Reason: reason}
+	act := &Act{Action: "execution.retry", Subject: id, Reason: reason}
 	defer caller.Audit(ctx, act, &err)
 	found, err := e.permitted(ctx, caller, Operate, id, act)
 	if err != nil {

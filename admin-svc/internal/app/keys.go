@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	minKeyLength = 16
 	// Every gateway reads all keys every few seconds.
 	maxKeys          = 1000
 	maxFormerSecrets = 10

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hotaru/hotaru/admin-svc/internal/app/quota"
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
@@ -45,9 +47,11 @@ type Logins struct {
 	Accounts  AccountChanger
 	Passwords Passwords
 	Failures  Failures
-	Sessions  Sessions
-	Policy    Policy
-	Refusals  *Refusals
+	// Guesses comes from NewGuesses.
+	Guesses  *quota.Quota[netip.Prefix]
+	Sessions Sessions
+	Policy   Policy
+	Refusals *Refusals
 }
 
 // Login exchanges a password for a token. Neither its answer nor its duration
@@ -147,7 +151,7 @@ func (l Logins) Authenticate(ctx context.Context, token string) (_ Caller, err e
 
 func (l Logins) holder(ctx context.Context, token string) (user User, began time.Time, err error) {
 	if strings.HasPrefix(token, tokenPrefix) {
-		if user, err = l.Users.TokenUser(ctx, hashToken(token)); fault.Is(err, fault.NotFound) {
+		if user, err = l.Users.TokenUser(ctx, control.HashKey(token)); fault.Is(err, fault.NotFound) {
 			err = fault.New(fault.Unauthenticated, "the personal token is unknown, revoked or expired")
 		}
 		return user, began, err

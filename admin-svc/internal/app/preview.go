@@ -17,7 +17,7 @@ const (
 
 // Preview shows what a schedule would do, and saves nothing.
 func (c Calendars) Preview(ctx context.Context, caller Caller, request api.PreviewRequest, now time.Time) (api.Preview, error) {
-	if err := caller.RequireSomewhere(Read); err != nil {
+	if err := caller.requireReader(ctx, "schedule.preview"); err != nil {
 		return api.Preview{}, err
 	}
 	var faults fault.Fields

@@ -43,7 +43,7 @@ func (a Act) entry(actor string, before, after any) api.AuditEntry {
 	return api.AuditEntry{Actor: actor, Action: a.Action, Subject: a.Subject, Group: a.Group, Reason: a.Reason, Before: message.AuditValue(before), After: message.AuditValue(after)}
 }
 
-// audited marks an error that has been recorded or found harmless, so that an outer layer leaves it alone.
+// audited marks an error that has been recorded or found harmless, so that a use case which is built on another leaves it alone.
 type audited struct{ error }
 
 func (a audited) Unwrap() error { return a.error }
@@ -65,10 +65,17 @@ func (a Act) refusal(err error) *fault.Error {
 	return nil
 }
 
-// Audit records *err if it is a refusal, once however many layers ask. It is
+// Audit records *err if it is a refusal, once however many ask. It is
 // made to be deferred, so act can still learn its group.
 func (c Caller) Audit(ctx context.Context, act *Act, err *error) {
 	c.refusals.record(ctx, c.Actor(), act, err)
+}
+
+// requireReader refuses, and audits, a caller who may read no group. What belongs to none is for all others.
+func (c Caller) requireReader(ctx context.Context, action string) error {
+	err := c.RequireSomewhere(Read)
+	c.Audit(ctx, &Act{Action: action, Reads: true}, &err)
+	return err
 }
 
 // AuditWriter adds to the audit log.
@@ -147,11 +154,4 @@ func (r *Refusals) Run(ctx context.Context) {
 // clip makes any text short and fit to be stored.
 func clip(text string, most int) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(fmt.Sprintf("%.*s", most, text), "\uFFFD"), "\x00", "\uFFFD")
-}
-
-func either[T any](first bool, a, b T) T {
-	if first {
-		return a
-	}
-	return b
 }

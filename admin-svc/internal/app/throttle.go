@@ -2,11 +2,13 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"net/netip"
 	"time"
 
+	"github.com/hotaru/hotaru/admin-svc/internal/app/quota"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
@@ -18,6 +20,9 @@ const (
 	// buckets bounds what is stored, whatever names are tried. Filling them all
 	// would take far more passwords than can be hashed in a window.
 	buckets = 1 << 16
+	// maxGuesses is about what one processor hashes in the time that a login may wait for its turn.
+	maxGuesses        = 200
+	guessesPerAddress = 50
 )
 
 // Allowance is how many failures a bucket takes in one window.
@@ -34,10 +39,21 @@ type Failures interface {
 	Fail(ctx context.Context, allowances []Allowance, window time.Duration) (time.Duration, error)
 }
 
-// allowances depend on the stamp, so a new password lifts a lockout.
-func allowances(name, stamp string, from netip.Addr) []Allowance {
+// NewGuesses bounds the passwords that wait to be checked, so that a flood from
+// one address, under however many names, leaves room for the others.
+func NewGuesses() *quota.Quota[netip.Prefix] {
+	return quota.New[netip.Prefix](maxGuesses, guessesPerAddress)
+}
+
+// networkOf gives one IPv6 host its whole /64.
+func networkOf(from netip.Addr) netip.Prefix {
 	from = from.Unmap()
-	network, _ := from.Prefix(either(from.Is4(), 32, 64)) // One IPv6 host has a whole /64.
+	network, _ := from.Prefix(either(from.Is4(), 32, 64))
+	return network
+}
+
+// allowances depend on the stamp, so a new password lifts a lockout.
+func allowances(name, stamp string, network netip.Prefix) []Allowance {
 	bucket := func(parts ...any) int { return int(crc32.ChecksumIEEE(fmt.Appendln(nil, parts...)) % buckets) }
 	return []Allowance{
 		{Bucket: buckets + bucket(name, stamp, network), Failures: failuresPerAddress},
@@ -47,7 +63,15 @@ func allowances(name, stamp string, from netip.Addr) []Allowance {
 
 // guess reports whether password is that of user, who is the zero value if there is none of that name.
 func (l Logins) guess(ctx context.Context, name string, user User, password string, from netip.Addr) (bool, error) {
-	allowed := allowances(name, user.Stamp, from)
+	network := networkOf(from)
+	switch err := l.Guesses.Take(network); {
+	case errors.Is(err, quota.ErrShareTaken):
+		return false, &fault.Error{Kind: fault.Throttled, Message: "too many logins from this address are waiting; try again", RetryAfter: time.Second}
+	case err != nil:
+		return false, fault.New(fault.Unavailable, "too many logins are waiting; try again")
+	}
+	defer l.Guesses.Release(network)
+	allowed := allowances(name, user.Stamp, network)
 	if err := throttled(l.Failures.Wait(ctx, allowed)); err != nil {
 		return false, err
 	}

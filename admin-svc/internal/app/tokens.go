@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
-	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
@@ -18,17 +17,14 @@ const (
 	// tokenPrefix tells a personal token from a JWT, also for secret scanners.
 	tokenPrefix      = "hotaru_"
 	maxTokensPerUser = 100
-	maxLifetime      = 366 * 24 * time.Hour
 )
 
 // Token is a personal API token as it is stored.
 type Token struct {
 	api.Token
+	// Hash can be a fast one, since a token is random.
 	Hash string
 }
-
-// hashToken can be fast, since a token is random.
-func hashToken(secret string) string { return control.HashKey(secret) }
 
 // TokenReader reads personal tokens.
 type TokenReader interface {
@@ -87,7 +83,7 @@ func (t Tokens) Create(ctx context.Context, caller Caller, request api.TokenRequ
 			return api.AuditEntry{}, fault.New(fault.Conflict, "a user can have %d tokens; revoke one first", maxTokensPerUser)
 		}
 		made.Token = api.Token{Name: request.Name, User: caller.user.Name, CreatedAt: account.Now, ExpiresAt: account.Now.Add(lifetime)}
-		live = append(live, Token{Token: made.Token, Hash: hashToken(made.Secret)})
+		live = append(live, Token{Token: made.Token, Hash: control.HashKey(made.Secret)})
 		account.Tokens = live
 		return act.entry(caller.Actor(), nil, made.Token), nil
 	})
@@ -113,14 +109,4 @@ func (t Tokens) Revoke(ctx context.Context, caller Caller, user, name, reason st
 		account.Tokens = slices.Delete(account.Tokens, i, i+1)
 		return entry, nil
 	})
-}
-
-func lifetimeOf(path string, text spec.Duration, least time.Duration, faults *fault.Fields) time.Duration {
-	length, err := text.Parse()
-	if err != nil {
-		faults.Add(path, "%v", err)
-	} else if length < least || length > maxLifetime {
-		faults.Add(path, "%.40s is not between %s and 366d", text, least)
-	}
-	return length.Truncate(time.Microsecond)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-	"unicode/utf8"
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
@@ -16,8 +15,8 @@ import (
 )
 
 const (
-	minPasswordLength = 12
-	maxSecretLength   = 1024
+	// maxUsers keeps their list short enough to be read whole.
+	maxUsers = 10_000
 	// maxScope is the most groups or executors that a user or key can name.
 	maxScope = 1000
 )
@@ -27,8 +26,8 @@ type Account struct {
 	// User is nil if there is none.
 	User   *User
 	Tokens []Token
-	// OtherAdmins counts the other users who are enabled, and admin of all groups.
-	OtherAdmins int
+	// Others counts the other users, and OtherAdmins those of them who are enabled, and admin of all groups.
+	Others, OtherAdmins int
 	// Now is the database's clock.
 	Now time.Time
 }
@@ -104,6 +103,9 @@ func (u Users) Create(ctx context.Context, caller Caller, request api.UserReques
 	user, err := changeAccount(ctx, u.Accounts, caller.Actor(), act, func(account *Account) error {
 		if account.User != nil {
 			return fault.New(fault.Conflict, "there is already a user %q", request.Name)
+		}
+		if account.Others >= maxUsers {
+			return fault.New(fault.Conflict, "there can be %d users; delete one first", maxUsers)
 		}
 		account.User = &User{Name: request.Name, CreatedAt: account.Now, Bindings: bindings}
 		account.User.setPassword(hash)
@@ -261,33 +263,3 @@ func bindingsOf(grants []api.Grant, faults *fault.Fields) (bindings []Binding) {
 }
 
 func groupOf(name string) string { return either(name == api.All, AllGroups, name) }
-
-func checkPassword(password string) error {
-	return checkSecret("password", password, minPasswordLength)
-}
-
-// checkSecret does not quote the secret, since refusals are audited.
-func checkSecret(path, secret string, least int) error {
-	var faults fault.Fields
-	if length := utf8.RuneCountInString(secret); length < least || length > maxSecretLength {
-		faults.Add(path, "must have %d to %d characters", least, maxSecretLength)
-	}
-	return faults.Err()
-}
-
-// orGenerated returns the secret to use, and the same again if it had to be made up.
-func orGenerated(given string) (secret, generated string) {
-	if given == "" {
-		generated = rand.Text()
-	}
-	return cmp.Or(given, generated), generated
-}
-
-// views never returns nil.
-func views[T, View any](items []T, view func(T) View) []View {
-	all := make([]View, len(items))
-	for i, item := range items {
-		all[i] = view(item)
-	}
-	return all
-}

@@ -28,10 +28,10 @@ const giveUp = `UPDATE alert_deliveries SET state = 'failed', last_error = $1, e
 // enqueue drops a full channel's oldest notice, as the newest says what holds now.
 func (b *batch) enqueue(ctx context.Context, notice api.Notice, now time.Time) {
 	b.exec(ctx, `INSERT INTO alert_deliveries (id, channel, type, summary, state, created_at, next_try_at, notice) VALUES ($1, $2, $3, $4, 'pending', $5, $5, $6)`,
-		notice.ID, notice.Channel, notice.Type, notice.Summary, micros(notice.At), b.encode(notice))
+		notice.ID, notice.Channel, notice.Type, notice.Summary, database.Micros(notice.At), b.encode(notice))
 	b.exec(ctx, giveUp+` AND channel = $3 AND tries = 0 AND serial <= (
 		SELECT serial FROM alert_deliveries WHERE state = 'pending' AND channel = $3 ORDER BY serial DESC LIMIT 1 OFFSET $4)`,
-		"dropped: too many later notices were waiting", micros(now), notice.Channel, maxWaiting)
+		"dropped: too many later notices were waiting", database.Micros(now), notice.Channel, maxWaiting)
 }
 
 func (b *batch) prune(ctx context.Context) {
@@ -43,7 +43,7 @@ func (s Store) Claim(ctx context.Context, lease time.Duration) ([]alerts.Claim, 
 	const action = "claim deliveries"
 	now, err := s.DB.Now(ctx)
 	if err != nil {
-		return nil, unavailable(action, err)
+		return nil, failed(action, err)
 	}
 	// A first try does not wait for its time, in case the clock was set back.
 	const free = `state = 'pending' AND (tries = 0 OR next_try_at <= $1) AND claimed_until <= $1`
@@ -51,9 +51,9 @@ func (s Store) Claim(ctx context.Context, lease time.Duration) ([]alerts.Claim, 
 		err = rows.Scan(&serial)
 		return serial, err
 	}, `SELECT serial FROM alert_deliveries WHERE `+free+`
-		AND serial IN (SELECT min(serial) FROM alert_deliveries WHERE state = 'pending' GROUP BY channel)`, micros(now))
+		AND serial IN (SELECT min(serial) FROM alert_deliveries WHERE state = 'pending' GROUP BY channel)`, database.Micros(now))
 	if err != nil {
-		return nil, unavailable(action, err)
+		return nil, failed(action, err)
 	}
 	var claims []alerts.Claim
 	for _, serial := range heads {
@@ -65,9 +65,9 @@ func (s Store) Claim(ctx context.Context, lease time.Duration) ([]alerts.Claim, 
 			claim.At = now
 			return claim, err
 		}, `UPDATE alert_deliveries SET tries = tries + 1, claimed_until = $2 WHERE `+free+` AND serial = $3 RETURNING tries, notice`,
-			micros(now), micros(now.Add(lease)), serial)
+			database.Micros(now), database.Micros(now.Add(lease)), serial)
 		if err != nil {
-			return claims, unavailable(action, err)
+			return claims, failed(action, err)
 		}
 		claims = append(claims, won...)
 	}
@@ -81,12 +81,12 @@ func (s Store) Settle(ctx context.Context, claim alerts.Claim, outcome alerts.Ou
 		switch outcome.State {
 		case api.DeliverySent:
 			b.exec(ctx, `UPDATE alert_deliveries SET state = 'sent', last_error = $1, ended_at = $2, next_try_at = 0, notice = '' WHERE id = $3`,
-				outcome.Error, micros(now), id)
+				outcome.Error, database.Micros(now), id)
 		case api.DeliveryFailed:
-			b.exec(ctx, giveUp+` AND id = $3 AND tries = $4`, outcome.Error, micros(now), id, claim.Try)
+			b.exec(ctx, giveUp+` AND id = $3 AND tries = $4`, outcome.Error, database.Micros(now), id, claim.Try)
 		default:
 			b.exec(ctx, `UPDATE alert_deliveries SET last_error = $1, next_try_at = $2, claimed_until = 0 WHERE state = 'pending' AND id = $3 AND tries = $4`,
-				outcome.Error, micros(now.Add(outcome.RetryIn)), id, claim.Try)
+				outcome.Error, database.Micros(now.Add(outcome.RetryIn)), id, claim.Try)
 		}
 	})
 }
@@ -100,7 +100,7 @@ func (s Store) Record(ctx context.Context, notice api.Notice, outcome alerts.Out
 	err := s.write(ctx, "record delivery "+d.ID, func(ctx context.Context, b *batch, now time.Time) {
 		d.EndedAt = now
 		b.exec(ctx, `INSERT INTO alert_deliveries (id, channel, type, summary, state, tries, last_error, created_at, ended_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-			d.ID, d.Channel, d.Type, d.Summary, d.State, d.Tries, d.LastError, micros(d.CreatedAt), micros(now))
+			d.ID, d.Channel, d.Type, d.Summary, d.State, d.Tries, d.LastError, database.Micros(d.CreatedAt), database.Micros(now))
 		b.prune(ctx)
 	})
 	return d, err
@@ -121,16 +121,16 @@ func (s Store) Deliveries(ctx context.Context, filter alerts.DeliveryFilter, pag
 	limit := cmp.Or(paging.Limit, control.DefaultPageSize)
 	var serials []int64
 	found, err := database.Collect(ctx, s.DB.Read, func(rows *sql.Rows) (d api.Delivery, err error) {
-		var serial, created, next, ended int64
-		err = rows.Scan(&serial, &d.ID, &d.Channel, &d.Type, &d.Summary, &d.State, &d.Tries, &d.LastError, &created, &next, &ended)
-		d.CreatedAt, d.NextTryAt, d.EndedAt = moment(created), moment(next), moment(ended)
+		var serial int64
+		err = rows.Scan(&serial, &d.ID, &d.Channel, &d.Type, &d.Summary, &d.State, &d.Tries, &d.LastError,
+			database.Instant(&d.CreatedAt), database.Instant(&d.NextTryAt), database.Instant(&d.EndedAt))
 		serials = append(serials, serial)
 		return d, err
 	}, `SELECT serial, id, channel, type, summary, state, tries, last_error, created_at, next_try_at, ended_at FROM alert_deliveries
 		WHERE serial < $1 AND ($2 = '' OR channel = $2) AND ($3 = '' OR state = $3) ORDER BY serial DESC LIMIT $4`,
 		before, filter.Channel, filter.State, limit+1)
 	if err != nil {
-		return page, unavailable("list the deliveries", err)
+		return page, failed("list the deliveries", err)
 	}
 	if len(found) > limit {
 		found, page.Next = found[:limit], strconv.FormatInt(serials[limit-1], 10)

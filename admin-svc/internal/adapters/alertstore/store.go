@@ -12,7 +12,6 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/alerts"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/database"
-	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
 // timeout turns a database that hangs into an answer.
@@ -25,27 +24,11 @@ type Store struct {
 	Audit func(context.Context, *sql.Tx, api.AuditEntry) error
 }
 
-// unavailable keeps the cause, which may name hosts, for the log alone.
-func unavailable(action string, cause error) error {
+func failed(action string, cause error) error {
 	if cause == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: %w: %w", action, fault.New(fault.Unavailable, "the database does not answer"), cause)
-}
-
-// moment reads a column of time, in which zero stands for none.
-func moment(micros int64) time.Time {
-	if micros == 0 {
-		return time.Time{}
-	}
-	return time.UnixMicro(micros).UTC()
-}
-
-func micros(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
-	}
-	return t.UnixMicro()
+	return fmt.Errorf("%s: %w", action, database.AsFault(cause))
 }
 
 // batch runs the statements of a transaction up to the first that fails.
@@ -81,9 +64,9 @@ func (s Store) write(ctx context.Context, action string, work func(ctx context.C
 	// Not inside the transaction, where it would wait for a second connection.
 	now, err := s.DB.Now(ctx)
 	if err != nil {
-		return unavailable(action, err)
+		return failed(action, err)
 	}
-	return unavailable(action, s.DB.InTx(ctx, func(tx *sql.Tx) error {
+	return failed(action, s.DB.InTx(ctx, func(tx *sql.Tx) error {
 		b := &batch{tx: tx}
 		if s.DB.Pool != nil {
 			// A node that freezes here must not keep the others from alerting.
@@ -99,7 +82,7 @@ func (s Store) Setup(ctx context.Context) (alerts.Setup, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	setup, err := readSetup(ctx, s.DB.Read)
-	return setup, unavailable("read the channels", err)
+	return setup, failed("read the channels", err)
 }
 
 func readSetup(ctx context.Context, from database.Querier) (setup alerts.Setup, err error) {
@@ -152,15 +135,15 @@ func (b *batch) apply(ctx context.Context, change alerts.Change, now time.Time) 
 	case change.Save != nil:
 		b.exec(ctx, `INSERT INTO alert_channels (name, body) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = excluded.body`,
 			change.Save.Name, b.encode(change.Save))
-		b.exec(ctx, `UPDATE alert_deliveries SET next_try_at = $1 WHERE state = 'pending' AND tries > 0 AND channel = $2`, micros(now), change.Save.Name)
+		b.exec(ctx, `UPDATE alert_deliveries SET next_try_at = $1 WHERE state = 'pending' AND tries > 0 AND channel = $2`, database.Micros(now), change.Save.Name)
 	case change.Delete != "":
 		b.exec(ctx, `DELETE FROM alert_channels WHERE name = $1`, change.Delete)
-		b.exec(ctx, giveUp+` AND channel = $3`, "the channel was deleted", micros(now), change.Delete)
+		b.exec(ctx, giveUp+` AND channel = $3`, "the channel was deleted", database.Micros(now), change.Delete)
 		// With no channel there are no looks, which would forget them.
 		b.exec(ctx, `DELETE FROM alert_tracks WHERE NOT EXISTS (SELECT 1 FROM alert_channels)`)
 	case change.Allow != "":
 		b.exec(ctx, `INSERT INTO alert_hosts (host) VALUES ($1)`, change.Allow)
-		b.exec(ctx, `UPDATE alert_deliveries SET next_try_at = $1 WHERE state = 'pending' AND tries > 0`, micros(now))
+		b.exec(ctx, `UPDATE alert_deliveries SET next_try_at = $1 WHERE state = 'pending' AND tries > 0`, database.Micros(now))
 	case change.Disallow != "":
 		b.exec(ctx, `DELETE FROM alert_hosts WHERE host = $1`, change.Disallow)
 	}

@@ -12,12 +12,10 @@ import (
 
 // Watch implements alerts.WatchStore.
 func (s Store) Watch(ctx context.Context) (watch alerts.Watch, now time.Time, err error) {
-	var lookedAt, toldAt int64
-	if err = s.DB.Read.QueryRowContext(ctx, `SELECT turn, looked_at, told_at FROM alert_watch`).Scan(&watch.Turn, &lookedAt, &toldAt); err == nil {
+	if err = s.DB.Read.QueryRowContext(ctx, `SELECT turn, looked_at, told_at FROM alert_watch`).Scan(&watch.Turn, database.Instant(&watch.LookedAt), database.Instant(&watch.ToldAt)); err == nil {
 		now, err = s.DB.Now(ctx)
 	}
-	watch.LookedAt, watch.ToldAt = moment(lookedAt), moment(toldAt)
-	return watch, now, unavailable("read the watch", err)
+	return watch, now, failed("read the watch", err)
 }
 
 // Tracks implements alerts.WatchStore.
@@ -32,7 +30,7 @@ func (s Store) Tracks(ctx context.Context) (map[string]alerts.Track, error) {
 		tracks[key] = track
 		return key, err
 	}, `SELECT subject, body FROM alert_tracks`)
-	return tracks, unavailable("read the tracks", err)
+	return tracks, failed("read the tracks", err)
 }
 
 // CommitLook implements alerts.WatchStore.
@@ -45,7 +43,7 @@ func (s Store) CommitLook(ctx context.Context, look alerts.Look) error {
 	}
 	return s.write(ctx, "commit a look at the troubles", func(ctx context.Context, b *batch, now time.Time) {
 		if b.exec(ctx, `UPDATE alert_watch SET turn = turn + 1, looked_at = $1, told_at = $2 WHERE turn = $3`,
-			micros(look.Watch.LookedAt), micros(look.Watch.ToldAt), look.Watch.Turn) == 0 {
+			database.Micros(look.Watch.LookedAt), database.Micros(look.Watch.ToldAt), look.Watch.Turn) == 0 {
 			return
 		}
 		if len(look.Save) > 0 {

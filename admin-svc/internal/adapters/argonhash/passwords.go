@@ -22,6 +22,8 @@ const (
 	sumBytes  = 32
 	maxAtOnce = 4
 	maxWait   = 10 * time.Second
+	// A stored hash that states more than these is damaged, and must not take the node down.
+	maxMemoryKiB, maxPasses = 256 << 10, 32
 
 	// A hash is stored in the PHC form. It states its own cost, so that a later
 	// release can raise the cost and still read it.
@@ -86,7 +88,7 @@ func parse(hash string) (stated cost, salt, sum []byte, err error) {
 	_, costErr := fmt.Sscanf(parts[0], costFormat, &stated.memoryKiB, &stated.passes, &stated.threads)
 	salt, saltErr := encoding.DecodeString(parts[1])
 	sum, sumErr := encoding.DecodeString(parts[2])
-	if errors.Join(costErr, saltErr, sumErr) != nil || stated.passes == 0 || stated.threads == 0 {
+	if errors.Join(costErr, saltErr, sumErr) != nil || stated.passes == 0 || stated.passes > maxPasses || stated.threads == 0 || stated.memoryKiB > maxMemoryKiB {
 		return cost{}, nil, nil, errMalformed
 	}
 	return stated, salt, sum, nil

@@ -28,7 +28,10 @@ func TestAHashIsSaltedAndMatchesOnlyItsPassword(t *testing.T) {
 }
 
 func TestADamagedHashIsAnError(t *testing.T) {
-	for _, hash := range []string{"plain", prefix + "m=8,t=1,p=1$AAAA", prefix + "m=8,t=0,p=1$AAAA$AAAA", prefix + "m=8,t=1,p=1$!$AAAA"} {
+	for _, hash := range []string{
+		"plain", prefix + "m=8,t=1,p=1$AAAA", prefix + "m=8,t=0,p=1$AAAA$AAAA", prefix + "m=8,t=1,p=1$!$AAAA",
+		prefix + "m=262145,t=1,p=1$AAAA$AAAA", prefix + "m=8,t=33,p=1$AAAA$AAAA",
+	} {
 		if matches, err := New().Matches(t.Context(), "plain", hash); matches || !errors.Is(err, errMalformed) {
 			t.Errorf("%q: %v, %v", hash, matches, err)
 		}
@@ -43,6 +46,17 @@ func TestALoginGivesUpWhileEveryTurnIsTaken(t *testing.T) {
 		}
 		if _, err := passwords.Matches(t.Context(), "any", ""); !fault.Is(err, fault.Unavailable) {
 			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func FuzzStoredHash(f *testing.F) {
+	f.Add(prefix + "m=19456,t=2,p=1$AAAA$AAAA")
+	f.Add(prefix + "m=4294967295,t=1,p=256$$")
+	f.Fuzz(func(t *testing.T, hash string) {
+		// The library panics on a zero, and takes whatever memory it is told to.
+		if stated, _, _, err := parse(hash); err == nil && (stated.passes == 0 || stated.threads == 0 || stated.memoryKiB > maxMemoryKiB) {
+			t.Fatalf("it would be checked at the cost %+v", stated)
 		}
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
 const calendarsPath = "/settings/calendars"
@@ -63,21 +62,6 @@ func (s *server) editCalendar(v *visit) (*form, error) {
 		return outcome{Message: v.T("Saved.")}, err
 	}
 	return &f, nil
-}
-
-// nameToSave returns the name of what is edited, or else the new one, unless find finds that it is taken.
-func (in *input) nameToSave(edited string, find func(name string) error) (string, error) {
-	if edited != "" {
-		return edited, nil
-	}
-	err := find(in.text("name"))
-	if fault.Is(err, fault.NotFound) {
-		return in.text("name"), nil
-	} else if err == nil {
-		in.faults.Add("name", "%s", in.T("This name is taken."))
-		err = in.faults.Err()
-	}
-	return "", err
 }
 
 func (s *server) deleteCalendar(v *visit) (*form, error) {

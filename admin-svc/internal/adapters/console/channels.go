@@ -59,11 +59,7 @@ func (s *server) stateOfAlerts(v *visit) (*api.Integration, error) {
 // editChannel makes a new channel if the query names none.
 func (s *server) editChannel(v *visit) (*form, error) {
 	name, f := v.named(channelsPath, v.T("Edit"), v.T("Its host must be among the allowed hosts."))
-	action := "channel.update"
-	if name == "" {
-		action = "channel.create"
-	}
-	if err := v.administer(action, name); err != nil {
+	if err := v.administer("channel.save", name); err != nil {
 		return nil, err
 	}
 	mail := when("type", string(api.ChannelEmail))

@@ -3,7 +3,6 @@ package console
 import (
 	"fmt"
 	"html/template"
-	"slices"
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/schedule"
@@ -42,23 +41,10 @@ func onWall(t time.Time) string { return t.Format(shownTime) + offsetIfTwice(t) 
 
 // offsetIfTwice tells apart the two instants that have one wall time when the clocks go back.
 func offsetIfTwice(t time.Time) string {
-	_, offset := t.Zone()
-	if len(instantsOf(t.UTC().Add(time.Duration(offset)*time.Second), t.Location())) > 1 {
+	if len(schedule.Instants(schedule.Wall(t), t.Location())) > 1 {
 		return t.Format(" -07:00")
 	}
 	return ""
-}
-
-// instantsOf returns when the clocks of zone show what wall shows in UTC: never, once or twice.
-func instantsOf(wall time.Time, zone *time.Location) (found []time.Time) {
-	for _, near := range []time.Time{wall.Add(-day), wall.Add(day)} {
-		_, offset := near.In(zone).Zone()
-		t := wall.Add(-time.Duration(offset) * time.Second)
-		if _, then := t.In(zone).Zone(); then == offset && !slices.ContainsFunc(found, t.Equal) {
-			found = append(found, t)
-		}
-	}
-	return found
 }
 
 // Time is Stamp as an element.
@@ -122,7 +108,16 @@ func (v *visit) length(d time.Duration) string {
 }
 
 // readTime reads RFC 3339, or a time on the wall of zone. If it cannot, it says why.
-func (v *visit) readTime(text string, zone *time.Location) (_ time.Time, cause string) {
+func (v *visit) readTime(text string, zone *time.Location) (time.Time, string) {
+	t, cause := v.readAnyTime(text, zone)
+	// The zero time would pass for none, and later years cannot be written in JSON.
+	if year := t.UTC().Year(); cause == "" && (year < 1970 || year > 9999) {
+		return time.Time{}, v.T("%.40q is not between 1970 and 9999.", text)
+	}
+	return t.UTC(), cause
+}
+
+func (v *visit) readAnyTime(text string, zone *time.Location) (_ time.Time, cause string) {
 	if t, err := time.Parse(time.RFC3339Nano, text); err == nil {
 		return t, ""
 	}
@@ -133,7 +128,7 @@ func (v *visit) readTime(text string, zone *time.Location) (_ time.Time, cause s
 	if err != nil {
 		return time.Time{}, v.T("%.40q is not a date and time.", text)
 	}
-	switch found := instantsOf(wall, zone); len(found) {
+	switch found := schedule.Instants(wall, zone); len(found) {
 	case 0:
 		return time.Time{}, v.T("That time does not exist in %s, as the clocks go forward.", zone)
 	case 1:

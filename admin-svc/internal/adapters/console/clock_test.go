@@ -49,6 +49,8 @@ func TestATypedTimeIsNeverGuessed(t *testing.T) {
 		"2030-10-27T02:30:00+01:00": "2030-10-27T01:30:00Z",
 		"2030-03-31T02:30":          "does not exist",
 		"2030-10-27T02:30":          "comes twice",
+		"0001-01-01T00:00:00Z":      "between 1970",
+		"9999-12-31T23:00:00-08:00": "between 1970",
 		"tomorrow":                  "is not a date",
 	} {
 		if at, cause := visitIn("en").readTime(typed, zoneNamed(t, "Europe/Berlin")); instant(at) != want && !strings.Contains(cause, want) {
@@ -69,6 +71,7 @@ func TestTheCellsOfAViewCoverItOnDaysWhenTheClocksChange(t *testing.T) {
 		{"America/Santiago", "2025-09-07T12:00:00Z", daySpan, 23},
 		{"America/Santiago", "2025-09-07T12:00:00Z", monthSpan, 30},
 		{"America/Havana", "2025-11-02T12:00:00Z", monthSpan, 30},
+		{"Asia/Amman", "2021-10-29T12:00:00Z", daySpan, 25},
 		{"Asia/Beirut", "2025-03-30T12:00:00Z", monthSpan, 31},
 		{"Australia/Lord_Howe", "2025-10-05T01:00:00Z", daySpan, 24},
 		{"Australia/Lord_Howe", "2025-04-06T01:00:00Z", daySpan, 25},

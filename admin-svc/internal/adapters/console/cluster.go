@@ -4,79 +4,7 @@ import (
 	"slices"
 
 	"github.com/hotaru/hotaru/contracts/api"
-	"github.com/hotaru/hotaru/shared/control"
 )
-
-// instancesShown bounds the instances of one executor on the page.
-const instancesShown = 200
-
-type executorsPage struct {
-	Executors []executorRow
-	Next      string
-	// Cordons are those of executors and instances that are not connected.
-	Cordons []api.Cordon
-	Refused []api.RefusedConnection
-}
-
-type executorRow struct {
-	api.Executor
-	Handlers []string
-	// Cordon is that of the executor as a whole, and Cordons has those of its instances.
-	Cordon  *api.Cordon
-	Cordons map[string]*api.Cordon
-	// Count is of all instances, Load of all their attempts, and Busiest the load of the busiest.
-	Count, Load, Busiest int
-}
-
-func (s *server) executors(v *visit) (page, error) {
-	executors, err := s.Cluster.Executors(v.ctx, v.caller, v.paging())
-	if err != nil {
-		return page{}, err
-	}
-	cordons, err := s.Cluster.Cordons(v.ctx, v.caller, control.Paging{Limit: control.MaxPageSize})
-	if err != nil {
-		return page{}, err
-	}
-	cluster, err := s.Cluster.Get(v.ctx, v.caller)
-	data := executorsPage{Next: executors.Next, Refused: cluster.Refused, Cordons: cordons.Items}
-	for _, executor := range executors.Items {
-		row := executorRow{Executor: executor, Count: len(executor.Instances), Busiest: 1, Cordons: map[string]*api.Cordon{}}
-		for _, instance := range executor.Instances {
-			row.Handlers, row.Load, row.Busiest = append(row.Handlers, instance.Handlers...), row.Load+instance.Load, max(row.Busiest, instance.Load)
-		}
-		row.Handlers, row.Instances = distinct(row.Handlers), row.Instances[:min(row.Count, instancesShown)]
-		data.Cordons = slices.DeleteFunc(data.Cordons, func(c api.Cordon) bool {
-			switch {
-			case c.Executor != executor.Name:
-				return false
-			case c.Instance == "":
-				row.Cordon = &c
-				return true
-			default:
-				row.Cordons[c.Instance] = &c
-				return slices.ContainsFunc(row.Instances, func(i api.Instance) bool { return i.ID == c.Instance })
-			}
-		})
-		data.Executors = append(data.Executors, row)
-	}
-	return page{Template: "executors", Title: v.T("Executors"), Data: data, Refresh: usualRefresh}, err
-}
-
-func (s *server) cordon(cordoned bool) func(*visit) (*form, error) {
-	return func(v *visit) (*form, error) {
-		executor, instance := v.query.Get("executor"), v.query.Get("instance")
-		f, action, done := form{Title: v.T("Uncordon"), Intro: v.T("It gets new attempts again.")}, "executor.uncordon", v.T("Uncordoned.")
-		if cordoned {
-			f, action, done = form{Title: v.T("Cordon"), Intro: v.T("It gets no new attempts. Those under way go on.")}, "executor.cordon", v.T("Cordoned.")
-		}
-		if f.Submit, f.Subject, f.Back = f.Title, executor, "/executors"; instance != "" {
-			f.Subject += " / " + instance
-		}
-		return v.confirmation(f, done, func(reason string) error {
-			return s.Cluster.SetCordon(v.ctx, v.caller, executor, api.CordonRequest{Instance: instance, Reason: reason}, cordoned)
-		}), v.administer(action, executor)
-	}
-}
 
 type clusterPage struct {
 	api.Cluster
@@ -96,19 +24,27 @@ func (p clusterPage) Hue(shards []api.Shard, owner string) int {
 	return slices.Index(distinct(owners), owner) % hues
 }
 
+// unexamined reports whether the findings say that the scheduler did not answer.
+func unexamined(findings []api.Finding) bool {
+	return slices.ContainsFunc(findings, func(f api.Finding) bool { return f.Check == "scheduler" })
+}
+
 func (s *server) cluster(v *visit) (page, error) {
-	cluster, err := s.Cluster.Get(v.ctx, v.caller)
+	diagnosis, err := s.Doctor.Diagnose(v.ctx, v.caller)
+	if err == nil && unexamined(diagnosis.Findings) {
+		// A scheduler that is too slow for a diagnosis may still name its nodes, so that one can be drained.
+		diagnosis.Cluster, err = s.Cluster.Get(v.ctx, v.caller)
+	}
 	if err != nil {
 		return page{}, err
 	}
-	data := clusterPage{Cluster: cluster, Jumped: slices.ContainsFunc(cluster.Nodes, func(n api.Node) bool { return n.ClockJumpMillis != 0 })}
-	if v.IsAdmin() {
-		if data.Alerts, err = s.stateOfAlerts(v); err != nil {
-			return page{}, err
-		}
+	data := clusterPage{
+		Cluster: diagnosis.Cluster, Jumped: slices.ContainsFunc(diagnosis.Cluster.Nodes, func(n api.Node) bool { return n.ClockJumpMillis != 0 }),
+		Findings: slices.DeleteFunc(diagnosis.Findings, func(f api.Finding) bool { return f.Check == "instances" }),
 	}
-	diagnosis, err := s.Doctor.Diagnose(v.ctx, v.caller)
-	data.Findings = slices.DeleteFunc(diagnosis.Findings, func(f api.Finding) bool { return f.Check == "instances" })
+	if v.IsAdmin() {
+		data.Alerts, err = s.stateOfAlerts(v)
+	}
 	return page{Template: "cluster", Title: v.T("Cluster"), Data: data, Refresh: usualRefresh}, err
 }
 

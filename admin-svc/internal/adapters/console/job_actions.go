@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app"
 	"github.com/hotaru/hotaru/contracts/api"
@@ -24,11 +23,11 @@ func (s *server) jobForm(v *visit, permission app.Permission, action, title stri
 func (s *server) triggerJob(v *visit) (*form, error) {
 	found, f, err := s.jobForm(v, app.Operate, "job.trigger", v.T("Trigger"))
 	f.Intro = v.T("Runs the job now, even if it is paused.")
-	slot, badSlot := time.Parse(time.RFC3339Nano, v.Query("for"))
-	if badSlot == nil {
+	slot, cause := v.readTime(v.Query("for"), v.Zone(found.Schedule.Zone))
+	if cause == "" {
 		f.Intro = v.T("Runs the job now, for the slot %s.", v.Stamp(slot, found.Schedule.Zone))
 	} else if err == nil && v.Query("for") != "" {
-		err = fault.New(fault.Invalid, "%s", v.T("%.40q is not a date and time.", v.Query("for")))
+		err = fault.New(fault.Invalid, "%s", cause)
 	}
 	f.Fields = []field{{Name: "params", Label: v.T("Parameters"), Kind: pairsField, Hint: v.T("For this execution only. They are laid over the job's, so one that is removed keeps its value.")}, v.reasonField(), onceField}
 	setPairs(f.Values, "params", found.Params)

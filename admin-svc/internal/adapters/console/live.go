@@ -3,18 +3,20 @@ package console
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
+	"github.com/hotaru/hotaru/admin-svc/internal/app/quota"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
 const (
-	maxStreams = 500
+	maxStreams     = 500
+	streamsPerUser = 100
 	// streamLife ends a stream so that the browser opens another, whose answer can renew the session's cookie.
 	streamLife   = 5 * time.Minute
-	sendTimeout  = 30 * time.Second
 	keepAlive    = 20 * time.Second
 	usualRefresh = 2 * time.Second
 	// restFactor keeps an open page from taking more than a tenth of a core, however much it shows.
@@ -42,23 +44,24 @@ func (s *stream) send(event, id string, data any) error {
 	if id != "" {
 		id = "id: " + id + "\n"
 	}
-	control := http.NewResponseController(s.w)
 	s.sentAt = time.Now()
-	_ = control.SetWriteDeadline(s.sentAt.Add(sendTimeout))
 	// A failure means that the visitor has gone, which also ends the request's context.
 	_, _ = fmt.Fprintf(s.w, "%sevent: %s\ndata: %s\n\n", id, event, encoded)
-	_ = control.Flush()
+	_ = http.NewResponseController(s.w).Flush()
 	return nil
 }
 
 // follow calls step until it returns a negative rest. Each step is authenticated anew, so a
 // change of the user's roles holds for pages that are open.
 func (s *server) follow(v *visit, step func(*stream) (rest time.Duration, err error)) error {
-	out := v.startStream()
-	if !s.streams.TryAcquire(1) {
+	out, user := v.startStream(), v.Me().Name
+	switch err := s.streams.Take(user); {
+	case errors.Is(err, quota.ErrShareTaken):
+		return out.send("stale", "", v.T("You have too many pages open, so this one is not live."))
+	case err != nil:
 		return out.send("stale", "", v.T("Too many pages are open on this node, so this one is not live."))
 	}
-	defer s.streams.Release(1)
+	defer s.streams.Release(user)
 	for began, failing := time.Now(), false; time.Since(began) < streamLife; {
 		rest, err := s.stepAs(v, out, step)
 		switch {

@@ -27,8 +27,8 @@ func (s *server) logs(v *visit) error {
 	query := control.LogQuery{Execution: v.id()}
 	// A browser that reconnects sends the header; a page that comes back into view has the query.
 	for _, position := range []string{v.Query("after"), v.r.Header.Get("Last-Event-ID")} {
-		if after, err := strconv.Atoi(position); err == nil {
-			query.After = after
+		if after, err := strconv.ParseUint(position, 10, 31); err == nil {
+			query.After = int(after)
 		}
 	}
 	return s.follow(v, func(out *stream) (time.Duration, error) {

@@ -90,7 +90,7 @@ func (s *server) overview(v *visit) (page, error) {
 		}
 	}
 	// Without a scheduler there is nothing else to show, and no all-clear to give.
-	if slices.ContainsFunc(data.Findings, func(f api.Finding) bool { return f.Check == "scheduler" }) {
+	if unexamined(data.Findings) {
 		data.Concerns = nil
 		return p, nil
 	}

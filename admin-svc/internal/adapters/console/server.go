@@ -11,18 +11,13 @@ import (
 	"log/slog"
 	"net/http"
 
-	"golang.org/x/sync/semaphore"
-
+	"github.com/hotaru/hotaru/admin-svc/internal/app/quota"
 	"github.com/hotaru/hotaru/admin-svc/internal/app/usecases"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
-const (
-	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-	// maxForm has room for a job whose script and parameters are at their limits, percent-encoded.
-	maxForm = 1 << 20
-)
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 //go:embed static templates zh.json
 var files embed.FS
@@ -32,7 +27,7 @@ type server struct {
 	log *slog.Logger
 	// stopping ends the streams, which would otherwise hold up a shutdown.
 	stopping <-chan struct{}
-	streams  *semaphore.Weighted
+	streams  *quota.Quota[string]
 	// assets is the path of the static files. It changes with them, so browsers may keep them for good.
 	assets string
 }
@@ -40,7 +35,7 @@ type server struct {
 // New returns the console's handler. Its streams end with ctx.
 func New(ctx context.Context, useCases usecases.All, log *slog.Logger) http.Handler {
 	static, _ := fs.Sub(files, "static") // It is embedded.
-	s := &server{All: useCases, log: log, stopping: ctx.Done(), streams: semaphore.NewWeighted(maxStreams), assets: "/static/" + fingerprint(static)}
+	s := &server{All: useCases, log: log, stopping: ctx.Done(), streams: quota.New[string](maxStreams, streamsPerUser), assets: "/static/" + fingerprint(static)}
 	mux, assets := http.NewServeMux(), http.StripPrefix(s.assets, http.FileServerFS(static))
 	mux.HandleFunc("GET "+s.assets+"/{file}", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "max-age=31536000, immutable")

@@ -1,9 +1,6 @@
 package console
 
 import (
-	"crypto/rand"
-	"crypto/subtle"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -13,61 +10,23 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/httpserve"
 )
 
 const (
 	// sessionCookie holds when the token expires, a tilde, and the token.
 	sessionCookie = "hotaru_session"
-	csrfCookie    = "hotaru_csrf"
-	flashCookie   = "hotaru_flash"
 	// refreshWithin is longer than a stream lasts, so an open page keeps its session.
 	refreshWithin = 3 * streamLife
 )
 
-// open serves what needs no login. Anything but a GET must repeat the CSRF cookie in its form.
-func (s *server) open(handle func(*visit) error) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		v := newVisit(w, r)
-		if v.csrf = v.cookie(csrfCookie); v.csrf == "" {
-			v.csrf = rand.Text()
-			v.setCookie(csrfCookie, v.csrf, 0)
-		}
-		err := v.readForm()
-		if err == nil {
-			err = handle(v)
-		}
-		if err != nil {
-			s.fail(v, err)
-		}
-	})
-}
-
-func (v *visit) readForm() error {
-	if v.r.Method == http.MethodGet || v.r.Method == http.MethodHead {
-		return nil
-	}
-	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
-	switch err := v.r.ParseForm(); {
-	case errors.As(err, new(*http.MaxBytesError)):
-		return fault.New(fault.Invalid, "%s", v.T("The form is larger than 1 MiB."))
-	case err != nil:
-		return fault.New(fault.Invalid, "%s", v.T("The form cannot be read: %v", err))
-	case subtle.ConstantTimeCompare([]byte(v.r.PostForm.Get("csrf")), []byte(v.csrf)) != 1:
-		return fault.New(fault.Forbidden, "%s", v.T("This form is out of date. Reload the page, and try again."))
-	default:
-		return nil
-	}
-}
-
-// guarded serves what needs a login.
+// guarded serves what needs a login. It reads no form before it knows whose it is.
 func (s *server) guarded(handle func(*visit) error) http.Handler {
-	return s.open(func(v *visit) error {
-		err := s.authenticate(v)
-		if !fault.Is(err, fault.Unauthenticated) {
-			if err != nil {
-				return err
-			}
-			return handle(v)
+	return s.serve(func(v *visit) error {
+		if err := s.authenticate(v); err == nil {
+			return v.readAnd(maxForm, handle)
+		} else if !fault.Is(err, fault.Unauthenticated) {
+			return err
 		}
 		v.setCookie(sessionCookie, "", -time.Second)
 		switch {
@@ -115,7 +74,7 @@ func (s *server) showLogin(v *visit) error {
 
 func (s *server) login(v *visit) error {
 	request := api.LoginRequest{Username: strings.TrimSpace(v.r.PostForm.Get("username")), Password: v.r.PostForm.Get("password")}
-	login, err := s.Logins.Login(v.ctx, request, v.from())
+	login, err := s.Logins.Login(v.ctx, request, httpserve.Peer(v.r))
 	if err != nil {
 		status, text := s.explain(v, err)
 		return s.show(v, status, page{Template: "login", Title: v.T("Log in"), Data: loginPage{request.Username, text}})

@@ -37,26 +37,20 @@ func (s span) cell() span { return spans[slices.Index(spans, s)+1] }
 // around returns the start of the span that has t, on t's wall, and that of the next.
 func (s span) around(t time.Time) (from, to time.Time) {
 	year, month, date := t.Date()
+	startOf := func(month time.Month, date int) time.Time {
+		return schedule.Reached(time.Date(year, month, date, 0, 0, 0, 0, time.UTC), t.Location())
+	}
 	switch s {
 	case monthSpan:
-		return midnight(year, month, 1, t.Location()), midnight(year, month+1, 1, t.Location())
+		return startOf(month, 1), startOf(month+1, 1)
 	case daySpan:
-		return midnight(year, month, date, t.Location()), midnight(year, month, date+1, t.Location())
+		return startOf(month, date), startOf(month, date+1)
 	}
 	// Going back from t, not building a wall time, keeps apart the hour that comes twice.
 	length := map[span]time.Duration{hourSpan: time.Hour, minuteSpan: time.Minute, secondSpan: time.Second}[s]
 	sinceHour := time.Duration(t.Minute())*time.Minute + time.Duration(t.Second())*time.Second + time.Duration(t.Nanosecond())
 	from = t.Add(-sinceHour % length)
 	return from, from.Add(length)
-}
-
-// midnight returns the first instant of a day, also where the clocks skip 00:00.
-func midnight(year int, month time.Month, date int, zone *time.Location) time.Time {
-	t := time.Date(year, month, date, 0, 0, 0, 0, zone)
-	if t.Hour() > 12 {
-		_, t = t.ZoneBounds()
-	}
-	return t
 }
 
 // slotCalendar is a job's slots over a month, day, hour or minute.
@@ -85,7 +79,7 @@ func (s *server) slotCalendar(v *visit, of api.Job) (slotCalendar, error) {
 	rule, _ := schedule.Compile(of.Schedule, of.Status.CreatedAt)
 	now, zone := v.Now(), v.Zone(of.Schedule.Zone)
 	at := now
-	if asked, err := time.Parse(time.RFC3339Nano, v.Query("at")); err == nil {
+	if asked, cause := v.readTime(v.Query("at"), zone); cause == "" {
 		at = asked
 	}
 	at = at.In(zone)

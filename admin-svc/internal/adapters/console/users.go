@@ -1,13 +1,13 @@
 package console
 
 import (
-	"context"
 	"net/url"
 	"strings"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/httpserve"
 )
 
 const usersPath = "/settings/users"
@@ -44,7 +44,7 @@ func (s *server) changePassword(v *visit) (*form, error) {
 				in.faults.Add("again", "%s", v.T("The two passwords differ."))
 				return outcome{}, in.faults.Err()
 			}
-			login, err := s.Logins.ChangePassword(v.ctx, v.caller, api.ChangePasswordRequest{Current: in.verbatim("current"), Password: in.verbatim("password")}, v.from())
+			login, err := s.Logins.ChangePassword(v.ctx, v.caller, api.ChangePasswordRequest{Current: in.verbatim("current"), Password: in.verbatim("password")}, httpserve.Peer(v.r))
 			if err == nil {
 				v.keepSession(login)
 			}
@@ -111,12 +111,6 @@ func (s *server) createUser(v *visit) (*form, error) {
 	return f, v.administer("user.create", "")
 }
 
-// named starts the form of an action on what the query names, in a part of the settings.
-func (v *visit) named(back, title, intro string) (string, form) {
-	name := v.query.Get("name")
-	return name, form{Title: title, Submit: title, Subject: name, Intro: intro, Back: back, Values: url.Values{}}
-}
-
 func (s *server) setRoles(v *visit) (*form, error) {
 	name, f := v.named(usersPath, v.T("Roles"), "")
 	user, err := s.Users.Get(v.ctx, v.caller, name)
@@ -156,13 +150,6 @@ func (s *server) setDisabled(disabled bool) func(*visit) (*form, error) {
 			return err
 		}), v.administer(action, name)
 	}
-}
-
-// deletion is the form that deletes what the query names.
-func (v *visit) deletion(back, action, intro string, remove func(context.Context, app.Caller, string, string) error) (*form, error) {
-	name, f := v.named(back, v.T("Delete"), intro)
-	f.Danger = true
-	return v.confirmation(f, v.T("Deleted %s.", name), func(reason string) error { return remove(v.ctx, v.caller, name, reason) }), v.administer(action, name)
 }
 
 func (s *server) deleteUser(v *visit) (*form, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/base64"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"time"
@@ -14,7 +13,10 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 )
 
-const pageSize = 50
+const (
+	pageSize    = 50
+	flashCookie = "hotaru_flash"
+)
 
 // visit is one request. Templates may use its exported methods.
 type visit struct {
@@ -49,12 +51,6 @@ func (v *visit) paging() control.Paging {
 // whole is for lists that are short as a rule.
 func (v *visit) whole() control.Paging {
 	return control.Paging{Limit: control.MaxPageSize, After: v.query.Get("after")}
-}
-
-// from is the peer's address. No header counts, since a guesser could make up a new one each time.
-func (v *visit) from() netip.Addr {
-	peer, _ := netip.ParseAddrPort(v.r.RemoteAddr)
-	return peer.Addr()
 }
 
 // outOfScope reports whether the group filter names none of the caller's groups. It does

@@ -3,15 +3,14 @@ package httpapi
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
-	"net/netip"
 	"unicode/utf8"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/httpserve"
 )
 
 const fireflyKeyHeader = "X-Firefly-Integration-Key"
@@ -55,20 +54,19 @@ func (s *server) firefly(route string, success int, do func(*gin.Context, firefl
 
 func (s *server) admitFirefly(c *gin.Context) (call fireflyCall, err error) {
 	ctx := c.Request.Context()
-	peer, _ := netip.ParseAddrPort(c.Request.RemoteAddr)
-	if call.holder, err = s.Firefly.Authenticate(ctx, c.GetHeader(fireflyKeyHeader), peer.Addr()); err != nil {
+	if call.holder, err = s.Firefly.Authenticate(ctx, c.GetHeader(fireflyKeyHeader), httpserve.Peer(c.Request)); err != nil {
 		return call, err
 	}
 	if call.id, err = readID(c.Param("id")); err == nil && c.Request.Method != http.MethodGet {
-		call.fields, err = readFlatObject(c.Request.Body)
+		call.fields, err = readFlatObject(c.Request)
 	}
 	s.Firefly.Audit(ctx, call.holder, call.id, &err)
 	return call, err
 }
 
 // readFlatObject takes a number or a boolean as it was written, and null as absent.
-func readFlatObject(body io.Reader) (map[string]string, error) {
-	data, err := readUpTo(body, defaultMaxBody)
+func readFlatObject(r *http.Request) (map[string]string, error) {
+	data, err := readUpTo(r, defaultMaxBody)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ type none struct{}
 // operation describes a route, for the router and the OpenAPI document alike.
 type operation struct {
 	id, method, path, summary string
-	// action names in the audit log a refusal that no use case has recorded. The default is id.
+	// action names in the audit log the refusal of a request that reaches no use case. The default is id.
 	action string
 	// reads marks a route that changes nothing, though it is no GET.
 	reads bool
@@ -42,8 +42,12 @@ type route struct {
 	// needs must be held in some group. The use case checks the group in question.
 	needs       app.Permission
 	body, reply reflect.Type
-	answer      func(context.Context, request) (any, error)
+	// bind reads the body.
+	bind func(request) (call, error)
 }
+
+// call is a use case with its arguments. It audits its own refusals.
+type call func(context.Context) (any, error)
 
 // newRoute ties an operation to its permission, and takes the types of its
 // bodies from answer, so the document cannot differ from what is served.
@@ -52,14 +56,14 @@ func newRoute[Body, Reply any](needs app.Permission, op operation, answer func(c
 		panic("httpapi: route " + op.id + " declares no permission")
 	}
 	r := route{operation: op, needs: needs, body: bodyType[Body](), reply: bodyType[Reply]()}
-	r.answer = func(ctx context.Context, in request) (any, error) {
+	r.bind = func(in request) (call, error) {
 		var body Body
 		if r.body != nil {
 			if err := in.readBody(op, &body); err != nil {
 				return nil, err
 			}
 		}
-		return answer(ctx, in, body)
+		return func(ctx context.Context) (any, error) { return answer(ctx, in, body) }, nil
 	}
 	return r
 }

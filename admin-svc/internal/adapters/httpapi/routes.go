@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/httpserve"
 )
 
 const v1 = "/api/v1"
@@ -39,7 +40,7 @@ func (s *server) publicRoutes() []route {
 		newRoute(public, operation{
 			id: "login", method: http.MethodPost, path: v1 + "/login", summary: "Exchange a password for a token", maxBody: maxLoginBody,
 		}, func(ctx context.Context, in request, body api.LoginRequest) (api.Login, error) {
-			return s.Logins.Login(ctx, body, in.from())
+			return s.Logins.Login(ctx, body, httpserve.Peer(in.http))
 		}),
 	}
 }

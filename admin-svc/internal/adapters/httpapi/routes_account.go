@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/httpserve"
 )
 
 func (s *server) accountRoutes() []route {
@@ -23,7 +24,7 @@ func (s *server) accountRoutes() []route {
 			id: "change-password", action: "user.change-password", method: http.MethodPost, path: v1 + "/me/password", summary: "Change the caller's password, which ends the other logins",
 			maxBody: maxLoginBody,
 		}, func(ctx context.Context, in request, body api.ChangePasswordRequest) (api.Login, error) {
-			return s.Logins.ChangePassword(ctx, in.caller, body, in.from())
+			return s.Logins.ChangePassword(ctx, in.caller, body, httpserve.Peer(in.http))
 		}),
 		newRoute(anyUser, operation{
 			id: "list-tokens", action: "token.read", method: http.MethodGet, path: v1 + "/tokens", summary: "List personal tokens, by name",

@@ -25,6 +25,6 @@ func (s *server) bulkRoute(action app.BulkAction, summary string) route {
 		op.params = idempotent()
 	}
 	return newRoute(app.Operate, op, func(ctx context.Context, in request, body api.BulkRequest) (api.Bulk, error) {
-		return s.Bulk.Do(ctx, in.caller, action, body, in.http.Header(idempotencyKey))
+		return s.Bulk.Do(ctx, in.caller, action, body, in.http.Header.Get(idempotencyKey))
 	})
 }

@@ -50,7 +50,8 @@ func (s *server) inquiryRoutes() []route {
 		newRoute(app.Read, operation{
 			id: "doctor", action: "cluster.read", method: http.MethodGet, path: v1 + "/doctor", summary: "Name what is wrong with the installation",
 		}, func(ctx context.Context, in request, _ none) (api.Diagnosis, error) {
-			return s.Doctor.Diagnose(ctx, in.caller)
+			found, err := s.Doctor.Diagnose(ctx, in.caller)
+			return found.Diagnosis, err
 		}),
 	}
 }

@@ -76,13 +76,13 @@ func (s *server) jobRoutes() []route {
 			id: "trigger-job", action: "job.trigger", method: http.MethodPost, path: v1 + "/jobs/{id}/trigger", summary: "Run a job now",
 			params: idempotent(), optionalBody: true,
 		}, func(ctx context.Context, in request, body api.TriggerRequest) (api.ExecutionDetail, error) {
-			return s.Jobs.Trigger(ctx, in.caller, in.id, body, in.http.Header(idempotencyKey))
+			return s.Jobs.Trigger(ctx, in.caller, in.id, body, in.http.Header.Get(idempotencyKey))
 		}),
 		newRoute(app.Operate, operation{
 			id: "backfill-job", action: "job.backfill", method: http.MethodPost, path: v1 + "/jobs/{id}/backfill", summary: "Run slots of the past",
 			params: idempotent(),
 		}, func(ctx context.Context, in request, body api.BackfillRequest) (api.Backfill, error) {
-			return s.Jobs.Backfill(ctx, in.caller, in.id, body, in.http.Header(idempotencyKey))
+			return s.Jobs.Backfill(ctx, in.caller, in.id, body, in.http.Header.Get(idempotencyKey))
 		}),
 		newRoute(app.Operate, operation{
 			id: "pause-job", action: "job.pause", method: http.MethodPost, path: v1 + "/jobs/{id}/pause", summary: "Make a job's slots a gap until it is resumed",

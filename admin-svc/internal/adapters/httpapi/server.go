@@ -12,9 +12,8 @@ import (
 	"net/http"
 	"runtime/debug"
 	"strconv"
+	"strings"
 
-	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 	"github.com/gin-gonic/gin"
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -61,12 +60,11 @@ func New(useCases usecases.All, metrics prometheus.Registerer, log *slog.Logger)
 		s.fail(c, newProblem(http.StatusMethodNotAllowed, fmt.Sprintf("this path takes %s, not %.16s", c.Writer.Header().Get("Allow"), c.Request.Method)))
 	})
 
-	router := humagin.New(engine, huma.Config{}).Adapter()
 	for _, r := range s.routes() {
-		router.Handle(&huma.Operation{Method: r.method, Path: r.path}, func(c huma.Context) {
-			humagin.Unwrap(c).Set(routeKey, r.id)
+		engine.Handle(r.method, strings.Replace(r.path, "{id}", ":id", 1), func(c *gin.Context) {
+			c.Set(routeKey, r.id)
 			if err := s.serve(c, r); err != nil {
-				s.fail(humagin.Unwrap(c), err)
+				s.fail(c, err)
 			}
 		})
 	}
@@ -74,20 +72,24 @@ func New(useCases usecases.All, metrics prometheus.Registerer, log *slog.Logger)
 	return engine, nil
 }
 
-func (s *server) serve(c huma.Context, r route) error {
-	reply, err := s.answer(c, r)
+func (s *server) serve(c *gin.Context, r route) error {
+	call, err := s.admit(c, r)
+	if err != nil {
+		return err
+	}
+	reply, err := call(c.Request.Context())
 	if err != nil {
 		return err
 	}
 	if r.reply == nil {
-		c.SetStatus(http.StatusNoContent)
+		c.Status(http.StatusNoContent)
 		return nil
 	}
 	status := http.StatusOK
 	if saved, ok := reply.(api.SavedJob); ok && saved.Outcome == api.Created {
 		status = http.StatusCreated
 	}
-	return respond(humagin.Unwrap(c), status, jsonContentType, reply)
+	return respond(c, status, jsonContentType, reply)
 }
 
 func (s *server) fail(c *gin.Context, err error) {

@@ -81,3 +81,14 @@ func TestAShortKeyIsRefused(t *testing.T) {
 		t.Error("31 bytes were accepted")
 	}
 }
+
+func FuzzVerify(f *testing.F) {
+	tokens, others := must(New(key)), must(New(bytes.Repeat([]byte{8}, minKeyBytes)))
+	f.Add(must(others.Issue(app.Session{User: "admin", Began: time.Now()})).Token)
+	f.Add(must(jwt.NewWithClaims(jwt.SigningMethodNone, jwt.MapClaims{"sub": "admin"}).SignedString(jwt.UnsafeAllowNoneSignatureType)))
+	f.Fuzz(func(t *testing.T, token string) {
+		if session, err := tokens.Verify(token); !fault.Is(err, fault.Unauthenticated) || session != (app.Session{}) {
+			t.Fatalf("got %+v, %v", session, err)
+		}
+	})
+}

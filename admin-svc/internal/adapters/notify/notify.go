@@ -3,7 +3,6 @@
 package notify
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -13,12 +12,12 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/alerts"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -100,15 +99,10 @@ func redact(text string, address *url.URL, channel api.Channel) string {
 	for _, values := range address.Query() {
 		atLeast(4, values...)
 	}
-	// The longest goes first, in case it holds another.
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var pairs []string
 	for _, secret := range secrets {
-		if secret != "" {
-			pairs = append(pairs, secret, spec.Masked, url.QueryEscape(secret), spec.Masked)
-		}
+		secrets = append(secrets, url.QueryEscape(secret))
 	}
-	return signature.ReplaceAllString(strings.NewReplacer(pairs...).Replace(text), "sign="+spec.Masked)
+	return signature.ReplaceAllString(job.RedactValues(text, secrets), "sign="+spec.Masked)
 }
 
 // signature is DingTalk's, which is good for any message for an hour.

@@ -61,7 +61,7 @@ func (s *Store) Audit(ctx context.Context, query control.AuditQuery) ([]api.Audi
 		FROM audit WHERE ` + where + ` ORDER BY at DESC, id DESC LIMIT ` + arg(query.Limit)
 	return read(ctx, func(ctx context.Context) ([]api.AuditEntry, error) {
 		return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (e api.AuditEntry, err error) {
-			err = rows.Scan(instant{&e.At}, &e.ID, &e.Actor, &e.Action, &e.Subject, &e.Group, &e.Reason, &e.Refusal, (*[]byte)(&e.Before), (*[]byte)(&e.After))
+			err = rows.Scan(database.Instant(&e.At), &e.ID, &e.Actor, &e.Action, &e.Subject, &e.Group, &e.Reason, &e.Refusal, (*[]byte)(&e.Before), (*[]byte)(&e.After))
 			return e, err
 		}, statement, args...)
 	})
@@ -100,7 +100,7 @@ func (s *Store) PruneAudit(ctx context.Context, age time.Duration, refusals int)
 func (s *Store) deleteAudit(ctx context.Context, where string, args ...any) error {
 	statement := fmt.Sprintf(`DELETE FROM audit WHERE (at, id) IN (SELECT at, id FROM audit WHERE %s LIMIT %d)`, where, pruneBatch)
 	for {
-		result, err := s.db.Write.ExecContext(ctx, statement, args...)
+		result, err := s.db.Exec(ctx, statement, args...)
 		if err != nil {
 			return err
 		}

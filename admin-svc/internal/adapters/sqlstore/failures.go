@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/shared/database"
 )
 
 // Wait implements app.Failures.
@@ -19,7 +20,7 @@ func (s *Store) Wait(ctx context.Context, allowances []app.Allowance) (time.Dura
 		for _, allowance := range allowances {
 			ends := now
 			err := s.db.Read.QueryRowContext(ctx, `SELECT ends_at FROM login_failures WHERE bucket = $1 AND failures >= $2`,
-				allowance.Bucket, allowance.Failures).Scan(instant{&ends})
+				allowance.Bucket, allowance.Failures).Scan(database.Instant(&ends))
 			if err != nil && !errors.Is(err, sql.ErrNoRows) {
 				return 0, err
 			}
@@ -43,7 +44,7 @@ func (s *Store) Fail(ctx context.Context, allowances []app.Allowance, window tim
 				ON CONFLICT (bucket) DO UPDATE SET
 					failures = CASE WHEN f.ends_at > $3 THEN f.failures + 1 ELSE 1 END,
 					ends_at = CASE WHEN f.ends_at > $3 THEN f.ends_at ELSE excluded.ends_at END
-				RETURNING failures, ends_at`, allowance.Bucket, now.Add(window).UnixMicro(), now.UnixMicro()).Scan(&failures, instant{&ends})
+				RETURNING failures, ends_at`, allowance.Bucket, now.Add(window).UnixMicro(), now.UnixMicro()).Scan(&failures, database.Instant(&ends))
 			if err != nil {
 				return err
 			}

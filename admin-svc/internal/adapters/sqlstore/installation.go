@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/shared/database"
 )
 
 const plantTimeout = 30 * time.Second
@@ -16,7 +17,7 @@ func (s *Store) SigningKey(ctx context.Context) ([]byte, error) {
 	var key []byte
 	err := s.db.Read.QueryRowContext(ctx, `SELECT signing_key FROM installation`).Scan(&key)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
-		return nil, unavailable(err)
+		return nil, database.AsFault(err)
 	}
 	return key, nil
 }

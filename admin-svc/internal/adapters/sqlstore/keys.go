@@ -24,7 +24,7 @@ func (s *Store) Keyring(ctx context.Context) (app.Keyring, error) {
 func keys(ctx context.Context, q database.Querier) ([]app.Key, error) {
 	return database.Collect(ctx, q, func(rows *sql.Rows) (key app.Key, err error) {
 		var executors, groups, former []byte
-		if err := rows.Scan(&key.Name, &key.Hash, &executors, &groups, &former, instant{&key.CreatedAt}, instant{&key.RotatedAt}); err != nil {
+		if err := rows.Scan(&key.Name, &key.Hash, &executors, &groups, &former, database.Instant(&key.CreatedAt), database.Instant(&key.RotatedAt)); err != nil {
 			return key, err
 		}
 		err = errors.Join(json.Unmarshal(executors, &key.Executors), json.Unmarshal(groups, &key.Groups), json.Unmarshal(former, &key.Former))

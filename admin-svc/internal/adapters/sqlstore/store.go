@@ -5,15 +5,12 @@ import (
 	"context"
 	"database/sql"
 	"embed"
-	"errors"
-	"fmt"
 	"io/fs"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/hotaru/hotaru/shared/database"
-	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
 // timeout turns a database that hangs into an answer.
@@ -52,30 +49,17 @@ func (s *Store) Ready(ctx context.Context) error {
 	return err
 }
 
-// unavailable keeps the cause, which may name hosts, for the log alone.
-func unavailable(cause error) error {
-	return fmt.Errorf("%w: %w", fault.New(fault.Unavailable, "the database does not answer"), cause)
-}
-
-// readable passes on a fault, which is an answer. Any other error is the database's.
-func readable(err error) error {
-	if err == nil || errors.As(err, new(*fault.Error)) {
-		return err
-	}
-	return unavailable(err)
-}
-
 func read[T any](ctx context.Context, query func(context.Context) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	found, err := query(ctx)
-	return found, readable(err)
+	return found, database.AsFault(err)
 }
 
 func (s *Store) write(ctx context.Context, work func(context.Context, *sql.Tx) error) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	return readable(s.db.InTx(ctx, func(tx *sql.Tx) error { return work(ctx, tx) }))
+	return database.AsFault(s.db.InTx(ctx, func(tx *sql.Tx) error { return work(ctx, tx) }))
 }
 
 // inTurn is write for work that must see all that went before it, on any node.
@@ -95,18 +79,6 @@ func (s *Store) now(ctx context.Context, tx *sql.Tx) (now time.Time, err error) 
 	}
 	err = tx.QueryRowContext(ctx, `SELECT clock_timestamp()`).Scan(&now)
 	return now.UTC(), err
-}
-
-// instant scans a time, and leaves it alone for NULL.
-type instant struct{ into *time.Time }
-
-func (i instant) Scan(value any) error {
-	var micros sql.NullInt64
-	err := micros.Scan(value)
-	if micros.Valid {
-		*i.into = time.UnixMicro(micros.Int64).UTC()
-	}
-	return err
 }
 
 // comparableName turns a name that PostgreSQL would refuse even to compare into one that nothing has.

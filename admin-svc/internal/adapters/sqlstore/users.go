@@ -46,7 +46,7 @@ func (s *Store) Users(ctx context.Context) ([]app.User, error) {
 func users(ctx context.Context, q database.Querier, where string, args ...any) ([]app.User, error) {
 	rows, err := database.Collect(ctx, q, func(rows *sql.Rows) (user app.User, err error) {
 		var binding app.Binding
-		err = rows.Scan(&user.Name, &user.PasswordHash, &user.Stamp, &user.Disabled, instant{&user.CreatedAt}, &binding.Role, &binding.Group)
+		err = rows.Scan(&user.Name, &user.PasswordHash, &user.Stamp, &user.Disabled, database.Instant(&user.CreatedAt), &binding.Role, &binding.Group)
 		if binding.Role != "" {
 			user.Bindings = []app.Binding{binding}
 		}
@@ -71,7 +71,7 @@ func (s *Store) Tokens(ctx context.Context, user string) ([]app.Token, error) {
 
 func tokens(ctx context.Context, q database.Querier, user string) ([]app.Token, error) {
 	return database.Collect(ctx, q, func(rows *sql.Rows) (token app.Token, err error) {
-		err = rows.Scan(&token.User, &token.Name, &token.Hash, instant{&token.CreatedAt}, instant{&token.ExpiresAt})
+		err = rows.Scan(&token.User, &token.Name, &token.Hash, database.Instant(&token.CreatedAt), database.Instant(&token.ExpiresAt))
 		return token, err
 	}, `SELECT user_name, name, hash, created_at, expires_at FROM tokens WHERE user_name = $1`, user)
 }
@@ -115,8 +115,8 @@ func (s *Store) account(ctx context.Context, tx *sql.Tx, name string) (account a
 	if account.Now, err = s.now(ctx, tx); err != nil {
 		return account, err
 	}
-	err = tx.QueryRowContext(ctx, `SELECT count(*) FROM users JOIN bindings ON user_name = name
-		WHERE name <> $1 AND NOT disabled AND role = $2 AND job_group = $3`, name, string(app.Admin), app.AllGroups).Scan(&account.OtherAdmins)
+	err = tx.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM users WHERE name <> $1), count(*) FROM users JOIN bindings ON user_name = name
+		WHERE name <> $1 AND NOT disabled AND role = $2 AND job_group = $3`, name, string(app.Admin), app.AllGroups).Scan(&account.Others, &account.OtherAdmins)
 	return account, err
 }
 

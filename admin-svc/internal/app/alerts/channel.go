@@ -19,6 +19,8 @@ import (
 const (
 	maxURL  = 2048
 	maxText = 1024
+	// The tags of api.Channel state these too, for the API alone.
+	maxRecipients, maxGroups, maxKinds = 50, 1000, 16
 )
 
 var (
@@ -90,6 +92,9 @@ func check(doc api.Channel) error {
 		faults.Add("name", "must be 1 to 64 letters, digits, dots, dashes or underscores, and start with a letter or digit")
 	}
 	checkChoice(&faults, "type", doc.Type, channelTypes)
+	checkCount(&faults, "to", len(doc.To), maxRecipients)
+	checkCount(&faults, "groups", len(doc.Groups), maxGroups)
+	checkCount(&faults, "kinds", len(doc.Kinds), maxKinds)
 	for i, kind := range doc.Kinds {
 		checkChoice(&faults, fmt.Sprintf("kinds[%d]", i), kind, kinds)
 	}
@@ -106,6 +111,12 @@ func check(doc api.Channel) error {
 		faults.Add("type", "only email takes username, from and to")
 	}
 	return faults.Err()
+}
+
+func checkCount(faults *fault.Fields, path string, count, most int) {
+	if count > most {
+		faults.Add(path, "has %d items; the most is %d", count, most)
+	}
 }
 
 func checkChoice[T ~string](faults *fault.Fields, path string, value T, choices []T) {

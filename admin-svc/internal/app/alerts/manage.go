@@ -26,30 +26,33 @@ func authorise(caller app.Caller) error {
 	return caller.Require(app.Administer, app.AllGroups)
 }
 
-func (s *Service) setupFor(ctx context.Context, caller app.Caller) (Setup, error) {
+func (s *Service) setupFor(ctx context.Context, caller app.Caller, action string) (_ Setup, err error) {
+	defer caller.Audit(ctx, &app.Act{Action: action, Reads: true}, &err)
 	if err := authorise(caller); err != nil {
 		return Setup{}, err
 	}
 	return s.Setups.Setup(ctx)
 }
 
-func (s *Service) changeFor(ctx context.Context, caller app.Caller, reason string, decide func(Setup, time.Time) (Change, error)) error {
+// changeFor audits a refusal as act, and a change by its own entry.
+func (s *Service) changeFor(ctx context.Context, caller app.Caller, act app.Act, decide func(Setup, time.Time) (Change, error)) (err error) {
+	defer caller.Audit(ctx, &act, &err)
 	if err := authorise(caller); err != nil {
 		return err
 	}
-	if err := job.CheckText("reason", reason); err != nil {
+	if err := job.CheckText("reason", act.Reason); err != nil {
 		return err
 	}
 	return s.Setups.ChangeSetup(ctx, func(setup Setup, now time.Time) (Change, error) {
 		change, err := decide(setup, now)
-		change.Audit.Actor, change.Audit.Reason = caller.Actor(), strings.Trim(reason+"; "+change.Audit.Reason, "; ")
+		change.Audit.Actor, change.Audit.Reason = caller.Actor(), strings.Trim(act.Reason+"; "+change.Audit.Reason, "; ")
 		return change, err
 	})
 }
 
 // Channels returns a page of the channels, by name.
 func (s *Service) Channels(ctx context.Context, caller app.Caller, paging control.Paging) (api.Page[api.Channel], error) {
-	setup, err := s.setupFor(ctx, caller)
+	setup, err := s.setupFor(ctx, caller, "channel.read")
 	var shown []api.Channel
 	for _, channel := range setup.Channels {
 		shown = append(shown, channel.masked())
@@ -59,7 +62,7 @@ func (s *Service) Channels(ctx context.Context, caller app.Caller, paging contro
 
 // Channel returns one channel.
 func (s *Service) Channel(ctx context.Context, caller app.Caller, name string) (api.Channel, error) {
-	setup, err := s.setupFor(ctx, caller)
+	setup, err := s.setupFor(ctx, caller, "channel.read")
 	if err != nil {
 		return api.Channel{}, err
 	}
@@ -71,7 +74,7 @@ func (s *Service) Channel(ctx context.Context, caller app.Caller, name string) (
 // repeat. It is a Conflict if the host is not allowed.
 func (s *Service) PutChannel(ctx context.Context, caller app.Caller, name string, doc api.Channel, reason string) (api.Channel, error) {
 	var saved Channel
-	err := s.changeFor(ctx, caller, reason, func(setup Setup, now time.Time) (Change, error) {
+	err := s.changeFor(ctx, caller, app.Act{Action: "channel.save", Subject: name, Reason: reason}, func(setup Setup, now time.Time) (Change, error) {
 		if doc.Name != "" && doc.Name != name {
 			var faults fault.Fields
 			faults.Add("name", "%.64q is not the name in the path, %.64q", doc.Name, name)
@@ -106,7 +109,7 @@ func (s *Service) PutChannel(ctx context.Context, caller app.Caller, name string
 
 // DeleteChannel removes a channel, and gives up its pending deliveries.
 func (s *Service) DeleteChannel(ctx context.Context, caller app.Caller, name, reason string) error {
-	return s.changeFor(ctx, caller, reason, func(setup Setup, _ time.Time) (Change, error) {
+	return s.changeFor(ctx, caller, app.Act{Action: "channel.delete", Subject: name, Reason: reason}, func(setup Setup, _ time.Time) (Change, error) {
 		stored, err := setup.channel(name)
 		return Change{Delete: name, Audit: api.AuditEntry{Action: "channel.delete", Subject: name, Before: message.AuditValue(stored.masked())}}, err
 	})
@@ -117,7 +120,7 @@ func (s *Service) DeleteChannel(ctx context.Context, caller app.Caller, name, re
 func (s *Service) TestChannel(ctx context.Context, caller app.Caller, name string) (api.Delivery, error) {
 	var channel Channel
 	var notice api.Notice
-	err := s.changeFor(ctx, caller, "", func(setup Setup, now time.Time) (_ Change, err error) {
+	err := s.changeFor(ctx, caller, app.Act{Action: "channel.test", Subject: name}, func(setup Setup, now time.Time) (_ Change, err error) {
 		if channel, err = setup.channel(name); err != nil {
 			return Change{}, err
 		}
@@ -138,7 +141,7 @@ func (s *Service) TestChannel(ctx context.Context, caller app.Caller, name strin
 
 // Hosts returns a page of the allowed hosts, by name.
 func (s *Service) Hosts(ctx context.Context, caller app.Caller, paging control.Paging) (api.Page[api.AllowedHost], error) {
-	setup, err := s.setupFor(ctx, caller)
+	setup, err := s.setupFor(ctx, caller, "host.read")
 	var hosts []api.AllowedHost
 	for _, host := range setup.Hosts {
 		hosts = append(hosts, api.AllowedHost{Host: host})
@@ -149,7 +152,7 @@ func (s *Service) Hosts(ctx context.Context, caller app.Caller, paging control.P
 // Allow lets channels call a host. Allowing it twice is harmless.
 func (s *Service) Allow(ctx context.Context, caller app.Caller, text, reason string) (api.AllowedHost, error) {
 	host, malformed := parseHost(text)
-	return api.AllowedHost{Host: host}, s.changeFor(ctx, caller, reason, func(setup Setup, _ time.Time) (Change, error) {
+	return api.AllowedHost{Host: host}, s.changeFor(ctx, caller, app.Act{Action: "host.allow", Subject: host, Reason: reason}, func(setup Setup, _ time.Time) (Change, error) {
 		switch {
 		case malformed != nil || slices.Contains(setup.Hosts, host):
 			return Change{}, malformed
@@ -162,8 +165,8 @@ func (s *Service) Allow(ctx context.Context, caller app.Caller, text, reason str
 
 // Disallow undoes Allow. Channels that call the host stay, and their tries fail.
 func (s *Service) Disallow(ctx context.Context, caller app.Caller, text, reason string) error {
-	return s.changeFor(ctx, caller, reason, func(setup Setup, _ time.Time) (Change, error) {
-		host, err := parseHost(text)
+	host, err := parseHost(text)
+	return s.changeFor(ctx, caller, app.Act{Action: "host.disallow", Subject: host, Reason: reason}, func(setup Setup, _ time.Time) (Change, error) {
 		if err == nil && !slices.Contains(setup.Hosts, host) {
 			err = fault.New(fault.NotFound, "%s is not among the allowed hosts", host)
 		}
@@ -172,7 +175,8 @@ func (s *Service) Disallow(ctx context.Context, caller app.Caller, text, reason 
 }
 
 // Deliveries returns a page of the deliveries, newest first.
-func (s *Service) Deliveries(ctx context.Context, caller app.Caller, filter DeliveryFilter, paging control.Paging) (api.Page[api.Delivery], error) {
+func (s *Service) Deliveries(ctx context.Context, caller app.Caller, filter DeliveryFilter, paging control.Paging) (_ api.Page[api.Delivery], err error) {
+	defer caller.Audit(ctx, &app.Act{Action: "delivery.read", Reads: true}, &err)
 	if err := authorise(caller); err != nil {
 		return api.Page[api.Delivery]{}, err
 	}

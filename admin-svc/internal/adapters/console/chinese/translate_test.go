@@ -123,3 +123,14 @@ func BenchmarkTranslateATimelineLine(b *testing.B) {
 		chinese.Translate("Attempt 2 of item 7 timed out (it ran longer than 30m; the stop was confirmed).")
 	}
 }
+
+func FuzzTranslate(f *testing.F) {
+	for _, seed := range []string{`user "ada" may not edit job "a\"b"`, "the notice was rejected: the receiver answered 400", "Job bills is overdue. Why? 账单."} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if got := chinese.Translate(text); utf8.ValidString(text) && !utf8.ValidString(got) || (got == "") != (text == "") {
+			t.Fatalf("got %q", got)
+		}
+	})
+}

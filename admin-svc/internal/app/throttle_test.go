@@ -1,0 +1,61 @@
+package app
+
+import (
+	"context"
+	"net/netip"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/hotaru/hotaru/shared/domain/fault"
+)
+
+// stalled is a hasher that never gets to a password, and a count of failures that has none.
+type stalled struct {
+	Passwords
+	Failures
+}
+
+func (stalled) Matches(ctx context.Context, _, _ string) (bool, error) {
+	<-ctx.Done()
+	return false, ctx.Err()
+}
+
+func (stalled) Wait(context.Context, []Allowance) (time.Duration, error) { return 0, nil }
+
+func TestAFloodOfLoginsIsRefusedAtOnceAndOneAddressLeavesRoomForOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		logins := Logins{Passwords: stalled{}, Failures: stalled{}, Guesses: NewGuesses()}
+		ctx, hangUp := context.WithCancel(t.Context())
+		// try returns nil if the login waits for its turn.
+		try := func(ctx context.Context, network, host int) error {
+			ended := make(chan error, 1)
+			go func() {
+				_, err := logins.guess(ctx, "ada", User{}, "guess", netip.AddrFrom16([16]byte{0: 0xfd, 7: byte(network), 15: byte(host)}))
+				ended <- err
+			}()
+			if synctest.Wait(); len(ended) == 0 {
+				return nil
+			}
+			return <-ended
+		}
+		for network := range 4 {
+			for host := range 50 {
+				if err := try(ctx, network, host); err != nil {
+					t.Fatalf("login %d of network %d: %v", host, network, err)
+				}
+			}
+			if err := try(ctx, network, 50); !fault.Is(err, fault.Throttled) {
+				t.Errorf("one too many of network %d: %v", network, err)
+			}
+		}
+		if err := try(ctx, 4, 0); !fault.Is(err, fault.Unavailable) {
+			t.Errorf("one too many in all: %v", err)
+		}
+		hangUp()
+		synctest.Wait()
+		if err := try(t.Context(), 0, 0); err != nil {
+			t.Errorf("after the flood: %v", err)
+		}
+	})
+}
