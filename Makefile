@@ -50,8 +50,8 @@ fuzz: ## Fuzz each parser for FUZZTIME, 20s by default
 bench: servers ## Measure Hotaru beside River, for about 40 minutes (Linux); narrow it with WORK=burst
 	go test ./e2e/bench -v -count=1 -timeout=2h -run 'TestBench/$(WORK)' -full $(if $(WORK),,-chart $(CURDIR)/docs/performance.svg)
 
-dist: ## Build archives and their checksums for Linux, macOS and Windows into dist/
-	go run ./deployments/cmd/dist
+dist: ## Build archives and their checksums for Linux, macOS and Windows into dist/; or only PLATFORMS=linux/amd64
+	go run ./deployments/cmd/dist $(PLATFORMS)
 
 # golangci-lint takes folders, and does not know the pattern "work".
 lint: linter $(if $(WHOLE),lint-java) ## Run golangci-lint, go vet and the Java lint on code and tests

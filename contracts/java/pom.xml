@@ -4,7 +4,7 @@
 
   <groupId>io.github.hotaru.hotaru</groupId>
   <artifactId>hotaru-parent</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.1.0</version>
   <packaging>pom</packaging>
   <description>Hotaru's libraries for Java</description>
 

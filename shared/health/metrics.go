@@ -2,10 +2,11 @@ package health
 
 import (
 	"context"
-	"runtime/debug"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"github.com/hotaru/hotaru/shared/release"
 )
 
 var checkPassing = prometheus.NewDesc("hotaru_check_passing", "1 if that check of /readyz passes, else 0.", []string{"check"}, nil)
@@ -14,15 +15,11 @@ var checkPassing = prometheus.NewDesc("hotaru_check_passing", "1 if that check o
 func (c *Checks) Metrics() prometheus.Registerer { return c.metrics }
 
 func newRegistry(c *Checks) *prometheus.Registry {
-	version := "unknown"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		version = info.Main.Version
-	}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), checkCollector{c},
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
-			Name: "hotaru_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version},
+			Name: "hotaru_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": release.Version},
 		}, func() float64 { return 1 }),
 	)
 	return registry

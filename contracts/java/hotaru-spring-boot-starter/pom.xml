@@ -5,7 +5,7 @@
   <parent>
     <groupId>io.github.hotaru.hotaru</groupId>
     <artifactId>hotaru-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.1.0</version>
   </parent>
   <artifactId>hotaru-spring-boot-starter</artifactId>
   <description>Runs a Spring Boot 3 or 4 application's @HotaruJob methods</description>

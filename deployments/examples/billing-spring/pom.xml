@@ -30,7 +30,7 @@
     <dependency>
       <groupId>io.github.hotaru.hotaru</groupId>
       <artifactId>hotaru-spring-boot-starter</artifactId>
-      <version>0.1.0-SNAPSHOT</version>
+      <version>0.1.0</version>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -79,7 +79,7 @@
         <artifactId>maven-jar-plugin</artifactId>
         <version>3.4.2</version>
         <configuration>
-          <!-- Or the jar would keep an older snapshot of the starter. -->
+          <!-- Or the jar would keep an earlier build of the starter. -->
           <forceCreation>true</forceCreation>
         </configuration>
       </plugin>

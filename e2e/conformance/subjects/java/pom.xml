@@ -5,7 +5,7 @@
   <parent>
     <groupId>io.github.hotaru.hotaru</groupId>
     <artifactId>hotaru-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.1.0</version>
     <relativePath>../../../../contracts/java</relativePath>
   </parent>
   <artifactId>hotaru-conformance-subject</artifactId>
