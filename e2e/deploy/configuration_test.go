@@ -8,16 +8,18 @@ import (
 	"testing"
 )
 
-var settingRow = regexp.MustCompile("(?m)^\\| `(HOTARU_\\w+)` \\| `(--[a-z-]+)` \\|([^|]*)\\|")
+var settingRow = regexp.MustCompile("(?m)^\\| `(HOTARU_\\w+)` \\| `(--[a-z-]+)` \\|([^|]*)\\|([^|]*)\\|")
 
 func TestTheDocsListExactlyEachProgramsSettings(t *testing.T) {
 	page := read(t, "docs/configuration.md")
 	for program := range programs {
 		t.Run(program, func(t *testing.T) {
-			_, section, _ := strings.Cut(page, "\n## "+program)
-			section, _, _ = strings.Cut(section, "\n## ")
+			reader := strings.NewReplacer("hotaru", "serve", "-svc", "").Replace(program)
 			settings := settingsOf(t, program)
-			for _, row := range settingRow.FindAllStringSubmatch(section, -1) {
+			for _, row := range settingRow.FindAllStringSubmatch(page, -1) {
+				if !strings.Contains(row[4], reader) {
+					continue
+				}
 				variable, flag, fallback := row[1], row[2], strings.Trim(row[3], " `")
 				s, known := settings[variable]
 				delete(settings, variable)
