@@ -2,6 +2,9 @@
 MODULES := contracts shared scheduler-svc gateway-svc admin-svc deployments e2e
 COMMANDS := $(patsubst %,./%/...,$(wildcard $(addsuffix /cmd,scheduler-svc gateway-svc admin-svc deployments)))
 
+# As the archives and the tests build, so that all share what Go has cached.
+BUILD := CGO_ENABLED=0 go build -trimpath
+
 # Narrows test, test-fast and lint: make test PACKAGES=./shared/database/...
 PACKAGES := work
 
@@ -15,28 +18,28 @@ WHOLE := $(filter work,$(PACKAGES))
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help build run cluster test test-fast simulate chaos fuzz bench dist lint linter lint-java test-java install-java servers generate tidy clean
+.PHONY: help build run cluster test test-fast simulate chaos fuzz bench dist lint lint-go linter lint-java test-java install-java servers generate tidy clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build the programs into bin/
-	CGO_ENABLED=0 go build -o bin/ $(COMMANDS)
+	$(BUILD) -o bin/ $(COMMANDS)
 
 run: build ## Start Hotaru on SQLite, with an example billing service
-	CGO_ENABLED=0 go build -o bin/examples/ ./deployments/examples/demo ./deployments/examples/billing
+	$(BUILD) -o bin/examples/ ./deployments/examples/demo ./deployments/examples/billing
 	@exec bin/examples/demo
 
 cluster: servers build ## Start two of each service on PostgreSQL, Kafka and Redis, without containers
-	CGO_ENABLED=0 go build -o bin/examples/ ./e2e/cmd/cluster
+	$(BUILD) -o bin/examples/ ./e2e/cmd/cluster
 	@CGO_ENABLED=0 exec bin/examples/cluster
 
-# Go's result cache is off because it cannot see a change in a server, or in a program that a test builds.
-test: servers lint $(if $(WHOLE),test-java) ## Set up, lint, and run every test with the race detector
-	@.ci/test.sh $(if $(filter true,$(CI)),--no-skips) -race -count=1 -timeout=30m $(PACKAGES)
+# SUITE takes the flags of e2e/cmd/suite, such as -e2e=1 on a machine that is short of memory.
+test: servers lint-go $(if $(WHOLE),test-java build) ## Set up, lint, and run every test with the race detector
+	go run ./e2e/cmd/suite $(if $(filter true,$(CI)),-no-skips) $(SUITE) $(PACKAGES)
 
 test-fast: ## Run the tests that need no server
-	@.ci/test.sh -short -timeout=2m $(PACKAGES)
+	go run ./e2e/cmd/suite -short $(PACKAGES)
 
 simulate: ## Check the promises on 100,000 simulated histories; replay one with SEED=7
 	go test ./scheduler-svc/internal/simulation -v -count=1 -timeout=2h -run TestPromisesHold $(if $(SEED),-seed=$(SEED),-histories=100000)
@@ -53,10 +56,11 @@ bench: servers ## Measure Hotaru beside River, for about 40 minutes (Linux); nar
 dist: ## Build archives and their checksums for Linux, macOS and Windows into dist/; or only PLATFORMS=linux/amd64
 	go run ./deployments/cmd/dist $(PLATFORMS)
 
-# golangci-lint takes folders, and does not know the pattern "work".
-lint: linter $(if $(WHOLE),lint-java) ## Run golangci-lint, go vet and the Java lint on code and tests
+lint: lint-go $(if $(WHOLE),lint-java) ## Lint the Go and the Java, tests included
+
+# golangci-lint has go vet's checks. It takes folders, and does not know the pattern "work".
+lint-go: linter
 	"$(LINTER_DIR)/golangci-lint" run $(patsubst work,$(MODULES:%=./%/...),$(PACKAGES))
-	go vet $(PACKAGES)
 
 linter:
 	@test -x "$(LINTER_DIR)/golangci-lint" || { \
@@ -64,11 +68,10 @@ linter:
 		CGO_ENABLED=0 GOBIN="$(LINTER_DIR)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION); }
 
 lint-java: ## Run Checkstyle on all Java, and compile the libraries with every warning an error
-	@.ci/maven.sh "$(CACHE)" --optional --non-recursive checkstyle:check
-	@.ci/maven.sh "$(CACHE)" --optional test-compile
+	@.ci/maven.sh "$(CACHE)" --optional test-compile -Plint
 
-test-java: ## Run the JUnit tests of the Java libraries
-	@.ci/maven.sh "$(CACHE)" --optional test
+test-java: ## Run that lint, and the JUnit tests of the Java libraries
+	@.ci/maven.sh "$(CACHE)" --optional test -Plint
 
 install-java: ## Install the Java library and the Spring Boot starter into the local Maven repository
 	@.ci/maven.sh "$(CACHE)" install -Dmaven.test.skip

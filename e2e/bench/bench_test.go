@@ -26,7 +26,7 @@ import (
 var (
 	full  = flag.Bool("full", false, "measure at the full size")
 	runs  = flag.Int("runs", 3, "how many runs each median is of, with -full")
-	chart = flag.String("chart", "", "a file to draw the chart in")
+	chart = flag.String("chart", "", "a file to draw the chart in, with -full")
 )
 
 func TestMain(m *testing.M) { testserver.Main(m) }
@@ -46,15 +46,18 @@ type bench struct {
 }
 
 func TestBench(t *testing.T) {
-	b := &bench{size: size{runs: 1, burst: 100, perSecond: 20, seconds: 1, idleJobs: 500, executors: 20, history: 5000, lead: 2 * time.Second}, results: results{}}
+	b := &bench{size: size{runs: 1, burst: 100, perSecond: 20, seconds: 1, idleJobs: 500, executors: 20, history: 5000, lead: 5 * time.Second}}
+	b.results.runs = map[string][]figures{}
+	settings := []string{"fsync=off", "jit=off"}
 	if *full {
 		// Idling for over two minutes takes in the collection that Go forces.
 		b.size = size{
 			runs: *runs, burst: 50_000, perSecond: 1000, seconds: 20, idleJobs: 1_000_000, executors: 5000, history: 10_000_000,
 			lead: 4 * time.Second, idleFor: 125 * time.Second,
 		}
+		settings = []string{"shared_buffers=1GB", "max_wal_size=8GB", "jit=off"}
 	}
-	b.postgres = testserver.StartPostgres(t, "shared_buffers=1GB", "max_wal_size=8GB", "jit=off")
+	b.postgres = testserver.StartPostgres(t, settings...)
 	harness.Program(t, workerProgram)
 
 	// The systems take turns, so that a slow spell of the machine falls on all of them.
@@ -76,27 +79,35 @@ func TestBench(t *testing.T) {
 	} {
 		for range b.runs {
 			for _, name := range slices.Sorted(maps.Keys(works)) {
-				t.Run(name, func(t *testing.T) { b.results.add(t, name, works[name](t)) })
+				runWork(t, name, func(t *testing.T) { b.results.add(t, name, works[name](t)) })
 			}
 		}
 	}
-	t.Run("history", b.longHistory)
+	runWork(t, "history", b.longHistory)
 	for range b.runs {
-		t.Run("crowd", func(t *testing.T) { b.results.add(t, "crowd", b.crowd(t)) })
+		runWork(t, "crowd", func(t *testing.T) { b.results.add(t, "crowd", b.crowd(t)) })
 	}
-	t.Run("idle", b.idle)
+	runWork(t, "idle", b.idle)
 
-	if t.Failed() {
+	if !*full || t.Failed() {
 		return // A median without the failed run would flatter.
 	}
-	if *full {
-		fmt.Print(b.results.table())
-	}
+	fmt.Print(b.results.table())
 	if *chart != "" {
 		if err := os.WriteFile(*chart, []byte(b.results.chart()), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
+}
+
+// runWork gives a work the machine to itself only if its figures count.
+func runWork(t *testing.T, name string, work func(*testing.T)) {
+	t.Run(name, func(t *testing.T) {
+		if !*full {
+			t.Parallel()
+		}
+		work(t)
+	})
 }
 
 // installation is Hotaru with its default settings.

@@ -124,7 +124,10 @@ func (b *bench) river(t *testing.T, count int, apart time.Duration, tuning ...st
 	worker := harness.Start(t, "river", nil, append([]string{harness.Program(t, workerProgram), "-river", url, "-count", strconv.Itoa(count)}, tuning...)...)
 
 	// River makes scheduled jobs available ahead of their time, in a pass every 5 s.
-	due, jobs := b.dueTime(count).Add(b.lead), make([]river.InsertManyParams, count)
+	due, jobs := b.dueTime(count), make([]river.InsertManyParams, count)
+	if *full {
+		due = due.Add(b.lead)
+	}
 	for i := range jobs {
 		jobs[i] = river.InsertManyParams{Args: stopwatch.RiverJob{Key: strconv.Itoa(i)}, InsertOpts: &river.InsertOpts{ScheduledAt: due.Add(time.Duration(i) * apart)}}
 	}

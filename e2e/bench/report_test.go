@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -15,21 +16,26 @@ import (
 type figures map[string]float64
 
 // results has the runs of each work.
-type results map[string][]figures
+type results struct {
+	mu   sync.Mutex
+	runs map[string][]figures
+}
 
-func (r results) add(t *testing.T, work string, run figures) {
+func (r *results) add(t *testing.T, work string, run figures) {
 	line := work
 	for _, name := range slices.Sorted(maps.Keys(run)) {
 		line += fmt.Sprintf(" %s=%.3g", name, run[name])
 	}
 	t.Log(line)
-	r[work] = append(r[work], run)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.runs[work] = append(r.runs[work], run)
 }
 
 // median is NaN for work that was not run.
-func (r results) median(work, figure string) float64 {
+func (r *results) median(work, figure string) float64 {
 	var values []float64
-	for _, run := range r[work] {
+	for _, run := range r.runs[work] {
 		values = append(values, run[figure])
 	}
 	if slices.Sort(values); len(values) == 0 {
@@ -43,7 +49,7 @@ var systems = []struct{ key, name string }{
 }
 
 // table returns the medians, and each target with whether it is met, as Markdown.
-func (r results) table() string {
+func (r *results) table() string {
 	var out strings.Builder
 	row := func(format string, args ...any) { fmt.Fprintf(&out, "| "+format+" |\n", args...) }
 	m := r.median
@@ -92,7 +98,7 @@ func (r results) table() string {
 }
 
 // chart returns the headline figures as bars, in SVG.
-func (r results) chart() string {
+func (r *results) chart() string {
 	var out strings.Builder
 	out.WriteString(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 640 290" font-family="sans-serif" font-size="13" fill="#222">` + "\n" +
 		`<rect width="640" height="290" rx="8" fill="#fff"/>` + "\n")

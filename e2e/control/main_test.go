@@ -18,9 +18,7 @@ func TestMain(m *testing.M) { testserver.Main(m) }
 
 // inEachShape gives run an installation of each shape.
 func inEachShape(t *testing.T, run func(*testing.T, *harness.Hotaru)) {
-	t.Parallel()
-	testserver.Databases(t, func(t *testing.T, store database.Config) {
-		t.Parallel()
+	harness.OnBothStores(t, func(t *testing.T, store database.Config) {
 		h, _ := harness.Serve(t, store)
 		run(t, h)
 	})

@@ -107,6 +107,7 @@ func callURLs(containers []container, program string) string {
 }
 
 func TestTheRealProgramsAnswerEveryProbe(t *testing.T) {
+	t.Parallel()
 	_, single := harness.Serve(t, database.Config{DataDir: t.TempDir()})
 	cluster := harness.StartCluster(t, harness.Backing{
 		DatabaseURL: testserver.PostgresURL(t), RedisURL: testserver.RedisURL(t), Brokers: testserver.KafkaBrokers(t),

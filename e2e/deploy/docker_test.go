@@ -97,7 +97,9 @@ func TestEachDockerfileBuildsItsEntrypointFromTheBuildContext(t *testing.T) {
 			t.Errorf("%s is built on %q, but go.work asks for Go %s", program, file["FROM"][0], goVersion)
 		}
 		build := exec.Command("sh", "-c", regexp.MustCompile(`--mount=\S+`).ReplaceAllString(file["RUN"][0], ""))
-		build.Dir, build.Env = folder, append(os.Environ(), "GOWORK=", "TARGETOS="+runtime.GOOS, "TARGETARCH="+runtime.GOARCH)
+		build.Dir, build.Env = folder, append(os.Environ(), "GOWORK=", "TARGETOS="+runtime.GOOS, "TARGETARCH="+runtime.GOARCH,
+			// Without -trimpath the folder is part of each key in Go's cache, and every run would compile everything.
+			"GOFLAGS="+os.Getenv("GOFLAGS")+" -trimpath '-ldflags=-s -w'")
 		if output, err := build.CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v\n%s", build, err, output)
 		}

@@ -54,7 +54,7 @@ func settingsOf(t *testing.T, program string) map[string]setting {
 	if program == "hotaru" {
 		args = []string{"serve", "--help"}
 	}
-	help := string(harness.Must(exec.Command(harness.Program(t, programs[program]), args...).Output())(t))
+	help := string(harness.Must(exec.Command(harness.PlainProgram(t, programs[program]), args...).Output())(t))
 	help, _, _ = strings.Cut(help, "Client flags:")
 	usage, _, _ := strings.Cut(help, "\n")
 

@@ -12,7 +12,7 @@ import (
 )
 
 func TestALostPasswordIsResetFromTheHostWhileTheServerRuns(t *testing.T) {
-	onBothStores(t, func(t *testing.T, store database.Config) {
+	harness.OnBothStores(t, func(t *testing.T, store database.Config) {
 		h, _ := harness.Serve(t, store)
 		former, host := logIn(t, h, "admin", h.Password), onHost(t, store)
 		script := openTerminal(t, h, "HOTARU_TOKEN="+former.run("tokens", "create", "ci").expect(ok).Stdout)

@@ -73,7 +73,7 @@ func billingWindow(slots int) (file string, stamps []string) {
 }
 
 func TestAnIncidentIsNoticedExplainedRepairedAndAudited(t *testing.T) {
-	onBothStores(t, func(t *testing.T, store database.Config) {
+	harness.OnBothStores(t, func(t *testing.T, store database.Config) {
 		const job, alert, recovery = "billing.daily", "alert deadline billing.daily", "recovery deadline billing.daily"
 		pager, began := startPager(t), time.Now()
 		h, _ := harness.Serve(t, store)

@@ -10,6 +10,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/e2e/harness"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/testserver"
 )
 
 // procedure is how docs/operations.md says that one kind of store is saved and put back.
@@ -27,11 +28,9 @@ func procedureFor(t *testing.T, store database.Config) procedure {
 		}
 	}
 	tool := func(name string, args ...string) func() {
-		if _, err := exec.LookPath(name); err != nil {
-			t.Skip(err)
-		}
+		program := testserver.PostgresTool(t, name)
 		return func() {
-			if output, err := exec.CommandContext(t.Context(), name, append([]string{"--dbname", store.URL}, args...)...).CombinedOutput(); err != nil {
+			if output, err := exec.CommandContext(t.Context(), program, append([]string{"--dbname", store.URL}, args...)...).CombinedOutput(); err != nil {
 				t.Fatalf("%s: %v\n%s", name, err, output)
 			}
 		}
@@ -47,7 +46,7 @@ func procedureFor(t *testing.T, store database.Config) procedure {
 }
 
 func TestARestoreRaisesTheTokensHoldsFiringAndRunsNoSlotTwice(t *testing.T) {
-	onBothStores(t, func(t *testing.T, store database.Config) {
+	harness.OnBothStores(t, func(t *testing.T, store database.Config) {
 		procedure, began := procedureFor(t, store), time.Now()
 		h, server := harness.Serve(t, store)
 		h.StartRecorder("a")

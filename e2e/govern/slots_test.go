@@ -12,7 +12,7 @@ import (
 )
 
 func TestSlotsDueAreExecutionsAndSlotsInGapsAcrossEditsAndPauses(t *testing.T) {
-	onBothStores(t, func(t *testing.T, store database.Config) {
+	harness.OnBothStores(t, func(t *testing.T, store database.Config) {
 		h, _ := harness.Serve(t, store)
 		h.StartRecorder("a")
 		admin := logIn(t, h, "admin", h.Password)

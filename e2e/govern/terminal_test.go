@@ -12,7 +12,6 @@ import (
 	"github.com/hotaru/hotaru/e2e/harness"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/loop"
-	"github.com/hotaru/hotaru/shared/testserver"
 )
 
 // The exit codes that docs/cli.md promises.
@@ -27,14 +26,6 @@ const (
 	executionFailed
 	findings
 )
-
-func onBothStores(t *testing.T, run func(*testing.T, database.Config)) {
-	t.Parallel()
-	testserver.Databases(t, func(t *testing.T, store database.Config) {
-		t.Parallel()
-		run(t, store)
-	})
-}
 
 // terminal is one person's shell, with the login that it has saved.
 type terminal struct {

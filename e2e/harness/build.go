@@ -28,11 +28,25 @@ const (
 	RecorderProgram  = "e2e/cmd/recorder"
 )
 
-// buildFolder outlasts the tests, since go build does not link a program that is up to date.
-const buildFolder = "bin/test"
+// BuildFolder outlasts the tests, since go build does not link a program that is up to date.
+const BuildFolder = "bin/test"
 
-// thisRun names the run that the test binary is part of. .ci/test.sh gives all of its binaries the same.
-var thisRun = cmp.Or(os.Getenv("HOTARU_TEST_RUN"), rand.Text())
+// RunVariable names the run that a test binary is part of. Without it, the binary is a run of its own.
+const RunVariable = "HOTARU_TEST_RUN"
+
+var thisRun = cmp.Or(os.Getenv(RunVariable), rand.Text())
+
+// RaceFlags builds with the race detector, but leaves some libraries as fast as they are shipped. SQLite's
+// engine keeps its memory outside Go's heap, where the detector sees no race, and Argon2 shares none.
+// The Go driver above that engine is watched.
+var RaceFlags = []string{
+	"-race",
+	"-trimpath", // so that every clone finds the same packages in Go's cache
+	"-gcflags=modernc.org/sqlite/lib=-race=false",
+	"-gcflags=modernc.org/libc/...=-race=false",
+	"-gcflags=modernc.org/memory=-race=false",
+	"-gcflags=golang.org/x/crypto/argon2=-race=false",
+}
 
 var workspace = sync.OnceValues(func() ([]byte, error) { return exec.Command("go", "env", "GOWORK").Output() })
 
@@ -48,7 +62,7 @@ func Program(t testing.TB, pkg string) string {
 	if info, _ := debug.ReadBuildInfo(); !slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		return PlainProgram(t, pkg)
 	}
-	return goBuild(t, "race", pkg, nil, "-race")
+	return goBuild(t, "race", pkg, nil, RaceFlags...)
 }
 
 // PlainProgram is Program as it is shipped, without the race detector. That suits a
@@ -63,7 +77,7 @@ func goBuild(t testing.TB, kind, pkg string, env []string, flags ...string) stri
 	if testing.Short() {
 		t.Skip("builds and runs the real programs, and -short is set")
 	}
-	program := filepath.Join(Root(t), buildFolder, kind, pkg, path.Base(pkg))
+	program := filepath.Join(Root(t), BuildFolder, kind, pkg, path.Base(pkg))
 	cmd := exec.Command("go", slices.Concat([]string{"build", "-ldflags=-s -w", "-o", program}, flags, []string{"./" + pkg})...)
 	cmd.Dir, cmd.Env = Root(t), append(os.Environ(), env...)
 	buildOnce(t, program, cmd)
@@ -74,7 +88,7 @@ func goBuild(t testing.TB, kind, pkg string, env []string, flags ...string) stri
 // Commands that name the same turn never overlap, even in different test binaries.
 func buildOnce(t testing.TB, turn string, cmd *exec.Cmd) {
 	t.Helper()
-	notes := filepath.Join(Root(t), buildFolder, "notes")
+	notes := filepath.Join(Root(t), BuildFolder, "notes")
 	if err := os.MkdirAll(notes, 0o755); err != nil {
 		t.Fatal(err)
 	}

@@ -85,7 +85,7 @@ func (f *Firefly) AwaitOutput(t testing.TB, text string) {
 // compileFirefly returns the folder of the application's classes.
 func compileFirefly(t testing.TB, jars string) string {
 	t.Helper()
-	classes := filepath.Join(Root(t), buildFolder, "firefly")
+	classes := filepath.Join(Root(t), BuildFolder, "firefly")
 	sources := Must(filepath.Glob(filepath.Join(Root(t), "e2e/peers/firefly/example/*.java")))(t)
 	javac := filepath.Join(testserver.JDK(t, 21), "bin/javac")
 	buildOnce(t, classes, exec.Command(javac, append([]string{"--release", "21", "-proc:none", "-cp", jars, "-d", classes}, sources...)...))

@@ -1,12 +1,8 @@
 package harness
 
 import (
-	"bytes"
-	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -166,84 +162,9 @@ func (h *Hotaru) Logs(id string) string {
 	return text.String()
 }
 
-// Result is how a command ended.
-type Result struct {
-	Stdout, Stderr string
-	Code           int
-}
-
-// Expect ends the test unless the command succeeded or failed as said, and printed all of the words.
-func (r Result) Expect(t testing.TB, succeeds bool, words ...string) {
-	t.Helper()
-	if (r.Code == 0) != succeeds || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(r.Stdout+r.Stderr, word) }) {
-		t.Fatalf("want success=%v and %q, got %+v", succeeds, words, r)
-	}
-}
-
-// CLI runs the hotaru command against this installation.
-func (h *Hotaru) CLI(args ...string) Result {
-	h.t.Helper()
-	return RunCLI(h.t, []string{"HOTARU_URL=" + h.API.URL, "HOTARU_TOKEN=" + h.API.Token}, "", args...)
-}
-
-// RunCLI runs the hotaru command to its end.
-func RunCLI(t testing.TB, env []string, stdin string, args ...string) Result {
-	t.Helper()
-	program := PlainProgram(t, HotaruProgram)
-	ctx, cancel := context.WithTimeout(t.Context(), Patience)
-	defer cancel()
-	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = environment(append([]string{"XDG_CONFIG_HOME=" + t.TempDir()}, env...))
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
-	if err := cmd.Run(); cmd.ProcessState == nil {
-		t.Fatal(err)
-	}
-	return Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: cmd.ProcessState.ExitCode()}
-}
-
-// Await calls check until it returns nil.
-func Await(t testing.TB, check func() error) {
-	t.Helper()
-	testserver.Eventually(t, Patience, check)
-}
-
-// AwaitThat waits until a condition, which what describes, holds.
-func AwaitThat(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	Await(t, func() error {
-		if !holds() {
-			return errors.New("still waiting until " + what)
-		}
-		return nil
-	})
-}
-
 // During returns the installation as a subtest sees it.
 func (h *Hotaru) During(t testing.TB) *Hotaru {
 	sub := *h
 	sub.t = t
 	return &sub
-}
-
-// Must takes the results of a call, and gives a function that returns the value or fails the test.
-func Must[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
-// All returns every item of a list.
-func All[T any](ctx context.Context, list client.List[T]) (items []T, err error) {
-	for item, err := range list.All(ctx) {
-		if err != nil {
-			return nil, err
-		}
-		items = append(items, item)
-	}
-	return items, nil
 }

@@ -19,6 +19,7 @@ func TestANewKeyAdmitsOnlyItsExecutorUntilItIsRevoked(t *testing.T) {
 	idle := func(context.Context, *executor.Execution) error { return nil }
 	for name, start := range shapes {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			h := start(t)
 			h.Key = harness.Must(h.API.CreateKey(t.Context(), api.KeyRequest{Name: "billing", Executors: []string{"billing"}}))(t).Secret
 			offer(t, h, executor.Config{}, idle)

@@ -65,6 +65,7 @@ func TestMetricsCountWhatHappensAndAreThoseThatRulesPanelsAndDocsName(t *testing
 	const burst = 400
 	for name, start := range shapes {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			h := start(t, "HOTARU_OTLP_ENDPOINT="+newReceiver(t).url)
 			offer(t, h, executor.Config{}, func(_ context.Context, e *executor.Execution) error {
 				if e.Job == "manual" {
@@ -72,7 +73,7 @@ func TestMetricsCountWhatHappensAndAreThoseThatRulesPanelsAndDocsName(t *testing
 				}
 				return nil
 			})
-			soon := time.Now().Add(5 * time.Second)
+			soon := time.Now().Add(10 * time.Second)
 			job := func(id string, at time.Time) spec.Job {
 				return spec.Job{ID: id, Executor: "billing", Handler: "work", Schedule: spec.Schedule{At: at.Format(time.RFC3339)}}
 			}

@@ -97,6 +97,7 @@ func TestAHandlersSpanIsUnderItsAttemptsAndSecretsStayOut(t *testing.T) {
 	const secret = "hunter2"
 	for name, start := range shapes {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			spans := newReceiver(t)
 			h := start(t, "HOTARU_OTLP_ENDPOINT="+spans.url)
 			exporter := harness.Must(otlptracehttp.New(t.Context(), otlptracehttp.WithEndpointURL(spans.url+"/v1/traces")))(t)

@@ -37,7 +37,7 @@ func write(t *testing.T, content string) string {
 }
 
 func TestAnOperatorWorksThroughTheCommandLine(t *testing.T) {
-	onBothStores(t, func(t *testing.T, store database.Config) {
+	harness.OnBothStores(t, func(t *testing.T, store database.Config) {
 		const daily = "com.example.BillingJobs#billingHandler:daily"
 		h, _ := harness.Serve(t, store)
 		h.StartRecorder("a")

@@ -13,20 +13,10 @@ import (
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/e2e/harness"
 	"github.com/hotaru/hotaru/shared/database"
-	"github.com/hotaru/hotaru/shared/testserver"
 )
 
-// onBothStores runs a test on each store, beside the other tests.
-func onBothStores(t *testing.T, run func(*testing.T, database.Config)) {
-	t.Parallel()
-	testserver.Databases(t, func(t *testing.T, store database.Config) {
-		t.Parallel()
-		run(t, store)
-	})
-}
-
 func TestEachSlotStartsOnceThoughTheServerIsKilledAgainAndAgain(t *testing.T) {
-	onBothStores(t, func(t *testing.T, store database.Config) {
+	harness.OnBothStores(t, func(t *testing.T, store database.Config) {
 		h, server := harness.Serve(t, store)
 		h.StartRecorder("a")
 		h.StartRecorder("b")
@@ -51,7 +41,7 @@ func TestEachSlotStartsOnceThoughTheServerIsKilledAgainAndAgain(t *testing.T) {
 }
 
 func TestSIGTERMStopsCleanlyAndARunningHandlerOutlivesTheRestart(t *testing.T) {
-	onBothStores(t, func(t *testing.T, store database.Config) {
+	harness.OnBothStores(t, func(t *testing.T, store database.Config) {
 		h, server := harness.Serve(t, store, "HOTARU_LOG_FORMAT=json")
 		h.StartRecorder("a")
 		h.Apply(spec.Job{ID: "long"})
@@ -99,25 +89,28 @@ func TestAnExecutorThatDiesLosesItsAttemptAndAnotherRetriesIt(t *testing.T) {
 }
 
 func TestABurstStartsEachJobOnceThoughTheServerDiesInIt(t *testing.T) {
-	onBothStores(t, func(t *testing.T, store database.Config) {
+	harness.OnBothStores(t, func(t *testing.T, store database.Config) {
 		const count = 3000
 		h, server := harness.Serve(t, store)
 		h.StartRecorder("a")
 		jobs := make([]spec.Job, count)
 		for i := range jobs {
-			jobs[i] = spec.Job{ID: fmt.Sprint("bill.", i), Schedule: spec.Schedule{At: time.Now().Add(time.Minute).Format(time.RFC3339)}}
+			jobs[i] = spec.Job{ID: fmt.Sprint("bill.", i), Schedule: spec.Schedule{At: time.Now().Add(time.Hour).Format(time.RFC3339)}}
 		}
 		// Saving them once shows how long it takes here.
 		began := time.Now()
 		h.Apply(jobs...)
-		due := time.Now().Add(2*time.Since(began) + 3*time.Second).Format(time.RFC3339)
+		due := time.Now().Add(2*time.Since(began) + 5*time.Second).Truncate(time.Second)
 		for i := range jobs {
-			jobs[i].Schedule.At = due
+			jobs[i].Schedule.At = due.Format(time.RFC3339)
 		}
 		h.Apply(jobs...)
+		// A wait polls most often at its start, and the kill must come within the burst.
+		time.Sleep(time.Until(due))
 		harness.AwaitThat(t, "the burst has begun", func() bool { return len(h.Starts("")) > 0 })
 		server.Kill()
 		server.Start()
+		harness.AwaitThat(t, "all have ended", func() bool { return len(h.Ends("")) >= count })
 		harness.AwaitThat(t, "all have succeeded", func() bool {
 			succeeded, _ := harness.All(t.Context(), h.API.Executions(client.ExecutionFilter{State: api.Succeeded}))
 			return len(succeeded) == count

@@ -20,6 +20,9 @@ import (
 // kafkaVersion must agree with .ci/servers.sh. HOTARU_TEST_KAFKA_VERSION overrides both.
 const kafkaVersion = "4.1.1"
 
+// lentKafka is the variable with the address of LendKafka's broker.
+const lentKafka = "HOTARU_TEST_KAFKA_BROKER"
+
 var (
 	javaInstallation = installation{name: "openjdk", program: "java", patterns: []string{"/opt/homebrew/opt/openjdk*/bin", "/usr/local/opt/openjdk*/bin"}}
 	kcatInstallation = installation{name: "kcat", program: "kcat"}
@@ -44,8 +47,8 @@ type kafkaSetup struct {
 	formatArgs []string
 }
 
-// KafkaBrokers returns the address of a broker that the whole test binary shares.
-// Tests keep apart by namespace. It needs Main.
+// KafkaBrokers returns the address of a broker that the whole test binary shares, and
+// other binaries too after LendKafka. Tests keep apart by namespace. It needs Main.
 func KafkaBrokers(t testing.TB) []string {
 	t.Helper()
 	return SharedKafka(t).Brokers()
@@ -55,7 +58,25 @@ func KafkaBrokers(t testing.TB) []string {
 func SharedKafka(t testing.TB) *Kafka {
 	t.Helper()
 	java, jars := requireKafka(t)
+	if addr := os.Getenv(lentKafka); addr != "" {
+		return &Kafka{addr: addr}
+	}
 	return sharedKafka.get(t, func() (*Kafka, error) { return newKafka(java, jars, kafkaSetup{}) })
+}
+
+// LendKafka starts a broker for other processes to share, which saves each of them a JVM's start.
+// They need env. If Kafka is not installed env is empty, and their tests say so.
+func LendKafka() (env []string, stop func() error, err error) {
+	programs, hasJava := javaInstallation.find()
+	jars, hasJars := kafkaJars()
+	if !hasJava || !hasJars {
+		return nil, func() error { return nil }, nil
+	}
+	k, err := newKafka(filepath.Join(programs, "java"), jars, kafkaSetup{})
+	if err != nil {
+		return nil, nil, err
+	}
+	return []string{lentKafka + "=" + k.addr}, k.destroy, nil
 }
 
 // StartKafka starts a broker for this test alone, which may therefore stop it.
@@ -131,15 +152,17 @@ func (k *Kafka) catchUp(t testing.TB) {
 func requireKafka(t testing.TB) (java, jars string) {
 	t.Helper()
 	java = filepath.Join(javaInstallation.require(t), "java")
-	jars = filepath.Join(serverCache(), "kafka", cmp.Or(os.Getenv("HOTARU_TEST_KAFKA_VERSION"), kafkaVersion))
-	if _, err := os.Stat(jars); err != nil {
-		end := t.Skipf
-		if os.Getenv("CI") == "true" {
-			end = t.Fatalf
-		}
-		end("needs Kafka's jars in %s; `make test` installs them", jars)
+	jars, found := kafkaJars()
+	if !found {
+		missing(t, "needs Kafka's jars in %s; `make test` installs them", jars)
 	}
 	return java, jars
+}
+
+func kafkaJars() (folder string, found bool) {
+	folder = filepath.Join(serverCache(), "kafka", cmp.Or(os.Getenv("HOTARU_TEST_KAFKA_VERSION"), kafkaVersion))
+	_, err := os.Stat(folder)
+	return folder, err == nil
 }
 
 func newKafka(java, jars string, setup kafkaSetup) (*Kafka, error) {

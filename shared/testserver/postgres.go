@@ -61,7 +61,8 @@ func PostgresURL(t testing.TB) string {
 	t.Helper()
 	programs := postgresInstallation.require(t)
 	p := sharedPostgres.get(t, func() (*Postgres, error) {
-		return newPostgres(programs, []string{"fsync=off", "full_page_writes=off"})
+		// Any other method would cost the server thousands of hashes for every connection.
+		return newPostgres(programs, "md5", []string{"fsync=off", "full_page_writes=off", "jit=off"})
 	})
 	name := p.createDatabase(t)
 	t.Cleanup(func() {
@@ -77,7 +78,13 @@ func PostgresURL(t testing.TB) string {
 func StartPostgres(t testing.TB, settings ...string) *Postgres {
 	t.Helper()
 	programs := postgresInstallation.require(t)
-	return private(t, func() (*Postgres, error) { return newPostgres(programs, settings) })
+	return private(t, func() (*Postgres, error) { return newPostgres(programs, "password", settings) })
+}
+
+// PostgresTool returns the path of a program that comes with the server, such as pg_dump.
+func PostgresTool(t testing.TB, name string) string {
+	t.Helper()
+	return filepath.Join(postgresInstallation.require(t), name)
 }
 
 // NewDatabase returns a superuser's URL for a new, empty database.
@@ -104,7 +111,7 @@ func (p *Postgres) Start(t testing.TB) {
 	}
 }
 
-func newPostgres(programs string, settings []string) (*Postgres, error) {
+func newPostgres(programs, auth string, settings []string) (*Postgres, error) {
 	addr, err := ports.take()
 	if err != nil {
 		return nil, err
@@ -116,7 +123,7 @@ func newPostgres(programs string, settings []string) (*Postgres, error) {
 		return nil, err
 	}
 	p := &Postgres{sandbox: box, programs: programs, addr: addr, password: rand.Text(), settings: settings}
-	if err = p.initialize(); err == nil {
+	if err = p.initialize(auth); err == nil {
 		err = p.serve()
 	}
 	if err != nil {
@@ -127,12 +134,12 @@ func newPostgres(programs string, settings []string) (*Postgres, error) {
 
 // initialize sets a password because a superuser can run programs, and other
 // users of this machine can reach the port.
-func (p *Postgres) initialize() error {
+func (p *Postgres) initialize(auth string) error {
 	if err := p.writeFile("password", p.password); err != nil {
 		return err
 	}
 	return p.run(filepath.Join(p.programs, "initdb"), "--pgdata=data", "--no-sync", "--encoding=UTF8", "--locale=C",
-		"--username="+postgresUser, "--auth=password", "--pwfile=password")
+		"--username="+postgresUser, "--auth="+auth, "--pwfile=password")
 }
 
 func (p *Postgres) serve() error {

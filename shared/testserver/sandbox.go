@@ -153,7 +153,7 @@ func (s *sandbox) withLog(err error) error {
 func (p *process) awaitReady(ready func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
-	for {
+	for began := time.Now(); ; {
 		err := ready(ctx)
 		if err == nil {
 			return nil
@@ -163,7 +163,7 @@ func (p *process) awaitReady(ready func(context.Context) error) error {
 			return fmt.Errorf("it ended with %s", p.cmd.ProcessState)
 		case <-ctx.Done():
 			return fmt.Errorf("not ready within %s: %w", startTimeout, err)
-		case <-time.After(pollInterval):
+		case <-time.After(pauseAfter(time.Since(began))):
 		}
 	}
 }

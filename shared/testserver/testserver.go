@@ -41,8 +41,8 @@ func Main(m *testing.M) {
 	os.Exit(code)
 }
 
-// AtExit has Main call cleanUp after the last test.
-func AtExit(cleanUp func() error) {
+// atExit has Main call cleanUp after the last test.
+func atExit(cleanUp func() error) {
 	binary.mu.Lock()
 	defer binary.mu.Unlock()
 	binary.atExit = append(binary.atExit, cleanUp)
@@ -68,7 +68,7 @@ func (s *shared[S]) get(t testing.TB, start func() (S, error)) S {
 	}
 	s.once.Do(func() {
 		if s.server, s.err = start(); s.err == nil {
-			AtExit(s.server.destroy)
+			atExit(s.server.destroy)
 		}
 	})
 	if s.err != nil {

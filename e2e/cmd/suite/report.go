@@ -9,9 +9,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 )
-
-const modulePrefix = "github.com/hotaru/hotaru/"
 
 // event is a line of `go test -json`; see `go doc test2json`.
 type event struct {
@@ -22,12 +21,15 @@ type event struct {
 	Elapsed float64
 }
 
+// report takes the events of any number of go test commands.
 type report struct {
+	mu      sync.Mutex
 	out     io.Writer
 	running map[string]*packageRun
 
 	passed          int
 	failed, skipped []string
+	costs           []cost
 }
 
 // packageRun holds back a package's output until it is known to matter.
@@ -47,26 +49,22 @@ func (r *report) read(in io.Reader) error {
 	for {
 		line, err := lines.ReadBytes('\n')
 		var e event
-		if json.Unmarshal(line, &e) == nil {
-			r.record(e)
-		} else {
-			fmt.Fprintf(r.out, "%s", line)
+		if json.Unmarshal(line, &e) != nil {
+			e = event{Output: string(line)}
 		}
+		r.record(e)
 		if errors.Is(err, io.EOF) {
-			break
+			return nil
 		}
 		if err != nil {
 			return err
 		}
 	}
-	// Packages are left only if go test itself was killed.
-	for _, name := range slices.Sorted(maps.Keys(r.running)) {
-		r.record(event{Action: "fail", Package: name})
-	}
-	return nil
 }
 
 func (r *report) record(e event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if e.Package == "" { // the compiler's messages
 		fmt.Fprint(r.out, e.Output)
 		return
@@ -102,7 +100,7 @@ func (run *packageRun) keep(e event) {
 }
 
 func (r *report) endTest(run *packageRun, e event) {
-	name := strings.TrimPrefix(e.Package, modulePrefix) + " " + e.Test
+	name := shortName(e.Package) + " " + e.Test
 	output := run.output[e.Test]
 	delete(run.output, e.Test)
 	switch e.Action {
@@ -129,7 +127,7 @@ func skipReason(output []string) string {
 
 func (r *report) endPackage(run *packageRun, e event) {
 	delete(r.running, e.Package)
-	name := strings.TrimPrefix(e.Package, modulePrefix)
+	name := shortName(e.Package)
 	switch e.Action {
 	case "pass":
 		fmt.Fprintf(r.out, "ok    %s (%.1fs)\n", name, e.Elapsed)
@@ -147,8 +145,19 @@ func (r *report) endPackage(run *packageRun, e event) {
 	}
 }
 
+func (r *report) charge(c cost) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.costs = append(r.costs, c)
+}
+
 // summarize prints the closing summary, and says whether the run succeeded.
 func (r *report) summarize(noSkips bool) bool {
+	// Packages are left only if go test itself was killed.
+	for _, name := range slices.Sorted(maps.Keys(r.running)) {
+		r.record(event{Action: "fail", Package: name})
+	}
+	printCosts(r.out, r.costs)
 	r.list("Skipped", r.skipped)
 	r.list("Failed", r.failed)
 	forbiddenSkips := noSkips && len(r.skipped) > 0

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestEveryPackageStartsOnceAndTheLongestFirst(t *testing.T) {
+	for endToEnd, want := range map[bool]string{
+		true:  "e2e/cluster e2e/peers e2e/java shared/bus contracts/spec shared/rpc",
+		false: "shared/bus contracts/spec shared/rpc e2e/cluster e2e/peers e2e/java",
+	} {
+		var packages, got []string
+		for pkg := range strings.FieldsSeq("contracts/spec e2e/java e2e/peers e2e/cluster shared/bus shared/rpc") {
+			packages = append(packages, modulePrefix+pkg)
+		}
+		q := newQueue(packages)
+		for pkg, found := q.take(endToEnd); found; pkg, found = q.take(endToEnd) {
+			got = append(got, shortName(pkg))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestTheRaceDetectorIsOnButForTheFoldersNamed(t *testing.T) {
+	for pkg, want := range map[string]bool{"shared/domain/job": false, "e2e/bench": false, "e2e/benches": true, "shared/database": true, "scheduler-svc": true, "e2e/single": true} {
+		if args := fullArgs(modulePrefix+pkg, 1); slices.Contains(args, "-race") != want {
+			t.Errorf("%s is tested with %q", pkg, args)
+		}
+	}
+}
