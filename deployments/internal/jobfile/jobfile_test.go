@@ -156,6 +156,7 @@ func TestAMistakeNamesItsFileLineFieldAndCause(t *testing.T) {
 		"Markdown":        {"```yaml\n" + oneJob + "```\n", "jobs.yaml:1: is a Markdown fence"},
 		"JSON comment":    {"// jobs\n{\n\t\"jobs\": []\n}\n", "jobs.yaml:1: a comment starts with #"},
 		"no-break space":  {oneJob + "    name:\u00a0a\n    owner: me\n", "jobs.yaml:5: has a no-break"},
+		"odd first key":   {"jobs:\n  - id:\u00a0a\n\n    executor: e\n", "jobs.yaml:2: has a no-break"},
 		"wide colon":      {oneJob + "    name：账单\n", "jobs.yaml:5: has a no-break or full-width"},
 		"comma in braces": {oneJob + "    params: {amount: 1,000}\n", `jobs.yaml:5: "000" has no value`},
 		"unknown alias":   {oneJob + "    owner: *me\n", "jobs.yaml:5: *me refers to no anchor"},
@@ -216,13 +217,18 @@ func TestTextBetweenBracesNeedsNoQuotesWithoutAComma(t *testing.T) {
 	}
 }
 
-func TestALongKeyIsNotCopiedForEachValueBelowIt(t *testing.T) {
-	source := oneJob + "? x-" + strings.Repeat("k", 50_000) + "\n: [" + strings.Repeat("1,", 5000) + "]\n"
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	_, err := read(source)
-	runtime.ReadMemStats(&after)
-	if spent := after.TotalAlloc - before.TotalAlloc; err != nil || spent > 32<<20 {
-		t.Errorf("%d bytes took %d of memory: %v", len(source), spent, err)
+func TestMemoryFollowsTheSizeOfAFile(t *testing.T) {
+	values := "[" + strings.Repeat("1,", 20_000) + "1]"
+	for name, source := range map[string]string{
+		"values below a long key": oneJob + "? x-" + strings.Repeat("k", 50_000) + "\n: k: " + values,
+		"JSON":                    `{"jobs": [], "x-values": ` + values + "}",
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := read(source)
+		runtime.ReadMemStats(&after)
+		if spent := after.TotalAlloc - before.TotalAlloc; err != nil || spent > 16<<20 {
+			t.Errorf("%s: %d bytes took %d of memory: %v", name, len(source), spent, err)
+		}
 	}
 }

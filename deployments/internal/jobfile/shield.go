@@ -23,7 +23,12 @@ var (
 	tabbedBlank = regexp.MustCompile(`(?m)^\t[ \t]*$`)
 )
 
+// shield rewrites what the parser would stumble over, and moves no line.
 func shield(source string) string {
+	// Without the mark, all of a JSON file is held as tokens, in case it turns out to be a key.
+	if strings.HasPrefix(source, "{") || strings.HasPrefix(source, "[") {
+		source = "--- " + source
+	}
 	if strings.Contains(source, "\t") {
 		source = tabbedBlank.ReplaceAllString(source, "")
 	}

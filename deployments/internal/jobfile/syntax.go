@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
 )
 
-// maxValues bounds the parser's memory, since a value of two bytes costs it some 300.
+// maxValues bounds the parser's memory, since a value of two bytes costs it 300 to 1,300.
 const maxValues = 2_000_000
 
 // parse returns the documents in source that are not empty.
@@ -93,11 +93,19 @@ func explain(mistake *Mistake, source string) *Mistake {
 		mistake.Line = 1
 	}
 	line, number := "", 0
+	above, numberAbove := "", 0
 	for next := range strings.Lines(source) {
 		if number == mistake.Line {
 			break
 		}
+		if strings.TrimSpace(line) != "" {
+			above, numberAbove = line, number
+		}
 		line, number = next, number+1
+	}
+	// With an odd space a key is no key, but text that runs on into the next one.
+	if strings.HasPrefix(mistake.Cause, "mapping values are not allowed") && oddSpace.MatchString(above) {
+		line, number = above, numberAbove
 	}
 	switch mistake.Line = number; {
 	case unquotedCron.MatchString(line):
