@@ -78,6 +78,11 @@ final class Attempt {
         return id;
     }
 
+    /** Returns null once it has ended. */
+    Execution execution() {
+        return execution;
+    }
+
     boolean isWaiting() {
         return !started && !hasEnded() && !forgotten;
     }

@@ -2,10 +2,8 @@ package io.github.hotaru.hotaru.executor;
 
 import java.time.DateTimeException;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.Executor;
 
 /** Starts each attempt at most once, and accounts for it until Hotaru has committed its result. The instance's lock guards it. */
@@ -23,7 +21,7 @@ final class Attempts {
     private final Map<String, Handler> handlers;
     private final Executor threads;
     private final Map<String, Attempt> held = new HashMap<>();
-    private final Set<Attempt> queue = new LinkedHashSet<>();
+    private final AttemptQueue queue = new AttemptQueue();
     // Two generations of the attempts that are no longer held.
     private Map<String, Fate> past = new HashMap<>();
     private Map<String, Fate> longPast = new HashMap<>();
@@ -93,7 +91,7 @@ final class Attempts {
     private void accept(Session session, Frame trigger, String id) {
         Handler handler = handlers.get(trigger.get("handlerName"));
         Settings settings = instance.settings();
-        int room = trigger.is("atOnce") ? 0 : settings.queue();
+        int room = trigger.is("atOnce") || queue.isFull() ? 0 : settings.queue();
         if (handler == null) {
             refuse(session, id, "it has no such handler");
         } else if (instance.isDraining()) {
@@ -141,11 +139,11 @@ final class Attempts {
     /** Takes the oldest attempt off the queue, or else ends the calling worker. */
     private Attempt next() {
         synchronized (instance) {
-            if (queue.isEmpty()) {
+            Attempt attempt = queue.oldest();
+            if (attempt == null) {
                 workers--;
                 return null;
             }
-            Attempt attempt = queue.iterator().next();
             queue.remove(attempt);
             Session session = route(attempt);
             if (session != null) {

@@ -76,7 +76,10 @@ public final class ExecutorConfig {
         return this;
     }
 
-    /** Sets how many attempts may wait for their turn. More are refused. The default is 100,000; 0 or less means none. */
+    /**
+     * Sets how many attempts may wait for their turn. More are refused, as they are once those that wait have
+     * 64 Mi characters of parameters, scripts and checkpoints. The default is 100,000; 0 or less means none.
+     */
     public ExecutorConfig queue(int attempts) {
         queue = attempts;
         return this;
