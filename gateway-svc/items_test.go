@@ -4,6 +4,7 @@ import (
 	"maps"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/hotaru/hotaru/contracts/protocol"
 	"github.com/hotaru/hotaru/shared/message"
@@ -104,13 +105,15 @@ func TestACheckpointOverTheLimitEndsTheSessionAndIsNotCut(t *testing.T) {
 
 func TestARosterHasTheLoadOfTheLastHeartbeat(t *testing.T) {
 	t.Parallel()
-	n := start(t)
-	c := n.join(native("a"))
-	for _, test := range []struct {
-		told string
-		want int
-	}{{"7", 7}, {"-1", 0}, {"2", 2}, {"many", 0}} {
-		c.send("HEARTBEAT", payload{"load": test.told})
-		n.awaitInstance("a", func(i message.Instance) bool { return listed(i) && i.Load == test.want })
-	}
+	synctest.Test(t, func(t *testing.T) {
+		n := start(t, withNoPort)
+		c := n.join(native("a"))
+		for _, test := range []struct {
+			told string
+			want int
+		}{{"7", 7}, {"-1", 0}, {"2", 2}, {"many", 0}} {
+			c.send("HEARTBEAT", payload{"load": test.told})
+			n.awaitInstance("a", func(i message.Instance) bool { return listed(i) && i.Load == test.want })
+		}
+	})
 }

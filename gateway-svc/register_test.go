@@ -3,6 +3,7 @@ package gateway_test
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	gateway "github.com/hotaru/hotaru/gateway-svc"
@@ -68,29 +69,33 @@ const revocationLimit = 5 * time.Second
 
 func TestARevokedKeyEndsItsSessionsAndNoOthers(t *testing.T) {
 	t.Parallel()
-	n := start(t)
-	// Firefly's long allowance of silence rules that out as the cause.
-	revoked, kept := n.join(firefly("revoked")), n.join(with(firefly("kept"), payload{"integrationKey": otherKey}))
-	n.locked(func() { n.keys = []string{otherKey} })
-	revoked.expectHangUp(revocationLimit)
-	n.awaitInstance("revoked", absent)
-	n.expectRejected(firefly("revoked"), "AUTHENTICATION_FAILED")
-	n.expectWorking(kept, 1)
+	synctest.Test(t, func(t *testing.T) {
+		n := start(t, withNoPort)
+		// Firefly's long allowance of silence rules that out as the cause.
+		revoked, kept := n.join(firefly("revoked")), n.join(with(firefly("kept"), payload{"integrationKey": otherKey}))
+		n.locked(func() { n.keys = []string{otherKey} })
+		revoked.expectHangUp(revocationLimit)
+		n.awaitInstance("revoked", absent)
+		n.expectRejected(firefly("revoked"), "AUTHENTICATION_FAILED")
+		n.expectWorking(kept, 1)
+	})
 }
 
 func TestAKeyAdmitsOnlyItsExecutorsAndNarrowingItEndsTheOthersSessions(t *testing.T) {
 	t.Parallel()
-	n := start(t, func(n *node, _ *gateway.Config) { n.scopes = map[string][]string{goodKey: {executorName, "orders"}} })
-	n.expectRejected(with(firefly("a"), payload{"executorName": "payroll"}), "AUTHENTICATION_FAILED")
-	kept, orders := n.join(firefly("kept")), with(firefly("dropped"), payload{"executorName": "orders"})
-	dropped := n.dial()
-	dropped.send("REGISTER_EXECUTOR", orders)
-	dropped.expect("REGISTERED")
+	synctest.Test(t, func(t *testing.T) {
+		n := start(t, withNoPort, func(n *node, _ *gateway.Config) { n.scopes = map[string][]string{goodKey: {executorName, "orders"}} })
+		n.expectRejected(with(firefly("a"), payload{"executorName": "payroll"}), "AUTHENTICATION_FAILED")
+		kept, orders := n.join(firefly("kept")), with(firefly("dropped"), payload{"executorName": "orders"})
+		dropped := n.dial()
+		dropped.send("REGISTER_EXECUTOR", orders)
+		dropped.expect("REGISTERED")
 
-	n.locked(func() { n.scopes[goodKey] = []string{executorName} })
-	dropped.expectHangUp(revocationLimit)
-	n.expectRejected(orders, "AUTHENTICATION_FAILED")
-	n.expectWorking(kept, 1)
+		n.locked(func() { n.scopes[goodKey] = []string{executorName} })
+		dropped.expectHangUp(revocationLimit)
+		n.expectRejected(orders, "AUTHENTICATION_FAILED")
+		n.expectWorking(kept, 1)
+	})
 }
 
 func TestAKeyWorksAsSoonAsItIsMade(t *testing.T) {
@@ -106,14 +111,16 @@ func TestAKeyWorksAsSoonAsItIsMade(t *testing.T) {
 
 func TestKeysOutlastAnOutageOfAdmin(t *testing.T) {
 	t.Parallel()
-	n := start(t)
-	before := n.join(firefly("before"))
-	n.adminDown.Store(true)
-	n.await("two failed readings of the keys", func() bool { return n.refusals.Load() >= 2 })
-	n.expectWorking(before, 1)
-	n.expectWorking(n.join(firefly("during")), 2)
-	n.expectRejected(with(firefly("stranger"), payload{"integrationKey": "guess"}), "AUTHENTICATION_FAILED")
-	testserver.Eventually(t, patience, n.ready)
+	synctest.Test(t, func(t *testing.T) {
+		n := start(t, withNoPort)
+		before := n.join(firefly("before"))
+		n.adminDown.Store(true)
+		n.await("two failed readings of the keys", func() bool { return n.refusals.Load() >= 2 })
+		n.expectWorking(before, 1)
+		n.expectWorking(n.join(firefly("during")), 2)
+		n.expectRejected(with(firefly("stranger"), payload{"integrationKey": "guess"}), "AUTHENTICATION_FAILED")
+		testserver.Eventually(t, patience, n.ready)
+	})
 }
 
 func TestAnExecutorThatComesBeforeTheKeysWaitsForThem(t *testing.T) {

@@ -3,6 +3,7 @@ package gateway_test
 import (
 	"reflect"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/hotaru/hotaru/shared/message"
@@ -55,23 +56,25 @@ func TestADrainingInstanceGetsEveryCommandButATrigger(t *testing.T) {
 
 func TestAClosedSessionStaysListedUntilItsReportsArePublished(t *testing.T) {
 	t.Parallel()
-	n := start(t)
-	c := n.join(native("a"))
-	n.busDown.Store(true)
-	c.send("REPORT_RESULT", about(1, payload{"status": "SUCCEEDED"}))
-	c.send("UNREGISTER_EXECUTOR", nil)
-	c.expectHangUp(patience)
+	synctest.Test(t, func(t *testing.T) {
+		n := start(t, withNoPort)
+		c := n.join(native("a"))
+		n.busDown.Store(true)
+		c.send("REPORT_RESULT", about(1, payload{"status": "SUCCEEDED"}))
+		c.send("UNREGISTER_EXECUTOR", nil)
+		c.expectHangUp(patience)
 
-	closedAt := databaseNow()
-	n.await("a roster from well after the hang-up", func() bool { return n.roster.At.After(closedAt.Add(time.Second)) })
-	n.awaitInstance("a", listed)
+		closedAt := databaseNow()
+		n.await("a roster from well after the hang-up", func() bool { return n.roster.At.After(closedAt.Add(time.Second)) })
+		n.awaitInstance("a", listed)
 
-	n.busDown.Store(false)
-	n.awaitInstance("a", absent)
-	n.locked(func() {
-		if len(n.reports) != 1 || n.reports[0].Kind != message.Succeeded {
-			t.Errorf("the instance left the roster with the reports %+v", n.reports)
-		}
+		n.busDown.Store(false)
+		n.awaitInstance("a", absent)
+		n.locked(func() {
+			if len(n.reports) != 1 || n.reports[0].Kind != message.Succeeded {
+				t.Errorf("the instance left the roster with the reports %+v", n.reports)
+			}
+		})
 	})
 }
 

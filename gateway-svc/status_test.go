@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
@@ -148,10 +149,12 @@ func TestAFailedHandshakeIsARefusalAndAProbeIsNot(t *testing.T) {
 
 func TestBeingAStandbyIsNoRefusal(t *testing.T) {
 	t.Parallel()
-	var scheduler audience
-	n := start(t, scheduler.attach)
-	n.standby.Store(true)
-	n.expectRejected(firefly("a"), "NODE_DRAINING")
-	n.expectRejected(with(firefly("b"), payload{"integrationKey": "guess"}), "AUTHENTICATION_FAILED")
-	scheduler.awaitRefused(t, "1 billing-executor/b the integration key")
+	synctest.Test(t, func(t *testing.T) {
+		var scheduler audience
+		n := start(t, withNoPort, scheduler.attach)
+		n.standby.Store(true)
+		n.expectRejected(firefly("a"), "NODE_DRAINING")
+		n.expectRejected(with(firefly("b"), payload{"integrationKey": "guess"}), "AUTHENTICATION_FAILED")
+		scheduler.awaitRefused(t, "1 billing-executor/b the integration key")
+	})
 }

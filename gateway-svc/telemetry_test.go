@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -37,28 +38,30 @@ func TestATriggerNamesItsSpanAndItsSecretsToOurClientsOnly(t *testing.T) {
 
 func TestMetricsShowSessionsRefusalsAndQueues(t *testing.T) {
 	t.Parallel()
-	registry := prometheus.NewPedanticRegistry()
-	n := start(t, func(_ *node, cfg *gateway.Config) { cfg.Metrics = registry })
-	await := func(lines ...string) {
-		t.Helper()
-		n.await(strings.Join(lines, ", "), func() bool {
-			shown := metricsOf(t, registry)
-			return !slices.ContainsFunc(lines, func(line string) bool { return !strings.Contains(shown, "\nhotaru_gateway_"+line+"\n") })
-		})
-	}
-	c := n.join(firefly("a"))
-	n.expectRejected(with(firefly("b"), payload{"integrationKey": "guess"}), "AUTHENTICATION_FAILED")
-	n.expectWorking(c, 1)
-	expired := trigger(c.session, 2)
-	expired.IssuedAt = expired.IssuedAt.Add(-time.Hour)
-	n.busDown.Store(true)
-	n.command(expired, trigger(message.Session{Gateway: c.session.Gateway, ID: "gone"}, 3))
-	await("sessions 1", "shards_held 16", `refusals_total{code="AUTHENTICATION_FAILED"} 1`, "reports_total 1", "queued_reports 1", "unsent_bytes 0",
-		`commands_total{outcome="sent"} 1`, `commands_total{outcome="expired"} 1`, `commands_total{outcome="unsent"} 1`)
+	synctest.Test(t, func(t *testing.T) {
+		registry := prometheus.NewPedanticRegistry()
+		n := start(t, withNoPort, func(_ *node, cfg *gateway.Config) { cfg.Metrics = registry })
+		await := func(lines ...string) {
+			t.Helper()
+			n.await(strings.Join(lines, ", "), func() bool {
+				shown := metricsOf(t, registry)
+				return !slices.ContainsFunc(lines, func(line string) bool { return !strings.Contains(shown, "\nhotaru_gateway_"+line+"\n") })
+			})
+		}
+		c := n.join(firefly("a"))
+		n.expectRejected(with(firefly("b"), payload{"integrationKey": "guess"}), "AUTHENTICATION_FAILED")
+		n.expectWorking(c, 1)
+		expired := trigger(c.session, 2)
+		expired.IssuedAt = expired.IssuedAt.Add(-time.Hour)
+		n.busDown.Store(true)
+		n.command(expired, trigger(message.Session{Gateway: c.session.Gateway, ID: "gone"}, 3))
+		await("sessions 1", "shards_held 16", `refusals_total{code="AUTHENTICATION_FAILED"} 1`, "reports_total 1", "queued_reports 1", "unsent_bytes 0",
+			`commands_total{outcome="sent"} 1`, `commands_total{outcome="expired"} 1`, `commands_total{outcome="unsent"} 1`)
 
-	n.busDown.Store(false)
-	n.locked(func() { n.keys = nil })
-	await("sessions 0", "revoked_sessions_total 1", "queued_reports 0")
+		n.busDown.Store(false)
+		n.locked(func() { n.keys = nil })
+		await("sessions 0", "revoked_sessions_total 1", "queued_reports 0")
+	})
 }
 
 func metricsOf(t *testing.T, registry prometheus.Gatherer) string {
