@@ -6,6 +6,9 @@ import (
 	"github.com/hotaru/hotaru/contracts/spec"
 )
 
+// MaxPreviewCount is the most slots that one preview shows.
+const MaxPreviewCount = 1000
+
 // PreviewRequest asks what a schedule would do for a job created at After.
 type PreviewRequest struct {
 	Schedule spec.Schedule `json:"schedule" required:"true"`

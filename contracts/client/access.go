@@ -13,6 +13,12 @@ func userPath(name string) string { return v1 + "/users/" + url.PathEscape(name)
 
 func keyPath(name string) string { return v1 + "/keys/" + url.PathEscape(name) }
 
+// Login exchanges a password for a token. It does not set c.Token.
+func (c *Client) Login(ctx context.Context, username, password string) (api.Login, error) {
+	body := api.LoginRequest{Username: username, Password: password}
+	return call[api.Login](ctx, c, request{method: http.MethodPost, path: v1 + "/login", body: body})
+}
+
 // Refresh exchanges a login's token, before it expires, for a later one. It does not set c.Token.
 func (c *Client) Refresh(ctx context.Context) (api.Login, error) {
 	return call[api.Login](ctx, c, request{method: http.MethodPost, path: v1 + "/login/refresh"})

@@ -22,6 +22,8 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 )
 
+const v1 = "/api/v1"
+
 // Client calls one Hotaru. It is safe for concurrent use while its fields are
 // left alone.
 type Client struct {
@@ -62,6 +64,16 @@ func call[Reply any](ctx context.Context, c *Client, r request) (Reply, error) {
 		return reply, fmt.Errorf("read the reply to %s %s: %w", r.method, response.Request.URL.Redacted(), err)
 	}
 	return reply, nil
+}
+
+func (c *Client) act(ctx context.Context, path, reason string) error {
+	_, err := call[noContent](ctx, c, request{method: http.MethodPost, path: path, body: api.ReasonRequest{Reason: reason}})
+	return err
+}
+
+func (c *Client) remove(ctx context.Context, path string, query url.Values) error {
+	_, err := call[noContent](ctx, c, request{method: http.MethodDelete, path: path, query: query})
+	return err
 }
 
 func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {

@@ -10,10 +10,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
-const (
-	defaultPreviewCount = 5
-	maxPreviewCount     = 1000
-)
+const defaultPreviewCount = 5
 
 // Preview shows what a schedule would do, and saves nothing.
 func (c Calendars) Preview(ctx context.Context, caller Caller, request api.PreviewRequest, now time.Time) (api.Preview, error) {
@@ -22,8 +19,8 @@ func (c Calendars) Preview(ctx context.Context, caller Caller, request api.Previ
 	}
 	var faults fault.Fields
 	count := cmp.Or(request.Count, defaultPreviewCount)
-	if count < 1 || count > maxPreviewCount {
-		faults.Add("count", "%d is not between 1 and %d", count, maxPreviewCount)
+	if count < 1 || count > api.MaxPreviewCount {
+		faults.Add("count", "%d is not between 1 and %d", count, api.MaxPreviewCount)
 		count = 1 // The schedule may have faults of its own to name.
 	}
 	if request.After.IsZero() {

@@ -6,14 +6,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
 )
-
-const maxPreviewCount = 1000
 
 type previewCommand struct {
 	Cron     []string      `arg:"" optional:"" sep:"none" help:"A cron expression, in quotes."`
@@ -35,8 +34,8 @@ func (c *previewCommand) Run(ctx context.Context, o options, out *output) error 
 	if err != nil {
 		return err
 	}
-	if c.Count < 1 || c.Count > maxPreviewCount {
-		return invalid("--count must be between 1 and %d", maxPreviewCount)
+	if c.Count < 1 || c.Count > api.MaxPreviewCount {
+		return invalid("--count must be between 1 and %d", api.MaxPreviewCount)
 	}
 	after := time.Now().Truncate(time.Second)
 	if c.After != "" && after.UnmarshalText([]byte(c.After)) != nil {
