@@ -18,7 +18,7 @@ WHOLE := $(filter work,$(PACKAGES))
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help build run cluster test test-fast simulate chaos fuzz bench dist lint lint-go linter lint-java test-java install-java servers generate tidy clean
+.PHONY: help build run cluster test test-fast simulate chaos fuzz bench record dist lint lint-go linter lint-java test-java install-java servers generate tidy clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -52,6 +52,11 @@ fuzz: ## Fuzz each parser for FUZZTIME, 20s by default
 
 bench: servers ## Measure Hotaru beside River, for about 40 minutes (Linux); narrow it with WORK=burst
 	go test ./e2e/bench -v -count=1 -timeout=2h -run 'TestBench/$(WORK)' -full $(if $(WORK),,-chart $(CURDIR)/docs/performance.svg)
+
+record: servers ## Keep what this build stores and says, for the tests of later releases: RELEASE=0.2.0 (Linux)
+	$(if $(RELEASE),,$(error name the release: make record RELEASE=0.2.0))
+	go test ./e2e/upgrade -count=1 -timeout=30m -run TestRecord -record $(RELEASE)
+	go test ./shared/bus/kafkabus ./shared/control ./gateway-svc/internal/adapters/redisdirectory -count=1 -run EveryRelease -record $(RELEASE)
 
 dist: ## Build archives and their checksums for Linux, macOS and Windows into dist/; or only PLATFORMS=linux/amd64
 	go run ./deployments/cmd/dist $(PLATFORMS)
