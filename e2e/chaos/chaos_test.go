@@ -39,7 +39,11 @@ func chosenSize() size {
 			duration: total, warmUp: total / 5, hold: 30 * time.Second, reading: 20 * time.Second,
 		}
 	}
-	return size{seed: cmp.Or(*seed, 1), rate: cmp.Or(*rate, len(kinds)), duration: cmp.Or(*duration, 12*time.Second), hold: 6 * time.Second, reading: 2 * time.Second}
+	// This seed soon stops the database and kills a scheduler and a gateway. It leaves out the slow start of Kafka.
+	return size{
+		seed: cmp.Or(*seed, 2026), rate: cmp.Or(*rate, len(kinds)),
+		duration: cmp.Or(*duration, 12*time.Second), hold: 6 * time.Second, reading: 2 * time.Second,
+	}
 }
 
 func TestChaos(t *testing.T) {

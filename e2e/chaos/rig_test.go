@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -34,10 +33,11 @@ type rig struct {
 	*harness.Cluster
 	t *testing.T
 
-	postgres     *testserver.Postgres
-	postgresPort uint64
-	kafka        *testserver.Kafka
-	redis        *testserver.Redis
+	postgres *testserver.Postgres
+	kafka    *testserver.Kafka
+	redis    *testserver.Redis
+	// servers has their names by address.
+	servers map[string]string
 
 	executors map[string]*harness.Process
 	links     []*harness.Proxy
@@ -52,7 +52,8 @@ func startRig(t *testing.T) *rig {
 		executors: map[string]*harness.Process{}, vitalsFolder: t.TempDir(),
 	}
 	database := r.postgres.NewDatabase(t)
-	r.postgresPort = harness.Must(strconv.ParseUint(harness.Must(url.Parse(database))(t).Port(), 10, 16))(t)
+	host := func(address string) string { return harness.Must(url.Parse(address))(t).Host }
+	r.servers = map[string]string{host(database): "postgres", host(r.redis.URL()): "redis", r.kafka.Brokers()[0]: "kafka"}
 	r.Cluster = harness.StartCluster(t, harness.Backing{
 		DatabaseURL: database, RedisURL: r.redis.URL(), Brokers: r.kafka.Brokers(), Env: []string{collectOften},
 	}, 2)

@@ -3,6 +3,7 @@
 package chaos_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,16 +29,9 @@ const collectOften = "GOGC=100"
 // floors has the least of each figure, by process.
 type floors map[string]chaos.Vitals
 
-// sample lowers the floors by one reading of each process that is never restarted.
-func (r *rig) sample(f floors) {
-	lower := func(p *harness.Process, own record.Vitals) {
-		vitals := chaos.Vitals{Heap: own.HeapGoal / 2 >> 10, Goroutines: own.Goroutines}
-		vitals.Pooled, vitals.Descriptors = r.descriptors(p)
-		if floor, known := f[p.Name]; known {
-			vitals = vitals.Least(floor)
-		}
-		f[p.Name] = vitals
-	}
+// veterans returns what each process that is never restarted says of itself.
+func (r *rig) veterans() map[*harness.Process]record.Vitals {
+	all := map[*harness.Process]record.Vitals{}
 	for _, node := range []*harness.Node{r.Schedulers[1], r.GatewayNodes[1], r.Admins[1]} {
 		page := harness.Must(node.Probe("/metrics"))(r.t)
 		gauge := func(name string) int {
@@ -45,40 +39,50 @@ func (r *rig) sample(f floors) {
 			value, _, _ := strings.Cut(rest, "\n")
 			return int(harness.Must(strconv.ParseFloat(value, 64))(r.t))
 		}
-		lower(node.Process, record.Vitals{HeapGoal: gauge("go_memstats_next_gc_bytes"), Goroutines: gauge("go_goroutines")})
+		all[node.Process] = record.Vitals{HeapGoal: gauge("go_memstats_next_gc_bytes"), Goroutines: gauge("go_goroutines")}
 	}
 	for _, instance := range []string{spared, lone, remote} {
 		var own record.Vitals
 		if err := json.Unmarshal(harness.Must(os.ReadFile(filepath.Join(r.vitalsFolder, instance)))(r.t), &own); err != nil {
 			r.t.Fatal(err)
 		}
-		lower(r.executors[instance], own)
+		all[r.executors[instance]] = own
 	}
+	return all
 }
 
-// descriptors asks the kernel what a process has open.
-func (r *rig) descriptors(p *harness.Process) (pooled, others int) {
-	proc := harness.Must(procfs.NewDefaultFS())(r.t)
-	open := harness.Must(harness.Must(proc.Proc(p.PID()))(r.t).FileDescriptorTargets())(r.t)
-	// A socket may be listed twice while the table changes.
-	toDatabase := map[string]bool{}
-	for _, socket := range harness.Must(proc.NetTCP())(r.t) {
-		if socket.RemPort == r.postgresPort {
-			toDatabase[fmt.Sprintf("socket:[%d]", socket.Inode)] = true
-		}
+// sample lowers the floors by one reading, and returns what each process has open, in words.
+func (r *rig) sample(f floors) (open map[string]string) {
+	kernel := harness.Must(procfs.NewDefaultFS())(r.t)
+	peers := map[string]string{}
+	for _, socket := range harness.Must(kernel.NetTCP())(r.t) {
+		peer := r.servers[fmt.Sprintf("%s:%d", socket.RemAddr, socket.RemPort)]
+		peers[fmt.Sprintf("socket:[%d]", socket.Inode)] = "to " + cmp.Or(peer, "others")
 	}
-	for _, target := range open {
-		if toDatabase[target] {
-			pooled++
+	open = map[string]string{}
+	for p, own := range r.veterans() {
+		descriptors, counts := harness.Must(harness.Must(kernel.Proc(p.PID()))(r.t).FileDescriptorTargets())(r.t), map[string]int{}
+		for _, target := range descriptors {
+			counts[cmp.Or(peers[target], "files")]++
 		}
+		pooled := counts["to postgres"]
+		vitals := chaos.Vitals{Heap: own.HeapGoal / 2 >> 10, Goroutines: own.Goroutines, Pooled: pooled, Descriptors: len(descriptors) - pooled}
+		if floor, known := f[p.Name]; known {
+			vitals = vitals.Least(floor)
+		}
+		f[p.Name], open[p.Name] = vitals, chaos.Tally(counts)
 	}
-	return pooled, len(open) - pooled
+	return open
 }
 
 func (r *rig) readFloors(d time.Duration) floors {
 	f := floors{}
 	for end := time.Now().Add(d); time.Now().Before(end); loop.Pause(r.t.Context(), time.Second) {
 		r.sample(f)
+	}
+	open := r.sample(f)
+	for _, name := range slices.Sorted(maps.Keys(open)) {
+		r.note("%-15s has open: %s", name, open[name])
 	}
 	return f
 }
