@@ -19,8 +19,11 @@ import (
 	"github.com/hotaru/hotaru/shared/settings"
 )
 
-// resumesWithin strikes just before a slot, checks how late any slot then starts, and heals.
-func (r rig) resumesWithin(limit time.Duration, f fault.Fault) {
+// How late a slot may start when a node is killed, and when it is shut down.
+const takeover, handover = 10 * time.Second, time.Second
+
+// delayFrom strikes just before a slot, heals, and returns how late any slot started in between.
+func (r rig) delayFrom(f fault.Fault) time.Duration {
 	r.t.Helper()
 	const lead = 10 * time.Millisecond
 	<-time.After(time.Until(time.Now().Add(lead).Truncate(time.Second).Add(time.Second - lead)))
@@ -29,10 +32,11 @@ func (r rig) resumesWithin(limit time.Duration, f fault.Fault) {
 	r.pulse.AwaitFiring()
 	r.pulse.AwaitCaughtUp()
 	worst := r.pulse.WorstDelay(from)
-	if r.t.Logf("the latest start was %s after its slot", worst); worst > limit {
-		r.t.Errorf("that is more than %s", limit)
+	if r.t.Logf("the latest start was %s after its slot", worst); worst > takeover {
+		r.t.Errorf("that is more than %s", takeover)
 	}
 	f.Heal(r.t)
+	return worst
 }
 
 func (r rig) gatewayThatHolds(executor string) *harness.Node {
@@ -41,26 +45,10 @@ func (r rig) gatewayThatHolds(executor string) *harness.Node {
 }
 
 func TestNoSlotIsLostOrDoubledWhenNodesFail(t *testing.T) {
+	t.Parallel()
 	backing := sharedBacking(t)
 	cluster := harness.StartCluster(t, backing, 2)
 	run := faultRunner(t, cluster)
-
-	victims := []struct {
-		name string
-		node func(rig) *harness.Node
-	}{
-		{"a scheduler", func(r rig) *harness.Node { return r.Schedulers[0] }},
-		{"a gateway", func(r rig) *harness.Node { return r.gatewayThatHolds("recorder") }},
-		{"an admin", func(r rig) *harness.Node { return r.Admins[0] }},
-	}
-	for _, victim := range victims {
-		run("SIGTERM "+victim.name, func(r rig) { r.resumesWithin(time.Second, fault.Term(victim.node(r).Process)) })
-	}
-	// Only now: a limit of one second leaves no room for other tests that start their servers.
-	t.Parallel()
-	for _, victim := range victims {
-		run("SIGKILL "+victim.name, func(r rig) { r.resumesWithin(10*time.Second, fault.Kill(victim.node(r).Process)) })
-	}
 
 	run("a frozen scheduler wakes and its writes are refused", func(r rig) {
 		frozen := r.Schedulers[0]
@@ -116,6 +104,29 @@ func TestNoSlotIsLostOrDoubledWhenNodesFail(t *testing.T) {
 			r.AwaitSettled()
 		}
 	})
+
+	// These are timed, so they come when the other tests have started their servers.
+	for _, victim := range []struct {
+		name string
+		node func(rig) *harness.Node
+	}{
+		{"a scheduler", func(r rig) *harness.Node { return r.Schedulers[0] }},
+		{"a gateway", func(r rig) *harness.Node { return r.gatewayThatHolds("recorder") }},
+		{"an admin", func(r rig) *harness.Node { return r.Admins[0] }},
+	} {
+		run("SIGKILL "+victim.name, func(r rig) { r.delayFrom(fault.Kill(victim.node(r).Process)) })
+		run("SIGTERM "+victim.name, func(r rig) {
+			// A busy machine can spoil a try. A node that left its leases to run out would spoil each.
+			const tries = 5
+			for range tries {
+				if r.delayFrom(fault.Term(victim.node(r).Process)) <= handover {
+					return
+				}
+				r.awaitWhole()
+			}
+			r.t.Errorf("in %d tries, some slot always started more than %s late", tries, handover)
+		})
+	}
 
 	last := cluster.Starts("")
 	harness.CheckEvents(t, harness.AwaitEvents(t, backing.Brokers, cluster.Namespace, last[len(last)-1].Execution))

@@ -6,10 +6,13 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/e2e/fault"
 	"github.com/hotaru/hotaru/e2e/harness"
 )
+
+var instances = []string{"a", "b", "c"}
 
 // rig is a cluster with two of each service and three executors, during one fault.
 type rig struct {
@@ -22,16 +25,13 @@ type rig struct {
 // Jobs fire every second throughout, and are audited afterwards.
 func faultRunner(t *testing.T, cluster *harness.Cluster) func(name string, harm func(rig)) {
 	t.Helper()
-	for _, instance := range []string{"a", "b", "c"} {
+	for _, instance := range instances {
 		cluster.StartRecorder(instance)
 	}
 	return func(name string, harm func(rig)) {
 		passed := t.Run(name, func(t *testing.T) {
 			r := rig{Cluster: cluster.During(t), t: t}
-			before := r.AwaitSettled()
-			for _, instance := range []string{"a", "b", "c"} {
-				r.AwaitInstance(instance, 2)
-			}
+			before := r.awaitWhole()
 			r.pulse = r.StartPulse(12, func(i int, job *spec.Job) {
 				if i%2 == 1 {
 					job.Params, job.Overlap.Policy = map[string]string{"takes": "300ms"}, "allow"
@@ -51,6 +51,16 @@ func faultRunner(t *testing.T, cluster *harness.Cluster) func(name string, harm 
 			t.FailNow() // The cluster may be in any state.
 		}
 	}
+}
+
+// awaitWhole waits until the cluster has settled, and each executor is on both gateways.
+func (r rig) awaitWhole() api.Cluster {
+	r.t.Helper()
+	view := r.AwaitSettled()
+	for _, instance := range instances {
+		r.AwaitInstance(instance, len(r.Gateways))
+	}
+	return view
 }
 
 // suffer strikes, and heals at once.
