@@ -1,0 +1,113 @@
+//go:build unix
+
+package manual_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/hotaru/hotaru/e2e/harness"
+	"github.com/hotaru/hotaru/e2e/manual"
+	"github.com/hotaru/hotaru/shared/testserver"
+)
+
+func TestMain(m *testing.M) { testserver.Main(m) }
+
+func read(t *testing.T, name string) string {
+	t.Helper()
+	return string(harness.Must(os.ReadFile(filepath.Join(harness.Root(t), name)))(t))
+}
+
+func exists(t *testing.T, name string) bool {
+	_, err := os.Stat(filepath.Join(harness.Root(t), name))
+	return err == nil
+}
+
+func TestTheReadmesFiguresAreThoseOfThePerformancePage(t *testing.T) {
+	_, section, _ := strings.Cut(read(t, "README.md"), "\n## Figures\n")
+	section, _, _ = strings.Cut(section, "\n## ")
+	figures := regexp.MustCompile(`\| [\d.]+ `).FindAllString(section, -1)
+	if len(figures) == 0 {
+		t.Fatal("the README has no figures")
+	}
+	for _, figure := range figures {
+		if !strings.Contains(read(t, "docs/performance.md"), figure+"|") {
+			t.Errorf("docs/performance.md has no cell %s|", figure)
+		}
+	}
+}
+
+var (
+	// ownTool matches make and go test, which a test cannot run without running itself.
+	ownTool     = regexp.MustCompile(`^(?:\w+=\S+ )*(?:make|go test) `)
+	makeTarget  = regexp.MustCompile(`\bmake ([a-z-]+)`)
+	packagePath = regexp.MustCompile(`[ =]\./([\w/-]+)`)
+)
+
+func TestTheTargetsAndPackagesThatAreNamedExist(t *testing.T) {
+	makefile := read(t, "Makefile")
+	for _, page := range manual.Pages(t) {
+		commands := page.Spans
+		for _, block := range page.Blocks {
+			commands = append(commands, lines(block.Text)...)
+		}
+		for _, command := range commands {
+			if !ownTool.MatchString(command) {
+				continue
+			}
+			for _, target := range makeTarget.FindAllStringSubmatch(comment.ReplaceAllString(command, ""), -1) {
+				if !strings.Contains(makefile, "\n"+target[1]+":") {
+					t.Errorf("%s: %s: no such target", page.Path, command)
+				}
+			}
+			for _, folder := range packagePath.FindAllStringSubmatch(command, -1) {
+				if !exists(t, folder[1]) {
+					t.Errorf("%s: %s: no such package", page.Path, command)
+				}
+			}
+		}
+	}
+}
+
+var (
+	commandWords = regexp.MustCompile(`^(hotaru )?([a-z][a-z-]*(?: [a-z][a-z-]*)*)(?: |$)`)
+	flagName     = regexp.MustCompile(`--[a-z][a-z-]+`)
+)
+
+// Commands within sentences and tables have placeholders, so they are only held against the help.
+func TestTheCommandsAndFlagsThatAreNamedExist(t *testing.T) {
+	t.Parallel()
+	helps := map[string]harness.Result{}
+	help := func(words string) harness.Result {
+		if _, asked := helps[words]; !asked {
+			helps[words] = harness.RunCLI(t, nil, "", append(strings.Fields(words), "--help")...)
+		}
+		return helps[words]
+	}
+	for _, page := range manual.Pages(t) {
+		for _, span := range page.Spans {
+			match, flags := commandWords.FindStringSubmatch(span), flagName.FindAllString(span, -1)
+			if match == nil {
+				continue
+			}
+			// A table may leave "hotaru" out.
+			first, _, _ := strings.Cut(match[2], " ")
+			if match[1] == "" && (len(flags) == 0 || first == "hotaru" || !strings.Contains(help("").Stdout, "\n  "+first+" ")) {
+				continue
+			}
+			shown := help(match[2])
+			if shown.Code != 0 {
+				t.Errorf("%s: %s: %s", page.Path, span, shown.Stderr)
+			}
+			for _, flag := range flags {
+				// A group's help leaves out the flags of its default command.
+				if !strings.Contains(shown.Stdout, flag) && strings.Contains(help(match[2]+" "+flag).Stderr, "unknown flag") {
+					t.Errorf("%s: %s: there is no %s", page.Path, span, flag)
+				}
+			}
+		}
+	}
+}
