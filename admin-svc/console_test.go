@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -155,4 +156,13 @@ func TestEachRefusalInTheConsoleIsAuditedOnce(t *testing.T) {
 		"user:admin execution.cancel gone refused", "user:admin channel.delete ops (tidying) refused",
 		"user:admin host.allow  refused", "user:admin host.allow  refused", "user:admin user.create nobody",
 	})
+}
+
+func TestTheEditorKnowsTheHandlersOfMoreExecutorsThanAPageHolds(t *testing.T) {
+	t.Parallel()
+	n := startOnSQLite(t)
+	n.scheduler.set(func() {
+		n.scheduler.executors = append(slices.Repeat([]api.Executor{{Name: "d"}}, control.MaxPageSize), api.Executor{Name: "last", Instances: []api.Instance{{Handlers: []string{"bill"}}}})
+	})
+	n.browse(t, n.admin, "/new-job", nil, http.StatusOK, `data-handler="bill"`)
 }

@@ -112,8 +112,12 @@ func serve(ctx context.Context, cfg Config) error {
 	jobs := app.Jobs{Reader: schedulers, History: schedulers, Editor: schedulers, Operator: schedulers}
 	executions := app.Executions{Reader: schedulers, Operator: schedulers, Jobs: schedulers}
 	declarations := app.Declarations{Keys: store, Jobs: jobs, Policy: policy, Refusals: refusals}
+	logins := app.Logins{
+		Users: store, Accounts: store, Passwords: passwords, Sessions: sessions, Policy: policy, Refusals: refusals,
+		Failures: &app.FallbackFailures{Shared: store}, Guesses: app.NewGuesses(),
+	}
 	useCases := usecases.All{
-		Logins:     app.Logins{Users: store, Accounts: store, Passwords: passwords, Failures: store, Guesses: app.NewGuesses(), Sessions: sessions, Policy: policy, Refusals: refusals},
+		Logins:     logins,
 		Users:      app.Users{Reader: store, Accounts: store, Passwords: passwords},
 		Tokens:     app.Tokens{Reader: store, Accounts: store},
 		Keys:       keys,

@@ -31,10 +31,11 @@ type fakeScheduler struct {
 	ranIn map[string]string
 	// entries is the scheduler's part of the audit log, newest first.
 	entries []api.AuditEntry
-	// cluster is told only in a diagnosis. troubles and unfinished come besides those that each job has.
+	// cluster is told only in a diagnosis. The lists come besides what is always told.
 	cluster    api.Cluster
 	troubles   []api.Trouble
 	unfinished []api.Execution
+	executors  []api.Executor
 
 	last    any
 	changes int
@@ -102,7 +103,7 @@ func startScheduler(t *testing.T) *fakeScheduler {
 		return api.Page[api.Gap]{Items: []api.Gap{{Slots: 3, Reason: "paused"}}}, nil
 	})
 	answer(f, server, control.ListExecutors, func(struct{}) (api.Page[api.Executor], error) {
-		return api.Page[api.Executor]{Items: []api.Executor{{Name: "c"}, {Name: "a"}, {Name: "b"}}}, nil
+		return api.Page[api.Executor]{Items: append([]api.Executor{{Name: "c"}, {Name: "a"}, {Name: "b"}}, f.executors...)}, nil
 	})
 	answer(f, server, control.ListVersions, func(query control.JobPaging) (api.Page[api.JobVersion], error) {
 		first, _ := f.execution(query.Job)

@@ -91,6 +91,10 @@ func TestWrongPasswordsAreCountedAcrossNodesUntilTheWindowEnds(t *testing.T) {
 
 		one.exec(t, `UPDATE login_failures SET ends_at = ends_at - $1`, (5 * time.Minute).Microseconds())
 		two.login(t, "u", password)
+
+		// A window that was opened while the clock was a year ahead is over too.
+		one.exec(t, `UPDATE login_failures SET ends_at = ends_at + $1`, (365 * 24 * time.Hour).Microseconds())
+		wantProblem(t, errOf(one.admin.Login(t.Context(), "u", "a guess")), http.StatusUnauthorized, "wrong")
 	})
 }
 

@@ -33,7 +33,7 @@ type Allowance struct {
 // Failures counts wrong passwords, for all nodes. A bucket's window opens with its first failure.
 type Failures interface {
 	// Wait returns the time until all of the buckets have room, which is zero if they have.
-	Wait(ctx context.Context, allowances []Allowance) (time.Duration, error)
+	Wait(ctx context.Context, allowances []Allowance, window time.Duration) (time.Duration, error)
 	// Fail counts a failure in one bucket after another. At one that was already full
 	// it stops, and returns the time until that has room.
 	Fail(ctx context.Context, allowances []Allowance, window time.Duration) (time.Duration, error)
@@ -72,7 +72,7 @@ func (l Logins) guess(ctx context.Context, name string, user User, password stri
 	}
 	defer l.Guesses.Release(network)
 	allowed := allowances(name, user.Stamp, network)
-	if err := throttled(l.Failures.Wait(ctx, allowed)); err != nil {
+	if err := throttled(l.Failures.Wait(ctx, allowed, failureWindow)); err != nil {
 		return false, err
 	}
 	matches, err := l.Passwords.Matches(ctx, password, user.PasswordHash)
@@ -81,7 +81,7 @@ func (l Logins) guess(ctx context.Context, name string, user User, password stri
 	}
 	// Guesses that were sent together have all passed the first check, so right or wrong they face a second.
 	if matches && !user.Disabled {
-		return true, throttled(l.Failures.Wait(ctx, allowed))
+		return true, throttled(l.Failures.Wait(ctx, allowed, failureWindow))
 	}
 	return false, throttled(l.Failures.Fail(context.WithoutCancel(ctx), allowed, failureWindow))
 }

@@ -21,7 +21,9 @@ func (stalled) Matches(ctx context.Context, _, _ string) (bool, error) {
 	return false, ctx.Err()
 }
 
-func (stalled) Wait(context.Context, []Allowance) (time.Duration, error) { return 0, nil }
+func (stalled) Wait(context.Context, []Allowance, time.Duration) (time.Duration, error) {
+	return 0, nil
+}
 
 func TestAFloodOfLoginsIsRefusedAtOnceAndOneAddressLeavesRoomForOthers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
@@ -56,6 +58,41 @@ func TestAFloodOfLoginsIsRefusedAtOnceAndOneAddressLeavesRoomForOthers(t *testin
 		synctest.Wait()
 		if err := try(t.Context(), 0, 0); err != nil {
 			t.Errorf("after the flood: %v", err)
+		}
+	})
+}
+
+// fullDisk has a user whose password is "right", and can count no failure.
+type fullDisk struct{ stalled }
+
+func (fullDisk) Matches(_ context.Context, password, _ string) (bool, error) {
+	return password == "right", nil
+}
+
+func (fullDisk) Fail(context.Context, []Allowance, time.Duration) (time.Duration, error) {
+	return 0, fault.New(fault.Unavailable, "full")
+}
+
+func TestWrongPasswordsThatCannotBeStoredAreStillCounted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		logins := Logins{Passwords: fullDisk{}, Failures: &FallbackFailures{Shared: fullDisk{}}, Guesses: NewGuesses()}
+		try := func(password string, host int, throttled bool) {
+			t.Helper()
+			right, err := logins.guess(t.Context(), "ada", User{}, password, netip.AddrFrom4([4]byte{127, 0, 0, byte(host)}))
+			if fault.Is(err, fault.Throttled) != throttled || !throttled && (err != nil || right != (password == "right")) {
+				t.Fatalf("%s from host %d: %v, %v", password, host, right, err)
+			}
+		}
+		for range 2 {
+			for host := range 5 {
+				try("right", host, false)
+				for range 10 {
+					try("wrong", host, false)
+				}
+				try("right", host, true)
+			}
+			try("right", 5, true)
+			<-time.After(failureWindow)
 		}
 	})
 }

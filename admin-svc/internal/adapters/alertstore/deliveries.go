@@ -39,19 +39,19 @@ func (b *batch) prune(ctx context.Context) {
 }
 
 // Claim implements alerts.Outbox.
-func (s Store) Claim(ctx context.Context, lease time.Duration) ([]alerts.Claim, error) {
+func (s Store) Claim(ctx context.Context, lease, horizon time.Duration) ([]alerts.Claim, error) {
 	const action = "claim deliveries"
 	now, err := s.DB.Now(ctx)
 	if err != nil {
 		return nil, failed(action, err)
 	}
-	// A first try does not wait for its time, in case the clock was set back.
-	const free = `state = 'pending' AND (tries = 0 OR next_try_at <= $1) AND claimed_until <= $1`
+	const free = `state = 'pending' AND (tries = 0 OR next_try_at <= $1 OR next_try_at > $2) AND (claimed_until <= $1 OR claimed_until > $2)`
+	at, beyond := database.Micros(now), database.Micros(now.Add(horizon))
 	heads, err := database.Collect(ctx, s.DB.Read, func(rows *sql.Rows) (serial int64, err error) {
 		err = rows.Scan(&serial)
 		return serial, err
 	}, `SELECT serial FROM alert_deliveries WHERE `+free+`
-		AND serial IN (SELECT min(serial) FROM alert_deliveries WHERE state = 'pending' GROUP BY channel)`, database.Micros(now))
+		AND serial IN (SELECT min(serial) FROM alert_deliveries WHERE state = 'pending' GROUP BY channel)`, at, beyond)
 	if err != nil {
 		return nil, failed(action, err)
 	}
@@ -64,8 +64,8 @@ func (s Store) Claim(ctx context.Context, lease time.Duration) ([]alerts.Claim, 
 			}
 			claim.At = now
 			return claim, err
-		}, `UPDATE alert_deliveries SET tries = tries + 1, claimed_until = $2 WHERE `+free+` AND serial = $3 RETURNING tries, notice`,
-			database.Micros(now), database.Micros(now.Add(lease)), serial)
+		}, `UPDATE alert_deliveries SET tries = tries + 1, claimed_until = $3 WHERE `+free+` AND serial = $4 RETURNING tries, notice`,
+			at, beyond, database.Micros(now.Add(lease)), serial)
 		if err != nil {
 			return claims, failed(action, err)
 		}

@@ -66,12 +66,8 @@ func (s Store) write(ctx context.Context, action string, work func(ctx context.C
 	if err != nil {
 		return failed(action, err)
 	}
-	return failed(action, s.DB.InTx(ctx, func(tx *sql.Tx) error {
+	return failed(action, s.DB.InBoundedTx(ctx, timeout, func(ctx context.Context, tx *sql.Tx) error {
 		b := &batch{tx: tx}
-		if s.DB.Pool != nil {
-			// A node that freezes here must not keep the others from alerting.
-			b.exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = '10s'`)
-		}
 		work(ctx, b, now)
 		return b.err
 	}))

@@ -73,7 +73,7 @@ func queue(t *testing.T, s Store, notices ...api.Notice) {
 
 func claim(t *testing.T, s Store, lease time.Duration, want ...string) []alerts.Claim {
 	t.Helper()
-	claims, err := s.Claim(t.Context(), lease)
+	claims, err := s.Claim(t.Context(), lease, 2*time.Hour)
 	check(t, err)
 	var got []string
 	for _, c := range claims {
@@ -153,7 +153,7 @@ func TestOnlyOneNodeWinsADelivery(t *testing.T) {
 		won := make(chan int, 8)
 		for range cap(won) {
 			nodes.Go(func() {
-				claims, err := s.Claim(t.Context(), time.Hour)
+				claims, err := s.Claim(t.Context(), time.Hour, 2*time.Hour)
 				if err != nil {
 					t.Error(err)
 				}
@@ -185,6 +185,16 @@ func TestALapsedClaimIsTakenOverAndCanThenOnlyReportSuccess(t *testing.T) {
 		check(t, s.Settle(t.Context(), lapsed, alerts.Outcome{State: api.DeliverySent}))
 		check(t, s.Settle(t.Context(), current, alerts.Outcome{State: api.DeliveryPending}))
 		claim(t, s, time.Hour, "2")
+	})
+}
+
+func TestAClaimOrAWaitThatAClockAheadHasSetIsOver(t *testing.T) {
+	onEachStore(t, func(t *testing.T, s Store) {
+		const year = 365 * 24 * time.Hour
+		queue(t, s, notice("ops", "1"))
+		claim(t, s, year, "1")
+		check(t, s.Settle(t.Context(), claim(t, s, time.Hour, "1")[0], alerts.Outcome{State: api.DeliveryPending, RetryIn: year}))
+		claim(t, s, time.Hour, "1")
 	})
 }
 

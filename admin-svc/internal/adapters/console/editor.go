@@ -26,7 +26,7 @@ type editorPage struct {
 
 // offers returns the handlers that the instances of each executor offer.
 func (s *server) offers(v *visit) (map[string][]string, error) {
-	executors, err := s.Cluster.Executors(v.ctx, v.caller, control.Paging{Limit: control.MaxPageSize})
+	executors, err := s.Cluster.Executors(v.ctx, v.caller, unpaged)
 	offers := map[string][]string{}
 	for _, executor := range executors.Items {
 		var handlers []string
@@ -71,7 +71,7 @@ func (s *server) editor(v *visit, f form, of api.Job) (*form, error) {
 	if err != nil {
 		return nil, err
 	}
-	calendars, err := s.Calendars.List(v.ctx, v.caller, control.Paging{Limit: control.MaxPageSize})
+	calendars, err := s.Calendars.List(v.ctx, v.caller, unpaged)
 	var calendarNames []string
 	for _, each := range calendars.Items {
 		calendarNames = append(calendarNames, each.Name)

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/hotaru/hotaru/contracts/api"
-	"github.com/hotaru/hotaru/shared/control"
 )
 
 // instancesShown bounds the instances of one executor on the page.
@@ -33,7 +32,7 @@ func (s *server) executors(v *visit) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	cordons, err := s.Cluster.Cordons(v.ctx, v.caller, control.Paging{Limit: control.MaxPageSize})
+	cordons, err := s.Cluster.Cordons(v.ctx, v.caller, unpaged)
 	if err != nil {
 		return page{}, err
 	}

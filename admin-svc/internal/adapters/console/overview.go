@@ -2,7 +2,6 @@ package console
 
 import (
 	"context"
-	"math"
 	"slices"
 	"time"
 
@@ -127,8 +126,7 @@ func (s *server) overview(v *visit) (page, error) {
 }
 
 func (s *server) addTroubles(v *visit, failed, late *concerns) error {
-	// Each page costs as much as all of them.
-	found, err := s.Doctor.Troubles(v.ctx, v.caller, control.Paging{Limit: math.MaxInt})
+	found, err := s.Doctor.Troubles(v.ctx, v.caller, unpaged)
 	if err != nil {
 		return err
 	}

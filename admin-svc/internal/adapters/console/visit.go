@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"encoding/base64"
+	"math"
 	"net/http"
 	"net/url"
 	"strings"
@@ -52,6 +53,9 @@ func (v *visit) paging() control.Paging {
 func (v *visit) whole() control.Paging {
 	return control.Paging{Limit: control.MaxPageSize, After: v.query.Get("after")}
 }
+
+// unpaged is for a list that is read whole in any case, and of which nothing may be missed.
+var unpaged = control.Paging{Limit: math.MaxInt}
 
 // outOfScope reports whether the group filter names none of the caller's groups. It does
 // while it is being typed, which is no attempt to read what is another's.

@@ -10,8 +10,12 @@ import (
 	"github.com/hotaru/hotaru/shared/database"
 )
 
+// horizon is the latest that a window can end, with room for one that another node has opened since now was read.
+// One that ends later was opened by a clock that was ahead, and is over.
+func horizon(now time.Time, window time.Duration) int64 { return now.Add(2 * window).UnixMicro() }
+
 // Wait implements app.Failures.
-func (s *Store) Wait(ctx context.Context, allowances []app.Allowance) (time.Duration, error) {
+func (s *Store) Wait(ctx context.Context, allowances []app.Allowance, window time.Duration) (time.Duration, error) {
 	return read(ctx, func(ctx context.Context) (wait time.Duration, err error) {
 		now, err := s.db.Now(ctx)
 		if err != nil {
@@ -19,8 +23,8 @@ func (s *Store) Wait(ctx context.Context, allowances []app.Allowance) (time.Dura
 		}
 		for _, allowance := range allowances {
 			ends := now
-			err := s.db.Read.QueryRowContext(ctx, `SELECT ends_at FROM login_failures WHERE bucket = $1 AND failures >= $2`,
-				allowance.Bucket, allowance.Failures).Scan(database.Instant(&ends))
+			err := s.db.Read.QueryRowContext(ctx, `SELECT ends_at FROM login_failures WHERE bucket = $1 AND failures >= $2 AND ends_at <= $3`,
+				allowance.Bucket, allowance.Failures, horizon(now, window)).Scan(database.Instant(&ends))
 			if err != nil && !errors.Is(err, sql.ErrNoRows) {
 				return 0, err
 			}
@@ -42,9 +46,9 @@ func (s *Store) Fail(ctx context.Context, allowances []app.Allowance, window tim
 			var ends time.Time
 			err := tx.QueryRowContext(ctx, `INSERT INTO login_failures AS f (bucket, failures, ends_at) VALUES ($1, 1, $2)
 				ON CONFLICT (bucket) DO UPDATE SET
-					failures = CASE WHEN f.ends_at > $3 THEN f.failures + 1 ELSE 1 END,
-					ends_at = CASE WHEN f.ends_at > $3 THEN f.ends_at ELSE excluded.ends_at END
-				RETURNING failures, ends_at`, allowance.Bucket, now.Add(window).UnixMicro(), now.UnixMicro()).Scan(&failures, database.Instant(&ends))
+					failures = CASE WHEN f.ends_at > $3 AND f.ends_at <= $4 THEN f.failures + 1 ELSE 1 END,
+					ends_at = CASE WHEN f.ends_at > $3 AND f.ends_at <= $4 THEN f.ends_at ELSE excluded.ends_at END
+				RETURNING failures, ends_at`, allowance.Bucket, now.Add(window).UnixMicro(), now.UnixMicro(), horizon(now, window)).Scan(&failures, database.Instant(&ends))
 			if err != nil {
 				return err
 			}

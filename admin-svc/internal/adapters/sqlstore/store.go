@@ -57,9 +57,7 @@ func read[T any](ctx context.Context, query func(context.Context) (T, error)) (T
 }
 
 func (s *Store) write(ctx context.Context, work func(context.Context, *sql.Tx) error) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	return database.AsFault(s.db.InTx(ctx, func(tx *sql.Tx) error { return work(ctx, tx) }))
+	return database.AsFault(s.db.InBoundedTx(ctx, timeout, work))
 }
 
 // inTurn is write for work that must see all that went before it, on any node.

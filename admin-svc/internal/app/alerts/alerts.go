@@ -138,7 +138,8 @@ type Outcome struct {
 type Outbox interface {
 	// Claim takes each channel's oldest pending delivery, if that is due and
 	// nobody holds it. What it returns is claimed even if there is an error too.
-	Claim(ctx context.Context, lease time.Duration) ([]Claim, error)
+	// A claim or a wait that ends beyond horizon was set by a clock that was ahead, and is over.
+	Claim(ctx context.Context, lease, horizon time.Duration) ([]Claim, error)
 	// Settle ends a claim. One that was taken over can record nothing but success.
 	Settle(ctx context.Context, claim Claim, outcome Outcome) error
 }

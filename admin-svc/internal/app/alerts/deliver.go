@@ -23,12 +23,13 @@ func (s *Service) deliver(ctx context.Context, due loop.Signal) {
 	lingering, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	var tries sync.WaitGroup
+	lease := 2 * s.Timing.Send
 	failure := loop.Trouble{Log: s.Log, Action: "claim the deliveries of alerts"}
 	for ok := true; ok; ok = due.Wait(ctx, s.Timing.Poll) {
 		// Set before the claim is made, so that a try is over before its claim is.
 		deadline := time.Now().Add(s.Timing.Send)
 		claiming, cancel := context.WithDeadline(ctx, deadline)
-		claims, err := s.Outbox.Claim(claiming, 2*s.Timing.Send)
+		claims, err := s.Outbox.Claim(claiming, lease, 2*max(lease, s.Timing.MaxBackoff))
 		cancel()
 		failure.Note(ctx, err)
 		for _, claim := range claims {

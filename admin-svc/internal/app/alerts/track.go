@@ -46,6 +46,12 @@ func latest(troubles []api.Trouble) map[string]*api.Trouble {
 
 // observe takes in what the scheduler lists for the track, which may be nothing.
 func (t Track) observe(seen *api.Trouble, unsure bool, now time.Time) Track {
+	// A clock that was ahead has been set right, and no wait may last until it has caught up.
+	for _, since := range []*time.Time{&t.OpenedAt, &t.ClearSince, &t.ClosedAt} {
+		if since.After(now) {
+			*since = now
+		}
+	}
 	// A resolved trouble is listed for a while, also after a later one was seen.
 	if seen != nil && !lasts(*seen) && seen.ID != t.Trouble.ID && seen.ResolvedAt.Before(t.latestMoment()) {
 		seen = nil
@@ -85,7 +91,7 @@ func (r round) tell(t Track) Track {
 		return t
 	}
 	for _, channel := range r.channels {
-		endedBefore := !t.ClearSince.IsZero() && cmp.Or(t.Trouble.ResolvedAt, t.ClearSince).Before(channel.CreatedAt)
+		endedBefore := !t.ClearSince.IsZero() && cmp.Or(t.Trouble.ResolvedAt, t.ClearSince).Before(channel.CreatedAt) && !channel.CreatedAt.After(r.now)
 		if !t.Trouble.Muted && !endedBefore && channel.takes(t.Trouble) && !slices.Contains(t.Told, channel.ID) {
 			r.alerts[channel.ID] = append(r.alerts[channel.ID], t.Trouble)
 			t.Told = append(slices.Clip(t.Told), channel.ID)

@@ -224,3 +224,16 @@ func TestAClockThatIsSetBackDoesNotSilenceAlerts(t *testing.T) {
 	s.begin(api.TroubleFailed, "b")
 	s.expect(time.Second, "ops alert: job b failed")
 }
+
+func TestWhatWasNotedWhileTheClockWasAheadHoldsNothingUp(t *testing.T) {
+	s := newStory(t)
+	s.begin(api.TroubleDeadline, "a")
+	s.expect(time.Minute, "ops alert: job a missed its deadline")
+	s.end()
+	s.begin(api.TroubleOffline, "app")
+	s.expect(2 * time.Second)
+	s.now = s.now.AddDate(-1, 0, 0)
+	s.expect(time.Minute, "ops recovery: job a is no longer past its deadline", "ops alert: executor app is offline")
+	s.begin(api.TroubleFailed, "b").ResolvedAt = s.now
+	s.expect(2*time.Second, "ops alert: job b failed")
+}
