@@ -24,6 +24,8 @@ type Config struct {
 	// must not be logged.
 	URL     string
 	DataDir string
+	// Clock, if set, stands in for the host's under SQLite, as it must in a simulation.
+	Clock func() time.Time
 }
 
 // Postgres returns the Config for a service that cannot run on SQLite.
@@ -43,6 +45,8 @@ type DB struct {
 	// Pool lies under Read and Write, for what only pgx can do. It is nil on
 	// SQLite.
 	Pool *pgxpool.Pool
+	// hostClock is nil on PostgreSQL.
+	hostClock func() time.Time
 }
 
 // schemaName admits what is safe as both an identifier and a file name.
@@ -63,7 +67,7 @@ func Open(ctx context.Context, cfg Config, schema string, migrations fs.FS) (db 
 	case cfg.URL != "":
 		db, err = openPostgres(ctx, cfg.URL, schema, migrations)
 	case cfg.DataDir != "":
-		db, err = openSQLite(ctx, cfg.DataDir, schema, migrations)
+		db, err = openSQLite(ctx, cfg, schema, migrations)
 	default:
 		err = errors.New("neither a database URL nor a data folder is set")
 	}
@@ -89,7 +93,7 @@ func (db *DB) Close() error {
 // being stored.
 func (db *DB) Now(ctx context.Context) (time.Time, error) {
 	if db.Pool == nil {
-		return time.Now().UTC().Truncate(time.Microsecond), nil
+		return db.hostClock().UTC().Truncate(time.Microsecond), nil
 	}
 	var now time.Time
 	if err := db.Pool.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&now); err != nil {

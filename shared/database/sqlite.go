@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/pressly/goose/v3"
 )
@@ -25,8 +26,8 @@ const (
 	sqliteReaders = 4
 )
 
-func openSQLite(ctx context.Context, dir, schema string, migrations fs.FS) (*DB, error) {
-	path, err := filepath.Abs(filepath.Join(dir, schema+".db"))
+func openSQLite(ctx context.Context, cfg Config, schema string, migrations fs.FS) (*DB, error) {
+	path, err := filepath.Abs(filepath.Join(cfg.DataDir, schema+".db"))
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,10 @@ func openSQLite(ctx context.Context, dir, schema string, migrations fs.FS) (*DB,
 	if err != nil {
 		return nil, errors.Join(err, write.Close())
 	}
-	return &DB{Read: read, Write: write}, nil
+	if cfg.Clock == nil {
+		cfg.Clock = time.Now
+	}
+	return &DB{Read: read, Write: write, hostClock: cfg.Clock}, nil
 }
 
 // createPrivateFile gets there before SQLite, which would let every user read
