@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/delivery"
 	"github.com/hotaru/hotaru/shared/message"
@@ -30,28 +29,18 @@ func (g *Gateway) deliver(commands []message.Command) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for i := range commands {
-		command := &commands[i]
-		switch g.ledger.Judge(command, now) {
-		case delivery.Drop:
-			g.Tally.Expired.Add(1)
-		case delivery.Deny:
+		fate, report := g.ledger.Deliver(&commands[i], now, g.send)
+		switch fate {
+		case delivery.Sent:
+			g.Tally.Sent.Add(1)
+		case delivery.Unsent:
 			g.Tally.Unsent.Add(1)
-			g.tell(command, message.Undelivered, "the gateway could not write to it", now)
-		case delivery.Write:
-			err := g.send(command)
-			if err == nil {
-				g.Tally.Sent.Add(1)
-			} else {
-				g.Tally.Unsent.Add(1)
-			}
-			if command.Kind != message.Trigger {
-				continue
-			}
-			if g.ledger.Record(command, err == nil, now) {
-				g.tell(command, message.Undelivered, err.Error(), now)
-			} else if err == nil && command.Repeat {
-				g.tell(command, message.Written, "", now)
-			}
+		case delivery.Expired:
+			g.Tally.Expired.Add(1)
+		}
+		if report != nil {
+			// With the queue full it says nothing, and the scheduler asks again.
+			g.reports.tryAdd(&g.reports.own, *report)
 		}
 	}
 }
@@ -68,9 +57,4 @@ func (g *Gateway) send(command *message.Command) error {
 	default:
 		return s.link.Send(command)
 	}
-}
-
-// tell reports on a delivery. With the queue full it says nothing, and the scheduler asks again.
-func (g *Gateway) tell(command *message.Command, kind message.ReportKind, cause string, now time.Time) {
-	g.reports.tryAdd(&g.reports.own, message.Report{Kind: kind, Attempt: command.Attempt, Session: command.Session, At: now, Error: cause})
 }

@@ -56,24 +56,13 @@ type Listing struct {
 	Floor int64
 }
 
-// Holding is a gateway shard that the caller leases.
-type Holding struct {
-	Shard int
-	Token int64
-	// DisturbedAt is when a gateway last came, went or was forgotten.
-	DisturbedAt time.Time
-	// Revision changes with Entries, which are those of every live gateway.
-	Revision string
-	Entries  []roster.Entry
-}
-
 // Directory is where gateways list their sessions and lease gateway shards.
 type Directory interface {
 	// Exchange stores the gateway's listings, keeps it alive for ttl, and returns
 	// the shards that it now holds. Each token is at least its shard's Floor, and
 	// higher than that of any other holder before. A failure on one shard does not
 	// keep the others from being returned.
-	Exchange(ctx context.Context, gateway string, listings []Listing, now time.Time, ttl time.Duration) ([]Holding, error)
+	Exchange(ctx context.Context, gateway string, listings []Listing, now time.Time, ttl time.Duration) ([]roster.Holding, error)
 	// Withdraw removes the gateway's listings and ends its leases.
 	Withdraw(ctx context.Context, gateway string, now time.Time) error
 }

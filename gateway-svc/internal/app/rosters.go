@@ -15,8 +15,6 @@ import (
 const (
 	// leaseTTL is how long the shards and sessions of a gateway that has died stay as they were.
 	leaseTTL = 4 * time.Second
-	// beatInterval bounds how late a holder learns of another gateway's sessions.
-	beatInterval = 200 * time.Millisecond
 	// beatRest lets changes gather when many executors connect at once.
 	beatRest = 20 * time.Millisecond
 	// loadInterval keeps busy executors from having their rosters published at every beat.
@@ -27,21 +25,15 @@ const (
 type herald struct {
 	*Gateway
 	listings      [ident.GatewayShards]Listing
-	last          [ident.GatewayShards]published
-	sequence      int64
+	publisher     roster.Publisher
 	loadsListedAt time.Time
 	// outgoing has the rosters that wait for the bus. A slow bus must not cost the leases.
 	outgoing [ident.GatewayShards]atomic.Pointer[message.Roster]
 	sendSoon loop.Signal
 }
 
-type published struct {
-	revision string
-	roster   message.Roster
-}
-
 func (g *Gateway) keepListed(ctx context.Context) {
-	h := &herald{Gateway: g, sendSoon: loop.NewSignal()}
+	h := &herald{Gateway: g, publisher: roster.Publisher{Holder: g.ID}, sendSoon: loop.NewSignal()}
 	sent := make(chan struct{})
 	go func() {
 		defer close(sent)
@@ -51,7 +43,7 @@ func (g *Gateway) keepListed(ctx context.Context) {
 
 	failure := loop.Trouble{Log: g.Log, Action: "list sessions"}
 	began, listed := time.Now(), false
-	for ok := true; ok; ok = loop.Pause(ctx, beatRest) && g.listSoon.Wait(ctx, beatInterval-beatRest) {
+	for ok := true; ok; ok = loop.Pause(ctx, beatRest) && g.listSoon.Wait(ctx, roster.BeatInterval-beatRest) {
 		if g.Standby() {
 			if g.turnAway(errStandby); listed {
 				g.withdraw(ctx)
@@ -74,7 +66,6 @@ func (g *Gateway) keepListed(ctx context.Context) {
 func (h *herald) beat(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, leaseTTL/2)
 	defer cancel()
-	// The time is read first, so a roster never claims to be newer than its sessions.
 	now := h.Now()
 	h.list(now)
 	holdings, err := h.Directory.Exchange(ctx, h.ID, h.listings[:], now, leaseTTL)
@@ -86,19 +77,10 @@ func (h *herald) beat(ctx context.Context) error {
 	h.noteListing(err)
 	h.Tally.HeldShards.Store(int64(len(holdings)))
 	for _, held := range holdings {
-		last := &h.last[held.Shard]
-		completeFrom := held.DisturbedAt.Add(message.ReconnectWindow)
-		if held.Token != last.roster.Token || held.Revision != last.revision {
-			last.roster.Executors = roster.Merge(held.Entries)
-		} else if completeFrom.Equal(last.roster.CompleteFrom) && now.Sub(last.roster.At).Abs() < message.RosterInterval-beatInterval {
-			continue
+		if next := h.publisher.Next(held, now); next != nil {
+			h.outgoing[held.Shard].Store(next)
+			h.sendSoon.Raise()
 		}
-		h.sequence++
-		*last = published{revision: held.Revision, roster: message.Roster{
-			Shard: held.Shard, Holder: h.ID, Token: held.Token, Sequence: h.sequence, At: now, CompleteFrom: completeFrom, Executors: last.roster.Executors,
-		}}
-		h.outgoing[held.Shard].Store(new(last.roster))
-		h.sendSoon.Raise()
 	}
 	return err
 }

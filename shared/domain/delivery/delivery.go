@@ -14,17 +14,17 @@ import (
 // half outlasts every copy of a command.
 const generation = message.CommandLife * 3 / 2
 
-// Verdict is what is to become of a command.
-type Verdict uint8
+// Fate is what became of a command.
+type Fate uint8
 
-// The verdicts.
+// The fates.
 const (
-	// Write it to its session, if that can be done, and Record the result.
-	Write Verdict = iota
-	// Drop it: it has expired.
-	Drop
-	// Deny it: its attempt has been reported as undelivered.
-	Deny
+	// Sent: its session has it queued.
+	Sent Fate = iota
+	// Unsent: there is no way to its session, or its attempt has been reported as undelivered.
+	Unsent
+	// Expired: it came too late to be sent.
+	Expired
 )
 
 // target is what the copies of one trigger have in common.
@@ -39,38 +39,52 @@ type Ledger struct {
 	turnAt  time.Time
 }
 
-// Judge says what to do with a command at now.
-func (l *Ledger) Judge(command *message.Command, now time.Time) Verdict {
+// Deliver calls write for a command that may be written, and returns what to tell the scheduler, if
+// anything. write must write nothing of a command for which it returns an error.
+func (l *Ledger) Deliver(command *message.Command, now time.Time, write func(*message.Command) error) (Fate, *message.Report) {
 	if now.Sub(command.IssuedAt) > message.CommandLife {
-		return Drop
+		return Expired, nil
 	}
-	// A repeat proves that the scheduler has not acted on the report, and now never will.
-	if command.Kind == message.Trigger && !command.Repeat {
-		if written, known := l.lookUp(command); known && !written {
-			return Deny
+	if command.Kind != message.Trigger {
+		if write(command) != nil {
+			return Unsent, nil
 		}
+		return Sent, nil
 	}
-	return Write
-}
-
-// Record notes whether a trigger was written, and reports whether it may now be
-// said that no copy of it ever was.
-func (l *Ledger) Record(trigger *message.Command, written bool, now time.Time) (undelivered bool) {
+	tell := func(kind message.ReportKind, cause string) *message.Report {
+		return &message.Report{Kind: kind, Attempt: command.Attempt, Session: command.Session, At: now, Error: cause}
+	}
 	l.Age(now)
-	before, _ := l.lookUp(trigger)
-	l.written[0][target{trigger.Attempt, trigger.Session.ID}] = written || before
-	return !written && !before
+	key := target{command.Attempt, command.Session.ID}
+	before, known := l.lookUp(key)
+	// A repeat proves that the scheduler has not acted on the report, and now never will.
+	if known && !before && !command.Repeat {
+		return Unsent, tell(message.Undelivered, "the gateway could not write to it")
+	}
+	err := write(command)
+	switch l.written[0][key] = before || err == nil; {
+	case err != nil && before:
+		return Unsent, nil
+	case err != nil:
+		return Unsent, tell(message.Undelivered, err.Error())
+	case command.Repeat:
+		return Sent, tell(message.Written, "")
+	default:
+		return Sent, nil
+	}
 }
 
 // Age forgets what no command can ask about any more.
 func (l *Ledger) Age(now time.Time) {
-	if !now.Before(l.turnAt) {
-		l.written, l.turnAt = [2]map[target]bool{{}, l.written[0]}, now.Add(generation)
+	switch turnAt := now.Add(generation); {
+	case !now.Before(l.turnAt):
+		l.written, l.turnAt = [2]map[target]bool{{}, l.written[0]}, turnAt
+	case turnAt.Before(l.turnAt):
+		l.turnAt = turnAt // The clock was set back, and the ledger would grow until it had caught up.
 	}
 }
 
-func (l *Ledger) lookUp(trigger *message.Command) (written, known bool) {
-	key := target{trigger.Attempt, trigger.Session.ID}
+func (l *Ledger) lookUp(key target) (written, known bool) {
 	if written, known = l.written[0][key]; !known {
 		written, known = l.written[1][key]
 	}

@@ -1,6 +1,7 @@
 package delivery_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -14,17 +15,20 @@ var (
 	trigger = message.Command{Kind: message.Trigger, Attempt: ident.Attempt{Execution: 1, Nonce: 2}, IssuedAt: start}
 )
 
+func open(*message.Command) error   { return nil }
+func closed(*message.Command) error { return errors.New("closed") }
+
 func TestNoCopyOfAnUndeliveredTriggerIsEverWritten(t *testing.T) {
 	// The ledger's halves turn at every phase of the command's life.
 	for lead := time.Duration(0); lead < 2*time.Minute; lead += time.Second {
 		var ledger delivery.Ledger
 		ledger.Age(start.Add(-lead))
-		if !ledger.Record(&trigger, false, start) {
-			t.Fatal("a trigger that was not written is not undelivered")
+		if _, report := ledger.Deliver(&trigger, start, closed); report == nil || report.Kind != message.Undelivered {
+			t.Fatalf("a trigger that was not written is reported as %+v", report)
 		}
 		for now := start; now.Before(start.Add(3 * time.Minute)); now = now.Add(time.Second) {
-			if ledger.Age(now); ledger.Judge(&trigger, now) == delivery.Write {
-				t.Fatalf("lead %s: a copy would be written after %s", lead, now.Sub(start))
+			if fate, _ := ledger.Deliver(&trigger, now, open); fate == delivery.Sent {
+				t.Fatalf("lead %s: a copy was written after %s", lead, now.Sub(start))
 			}
 		}
 	}
@@ -32,19 +36,32 @@ func TestNoCopyOfAnUndeliveredTriggerIsEverWritten(t *testing.T) {
 
 func TestATriggerThatWasWrittenOnceIsNeverUndelivered(t *testing.T) {
 	var ledger delivery.Ledger
-	ledger.Record(&trigger, true, start)
-	later := start.Add(message.CommandLife)
-	if ledger.Judge(&trigger, later) != delivery.Write || ledger.Record(&trigger, false, later) {
-		t.Error("a copy that found its session closed undid the first")
+	ledger.Deliver(&trigger, start, open)
+	if fate, report := ledger.Deliver(&trigger, start.Add(message.CommandLife), closed); fate != delivery.Unsent || report != nil {
+		t.Errorf("a copy that found its session closed has the fate %d and the report %+v", fate, report)
 	}
 }
 
 func TestARepeatIsWrittenEvenIfTheFirstTriggerWasNot(t *testing.T) {
 	var ledger delivery.Ledger
-	ledger.Record(&trigger, false, start)
+	ledger.Deliver(&trigger, start, closed)
 	repeat := trigger
 	repeat.Repeat = true
-	if verdict := ledger.Judge(&repeat, start); verdict != delivery.Write {
-		t.Errorf("got %d", verdict)
+	if fate, report := ledger.Deliver(&repeat, start, open); fate != delivery.Sent || report == nil || report.Kind != message.Written {
+		t.Errorf("it has the fate %d and the report %+v", fate, report)
+	}
+}
+
+func TestTheLedgerGoesOnForgettingAfterTheClockIsSetBack(t *testing.T) {
+	var ledger delivery.Ledger
+	ledger.Age(start.AddDate(1, 0, 0))
+	ledger.Deliver(&trigger, start, closed)
+	later := trigger
+	for range 180 {
+		later.IssuedAt = later.IssuedAt.Add(time.Second)
+		ledger.Age(later.IssuedAt)
+	}
+	if fate, _ := ledger.Deliver(&later, later.IssuedAt, open); fate != delivery.Sent {
+		t.Error("it still has an entry of three minutes ago")
 	}
 }

@@ -1,4 +1,4 @@
-// Package roster merges the sessions that gateways list into instances.
+// Package roster merges the sessions that gateways list into instances, and decides when to publish them.
 package roster
 
 import (

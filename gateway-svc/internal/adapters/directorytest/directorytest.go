@@ -93,7 +93,10 @@ func comingBackDisturbs(t *testing.T, g *Gateway) {
 func disturbanceNeverMovesBack(t *testing.T, g *Gateway) {
 	g.Hold(t, At(5))
 	g.Withdraw(t, At(6))
-	Want(t, g.Hold(t, At(6).Add(-time.Hour)), At(6))
+	held := g.Hold(t, At(6).Add(-time.Hour))
+	if Want(t, held, At(6)); held.DisturbedAt.Equal(At(6)) {
+		t.Error("a disturbance after the clock was set back does not show")
+	}
 }
 
 func withdrawingAStrangerIsHarmless(t *testing.T, g *Gateway) {

@@ -47,13 +47,13 @@ func (g *Gateway) List(sessions ...string) {
 }
 
 // Beat makes an exchange that must succeed, and returns the holdings by shard.
-func (g *Gateway) Beat(t *testing.T, now time.Time) map[int]app.Holding {
+func (g *Gateway) Beat(t *testing.T, now time.Time) map[int]roster.Holding {
 	t.Helper()
 	holdings, err := g.Directory.Exchange(t.Context(), g.ID, g.Listings, now, g.TTL)
 	if err != nil {
 		t.Fatal(err)
 	}
-	held := map[int]app.Holding{}
+	held := map[int]roster.Holding{}
 	for _, holding := range holdings {
 		held[holding.Shard] = holding
 	}
@@ -61,7 +61,7 @@ func (g *Gateway) Beat(t *testing.T, now time.Time) map[int]app.Holding {
 }
 
 // Hold is a Beat that must yield every shard. It returns the holding of Shard.
-func (g *Gateway) Hold(t *testing.T, now time.Time) app.Holding {
+func (g *Gateway) Hold(t *testing.T, now time.Time) roster.Holding {
 	t.Helper()
 	held := g.Beat(t, now)
 	if len(held) != len(g.Listings) {
@@ -87,9 +87,10 @@ func (g *Gateway) Withdraw(t *testing.T, now time.Time) {
 }
 
 // Want checks when a holding was disturbed, and its sessions, given sorted.
-func Want(t *testing.T, held app.Holding, disturbedAt time.Time, sessions ...string) {
+func Want(t *testing.T, held roster.Holding, disturbedAt time.Time, sessions ...string) {
 	t.Helper()
-	if !held.DisturbedAt.Equal(disturbedAt) {
+	// Each disturbance at the same time or an earlier one adds a nanosecond.
+	if after := held.DisturbedAt.Sub(disturbedAt); after < 0 || after >= time.Microsecond {
 		t.Errorf("disturbed at %s, want %s", held.DisturbedAt, disturbedAt)
 	}
 	got := slices.SortedFunc(slices.Values(held.Entries), func(a, b roster.Entry) int { return strings.Compare(a.Instance.ID, b.Instance.ID) })
@@ -99,7 +100,7 @@ func Want(t *testing.T, held app.Holding, disturbedAt time.Time, sessions ...str
 }
 
 // WantNewToken checks that the token rose.
-func WantNewToken(t *testing.T, before, after app.Holding) {
+func WantNewToken(t *testing.T, before, after roster.Holding) {
 	t.Helper()
 	if after.Token <= before.Token {
 		t.Errorf("token %d became %d, want a higher one", before.Token, after.Token)

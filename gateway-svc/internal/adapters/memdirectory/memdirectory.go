@@ -8,6 +8,7 @@ import (
 
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/domain/roster"
 )
 
 // Directory implements app.Directory for one gateway, whose leases never run out.
@@ -24,15 +25,15 @@ type lease struct {
 }
 
 // Exchange implements app.Directory.
-func (d *Directory) Exchange(_ context.Context, _ string, listings []app.Listing, now time.Time, _ time.Duration) ([]app.Holding, error) {
+func (d *Directory) Exchange(_ context.Context, _ string, listings []app.Listing, now time.Time, _ time.Duration) ([]roster.Holding, error) {
 	d.setJoined(true, now)
-	holdings := make([]app.Holding, len(listings))
+	holdings := make([]roster.Holding, len(listings))
 	for i, listing := range listings {
 		l := &d.leases[listing.Shard]
 		if !l.held || l.token < listing.Floor {
 			l.held, l.token = true, max(l.token, listing.Floor)+1
 		}
-		holdings[i] = app.Holding{
+		holdings[i] = roster.Holding{
 			Shard: listing.Shard, Token: l.token, DisturbedAt: d.disturbedAt, Revision: strconv.FormatInt(listing.Version, 10), Entries: listing.Entries,
 		}
 	}
@@ -49,8 +50,8 @@ func (d *Directory) Withdraw(_ context.Context, _ string, now time.Time) error {
 }
 
 func (d *Directory) setJoined(joined bool, now time.Time) {
-	if joined != d.joined && now.After(d.disturbedAt) {
-		d.disturbedAt = now
+	if joined != d.joined {
+		d.disturbedAt = roster.Disturbed(d.disturbedAt, now)
 	}
 	d.joined = joined
 }

@@ -26,6 +26,15 @@ local function raise(field, value)
   if below(get(field), value) then redis.call('HSET', key, field, value) end
 end
 
+-- The time always rises, so that a disturbance shows even after the clock was set back.
+local function disturb()
+  if below(get('disturbed'), now) then
+    redis.call('HSET', key, 'disturbed', now)
+  else
+    redis.call('HINCRBY', key, 'disturbed', 1)
+  end
+end
+
 -- Returns whether the gateway was listed.
 local function forget(id)
   return redis.call('HDEL', key, 'alive:' .. id, 'version:' .. id, 'entries:' .. id) > 0

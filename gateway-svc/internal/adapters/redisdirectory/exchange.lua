@@ -22,10 +22,13 @@ end
 -- A lease lasts as long as its holder is alive, so it is judged before the renewal.
 local holder = get('holder')
 local leased = holder and alive(holder)
-if blind or not alive(gateway) or not get('disturbed') then raise('disturbed', now) end
+local disturbed = blind or not alive(gateway) or not get('disturbed')
 redis.call('HSET', key, 'alive:' .. gateway, clock .. ' ' .. ttl)
 
-if leased and holder ~= gateway then return {'listed'} end
+if leased and holder ~= gateway then
+  if disturbed then disturb() end
+  return {'listed'}
+end
 if not leased or below(get('token'), floor) then
   raise('token', clock)
   raise('token', floor)
@@ -40,9 +43,10 @@ for _, field in ipairs(redis.call('HKEYS', key)) do
     live[#live + 1] = id
   elseif id then
     forget(id)
-    raise('disturbed', now)
+    disturbed = true
   end
 end
+if disturbed then disturb() end
 table.sort(live)
 
 -- Not a counter, which could repeat with other content after a flush or failover.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/domain/roster"
 )
 
 // go-redis has one logger for the process, and would repeat there, at every beat,
@@ -49,11 +50,11 @@ func (d *Directory) Close() error { return d.client.Close() }
 
 // Exchange implements app.Directory. Holdings of one revision share their Entries,
 // which the caller must not change.
-func (d *Directory) Exchange(ctx context.Context, gateway string, listings []app.Listing, now time.Time, ttl time.Duration) ([]app.Holding, error) {
+func (d *Directory) Exchange(ctx context.Context, gateway string, listings []app.Listing, now time.Time, ttl time.Duration) ([]roster.Holding, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var (
-		holdings []app.Holding
+		holdings []roster.Holding
 		failed   failures
 	)
 	// The second round is for the shards where Redis lacked the script or the entries.

@@ -10,6 +10,7 @@ import (
 	"github.com/hotaru/hotaru/gateway-svc/internal/adapters/directorytest"
 	"github.com/hotaru/hotaru/gateway-svc/internal/adapters/redisdirectory"
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
+	"github.com/hotaru/hotaru/shared/domain/roster"
 	"github.com/hotaru/hotaru/shared/testserver"
 )
 
@@ -52,21 +53,21 @@ func pair(t *testing.T, url string) (a, b *directorytest.Gateway) {
 }
 
 // lapse makes a last beat, which has run out before any other can follow.
-func lapse(t *testing.T, g *directorytest.Gateway, now time.Time) app.Holding {
+func lapse(t *testing.T, g *directorytest.Gateway, now time.Time) roster.Holding {
 	t.Helper()
 	last := *g
 	last.TTL = time.Microsecond
 	return last.Beat(t, now)[directorytest.Shard]
 }
 
-func exchange(t *testing.T, g *directorytest.Gateway, now time.Time, within time.Duration) ([]app.Holding, error) {
+func exchange(t *testing.T, g *directorytest.Gateway, now time.Time, within time.Duration) ([]roster.Holding, error) {
 	ctx, cancel := context.WithTimeout(t.Context(), within)
 	defer cancel()
 	return g.Directory.Exchange(ctx, g.ID, g.Listings, now, g.TTL)
 }
 
 // awaitHold beats until the gateway holds every shard.
-func awaitHold(t *testing.T, g *directorytest.Gateway, now time.Time) app.Holding {
+func awaitHold(t *testing.T, g *directorytest.Gateway, now time.Time) roster.Holding {
 	t.Helper()
 	testserver.Eventually(t, time.Minute, func() error {
 		held, err := exchange(t, g, now, 2*time.Second)

@@ -26,9 +26,11 @@ type shard struct {
 	listed  bool
 	version int64
 	// held is the latest holding. Its token is a floor that needs no bus.
-	held app.Holding
+	held roster.Holding
 	// blind is set while held lacks a listing that could not be read.
 	blind bool
+	// disturbed is as Redis last gave it, which after a flush may be earlier than held has it.
+	disturbed int64
 }
 
 // request returns the call of exchange.lua.
@@ -49,7 +51,7 @@ func (s *shard) request(ctx context.Context, gateway string, listing app.Listing
 }
 
 // accept reads the reply to a request. The holding is nil if the shard is another's.
-func (s *shard) accept(c call, listing app.Listing, now time.Time, log *slog.Logger) (*app.Holding, error) {
+func (s *shard) accept(c call, listing app.Listing, now time.Time, log *slog.Logger) (*roster.Holding, error) {
 	s.listed = false
 	reply, err := c.StringSlice()
 	switch {
@@ -58,7 +60,7 @@ func (s *shard) accept(c call, listing app.Listing, now time.Time, log *slog.Log
 	case slices.Equal(reply, []string{"unlisted"}):
 		return nil, errUnlisted
 	case slices.Equal(reply, []string{"listed"}):
-		s.listed, s.version, s.blind, s.held = true, listing.Version, false, app.Holding{Token: s.held.Token}
+		s.listed, s.version, s.blind, s.disturbed, s.held = true, listing.Version, false, 0, roster.Holding{Token: s.held.Token}
 		return nil, nil
 	case len(reply) < 4:
 		return nil, fmt.Errorf("unexpected reply %q", reply)
@@ -74,19 +76,15 @@ func (s *shard) accept(c call, listing app.Listing, now time.Time, log *slog.Log
 		s.held.Revision = revision
 		s.merge(reply[4:], log)
 	}
-	s.disturb(time.Unix(0, disturbed))
+	if disturbed != s.disturbed {
+		s.disturbed = disturbed
+		s.held.DisturbedAt = roster.Disturbed(s.held.DisturbedAt, time.Unix(0, disturbed))
+	}
 	if s.blind {
 		// Absence means nothing while sessions are hidden. The next request tells Redis.
-		s.disturb(now)
+		s.held.DisturbedAt = roster.Disturbed(s.held.DisturbedAt, now)
 	}
 	return new(s.held), nil
-}
-
-// disturb never moves the time back, even if Redis has lost the later one.
-func (s *shard) disturb(at time.Time) {
-	if at.After(s.held.DisturbedAt) {
-		s.held.DisturbedAt = at.UTC()
-	}
 }
 
 // merge takes each gateway's id followed by its entries.

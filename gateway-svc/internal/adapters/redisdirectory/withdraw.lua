@@ -1,4 +1,4 @@
 -- A gateway leaves one shard. The token stays, for the next one to exceed.
-if forget(gateway) then raise('disturbed', now) end
+if forget(gateway) then disturb() end
 if get('holder') == gateway then redis.call('HDEL', key, 'holder') end
 return 'withdrawn'
