@@ -40,6 +40,9 @@ func NewClock(ctx context.Context, source TimeSource, log *slog.Logger) (*Clock,
 // Now returns the time in UTC.
 func (c *Clock) Now() time.Time { return c.current.Load().Now(time.Since(c.started)) }
 
+// databaseNow returns the time on the database's clock even during a jump. Leases run by it.
+func (c *Clock) databaseNow() time.Time { return c.Now().Add(c.current.Load().Jump) }
+
 // held reports whether the database's clock has jumped, so that nothing may fire.
 func (c *Clock) held() bool { return c.current.Load().Jump != 0 }
 

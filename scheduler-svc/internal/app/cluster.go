@@ -16,7 +16,7 @@ import (
 // for the database alone.
 func (n *Node) Cluster(ctx context.Context, _ struct{}) (api.Cluster, error) {
 	now := n.clock.Now()
-	cluster, err := n.store.Cluster(ctx, now)
+	cluster, err := n.store.Cluster(ctx, n.clock.databaseNow())
 	if err != nil {
 		return api.Cluster{}, err
 	}
@@ -74,7 +74,7 @@ func nodeState(draining bool, shards int) string {
 
 // Drain has a node hand its shards to the others, or take its share again.
 func (n *Node) Drain(ctx context.Context, call control.Drain) (struct{}, error) {
-	cluster, err := n.store.Cluster(ctx, n.clock.Now())
+	cluster, err := n.store.Cluster(ctx, n.clock.databaseNow())
 	switch {
 	case err != nil:
 		return struct{}{}, err
@@ -83,7 +83,10 @@ func (n *Node) Drain(ctx context.Context, call control.Drain) (struct{}, error) 
 	case call.Draining && !slices.ContainsFunc(cluster.Nodes, func(node balance.Node) bool { return node.ID != call.Node && !node.Draining }):
 		return struct{}{}, fault.New(fault.Conflict, "no other node could take the shards of %s", call.Node)
 	}
-	action := map[bool]string{true: "node.drain", false: "node.undrain"}[call.Draining]
+	action := "node.undrain"
+	if call.Draining {
+		action = "node.drain"
+	}
 	if err := n.store.SetDraining(ctx, call.Node, call.Draining, newEntry(call.Origin, action, call.Node, nil, nil, n.clock.Now())); err != nil {
 		return struct{}{}, fmt.Errorf("mark node %s: %w", call.Node, err)
 	}

@@ -20,6 +20,8 @@ const (
 // deadlineWatch is what looks at one version of a job remember, so that most need no query.
 type deadlineWatch struct {
 	version int64
+	// def is nil if the job is corrupt.
+	def *job.Definition
 	// kept is read only if a slot from before the latest edit may be the one to judge.
 	kept versions
 	// metBefore is an instant before which no slot is left to judge.
@@ -36,6 +38,7 @@ func (w *Watch) addDeadlines(ctx context.Context, found *control.Troubles, now t
 		record, watch := &records[i], w.deadlines[records[i].Key]
 		if watch == nil || watch.version != record.Version {
 			watch = &deadlineWatch{version: record.Version}
+			_, watch.def, _ = record.Read()
 		}
 		watches[record.Key] = watch
 		if err := watch.look(ctx, w.Ledger, record, found, now); err != nil {
@@ -48,7 +51,7 @@ func (w *Watch) addDeadlines(ctx context.Context, found *control.Troubles, now t
 
 // look adds a trouble if any slot of the latest deadline that has passed has not succeeded.
 func (d *deadlineWatch) look(ctx context.Context, ledger Ledger, record *job.Record, found *control.Troubles, now time.Time) error {
-	_, def, _ := record.Read()
+	def := d.def
 	if def == nil || def.Deadline == nil {
 		return nil
 	}

@@ -24,25 +24,26 @@ type Jobs struct {
 
 // Get returns a job.
 func (j Jobs) Get(ctx context.Context, id string) (api.Job, error) {
-	record, err := j.record(ctx, id)
+	record, err := findJob(ctx, j.Reader.Jobs, id)
 	if err != nil {
 		return api.Job{}, err
 	}
 	return record.View(j.Rulings.Calendars()), nil
 }
 
-func (j Jobs) record(ctx context.Context, id string) (job.Record, error) {
+// findJob returns the job that read finds, or else a fault.
+func findJob(ctx context.Context, read func(context.Context, []string) ([]job.Record, error), id string) (*job.Record, error) {
 	if !storable(id) {
-		return job.Record{}, job.NotFound(id)
+		return nil, job.NotFound(id)
 	}
-	records, err := j.Reader.Jobs(ctx, []string{id})
+	records, err := read(ctx, []string{id})
 	if err != nil {
-		return job.Record{}, fmt.Errorf("read job %q: %w", id, err)
+		return nil, fmt.Errorf("read job %q: %w", id, err)
 	}
 	if len(records) == 0 {
-		return job.Record{}, job.NotFound(id)
+		return nil, job.NotFound(id)
 	}
-	return records[0], nil
+	return &records[0], nil
 }
 
 // storable reports whether text from a caller could be the name of anything.
@@ -109,7 +110,7 @@ func (j Jobs) addRecent(ctx context.Context, views []api.Job, keys []job.Key, li
 
 // Gaps returns a job's gaps, newest first, that of a lasting pause included.
 func (j Jobs) Gaps(ctx context.Context, query control.JobPaging) (api.Page[api.Gap], error) {
-	record, err := j.record(ctx, query.Job)
+	record, err := findJob(ctx, j.Reader.Jobs, query.Job)
 	if err != nil {
 		return api.Page[api.Gap]{}, err
 	}
@@ -127,11 +128,11 @@ func (j Jobs) Gaps(ctx context.Context, query control.JobPaging) (api.Page[api.G
 
 // Versions returns a job's versions, newest first. A parameter that is secret in one is masked in all.
 func (j Jobs) Versions(ctx context.Context, query control.JobPaging) (api.Page[api.JobVersion], error) {
-	record, err := j.record(ctx, query.Job)
+	record, err := findJob(ctx, j.Reader.Jobs, query.Job)
 	if err != nil {
 		return api.Page[api.JobVersion]{}, err
 	}
-	kept, err := versionsOf(ctx, j.Reader, &record)
+	kept, err := versionsOf(ctx, j.Reader, record)
 	if err != nil {
 		return api.Page[api.JobVersion]{}, err
 	}

@@ -14,10 +14,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
-	"github.com/hotaru/hotaru/shared/domain/shard"
 )
-
-const maxBackfill = 1000
 
 // Records reads what has become of slots, and who has changed what.
 type Records interface {
@@ -81,20 +78,6 @@ func (a *account) underWay() bool {
 }
 
 func (a *account) excluded() bool { return a.offDay || a.gap != nil && a.gap.Reason == job.GapCalendar }
-
-func (l Ledger) record(ctx context.Context, id string) (*job.Record, error) {
-	if !storable(id) {
-		return nil, job.NotFound(id)
-	}
-	records, err := l.Jobs.EvenDeleted(ctx, []string{id})
-	if err != nil {
-		return nil, fmt.Errorf("read job %q: %w", id, err)
-	}
-	if len(records) == 0 {
-		return nil, job.NotFound(id)
-	}
-	return &records[0], nil
-}
 
 // accounts returns up to about limit instants of a period, oldest first, and where to go on from, or zero.
 func (l Ledger) accounts(ctx context.Context, record *job.Record, from, to time.Time, limit int) (_ []*account, next time.Time, err error) {
@@ -162,7 +145,7 @@ func (l Ledger) eachGapSlot(ctx context.Context, record *job.Record, from, to ti
 // Slots returns what became of each slot of a period.
 func (l Ledger) Slots(ctx context.Context, query control.Period) (control.Grouped[api.Slots], error) {
 	var none control.Grouped[api.Slots]
-	record, err := l.record(ctx, query.Job)
+	record, err := findJob(ctx, l.Jobs.EvenDeleted, query.Job)
 	if err != nil {
 		return none, err
 	}
@@ -178,45 +161,4 @@ func (l Ledger) Slots(ctx context.Context, query control.Period) (control.Groupe
 		}
 	}
 	return control.Grouped[api.Slots]{Group: record.Group, Answer: slots}, err
-}
-
-// Backfill runs the slots of a period. It leaves out those that are under way, and those that a calendar excluded.
-func (l Ledger) Backfill(ctx context.Context, call control.Backfill) (api.Backfill, error) {
-	const mostPages = 200
-	record, err := l.record(ctx, call.Job)
-	if err != nil {
-		return api.Backfill{}, err
-	}
-	asked, chosen := call.Request, api.Backfill{Slots: []api.Slot{}, Executions: []string{}}
-	to := cmp.Or(asked.To, l.Requester.Clock.Now())
-	if asked.From.IsZero() || to.Before(asked.From) {
-		return api.Backfill{}, fault.New(fault.Invalid, "from: it is required, and may not be after to")
-	}
-	request := shard.Request{Kind: shard.Backfill, Job: call.Job}
-	// A gap can outlast the executions that have made up for its first slots.
-	if kept := l.Requester.Clock.Now().Add(-cmp.Or(record.Retention, l.Retention)); asked.From.Before(kept) {
-		asked.From = kept
-	}
-	for from, pages := asked.From, 0; !from.IsZero(); pages++ {
-		var accounts []*account
-		if accounts, from, err = l.accounts(ctx, record, from, to, control.MaxPageSize); err != nil {
-			return api.Backfill{}, err
-		}
-		for _, a := range accounts {
-			if a.isSlot() && !a.excluded() && !a.underWay() && (!asked.Missing || !a.succeeded()) {
-				chosen.Slots, request.Slots = append(chosen.Slots, a.view()), append(request.Slots, a.at)
-			}
-		}
-		if len(request.Slots) > maxBackfill || pages == mostPages {
-			return api.Backfill{}, fault.New(fault.Invalid, "one backfill runs %d slots at most, out of %d; choose a shorter period", maxBackfill, mostPages*control.MaxPageSize)
-		}
-	}
-	if asked.DryRun {
-		return chosen, nil
-	}
-	outcome, err := l.Requester.ask(ctx, call.Origin, request)
-	for _, id := range outcome.Executions {
-		chosen.Executions = append(chosen.Executions, id.String())
-	}
-	return chosen, err
 }

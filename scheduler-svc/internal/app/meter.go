@@ -38,9 +38,10 @@ type Backlog struct {
 
 // Gauges returns how the node stands.
 func (n *Node) Gauges(ctx context.Context) Gauges {
+	reckoned := n.clock.current.Load()
 	gauges := Gauges{
-		Shards: len(n.tenures), Instances: map[string]int{}, ClockOffset: n.clock.current.Load().Offset + n.clock.current.Load().Jump,
-		FiringHeld: n.clock.held() || n.rulings.current.Load().Held,
+		Shards: len(n.tenures), Instances: map[string]int{}, ClockOffset: reckoned.Offset + reckoned.Jump,
+		FiringHeld: reckoned.Jump != 0 || n.rulings.current.Load().Held,
 	}
 	for number := range n.tenures {
 		if n.seatOf(number) != nil {

@@ -43,6 +43,7 @@ type TimeSource interface {
 type Membership interface {
 	// Renew makes node live for ttl, and returns the cluster with it. Draining is
 	// not written. A node whose leases ran out still has those that nobody took.
+	// Leases that would last more than twice ttl are cut to ttl.
 	Renew(ctx context.Context, node balance.Node, ttl time.Duration) (balance.Cluster, error)
 	// Cluster returns the nodes that are live at now, and the holder of each shard.
 	Cluster(ctx context.Context, now time.Time) (balance.Cluster, error)
@@ -118,7 +119,7 @@ type Outbox interface {
 	Parcels(ctx context.Context, number int) ([]Parcel, error)
 	// DeleteParcels deletes, for each shard, the parcels up to that serial.
 	DeleteParcels(ctx context.Context, upTo map[int]int64) error
-	// Backlogs returns what waits in the whole outbox, by topic.
+	// Backlogs returns what waits in the whole outbox, for each topic.
 	Backlogs(ctx context.Context, now time.Time) (map[string]Backlog, error)
 }
 

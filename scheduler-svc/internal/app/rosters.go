@@ -30,7 +30,7 @@ func (b *rosterBoard) post(roster *message.Roster) bool {
 
 // fresh returns a gateway shard's roster, or nil if Hotaru is blind to it.
 func (b *rosterBoard) fresh(gatewayShard int, now time.Time) *message.Roster {
-	if roster := b[gatewayShard].Load(); roster != nil && now.Sub(roster.At) <= shard.SightLimit {
+	if roster := b[gatewayShard].Load(); shard.InSight(roster, now) {
 		return roster
 	}
 	return nil

@@ -111,7 +111,7 @@ func (j Jobs) Plan(ctx context.Context, call control.Save) (api.Plan, error) {
 
 // Rollback saves an earlier version as the next. What has become secret since stays so.
 func (j Jobs) Rollback(ctx context.Context, call control.Rollback) (api.Job, error) {
-	record, err := j.record(ctx, call.Job)
+	record, err := findJob(ctx, j.Reader.Jobs, call.Job)
 	if err != nil {
 		return api.Job{}, err
 	}

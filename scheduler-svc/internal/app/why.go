@@ -23,7 +23,7 @@ func inZone(t time.Time, zone *time.Location) string {
 // Why says what became of one instant of a job.
 func (l Ledger) Why(ctx context.Context, query control.Period) (control.Grouped[api.Why], error) {
 	var none control.Grouped[api.Why]
-	record, err := l.record(ctx, query.Job)
+	record, err := findJob(ctx, l.Jobs.EvenDeleted, query.Job)
 	if err != nil {
 		return none, err
 	}

@@ -138,7 +138,8 @@ func (s *Shard) restartDelay(j *jobState, end time.Time) {
 		slices.ContainsFunc(j.unfinished, func(r *run) bool { return r.Cause == execution.Scheduled }) {
 		return
 	}
-	if j.Cursor.Next = j.def.Schedule.Next(latest(end, j.Cursor.Last)); !j.Cursor.Next.IsZero() {
+	// News of the end may come after an edit, which never fires backwards.
+	if j.Cursor.Next = j.def.Schedule.Next(latest(latest(end, j.UpdatedAt), j.Cursor.Last)); !j.Cursor.Next.IsZero() {
 		s.touchCursor(j)
 		s.armSlot(j)
 	}

@@ -62,6 +62,17 @@ func TestFixedDelayCountsFromTheEnd(t *testing.T) {
 	w.expect("10s failed handler-error", "53s running")
 }
 
+func TestLateNewsOfAnEndPlansNoSlotBeforeTheEditToAFixedDelay(t *testing.T) {
+	w := newWorld(t, native("a"))
+	w.respond = running
+	w.save(spec.Job{Schedule: every("1m")})
+	w.runTo(110 * second)
+	w.save(spec.Job{Schedule: spec.Schedule{Delay: "10s"}})
+	w.report(w.take(message.Trigger), message.Succeeded, happenedAt(61*second))
+	w.runTo(2 * minute)
+	w.expect("1m0s succeeded", "2m0s running")
+}
+
 func TestFixedDelayGoesOnAfterASkippedMisfire(t *testing.T) {
 	w := newBusyWorld(t, spec.Job{Schedule: spec.Schedule{Delay: "10s"}, Misfire: spec.Misfire{Policy: "skip"}})
 	w.crash(minute)

@@ -19,7 +19,7 @@ const (
 func (s *Shard) takeResult(r *run, i int, report *message.Report) {
 	attempt := r.Items[i].Open()
 	stop := attempt.Why
-	stopped := !attempt.StopAt.IsZero() && !report.At.Before(attempt.StopAt) || report.Kind == message.Cancelled
+	stopped := endedByStop(attempt, report)
 	recordResult(attempt, report)
 	delete(r.refusals, attempt.Process) // It has room again.
 	attempt.Detail = job.Redact(attempt.Detail, r.def.Secrets, r.def.Params, r.Params)
@@ -43,6 +43,11 @@ func (s *Shard) takeResult(r *run, i int, report *message.Report) {
 	default:
 		s.afterFailure(r, i, attempt.Why, report.Permanent)
 	}
+}
+
+// endedByStop reports whether the attempt was still at work when it was told to stop. Its result may only have been slow to come.
+func endedByStop(attempt *execution.Attempt, result *message.Report) bool {
+	return !attempt.StopAt.IsZero() && !result.At.Before(attempt.StopAt) || result.Kind == message.Cancelled
 }
 
 func recordResult(attempt *execution.Attempt, report *message.Report) {
@@ -75,7 +80,7 @@ func (s *Shard) takeLateResult(r *run, i int, attempt *execution.Attempt, report
 	attempt.Late, attempt.Stale = true, !item.Current(attempt)
 	s.touch(r)
 	switch {
-	case attempt.Outcome != api.Succeeded && (!attempt.StopAt.IsZero() || report.Kind == message.Cancelled):
+	case attempt.Outcome != api.Succeeded && endedByStop(attempt, report):
 		if attempt.Reason = stop.Reason; !attempt.StopAt.IsZero() && stop.Reason != execution.Timeout {
 			attempt.Outcome = api.Cancelled
 		}

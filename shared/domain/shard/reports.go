@@ -47,7 +47,9 @@ func (s *Shard) Read(batch message.ReportBatch, history []*execution.Execution, 
 		}
 	}
 	s.reportPosition = batch.Position
-	if batch.Drained {
+	if began.After(now) || s.reportsReadTo.After(now) {
+		s.reportsReadTo = time.Time{} // The clock has been set back.
+	} else if batch.Drained {
 		s.reportsReadTo = began
 	}
 }

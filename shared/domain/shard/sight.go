@@ -47,13 +47,15 @@ func (s *Shard) See(roster *message.Roster, now time.Time) {
 	if roster.CompleteFrom.Equal(v.waived) {
 		v.completeFrom = time.Time{}
 	}
-	if !before.fresh(now) {
+	// While the clock was doubted, rosters came that were out of sight then, and no longer are once it is set back.
+	wasBlind := !before.fresh(now) || before.since.After(now)
+	if wasBlind {
 		v.since = now
 	}
 	if !v.fresh(now) {
 		return
 	}
-	allChanged := !before.fresh(now) || !before.completeFrom.Equal(v.completeFrom)
+	allChanged := wasBlind || !before.completeFrom.Equal(v.completeFrom)
 	for executor, runs := range s.byExecutor {
 		if s.viewOf(executor) != v {
 			continue
@@ -61,8 +63,19 @@ func (s *Shard) See(roster *message.Roster, now time.Time) {
 		if allChanged || !slices.EqualFunc(before.roster.Executors[executor], roster.Executors[executor], sameInstance) {
 			for r := range runs {
 				s.reviews.soon(r, now)
+				if wasBlind {
+					r.forgetWaits()
+				}
 			}
 		}
+	}
+}
+
+// forgetWaits drops the times that it was waiting from when sight was lost. If the clock was set back, they are ahead.
+func (r *run) forgetWaits() {
+	r.refusals = nil
+	for i := range r.watches {
+		r.watches[i].absentSince, r.watches[i].withdrawnAt = time.Time{}, time.Time{}
 	}
 }
 
@@ -80,9 +93,12 @@ func (s *Shard) observed(v *view, from time.Time, d time.Duration) bool {
 	return !v.roster.At.Before(end) && !s.reportsReadTo.Before(end)
 }
 
-func (v *view) fresh(now time.Time) bool {
-	return v.roster != nil && now.Sub(v.roster.At) <= SightLimit
+// InSight reports whether a roster, which may be nil, tells of the present. One from before the clock was set back does not.
+func InSight(roster *message.Roster, now time.Time) bool {
+	return roster != nil && now.Sub(roster.At).Abs() <= SightLimit
 }
+
+func (v *view) fresh(now time.Time) bool { return InSight(v.roster, now) }
 
 func (v *view) complete(now time.Time) bool { return v.fresh(now) && !now.Before(v.completeFrom) }
 

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
@@ -26,7 +27,22 @@ func (s *Store) Renew(ctx context.Context, node balance.Node, ttl time.Duration)
 	if err != nil {
 		return balance.Cluster{}, fmt.Errorf("renew node %s: %w", node.ID, err)
 	}
-	return s.Cluster(ctx, now)
+	cluster, err := s.Cluster(ctx, now)
+	if err == nil && slices.ContainsFunc(cluster.Nodes, func(n balance.Node) bool { return n.ExpiresAt.After(now.Add(2 * ttl)) }) && ttl > 0 {
+		err = s.shortenLeases(ctx, ttl)
+	}
+	return cluster, err
+}
+
+// shortenLeases renews for ttl the leases from before the clock was set back. A node
+// that died then would otherwise keep its shards until the clock had caught up.
+func (s *Store) shortenLeases(ctx context.Context, ttl time.Duration) error {
+	// The caller's time may be from before a freeze, and would end the leases of the living.
+	now, err := s.db.Now(ctx)
+	if err == nil {
+		_, err = s.db.Exec(ctx, `UPDATE nodes SET expires_at = $1 WHERE expires_at > $2`, database.Micros(now.Add(ttl)), database.Micros(now.Add(2*ttl)))
+	}
+	return err
 }
 
 // Cluster implements app.Membership.

@@ -121,3 +121,15 @@ func TestADrainOutlastsRenewals(t *testing.T) {
 		}
 	})
 }
+
+func TestALeaseFromBeforeTheClockWasSetBackLastsNoLongerThanAnother(t *testing.T) {
+	onEachStore(t, func(t *testing.T, f *fixture) {
+		f.join("dead", 24*time.Hour)
+		f.acquire("dead", 0)
+		f.join("b", time.Hour)
+		f.refused("b", 0)
+		cluster, err := f.Cluster(f.ctx, time.Now().Add(2*time.Hour))
+		f.ok(err)
+		equal(t, "nodes in two hours", len(cluster.Nodes), 0)
+	})
+}

@@ -6,10 +6,12 @@ import (
 	"database/sql"
 	"encoding/json"
 	"strings"
+	"time"
 
 	"github.com/hotaru/hotaru/contracts/event"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/domain/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -88,4 +90,20 @@ func (s *Store) deleteParcels(ctx context.Context, topic string, upTo map[int]in
 		WITH published (shard, up_to) AS (VALUES `+strings.Join(rows, ", ")+`)
 		DELETE FROM outbox WHERE topic = `+placeholder+` AND serial <= (SELECT up_to FROM published WHERE published.shard = outbox.shard)`, args...)
 	return err
+}
+
+// Backlogs implements app.Outbox.
+func (s *Store) Backlogs(ctx context.Context, now time.Time) (map[string]app.Backlog, error) {
+	backlogs := map[string]app.Backlog{commandsTopic: {}, eventsTopic: {}}
+	_, err := database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (topic string, err error) {
+		var count int
+		var oldest int64
+		err = rows.Scan(&topic, &count, &oldest)
+		backlogs[topic] = app.Backlog{Rows: count, Age: max(time.Duration(shard.SerialAt(now)-oldest)*time.Microsecond, 0)}
+		return topic, err
+	}, `SELECT topic, count(*), min(serial) FROM outbox GROUP BY topic`)
+	if err != nil {
+		return nil, err
+	}
+	return backlogs, nil
 }

@@ -52,19 +52,3 @@ func (s *Store) Demand(ctx context.Context) ([]app.Demand, error) {
 	}, `SELECT executor, job_group, needs, count(*), min(id) FROM jobs WHERE deleted_at = 0 AND paused_at = 0
 		GROUP BY executor, job_group, needs ORDER BY executor, job_group, needs`)
 }
-
-// Backlogs implements app.Outbox.
-func (s *Store) Backlogs(ctx context.Context, now time.Time) (map[string]app.Backlog, error) {
-	backlogs := map[string]app.Backlog{commandsTopic: {}, eventsTopic: {}}
-	_, err := database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (topic string, err error) {
-		var count int
-		var oldest int64
-		err = rows.Scan(&topic, &count, &oldest)
-		backlogs[topic] = app.Backlog{Rows: count, Age: max(time.Duration(shard.SerialAt(now)-oldest)*time.Microsecond, 0)}
-		return topic, err
-	}, `SELECT topic, count(*), min(serial) FROM outbox GROUP BY topic`)
-	if err != nil {
-		return nil, err
-	}
-	return backlogs, nil
-}

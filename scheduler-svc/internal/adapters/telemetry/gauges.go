@@ -54,21 +54,14 @@ func (read gaugeCollector) Collect(out chan<- prometheus.Metric) {
 	gauge(clockOffset, g.ClockOffset.Seconds())
 	gauge(firingHeld, oneIf(g.FiringHeld))
 
-	// An executor that is only known, such as a cordoned one, has no instance.
-	names, connected := slices.Sorted(maps.Keys(g.Instances)), 0.0
-	for i, name := range names {
-		if connected += oneIf(g.Instances[name] > 0); i < maxExecutors {
-			gauge(instances, float64(g.Instances[name]), name)
-		}
+	names := slices.Sorted(maps.Keys(g.Instances))
+	gauge(executors, float64(len(names)))
+	for _, name := range names[:min(len(names), maxExecutors)] {
+		gauge(instances, float64(g.Instances[name]), name)
 	}
-	gauge(executors, connected)
 
-	if gauge(databaseUp, oneIf(g.Outbox != nil)); g.Outbox == nil {
-		return
-	}
-	backlogs := map[string]app.Backlog{"commands": {}, "events": {}}
-	maps.Copy(backlogs, g.Outbox)
-	for topic, backlog := range backlogs {
+	gauge(databaseUp, oneIf(g.Outbox != nil))
+	for topic, backlog := range g.Outbox {
 		gauge(outboxRows, float64(backlog.Rows), topic)
 		gauge(outboxAge, seconds(backlog.Age), topic)
 	}

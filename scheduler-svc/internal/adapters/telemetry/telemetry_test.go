@@ -90,7 +90,7 @@ func TestExecutorsCannotAddSeriesWithoutEnd(t *testing.T) {
 }
 
 func TestAnOutboxThatCannotBeReadIsNotShownAsEmpty(t *testing.T) {
-	_, scrape := newMeter(app.Gauges{Outbox: map[string]app.Backlog{"events": {Rows: 7, Age: time.Minute}}}, nil)
+	_, scrape := newMeter(app.Gauges{Outbox: map[string]app.Backlog{"commands": {}, "events": {Rows: 7, Age: time.Minute}}}, nil)
 	wantSamples(t, scrape(), "database_up 1", `outbox_rows{topic="commands"} 0`, `outbox_rows{topic="events"} 7`, `outbox_age_seconds{topic="events"} 60`)
 	_, scrape = newMeter(app.Gauges{HeldShards: 3}, nil)
 	if wantSamples(t, scrape(), "database_up 0", "shards_held 3"); strings.Contains(scrape(), "hotaru_outbox_rows{") {

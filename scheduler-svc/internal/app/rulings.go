@@ -1,0 +1,65 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hotaru/hotaru/shared/domain/calendar"
+	"github.com/hotaru/hotaru/shared/domain/shard"
+)
+
+// Rulings is a node's copy of the rule book.
+type Rulings struct {
+	book    RuleBook
+	log     *slog.Logger
+	reading sync.Mutex
+	current atomic.Pointer[shard.Rules]
+}
+
+// NewRulings returns rulings that are empty until they are refreshed.
+func NewRulings(book RuleBook, log *slog.Logger) *Rulings {
+	r := &Rulings{book: book, log: log}
+	r.current.Store(&shard.Rules{Version: -1})
+	return r
+}
+
+// Calendars returns the calendars as they were last read.
+func (r *Rulings) Calendars() calendar.Set { return r.current.Load().Calendars }
+
+// refresh returns the rules with every change that was committed before the call.
+func (r *Rulings) refresh(ctx context.Context) (*shard.Rules, error) {
+	version, err := r.book.RulesVersion(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read the version of the rules: %w", err)
+	}
+	r.reading.Lock()
+	defer r.reading.Unlock()
+	if current := r.current.Load(); current.Version == version {
+		return current, nil
+	}
+	docs, err := r.book.Calendars(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read calendars: %w", err)
+	}
+	cordons, err := r.book.Cordons(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read cordons: %w", err)
+	}
+	rules := &shard.Rules{Version: version, Calendars: calendar.Set{}, Cordons: map[shard.Cordon]bool{}}
+	if rules.RestoredAt, rules.Held, err = r.book.Restoration(ctx); err != nil {
+		return nil, fmt.Errorf("read whether firing is held: %w", err)
+	}
+	for _, doc := range docs {
+		if rules.Calendars[doc.Name], err = calendar.Compile(doc); err != nil {
+			r.log.Error("a corrupt calendar excludes nothing until it is saved again", "calendar", doc.Name, "error", err)
+		}
+	}
+	for _, cordon := range cordons {
+		rules.Cordons[shard.Cordon{Executor: cordon.Executor, Instance: cordon.Instance}] = true
+	}
+	r.current.Store(rules)
+	return rules, nil
+}
