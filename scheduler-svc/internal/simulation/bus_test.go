@@ -1,0 +1,77 @@
+package simulation_test
+
+import (
+	"time"
+
+	"github.com/hotaru/hotaru/shared/message"
+)
+
+// bus stands for Kafka. It keeps worse order than Kafka does, since each message is late by itself.
+type bus struct {
+	w         *world
+	downUntil time.Duration
+	reports   [shards][]message.Report
+}
+
+// carry has a message arrive once, or in bad weather never, late or more than once. It reports whether it arrives on time.
+func (b *bus) carry(arrive func()) (onTime bool) {
+	w, delay := b.w, 2*ms
+	if w.strikes(lostMessages) {
+		return false
+	}
+	late := w.strikes(lateMessages)
+	if late {
+		delay = w.spell() / 2
+	}
+	if w.strikes(repeatedMessages) {
+		w.after(oneOf(w, w.hop(), w.spell()), arrive)
+	}
+	w.after(delay, arrive)
+	return !late
+}
+
+// receive has a program take a message, once it can reach the bus.
+func (b *bus) receive(a *actor, cutUntil *time.Duration, take func()) {
+	switch wait := max(b.downUntil, *cutUntil) - b.w.now; {
+	case wait <= 0 && a.running():
+		take()
+	default:
+		a.after(max(wait, 0), func() { b.receive(a, cutUntil, take) })
+	}
+}
+
+func (b *bus) publishCommand(command message.Command) {
+	b.carry(func() {
+		for _, g := range b.w.gateways {
+			if g.id == command.Session.Gateway {
+				b.receive(&g.actor, &g.busCutUntil, func() { g.deliver(&command) })
+			}
+		}
+	})
+}
+
+func (b *bus) publishReport(report message.Report) {
+	number := report.Attempt.Execution.Shard()
+	onTime := b.carry(func() {
+		b.reports[number] = append(b.reports[number], report)
+		for _, n := range b.w.nodes {
+			if s := n.seats[number]; s != nil && n.running() {
+				n.read(s)
+			}
+		}
+	})
+	if !onTime && report.Process != "" {
+		b.w.witness.unheard[report.Attempt] = true
+	}
+}
+
+func (b *bus) publishRoster(r *message.Roster) {
+	b.carry(func() {
+		for _, n := range b.w.nodes {
+			b.receive(&n.actor, &n.busCutUntil, func() { n.post(r) })
+		}
+		for _, g := range b.w.gateways {
+			b.receive(&g.actor, &g.busCutUntil, func() { g.floor, g.heardAt = max(g.floor, r.Token), b.w.now })
+		}
+	})
+}

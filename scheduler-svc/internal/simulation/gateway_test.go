@@ -1,0 +1,154 @@
+package simulation_test
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/hotaru/hotaru/shared/domain/delivery"
+	"github.com/hotaru/hotaru/shared/domain/roster"
+	"github.com/hotaru/hotaru/shared/message"
+)
+
+var errClosed = errors.New("its connection has closed")
+
+// gateway does in steps what that service does in goroutines.
+type gateway struct {
+	actor
+	watch     watch
+	ledger    delivery.Ledger
+	publisher roster.Publisher
+	sessions  []*session
+	// listing is made again when stale is set.
+	listing listing
+	stale   bool
+	// floor is the highest token that it has seen.
+	floor int64
+	// queue has the reports that wait for the bus.
+	queue []message.Report
+
+	redisCutUntil, busCutUntil time.Duration
+	listedAt, heardAt          time.Duration
+	// admits is set once it has started, unless it has found that it alone cannot list its sessions.
+	admits bool
+}
+
+func (w *world) startGateway(place int) {
+	g := &gateway{actor: w.newActor("gateway"), watch: watch{w: w, startedAt: w.now}, stale: true}
+	g.publisher.Holder, w.gateways[place] = g.id, g
+	g.after(max(w.databaseDownUntil-w.now, w.bus.downUntil-w.now, 0), func() {
+		g.readClock()
+		g.admits, g.listedAt = true, w.now
+		g.every(2*second, func() {
+			if w.now >= w.databaseDownUntil {
+				g.readClock()
+			}
+		})
+		g.every(roster.BeatInterval, g.beat)
+	})
+}
+
+// readClock follows every jump, since a gateway fires nothing.
+func (g *gateway) readClock() { g.watch.read(g.w.clock.now(), int64(g.w.now)+1) }
+
+func (g *gateway) reachesBus() bool { return g.w.now >= max(g.w.bus.downUntil, g.busCutUntil) }
+
+func (g *gateway) beat() {
+	w, now := g.w, g.watch.now()
+	g.ledger.Age(now)
+	g.publishReports()
+	g.tend()
+	if w.now < max(w.directory.downUntil, g.redisCutUntil) {
+		if w.now-g.listedAt > 2*gatewayTTL && w.now-g.heardAt <= gatewayTTL/2 {
+			g.turnAway()
+		}
+		return
+	}
+	g.admits, g.listedAt, g.listing.at = true, w.now, w.now
+	if held, holds := w.directory.exchange(g.listing, now); holds {
+		g.floor = max(g.floor, held.Token)
+		if next := g.publisher.Next(held, now); next != nil && g.reachesBus() {
+			w.bus.publishRoster(next)
+		}
+	}
+}
+
+// tend closes silent sessions, and lists the rest. A closed one stays until all that it reported is published.
+func (g *gateway) tend() {
+	g.sessions = slices.DeleteFunc(g.sessions, func(s *session) bool {
+		if s.passes() && s.process.running() && !s.hungUp {
+			s.heardByGateway = g.w.now
+		} else if g.w.now-s.heardByGateway >= s.process.silenceLimit() {
+			s.close()
+		}
+		gone := s.closed && !slices.ContainsFunc(g.queue, func(r message.Report) bool { return r.Session == s.name })
+		g.stale = g.stale || gone || s.entry.Instance.Load != s.process.load() && !s.closed
+		return gone
+	})
+	if !g.stale {
+		return
+	}
+	g.w.serial++
+	g.listing, g.stale = listing{of: g, version: " " + strconv.Itoa(g.w.serial)}, false
+	for _, s := range g.sessions {
+		s.entry.Instance.Load = s.process.load()
+		g.listing.entries = append(g.listing.entries, s.entry)
+	}
+}
+
+func (g *gateway) turnAway() {
+	g.admits = false
+	for _, s := range g.sessions {
+		s.close()
+	}
+}
+
+func (g *gateway) deliver(command *message.Command) {
+	fate, report := g.ledger.Deliver(command, g.watch.now(), g.write)
+	if fate == delivery.Expired {
+		g.w.note("command expired", g.id, command.Kind, command.Attempt)
+	}
+	if report != nil {
+		g.report(*report)
+	}
+}
+
+func (g *gateway) write(command *message.Command) error {
+	for _, s := range g.sessions {
+		if s.name == command.Session && !s.closed && (command.Kind != message.Trigger || !s.entry.Instance.Draining) {
+			s.toProcess(func() { s.process.obey(s, command) })
+			return nil
+		}
+	}
+	return errClosed
+}
+
+func (g *gateway) report(report message.Report) {
+	g.w.note(string(report.Kind), report.Process, report.Attempt, g.id)
+	g.queue = append(g.queue, report)
+	g.publishReports()
+}
+
+func (g *gateway) publishReports() {
+	if g.reachesBus() {
+		for _, report := range g.queue {
+			g.w.bus.publishReport(report)
+		}
+		g.queue = g.queue[:0]
+	}
+}
+
+func (g *gateway) freeze() { g.frozenUntil = max(g.frozenUntil, g.w.outage("gateway frozen", g.id)) }
+
+func (g *gateway) crash() {
+	w := g.w
+	if g.dead {
+		return
+	}
+	// A host that loses its power closes no connection.
+	if g.dead = true; w.chance(70) {
+		g.turnAway()
+	}
+	w.schedule(w.outage("gateway crashed", g.id), nil, func() { w.startGateway(slices.Index(w.gateways[:], g)) })
+}

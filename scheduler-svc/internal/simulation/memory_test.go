@@ -1,0 +1,251 @@
+package simulation_test
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/shared/domain/balance"
+	"github.com/hotaru/hotaru/shared/domain/execution"
+	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/shard"
+)
+
+// memory is a store that makes the checks of the real ones, and keeps executions in their stored form.
+type memory struct {
+	now        func() time.Time
+	nodes      []balance.Node
+	shards     [shards]shardRows
+	executions map[ident.Execution]executionRow
+	gaps       map[job.Key][]api.Gap
+}
+
+type shardRows struct {
+	balance.Holder
+	serial, reportPosition int64
+	jobs                   map[job.Key]job.Record
+	versions               []job.Version
+	journal                []shard.Entry
+	troubles               []shard.Trouble
+	outbox                 []app.Parcel
+	// requests has the unanswered ones, and deadlines every key that was ever stored.
+	requests  []shard.Request
+	deadlines map[string]time.Time
+}
+
+type executionRow struct {
+	place   shard.Place
+	columns execution.Execution
+	body    []byte
+}
+
+func newMemory(now func() time.Time) *memory {
+	m := &memory{now: now, executions: map[ident.Execution]executionRow{}, gaps: map[job.Key][]api.Gap{}}
+	for i := range m.shards {
+		m.shards[i].jobs, m.shards[i].deadlines = map[job.Key]job.Record{}, map[string]time.Time{}
+	}
+	return m
+}
+
+func (m *memory) Renew(_ context.Context, node balance.Node, ttl time.Duration) (cluster balance.Cluster, _ error) {
+	node.ExpiresAt = m.now().Add(ttl)
+	if at := slices.IndexFunc(m.nodes, func(n balance.Node) bool { return n.ID == node.ID }); at >= 0 {
+		m.nodes[at] = node
+	} else {
+		m.nodes = append(m.nodes, node)
+	}
+	cluster.Nodes = m.live()
+	for i := range m.nodes {
+		if m.nodes[i].ExpiresAt.After(node.ExpiresAt.Add(ttl)) {
+			m.nodes[i].ExpiresAt = node.ExpiresAt
+		}
+	}
+	for i := range m.shards {
+		cluster.Shards = append(cluster.Shards, m.shards[i].Holder)
+	}
+	return cluster, nil
+}
+
+func (m *memory) live() []balance.Node {
+	now := m.now()
+	return slices.DeleteFunc(slices.Clone(m.nodes), func(n balance.Node) bool { return !n.ExpiresAt.After(now) })
+}
+
+func (m *memory) Acquire(_ context.Context, node string, number int) (shard.Lease, bool, error) {
+	rows := &m.shards[number]
+	if rows.Owner != node && slices.ContainsFunc(m.live(), func(n balance.Node) bool { return n.ID == rows.Owner }) {
+		return shard.Lease{}, false, nil
+	}
+	rows.Owner, rows.Token = node, rows.Token+1
+	return shard.Lease{Shard: number, Token: rows.Token}, true, nil
+}
+
+func (m *memory) Release(_ context.Context, lease shard.Lease) error {
+	if rows := &m.shards[lease.Shard]; rows.Token == lease.Token {
+		rows.Owner = ""
+	}
+	return nil
+}
+
+func (m *memory) Load(_ context.Context, lease shard.Lease) (shard.Snapshot, error) {
+	rows := &m.shards[lease.Shard]
+	snapshot := shard.Snapshot{
+		Lease: lease, Serial: rows.serial, ReportPosition: rows.reportPosition, Versions: rows.versions, Journal: rows.journal, Troubles: rows.troubles,
+		Unfinished: m.where(func(r executionRow) bool { return r.place == shard.Unfinished && r.columns.ID.Shard() == lease.Shard }),
+	}
+	for _, key := range slices.Sorted(maps.Keys(rows.jobs)) {
+		snapshot.Jobs = append(snapshot.Jobs, rows.jobs[key])
+	}
+	return snapshot, nil
+}
+
+// where sorts by id.
+func (m *memory) where(match func(executionRow) bool) (found []*execution.Execution) {
+	for _, row := range m.executions {
+		if match(row) {
+			found = append(found, row.columns.WithBody(row.body))
+		}
+	}
+	slices.SortFunc(found, func(a, b *execution.Execution) int { return cmp.Compare(a.ID, b.ID) })
+	return found
+}
+
+func (m *memory) Finished(_ context.Context, ids []ident.Execution) (found []*execution.Execution, _ error) {
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		if row := m.executions[id]; row.place == shard.History {
+			found = append(found, row.columns.WithBody(row.body))
+		}
+	}
+	return found, nil
+}
+
+func (m *memory) Commit(_ context.Context, changes []shard.Changes) error {
+	for i := range changes {
+		if changes[i].LatestSlot.After(m.now()) {
+			return app.ErrEarly
+		}
+	}
+	for i := range changes {
+		if changes[i].Token != m.shards[changes[i].Shard].Token {
+			return app.ErrFenced
+		}
+	}
+	for i := range changes {
+		if err := m.write(&changes[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// write does not undo itself, since a history ends with a commit that is refused under the current token.
+func (m *memory) write(c *shard.Changes) error {
+	rows := &m.shards[c.Shard]
+	rows.serial, rows.reportPosition, rows.versions = c.Serial, c.ReportPosition, append(rows.versions, c.Superseded...)
+	for _, record := range c.Jobs {
+		rows.jobs[record.Key] = record
+	}
+	for _, move := range c.Cursors {
+		record := rows.jobs[move.Job]
+		if !record.Cursor.Next.Equal(move.From) {
+			return app.ErrStale
+		}
+		record.Cursor = move.To
+		rows.jobs[move.Job] = record
+	}
+	for _, gap := range c.Gaps {
+		m.gaps[gap.Job] = append(slices.DeleteFunc(m.gaps[gap.Job], func(old api.Gap) bool { return old.First.Equal(gap.First) }), gap.Gap)
+	}
+	for _, e := range c.Executions {
+		if m.executions[e.ID].place != e.From {
+			return app.ErrStale
+		}
+		columns := execution.Execution{ID: e.ID, JobKey: e.JobKey, Version: e.Version, ScheduledAt: e.ScheduledAt, EndedAt: e.EndedAt, State: e.State}
+		m.executions[e.ID] = executionRow{place: e.To, columns: columns, body: must(e.Body())}
+	}
+	for _, t := range c.Troubles {
+		if rows.troubles = slices.DeleteFunc(rows.troubles, func(old shard.Trouble) bool { return old.ID == t.ID }); t.ResolvedAt.IsZero() {
+			rows.troubles = append(rows.troubles, t)
+		}
+	}
+	requests, entries := len(rows.requests), len(rows.journal)
+	rows.requests = slices.DeleteFunc(rows.requests, func(r shard.Request) bool {
+		return slices.ContainsFunc(c.Outcomes, func(o shard.Outcome) bool { return o.Key == r.Key })
+	})
+	rows.journal = slices.DeleteFunc(rows.journal, func(e shard.Entry) bool { return slices.Contains(c.Filed, e.Serial) })
+	if requests-len(rows.requests) != len(c.Outcomes) || entries-len(rows.journal) != len(c.Filed) {
+		return app.ErrStale
+	}
+	if len(c.Journal) > 0 {
+		rows.journal = append(rows.journal, shard.Entry{Serial: c.Serial, Fires: c.Journal})
+	}
+	if len(c.Commands) > 0 {
+		rows.outbox = append(rows.outbox, app.Parcel{Shard: c.Shard, Serial: c.Serial, Commands: c.Commands})
+	}
+	for _, request := range c.FollowUps {
+		request.Shard = ident.JobShard(request.Job, shards)
+		if err := m.Submit(context.Background(), []shard.Request{request}, request.At.AddDate(0, 0, 30)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *memory) Submit(_ context.Context, requests []shard.Request, deadline time.Time) error {
+	for _, request := range requests {
+		rows := &m.shards[request.Shard]
+		if _, used := rows.deadlines[request.Key]; used {
+			return fmt.Errorf("the request %q is stored twice", request.Key)
+		}
+		rows.requests, rows.deadlines[request.Key] = append(rows.requests, request), deadline
+		slices.SortStableFunc(rows.requests, func(a, b shard.Request) int { return a.At.Compare(b.At) })
+	}
+	return nil
+}
+
+func (m *memory) ShardsWithRequests(ctx context.Context, now time.Time) (numbers []int, _ error) {
+	for number := range m.shards {
+		if len(must(m.Requests(ctx, number, now, 1))) > 0 {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers, nil
+}
+
+func (m *memory) Requests(_ context.Context, number int, now time.Time, limit int) (found []shard.Request, _ error) {
+	rows := &m.shards[number]
+	for i := 0; i < len(rows.requests) && len(found) < limit; i++ {
+		if rows.deadlines[rows.requests[i].Key].After(now) {
+			found = append(found, rows.requests[i])
+		}
+	}
+	return found, nil
+}
+
+func (m *memory) Parcels(_ context.Context, number int) ([]app.Parcel, error) {
+	return slices.Clone(m.shards[number].outbox), nil
+}
+
+func (m *memory) DeleteParcels(_ context.Context, upTo map[int]int64) error {
+	for number, serial := range upTo {
+		m.shards[number].outbox = slices.DeleteFunc(m.shards[number].outbox, func(p app.Parcel) bool { return p.Serial <= serial })
+	}
+	return nil
+}
+
+// ExecutionsBetween is asked only for all time, as is GapsBetween.
+func (m *memory) ExecutionsBetween(_ context.Context, key job.Key, _, _ time.Time, _ int) ([]*execution.Execution, error) {
+	found := m.where(func(r executionRow) bool { return r.columns.JobKey == key })
+	slices.SortStableFunc(found, func(a, b *execution.Execution) int { return a.ScheduledAt.Compare(b.ScheduledAt) })
+	return found, nil
+}
+
+func (m *memory) GapsBetween(_ context.Context, key job.Key, _, _ time.Time, _ int) ([]api.Gap, error) {
+	return slices.SortedFunc(slices.Values(m.gaps[key]), func(a, b api.Gap) int { return a.First.Compare(b.First) }), nil
+}

@@ -1,0 +1,251 @@
+package simulation_test
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/message"
+)
+
+const (
+	executorName = "billing"
+	handlerName  = "bill"
+	// A process remembers an attempt that it no longer holds for one generation at least.
+	ticksPerGeneration = 120
+)
+
+// process is one run of an executor that keeps to docs/protocol.md: one of our libraries, or else Firefly's.
+type process struct {
+	actor
+	instance string
+	native   bool
+	// single is set if it connects to one gateway at a time, as behind a load balancer.
+	single   bool
+	draining bool
+	cutUntil time.Duration
+	// troubledUntil is the end of the last fault of its own.
+	troubledUntil time.Duration
+
+	sessions []*session
+	heardAt  time.Duration
+	ticks    int
+	held     []*task
+	past     [2]map[ident.Attempt]message.ReportKind
+}
+
+// task is what a process knows of one attempt.
+type task struct {
+	id      ident.Attempt
+	work    *message.Work
+	process *process
+	session *session
+	// result is empty until it has ended, and stop is the result that a stop would give it.
+	result, stop               message.ReportKind
+	startedAt, endedAt, toldAt time.Duration
+}
+
+func (w *world) startProcess(place int) {
+	p := &process{actor: w.newActor("process"), instance: fmt.Sprint("host-", place), native: !w.has[fireflyClients] || place > 0, single: w.chance(30), heardAt: w.now}
+	if p.past[0] = map[ident.Attempt]message.ReportKind{}; !p.native {
+		p.instance = p.id
+	}
+	w.processes[place], w.witness.processes[p.id] = p, p
+	p.every(second, p.tick)
+}
+
+func (p *process) silenceLimit() time.Duration {
+	if p.native {
+		return 10 * second
+	}
+	return 45 * second
+}
+
+func (p *process) load() (count int) {
+	for _, t := range p.held {
+		if t.result == "" {
+			count++
+		}
+	}
+	return count
+}
+
+func (p *process) tick() {
+	w := p.w
+	p.keepConnected()
+	if !p.native {
+		return
+	}
+	if p.ticks++; p.ticks%ticksPerGeneration == 0 {
+		p.past = [2]map[ident.Attempt]message.ReportKind{{}, p.past[0]}
+	}
+	for _, t := range p.held {
+		if t.work.Failover && w.now-p.heardAt >= p.silenceLimit() {
+			p.halt(t, message.HandedOver)
+		}
+		if t.result != "" && w.now-t.toldAt >= min(max(t.toldAt-t.endedAt, 5*second), time.Minute) {
+			t.session = nil
+			p.tell(t)
+		}
+	}
+}
+
+func (p *process) keepConnected() {
+	w := p.w
+	p.sessions = slices.DeleteFunc(p.sessions, func(s *session) bool {
+		if s.passes() && s.gateway.running() && !s.closed {
+			s.heardByProcess, p.heardAt = w.now, w.now
+		} else if !s.hungUp && w.now-s.heardByProcess >= p.silenceLimit() {
+			s.hangUp()
+		}
+		return s.hungUp
+	})
+	for i := range w.gateways {
+		g := w.gateways[(i+p.ticks)%len(w.gateways)]
+		if !slices.ContainsFunc(p.sessions, func(s *session) bool { return p.single || s.gateway == g }) {
+			if s := p.dial(g); s != nil {
+				p.sessions = append(p.sessions, s)
+			}
+		}
+	}
+}
+
+func (p *process) obey(s *session, command *message.Command) {
+	p.w.note(string(command.Kind), p.id, command.Attempt)
+	at := slices.IndexFunc(p.held, func(t *task) bool { return t.id == command.Attempt })
+	switch {
+	case !p.native && command.Kind != message.Trigger:
+		if at >= 0 && command.Kind == message.Cancel {
+			p.halt(p.held[at], message.Cancelled)
+		}
+	case command.Kind == message.Release:
+		if at >= 0 && p.held[at].result != "" {
+			p.forget(at, message.Succeeded)
+		}
+	case at < 0:
+		p.obeyUnheld(s, command)
+	case command.Kind == message.Withdraw && p.held[at].startedAt == 0 && p.held[at].result == "":
+		p.forget(at, message.Refused)
+		p.obeyUnheld(s, command)
+	default:
+		t := p.held[at]
+		if t.session = s; command.Kind == message.Cancel {
+			p.halt(t, message.Cancelled)
+		}
+		p.tell(t)
+	}
+}
+
+func (p *process) forget(at int, fate message.ReportKind) {
+	p.past[0][p.held[at].id] = fate
+	p.held = slices.Delete(p.held, at, at+1)
+}
+
+func (p *process) obeyUnheld(s *session, command *message.Command) {
+	id, load := command.Attempt, p.load()
+	fate := cmp.Or(p.past[0][id], p.past[1][id])
+	if fate == "" && command.Kind == message.Trigger {
+		atOnce := command.Work.Share != nil && command.Work.Share.AtOnce
+		if fate = message.Refused; !p.native || !p.draining && (load < p.w.workers || load < 2*p.w.workers && !atOnce) {
+			t := &task{id: id, work: command.Work, process: p, session: s}
+			p.held = append(p.held, t)
+			if p.startQueued(); t.startedAt == 0 {
+				p.tell(t)
+			}
+			return
+		}
+	}
+	fate = cmp.Or(fate, message.Disowned)
+	if p.past[0][id] = fate; fate == message.Succeeded {
+		s.say(message.Report{Kind: message.Accepted, Attempt: id}, 0, p.w.now)
+		fate = message.Disowned
+	}
+	s.say(message.Report{Kind: fate, Attempt: id}, 0, p.w.now)
+}
+
+func (p *process) startQueued() {
+	w, free := p.w, p.w.workers
+	for _, t := range p.held {
+		if t.result != "" {
+			continue
+		}
+		if free--; t.startedAt == 0 && (free >= 0 || !p.native) {
+			t.startedAt = w.now
+			w.witness.started(t)
+			p.tell(t)
+			takes := oneOf(w, w.between(ms, 300*ms), w.between(ms, 300*ms), w.between(ms, 3*second), w.between(ms, w.slowest))
+			result := oneOf(w, message.Succeeded, message.Succeeded, message.Succeeded, message.Failed)
+			p.after(takes, func() { p.end(t, result) })
+		}
+	}
+}
+
+// halt tells a handler to stop. Some take no notice.
+func (p *process) halt(t *task, result message.ReportKind) {
+	if t.result != "" || t.stop != "" {
+		return
+	}
+	if t.stop = result; t.startedAt == 0 {
+		p.end(t, result)
+	} else if p.w.chance(80) {
+		p.after(p.w.between(0, second), func() { p.end(t, result) })
+	}
+}
+
+func (p *process) end(t *task, result message.ReportKind) {
+	if t.result == "" {
+		t.result, t.endedAt = result, p.w.now
+		p.tell(t)
+		p.startQueued()
+	}
+}
+
+// tell says where an attempt stands. Firefly's clients speak only where they were asked, and never of a stop.
+func (p *process) tell(t *task) {
+	if p.native && (t.session == nil || t.session.hungUp) && len(p.sessions) > 0 {
+		t.session = oneOf(p.w, p.sessions...)
+	}
+	if t.session == nil || t.session.hungUp || !p.native && t.result == message.Cancelled {
+		return
+	}
+	switch t.toldAt = p.w.now; {
+	case t.result != "" && p.native:
+		t.session.say(message.Report{Kind: t.result, Attempt: t.id, Kept: true}, t.startedAt, t.endedAt)
+	case t.result != "":
+		t.session.say(message.Report{Kind: t.result, Attempt: t.id}, 0, p.w.now)
+	case t.startedAt > 0 && p.native:
+		t.session.say(message.Report{Kind: message.Started, Attempt: t.id}, 0, t.startedAt)
+	default:
+		t.session.say(message.Report{Kind: message.Accepted, Attempt: t.id}, 0, p.w.now)
+	}
+}
+
+func (p *process) suffer(what string) time.Duration {
+	until := p.w.outage(what, p.id)
+	p.troubledUntil = max(p.troubledUntil, until)
+	return until
+}
+
+func (p *process) crash() {
+	w := p.w
+	if p.dead {
+		return
+	}
+	if p.dead = true; w.chance(70) {
+		for _, s := range p.sessions {
+			s.hangUp()
+		}
+	}
+	w.schedule(p.suffer("executor restarted"), nil, func() { w.startProcess(slices.Index(w.processes[:], p)) })
+}
+
+// drain is a shutdown that does not wait for every handler.
+func (p *process) drain() {
+	p.draining = true
+	for _, s := range p.sessions {
+		s.toGateway(func() { s.entry.Instance.Draining, s.gateway.stale = true, true })
+	}
+	p.w.schedule(p.suffer("executor draining"), nil, p.crash)
+}

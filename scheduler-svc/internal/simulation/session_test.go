@@ -1,0 +1,80 @@
+package simulation_test
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/hotaru/hotaru/shared/domain/roster"
+	"github.com/hotaru/hotaru/shared/message"
+)
+
+// session is one TCP connection. Frames keep their order, and wait while the process is cut off.
+type session struct {
+	name    message.Session
+	gateway *gateway
+	process *process
+	entry   roster.Entry
+	// closed is set once the gateway has ended it, and hungUp once the process has.
+	closed, hungUp                 bool
+	heardByGateway, heardByProcess time.Duration
+}
+
+// dial returns nil unless the gateway admits the process.
+func (p *process) dial(g *gateway) *session {
+	w := p.w
+	if !g.running() || !g.admits || w.now < p.cutUntil {
+		return nil
+	}
+	w.serial++
+	s := &session{name: message.Session{Gateway: g.id, ID: strconv.Itoa(w.serial)}, gateway: g, process: p, heardByGateway: w.now, heardByProcess: w.now}
+	s.entry = roster.Entry{Executor: executorName, OpenedAt: g.watch.now(), Instance: message.Instance{
+		ID: p.instance, Process: p.id, Native: p.native, Handlers: []string{handlerName}, Draining: p.draining, Sessions: []message.Session{s.name},
+	}}
+	w.note("connected", p.id, s.name)
+	g.sessions, g.stale = append(g.sessions, s), true
+	return s
+}
+
+func (s *session) passes() bool { return s.process.w.now >= s.process.cutUntil }
+
+func (s *session) transit() time.Duration { return max(s.process.cutUntil-s.process.w.now, 0) + ms }
+
+func (s *session) toProcess(take func()) {
+	s.process.after(s.transit(), func() {
+		if !s.hungUp {
+			take()
+		}
+	})
+}
+
+func (s *session) toGateway(take func()) {
+	s.gateway.after(s.transit(), func() {
+		if !s.closed {
+			take()
+		}
+	})
+}
+
+func (s *session) close() {
+	if !s.closed {
+		s.closed = true
+		s.toProcess(func() { s.hungUp = true })
+	}
+}
+
+func (s *session) hangUp() {
+	s.hungUp = true
+	s.toGateway(func() { s.closed = true })
+}
+
+// say sends a report. Its times travel as so long ago, and are put on the gateway's clock.
+func (s *session) say(report message.Report, startedAt, at time.Duration) {
+	now := s.process.w.now
+	s.toGateway(func() {
+		report.Session, report.Process, report.At = s.name, s.process.id, s.gateway.watch.now().Add(at-now)
+		if report.Kept && startedAt > 0 {
+			report.StartedAt = report.At.Add(startedAt - at)
+		}
+		s.gateway.report(report)
+	})
+}

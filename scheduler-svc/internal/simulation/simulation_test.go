@@ -1,0 +1,122 @@
+package simulation_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore"
+	"github.com/hotaru/hotaru/shared/database"
+)
+
+var (
+	histories = flag.Uint64("histories", 1000, "how many histories to run, from seed 1")
+	replay    = flag.Uint64("seed", 0, "run only this history, and print every step of it")
+	all       = flag.Bool("all", false, "go on after a breach, to list every seed that has one")
+	realStore = flag.Bool("sqlite", false, "keep the histories in the real store, which is much slower")
+)
+
+func onSQLite(t *testing.T) opener {
+	return func(now func() time.Time) store {
+		opened := must(sqlstore.Open(t.Context(), database.Config{DataDir: t.TempDir(), Clock: now}, shards))
+		t.Cleanup(func() { _ = opened.Close() })
+		return opened
+	}
+}
+
+func TestPromisesHold(t *testing.T) {
+	open := inMemory
+	if *realStore {
+		open = onSQLite(t)
+	}
+	if *replay != 0 {
+		if h := simulate(t.Context(), *replay, open, func(format string, args ...any) { fmt.Printf(format+"\n", args...) }); h.breach != "" {
+			t.Fatal(h.breach)
+		}
+		return
+	}
+	count := *histories
+	if testing.Short() {
+		count = 100
+	}
+	var next atomic.Uint64
+	var workers sync.WaitGroup
+	var mu sync.Mutex
+	tally := map[string]int{}
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for seed := next.Add(1); seed <= count && (!t.Failed() || *all); seed = next.Add(1) {
+				h := simulate(t.Context(), seed, open, nil)
+				if h.breach != "" {
+					t.Errorf("%s\nReplay it with: make simulate SEED=%d", h.breach, seed)
+				}
+				mu.Lock()
+				for what, times := range h.tally {
+					tally[what] += times
+				}
+				mu.Unlock()
+			}
+		})
+	}
+	workers.Wait()
+	if t.Failed() {
+		return
+	}
+	for _, what := range slices.Sorted(maps.Keys(tally)) {
+		t.Logf("%11d %s", tally[what], what)
+	}
+	for _, what := range mustHappen {
+		if tally[what] == 0 {
+			t.Errorf("no history has %q, so nothing is shown about it", what)
+		}
+	}
+}
+
+// mustHappen keeps the histories from passing because nothing hard comes up in them.
+var mustHappen = []string{
+	"message lost", "message late", "message repeated", "commit in doubt", "struck within a step",
+	"scheduler crashed", "scheduler frozen", "gateway crashed", "gateway frozen", "executor restarted", "Redis flushed",
+	"former owner fenced", "hold changed", "early commit refused", "fire journaled", "command expired", "undelivered", "disowned", "withdraw",
+	"given up: lost", "given up: timeout", "late result", "gap: misfire", "gap: paused", "asked to delete", "ended: skipped overlap",
+}
+
+func traceOf(t *testing.T, seed uint64, open opener) (lines []string, stored string) {
+	t.Helper()
+	h := simulate(t.Context(), seed, open, func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) })
+	if h.breach != "" {
+		t.Fatalf("seed %d: %s", seed, h.breach)
+	}
+	return lines, string(must(json.Marshal(h.stored)))
+}
+
+// expectSame runs each seed in the model and in another store.
+func expectSame(t *testing.T, seeds uint64, other opener) {
+	for seed := uint64(1); seed <= seeds; seed++ {
+		want, wantStored := traceOf(t, seed, inMemory)
+		got, gotStored := traceOf(t, seed, other)
+		for i := range min(len(got), len(want)) {
+			if got[i] != want[i] {
+				t.Fatalf("seed %d parts at step %d:\n%s\n%s", seed, i, want[i], got[i])
+			}
+		}
+		if len(got) != len(want) || gotStored != wantStored {
+			t.Fatalf("seed %d ends differently:\n%s\n%s", seed, wantStored, gotStored)
+		}
+	}
+}
+
+func TestASeedReplaysItsHistoryStepForStep(t *testing.T) { expectSame(t, 10, inMemory) }
+
+func TestTheModelOfTheStoreGivesTheSameHistoriesAsSQLite(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it writes to disk")
+	}
+	expectSame(t, 8, onSQLite(t))
+}
