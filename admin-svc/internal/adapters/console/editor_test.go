@@ -43,7 +43,11 @@ func sendBack(doc spec.Job, edit func(url.Values)) (spec.Job, error) {
 	in := &input{visit: v, fields: v.jobFields(nil, nil), values: url.Values{}}
 	in.before = valuesOf(job.WithDefaults(doc), in.fields)
 	for name, texts := range in.before {
+		at := slices.IndexFunc(in.fields, func(f field) bool { return f.Name == name })
 		for _, text := range texts {
+			if strings.HasSuffix(name, ":name") || at >= 0 && in.fields[at].Kind == "" {
+				text = strings.ReplaceAll(lineFeeds.Replace(text), "\n", "")
+			}
 			in.values.Add(name, strings.ReplaceAll(lineFeeds.Replace(text), "\n", "\r\n"))
 		}
 	}
@@ -64,6 +68,7 @@ func TestSavingAnUntouchedEditorChangesNothing(t *testing.T) {
 			Retry:    spec.Retry{Attempts: 3, Backoff: "5m", Factor: 1.5, Scope: "all"}, Then: spec.Then{Success: []string{"a", "b"}},
 			Script: spec.Script{Language: "bash", Source: "\necho 1\n\techo 2\n"}, Alerts: spec.Alerts{Mute: true}, Runbook: "one\ntwo",
 		},
+		{ID: "folded", Name: "from a YAML block\n", Owner: "two\nlines", Params: map[string]string{"a\nb": "c\r\n"}},
 		{ID: "idle settings", Misfire: spec.Misfire{Limit: 3}, Overlap: spec.Overlap{Limit: 5}, Retry: spec.Retry{Scope: "failed"}, Schedule: spec.Schedule{Cron: "@daily", DST: "once"}},
 	} {
 		saved, err := sendBack(doc, func(url.Values) {})

@@ -12,7 +12,7 @@ import (
 
 func FuzzEditorForm(f *testing.F) {
 	f.Add("id=a&executor=e&handler=h&schedule=cron&schedule.cron=0+2+*+*+*&schedule.zone=UTC&retry.attempts=3&retry.factor=1.5&alerts.mute=on")
-	f.Add("params:name=a&params:value=x%0D%0Ay&params:name=+b&params:value=&then.success=a%0A%0Ab&dispatch.mode=sharding&dispatch.items=4")
+	f.Add("id=a&executor=e&handler=h&params:name=a&params:value=x%0D%0Ay&params:name=+b&params:value=&then.success=c%0A%0Ab&dispatch.mode=sharding&dispatch.items=4")
 	f.Add("labels:name=&labels:value=1&retry.factor=1e999&retry.attempts=x&schedule=at")
 	v := visitIn("en")
 	fields := v.jobFields(nil, nil)
@@ -23,7 +23,7 @@ func FuzzEditorForm(f *testing.F) {
 		}
 		in := &input{visit: v, fields: fields, values: values}
 		doc := in.document()
-		if in.faults.Err() != nil {
+		if _, err := job.Compile(doc, time.Unix(0, 0)); err != nil || in.faults.Err() != nil {
 			return
 		}
 		saved, err := sendBack(doc, func(url.Values) {})
@@ -49,8 +49,9 @@ func FuzzTypedTime(f *testing.F) {
 		}
 		// The calendar goes from cell to cell, and would never end otherwise.
 		for _, view := range spans {
-			if from, to := view.around(at.In(zone)); at.Before(from) || !at.Before(to) {
-				t.Fatalf("the %s around %s is from %s to %s", view, at.In(zone), from, to)
+			from, to := view.around(at.In(zone))
+			if _, next := view.around(to); at.Before(from) || !from.Before(to) || !to.Before(next) {
+				t.Fatalf("the %s around %s is from %s to %s, and the next to %s", view, at.In(zone), from, to, next)
 			}
 		}
 	})

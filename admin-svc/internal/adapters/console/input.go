@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -21,6 +22,9 @@ type input struct {
 // lineFeeds undoes what browsers do to the line ends of a form.
 var lineFeeds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
+// unbroken does to a text what browsers do in a field of one line.
+var unbroken = strings.NewReplacer("\r", "", "\n", "").Replace
+
 // asTyped returns a stored text if sent is that text as a browser returns it, so that
 // saving a form does not change the line ends of what nobody has touched.
 func asTyped(sent, stored string) string {
@@ -32,7 +36,7 @@ func asTyped(sent, stored string) string {
 
 // text drops the spaces that come with pasting.
 func (in *input) text(name string) string {
-	if sent := in.values.Get(name); sent != in.before.Get(name) {
+	if sent := in.values.Get(name); unbroken(sent) != unbroken(in.before.Get(name)) {
 		return strings.TrimSpace(sent)
 	}
 	return in.before.Get(name)
@@ -54,20 +58,19 @@ func (in *input) list(name string) (entries []string) {
 }
 
 func (in *input) pairs(name string) map[string]string {
-	stored, entries := map[string]string{}, map[string]string{}
+	stored, entries := map[string]pair{}, map[string]string{}
 	for _, p := range pairsOf(in.before, name) {
-		stored[p.Name] = p.Value
+		stored[unbroken(p.Name)] = p
 	}
 	for _, p := range pairsOf(in.values, name) {
-		if _, known := stored[p.Name]; !known {
-			p.Name = strings.TrimSpace(p.Name)
-		}
+		before := stored[unbroken(p.Name)]
+		p.Name = cmp.Or(before.Name, strings.TrimSpace(p.Name))
 		if _, twice := entries[p.Name]; twice {
 			in.faults.Add(name, "%s", in.T("%.64q is there twice.", p.Name))
 		} else if p.Name == "" {
 			in.faults.Add(name, "%s", in.T("The value %.64q has no name.", p.Value))
 		}
-		entries[p.Name] = asTyped(p.Value, stored[p.Name])
+		entries[p.Name] = asTyped(p.Value, before.Value)
 	}
 	return entries
 }
