@@ -98,7 +98,7 @@ func testLog(t *testing.T, h *harness.Hotaru) {
 		}
 	}
 	wantLog(h.Trigger("ordinary", "log", fmt.Sprint(MiB)), whole)
-	wantLog(h.Trigger("ordinary", "log", fmt.Sprint(2*memoryCap)), cut)
+	wantLog(h.Trigger("ordinary", "log", fmt.Sprint(64*MiB)), cut)
 
 	// Our library holds back what is past the limit. This client does not.
 	peer := h.Register(h.Registration("chatty"))

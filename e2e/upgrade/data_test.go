@@ -23,7 +23,8 @@ import (
 // contents is what a release said of a store before it stopped.
 type contents struct {
 	RecordedAt time.Time `json:"recordedAt"`
-	// Renewal is SQL for that release's schemas, which moves the rows with a fixed lifetime $age microseconds on.
+	// Renewal is SQL for that release's schemas, which keeps the outcome from depending on the day: it
+	// moves the rows that last a year $age microseconds on, and deletes those that last a month at most.
 	Renewal map[string]string `json:"renewal"`
 	// PersonalToken is the user liming's.
 	PersonalToken string `json:"personalToken"`

@@ -20,7 +20,7 @@ import (
 func populate(t *testing.T, h *harness.Hotaru) contents {
 	was := contents{
 		Renewal: map[string]string{
-			"scheduler": `UPDATE audit SET made_at = made_at + $age`,
+			"scheduler": `UPDATE audit SET made_at = made_at + $age; DELETE FROM requests WHERE outcome != ''`,
 			"admin":     `UPDATE audit SET at = at + $age; UPDATE tokens SET expires_at = expires_at + $age`,
 		},
 		PersonalToken: addAccess(t, h),

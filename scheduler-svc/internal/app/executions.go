@@ -3,6 +3,8 @@ package app
 import (
 	"context"
 	"fmt"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
@@ -69,20 +71,42 @@ func (e Executions) Get(ctx context.Context, text string) (api.ExecutionDetail, 
 		return api.ExecutionDetail{}, err
 	}
 	view := found.DetailView()
-	for i, sequel := range found.FollowUps {
-		outcomes, err := e.Requester.Desk.Outcomes(ctx, found.RequestKey(sequel))
-		if err != nil {
+	for i := range found.FollowUps {
+		if err := e.traceFollowUp(ctx, found, i, &view.FollowUps[i]); err != nil {
 			return api.ExecutionDetail{}, fmt.Errorf("read the follow-ups of execution %s: %w", found.ID, err)
-		}
-		for _, outcome := range outcomes {
-			if outcome.Fault != nil {
-				view.FollowUps[i].Error = outcome.Fault.Error()
-			} else {
-				view.FollowUps[i].Execution = outcome.Execution.String()
-			}
 		}
 	}
 	return view, nil
+}
+
+// traceFollowUp tells view what became of the follow-up at that index. The request
+// knows, but history may be kept for longer than requests are.
+func (e Executions) traceFollowUp(ctx context.Context, first *execution.Execution, index int, view *api.FollowUp) error {
+	sequel := first.FollowUps[index]
+	outcomes, err := e.Requester.Desk.Outcomes(ctx, first.RequestKey(sequel))
+	for _, outcome := range outcomes {
+		if outcome.Fault != nil {
+			view.Error = outcome.Fault.Error()
+		} else {
+			view.Execution = outcome.Execution.String()
+		}
+	}
+	if err != nil || len(outcomes) > 0 {
+		return err
+	}
+
+	// A follow-up has the scheduled time of what it follows.
+	const atOneTime = 100
+	page := Page{After: Position{Major: first.ScheduledAt.UnixMicro(), Minor: math.MaxInt64}, Limit: atOneTime}
+	followers, err := e.Reader.ListExecutions(ctx, control.ExecutionQuery{Job: sequel.Job}, page)
+	followers = slices.DeleteFunc(followers, func(other *execution.Execution) bool { return other.Follows != first.ID })
+	// A job may follow both a failure and the success of its retry. Only their order tells the two apart.
+	asked := slices.DeleteFunc(slices.Clone(first.FollowUps), func(other execution.Sequel) bool { return other.Job != sequel.Job })
+	if len(followers) == len(asked) {
+		slices.Reverse(followers)
+		view.Execution = followers[slices.Index(asked, sequel)].ID.String()
+	}
+	return err
 }
 
 func findExecution(ctx context.Context, reader ExecutionReader, text string) (found *execution.Execution, err error) {
