@@ -20,6 +20,8 @@ const (
 	second = time.Second
 	// shards is few, so that nodes contend for them.
 	shards = 2
+	// maxEvents is far more than the longest history needs.
+	maxEvents = 3_000_000
 )
 
 // store is the part of the scheduler's store that a history needs.
@@ -97,6 +99,9 @@ func (w *world) schedule(at time.Duration, by *actor, do func()) {
 func (w *world) runFor(d time.Duration) {
 	end := w.now + d
 	for len(w.events) > 0 && w.events[0].at <= end {
+		if w.serial > maxEvents {
+			broken("P4", "the history never comes to rest: something spins at %s", w.now)
+		}
 		e := heap.Pop(&w.events).(*event)
 		switch w.now = e.at; {
 		case e.by == nil || e.by.running():
