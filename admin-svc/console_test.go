@@ -110,7 +110,7 @@ func TestTheOverviewListsWhatIsLateOrStuck(t *testing.T) {
 	t.Parallel()
 	n := startOnSQLite(t)
 	n.scheduler.put("invoice", "billing")
-	ago := func(minutes time.Duration) time.Time { return time.Now().Add(-minutes * time.Minute) }
+	ago := func(minutes int) time.Time { return time.Now().Add(-time.Duration(minutes) * time.Minute) }
 	n.scheduler.set(func() {
 		n.scheduler.troubles = []api.Trouble{{ID: "1", Kind: api.TroubleMissed, Job: "missed"}, {ID: "2", Kind: api.TroubleDeadline, Job: "overdue"}}
 		n.scheduler.unfinished = []api.Execution{

@@ -36,7 +36,11 @@ func (pipes) Addr() net.Addr { return &net.UnixAddr{} }
 func servePipes(t *testing.T, handler http.HandlerFunc) (send func(string) net.Conn) {
 	listener, ended := make(pipes), make(chan error)
 	go func() { ended <- Run(t.Context(), listener, handler, slog.New(slog.DiscardHandler)) }()
-	t.Cleanup(func() { <-ended })
+	t.Cleanup(func() {
+		if err := <-ended; err != nil {
+			t.Error(err)
+		}
+	})
 	return func(text string) net.Conn {
 		near, far := net.Pipe()
 		listener <- far
