@@ -99,7 +99,7 @@ func Run(ctx context.Context, cfg Config) error {
 		Retention: cfg.Retention, Meter: meter, OnDuty: cfg.OnDuty, Events: cfg.Events, Uses: uses,
 	}, store, cfg.Bus, clock, rulings, cfg.Log.With("node", id))
 	close(made)
-	requester := app.Requester{Desk: store, Hints: store, Clock: clock, Shards: store.Shards}
+	requester := app.Requester{Desk: store, Hints: store, Clock: clock, Shards: store.Shards, Setback: &node.Setback}
 	ledger := app.Ledger{Records: store, Jobs: store, Requester: requester, Rulings: rulings, Retention: cfg.Retention}
 	server := rpc.NewServer(cfg.Secret, cfg.Log)
 	calls.Register(server, calls.UseCases{

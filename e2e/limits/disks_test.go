@@ -3,6 +3,7 @@
 package limits_test
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"io"
@@ -15,13 +16,16 @@ import (
 	"testing"
 
 	"github.com/hotaru/hotaru/e2e/harness"
+	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/testserver"
 )
 
-// disk is a data folder that can be made to take no more.
+// disk is a store that can be made to take no more.
 type disk struct {
-	// The server, if launcher starts it, finds the data in folder. The test finds it in view.
-	launcher     []string
-	folder, view string
+	store database.Config
+	// The server needs launcher in order to see the data folder, which the test sees in view.
+	launcher []string
+	view     string
 	// cause is what Hotaru is to say while it is full.
 	cause      string
 	fill, free func(server *harness.Process)
@@ -37,7 +41,7 @@ func limitedFiles(t *testing.T) disk {
 	}
 	folder := t.TempDir()
 	// The server's output is a file too, and needs some room.
-	return disk{folder: folder, view: folder, cause: "a quota or a limit on the size of files is reached", fill: limit("60001"), free: limit("unlimited")}
+	return disk{store: database.Config{DataDir: folder}, view: folder, cause: "a quota or a limit on the size of files is reached", fill: limit("60001"), free: limit("unlimited")}
 }
 
 // ownMounts starts a program in namespaces in which any user may mount.
@@ -56,7 +60,7 @@ func smallFileSystem(t *testing.T) disk {
 	ballast := filepath.Join(view, "ballast")
 	return disk{
 		launcher: []string{"nsenter", "--target", fmt.Sprint(holder.PID()), "--user", "--mount", "--preserve-credentials"},
-		folder:   folder, view: view, cause: "the database's disk is full",
+		store:    database.Config{DataDir: folder}, view: view, cause: "the database's disk is full",
 		fill: func(*harness.Process) {
 			file := harness.Must(os.Create(ballast))(t)
 			defer file.Close()
@@ -66,4 +70,26 @@ func smallFileSystem(t *testing.T) disk {
 		},
 		free: func(*harness.Process) { check(t, os.Remove(ballast)) },
 	}
+}
+
+// tablesThatCannotGrow acts out PostgreSQL on a full disk: tables that need a new
+// page give its error, while leases and requests fit in the pages that they have.
+func tablesThatCannotGrow(t *testing.T) disk {
+	url := testserver.PostgresURL(t)
+	run := func(statements ...string) func(*harness.Process) {
+		return func(*harness.Process) {
+			db := harness.Must(sql.Open("pgx", url))(t)
+			defer db.Close()
+			// Each locks one table by itself, so none can deadlock with a commit.
+			for _, statement := range statements {
+				harness.Must(db.ExecContext(t.Context(), statement))(t)
+			}
+		}
+	}
+	const refuse = `CREATE OR REPLACE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN %s; END $$`
+	fill := []string{fmt.Sprintf(refuse, "RAISE disk_full")}
+	for _, table := range []string{"admin.integration_keys", "scheduler.unfinished", "scheduler.history"} {
+		fill = append(fill, `CREATE TRIGGER refuse BEFORE INSERT ON `+table+` FOR EACH ROW EXECUTE FUNCTION refuse()`)
+	}
+	return disk{store: database.Config{URL: url}, cause: "the database's disk is full", fill: run(fill...), free: run(fmt.Sprintf(refuse, "RETURN NEW"))}
 }

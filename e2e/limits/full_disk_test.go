@@ -20,7 +20,6 @@ import (
 	"github.com/hotaru/hotaru/contracts/executor"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/e2e/harness"
-	"github.com/hotaru/hotaru/shared/database"
 )
 
 func TestAFullDiskIsNamedAndCostsOnlyTime(t *testing.T) {
@@ -31,6 +30,10 @@ func TestAFullDiskIsNamedAndCostsOnlyTime(t *testing.T) {
 	} else {
 		t.Logf("only a limit on files is tried, since this system lets no user mount: %v", err)
 	}
+	t.Run("PostgreSQL, then room", func(t *testing.T) {
+		t.Parallel()
+		testFullDisk(t, tablesThatCannotGrow(t), false)
+	})
 	for name, newDisk := range disks {
 		for ending, crashes := range map[string]bool{"then room": false, "then a crash": true} {
 			t.Run(name+", "+ending, func(t *testing.T) {
@@ -45,7 +48,7 @@ const tickInterval = 200 * time.Millisecond
 
 func testFullDisk(t *testing.T, d disk, crashes bool) {
 	ctx := t.Context()
-	h, server, url := harness.Launch(t, d.launcher, database.Config{DataDir: d.folder}, "HOTARU_SHARDS=2")
+	h, server, url := harness.Launch(t, d.launcher, d.store, "HOTARU_SHARDS=2")
 	h.LogIn(url)
 	handlers := &witness{release: make(chan struct{}), starts: map[string]int{}}
 	h.RunExecutor("billing", 1, h.Key, handlers.work)
@@ -83,7 +86,9 @@ func testFullDisk(t *testing.T, d disk, crashes bool) {
 		t.Errorf("the jobs are %+v", jobs)
 	}
 	server.Stop()
-	checkIntegrity(t, d.view)
+	if d.view != "" {
+		checkIntegrity(t, d.view)
+	}
 }
 
 // checkChangesAreRefused returns how many keys it could add first, since admin's file may have had some room left.
@@ -108,7 +113,7 @@ func crashAndMakeRoom(t *testing.T, d disk, server *harness.Process) {
 		before := len(server.Output())
 		server.Start()
 		harness.AwaitThat(t, "a start on the full disk names the cause", func() bool { return strings.Contains(server.Output()[before:], d.cause) })
-		server.Kill()
+		server.Kill() // It may have got as far as serving, in the room of a file that it has made anew.
 		d.free(server)
 	}
 	server.Start()

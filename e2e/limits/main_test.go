@@ -13,7 +13,10 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/e2e/harness"
+	"github.com/hotaru/hotaru/shared/testserver"
 )
+
+func TestMain(m *testing.M) { testserver.Main(m) }
 
 const (
 	KiB = 1 << 10

@@ -72,7 +72,7 @@ func Open(ctx context.Context, cfg Config, schema string, migrations fs.FS) (db 
 		err = errors.New("neither a database URL nor a data folder is set")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("open schema %q: %w", schema, explain(err))
+		return nil, fmt.Errorf("open schema %q: %w", schema, Explain(err))
 	}
 	return db, nil
 }

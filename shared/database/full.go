@@ -22,8 +22,8 @@ var (
 // postgresDiskFull is the SQLSTATE disk_full.
 const postgresDiskFull = "53100"
 
-// explain adds ErrFull or ErrUnwritable to an error that means it.
-func explain(err error) error {
+// Explain adds ErrFull or ErrUnwritable to an error that means it. InTx and Exec do so themselves.
+func Explain(err error) error {
 	if server, ok := errors.AsType[*pgconn.PgError](err); ok && server.Code == postgresDiskFull {
 		return fmt.Errorf("%w: %w", ErrFull, err)
 	}

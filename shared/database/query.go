@@ -21,10 +21,10 @@ func (db *DB) InTx(ctx context.Context, work func(*sql.Tx) error) error {
 	defer func() { _ = tx.Rollback() }()
 
 	if err := work(tx); err != nil {
-		return explain(err)
+		return Explain(err)
 	}
 	if err := tx.Commit(); err != nil {
-		return fmt.Errorf("commit transaction: %w", explain(err))
+		return fmt.Errorf("commit transaction: %w", Explain(err))
 	}
 	return nil
 }
@@ -32,7 +32,7 @@ func (db *DB) InTx(ctx context.Context, work func(*sql.Tx) error) error {
 // Exec runs one statement on Write. Its error is as that of InTx.
 func (db *DB) Exec(ctx context.Context, statement string, args ...any) (sql.Result, error) {
 	result, err := db.Write.ExecContext(ctx, statement, args...)
-	return result, explain(err)
+	return result, Explain(err)
 }
 
 // Querier is a *sql.DB, *sql.Conn or *sql.Tx.

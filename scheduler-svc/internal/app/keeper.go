@@ -2,13 +2,11 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/balance"
-	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/shard"
 	"github.com/hotaru/hotaru/shared/loop"
 )
@@ -27,8 +25,7 @@ func (n *Node) keepLeases(ctx context.Context) {
 	failure := loop.Trouble{Log: n.log, Action: "renew leases"}
 	for ok := true; ok; ok = n.beatSoon.Wait(ctx, beatInterval) {
 		err := n.beat(ctx)
-		cause, _ := errors.AsType[*fault.Error](err)
-		n.beatFault.Store(cause)
+		n.Setback.note(err)
 		if failure.Note(ctx, err); err != nil && ctx.Err() == nil {
 			n.meter.LeaseFailed()
 		}

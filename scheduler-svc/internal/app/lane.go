@@ -64,6 +64,7 @@ type lane struct {
 	rulings    *Rulings
 	relay      *relay
 	meter      Meter
+	setback    *Setback
 	eventsSoon loop.Signal
 	hintSoon   loop.Signal
 	log        *slog.Logger
@@ -307,6 +308,7 @@ func (l *lane) commit(ctx context.Context) {
 	began := time.Now()
 	if err := l.shards.Commit(ctx, changes); err != nil {
 		l.meter.LeaseFailed()
+		l.setback.note(err)
 		l.drop(fmt.Errorf("commit: %w", err), changed...)
 		return
 	}

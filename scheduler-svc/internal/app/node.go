@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/balance"
-	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/loop"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -40,6 +39,9 @@ type NodeConfig struct {
 
 // Node holds a share of the shards and fires their jobs.
 type Node struct {
+	// Setback is for the node's Requester.
+	Setback Setback
+
 	self      balance.Node
 	retention time.Duration
 	tellDuty  func(active bool)
@@ -68,8 +70,6 @@ type Node struct {
 	hintSoon   loop.Signal
 	lastBeat   atomic.Pointer[time.Time]
 	onDuty     atomic.Bool
-	// beatFault is why the latest beat failed, if that is for anyone to read.
-	beatFault atomic.Pointer[fault.Error]
 }
 
 // NewNode returns a node that does nothing until it is run.
@@ -97,7 +97,7 @@ func NewNode(cfg NodeConfig, store Store, bus Bus, clock *Clock, rulings *Ruling
 	for range cfg.Lanes {
 		n.lanes = append(n.lanes, &lane{
 			shards: store, inbox: store, clock: clock, rosters: &n.rosters, rulings: rulings, relay: n.relay, eventsSoon: n.eventsSoon, hintSoon: n.hintSoon, log: log,
-			maxBurstFires: headFires / cfg.Lanes, meter: cfg.Meter,
+			maxBurstFires: headFires / cfg.Lanes, meter: cfg.Meter, setback: &n.Setback,
 			arrivals: make(chan *seat), departures: make(chan *seat), readings: make(chan reading, readingsBuffer), wake: loop.NewSignal(),
 		})
 	}

@@ -27,10 +27,11 @@ const (
 
 // Requester sends changes to the owners of shards, wherever they run.
 type Requester struct {
-	Desk   Desk
-	Hints  Hints
-	Clock  *Clock
-	Shards int
+	Desk    Desk
+	Hints   Hints
+	Clock   *Clock
+	Shards  int
+	Setback *Setback
 }
 
 // ask sends one request to the owner of its job. A refusal is returned as the error.
@@ -46,6 +47,10 @@ func (q Requester) askAll(ctx context.Context, origin control.Origin, requests [
 		return nil, fault.New(fault.Invalid, "a request key must have 1 to %d bytes", maxKeyBytes)
 	}
 	if err := job.CheckText("reason", origin.Reason); err != nil {
+		return nil, err
+	}
+	// The request might be stored, but its caller would wait in vain for the commit.
+	if err := q.Setback.recent(); err != nil {
 		return nil, err
 	}
 	now := q.Clock.Now()
@@ -66,8 +71,12 @@ func (q Requester) askAll(ctx context.Context, origin control.Origin, requests [
 			return outcomes, firstFault(requests, outcomes)
 		}
 	}
-	return nil, fault.New(fault.Unavailable,
+	silence := fault.New(fault.Unavailable,
 		"no scheduler answered within %s; the change may have been made, and if not, it will not be", requestLife)
+	if cause := q.Setback.recent(); cause != nil {
+		silence.Fields = []fault.Field{{Path: "scheduler", Cause: cause.Error()}}
+	}
+	return nil, silence
 }
 
 func answered(requests []shard.Request, outcomes map[int]shard.Outcome) bool {

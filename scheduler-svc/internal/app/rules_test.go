@@ -53,7 +53,7 @@ func TestADeletionOfACalendarThatIsRepeatedUnderItsKeySucceeds(t *testing.T) {
 		t.Fatal(err)
 	}
 	shelf := &calendarShelf{calendars: []spec.Calendar{doc}, outcomes: map[string]map[int]shard.Outcome{}}
-	rules := Rules{Rulings: NewRulings(shelf, log), Requester: Requester{Desk: shelf, Hints: shelf, Clock: clock, Shards: 1}}
+	rules := Rules{Rulings: NewRulings(shelf, log), Requester: Requester{Desk: shelf, Hints: shelf, Clock: clock, Shards: 1, Setback: &Setback{}}}
 	remove := func(key string) error {
 		_, err := rules.DeleteCalendar(t.Context(), control.CalendarChange{Origin: control.Origin{Key: key}, Calendar: doc})
 		return err

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -13,8 +12,11 @@ import (
 
 // Ready returns the cause if the node cannot do its work.
 func (n *Node) Ready(context.Context) error {
+	if err := n.Setback.recent(); err != nil {
+		return err
+	}
 	if last := n.lastBeat.Load(); last == nil || time.Since(*last) > leaseTTL/2 {
-		return cmp.Or(n.beatFault.Load(), fault.New(fault.Unavailable, "the scheduler cannot renew its leases in the database"))
+		return fault.New(fault.Unavailable, "the scheduler cannot renew its leases in the database")
 	}
 	return nil
 }

@@ -89,7 +89,7 @@ func (p *postgres) commit(ctx context.Context, fence *write, writes []*write, la
 			}
 		}
 	}
-	return err
+	return database.Explain(err)
 }
 
 // setBased returns the write as one statement over arrays, one for each column.

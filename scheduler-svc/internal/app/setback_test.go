@@ -1,0 +1,60 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/shard"
+)
+
+// stuckDesk takes requests, and fails to commit their outcomes for as long as anyone waits for one.
+type stuckDesk struct {
+	Hints
+	Setback
+	cause     error
+	submitted int
+}
+
+func (d *stuckDesk) Hint(context.Context, Hint) error { return nil }
+
+func (d *stuckDesk) Submit(context.Context, []shard.Request, time.Time) error {
+	d.submitted++
+	return nil
+}
+
+func (d *stuckDesk) Outcomes(context.Context, string) (map[int]shard.Outcome, error) {
+	d.note(d.cause)
+	return nil, nil
+}
+
+func TestCallersAreToldWhyCommitsFailIfThatIsForThemToRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		clock, err := NewClock(t.Context(), &skewedSource{}, slog.New(slog.DiscardHandler))
+		if err != nil {
+			t.Fatal(err)
+		}
+		desk := &stuckDesk{cause: fmt.Errorf("on some host: %w", fault.New(fault.Unavailable, "no room"))}
+		requester := Requester{Desk: desk, Hints: desk, Clock: clock, Shards: 1, Setback: &desk.Setback}
+		wantRefusal := func(ending string, submitted int) {
+			t.Helper()
+			_, err := requester.ask(t.Context(), control.Origin{Key: "key"}, shard.Request{})
+			if !strings.HasSuffix(fmt.Sprint(err), ending) || desk.submitted != submitted {
+				t.Errorf("want %q after %d requests, got %v after %d", ending, submitted, err, desk.submitted)
+			}
+		}
+		wantRefusal("it will not be; scheduler: no room", 1)
+		wantRefusal("no room", 1)
+
+		desk.cause = errors.New("some host is down")
+		<-time.After(setbackMemory)
+		wantRefusal("it will not be", 2)
+	})
+}
