@@ -17,7 +17,6 @@ LINTER_DIR := $(CACHE)/tools/golangci-lint-$(LINTER_VERSION)
 WHOLE := $(filter work,$(PACKAGES))
 
 .DEFAULT_GOAL := help
-.NOTPARALLEL:
 .PHONY: help build run cluster test test-fast simulate chaos fuzz bench record dist lint lint-go linter lint-java test-java install-java servers generate tidy clean
 
 help: ## List these targets
@@ -34,8 +33,9 @@ cluster: servers build ## Start two of each service on PostgreSQL, Kafka and Red
 	$(BUILD) -o bin/examples/ ./e2e/cmd/cluster
 	@CGO_ENABLED=0 exec bin/examples/cluster
 
-# SUITE takes the flags of e2e/cmd/suite, such as -e2e=1 on a machine that is short of memory.
-test: servers lint-go $(if $(WHOLE),test-java build) ## Set up, lint, and run every test with the race detector
+# SUITE takes the flags of e2e/cmd/suite, such as SUITE=-e2e=6 on a machine with more processors.
+test: servers ## Set up, lint, and run every test, with the race detector
+	@$(MAKE) --no-print-directory --jobs=2 $(if $(WHOLE),test-java) lint-go $(if $(WHOLE),build)
 	go run ./e2e/cmd/suite $(if $(filter true,$(CI)),-no-skips) $(SUITE) $(PACKAGES)
 
 test-fast: ## Run the tests that need no server
