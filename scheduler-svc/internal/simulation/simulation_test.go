@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -46,6 +47,8 @@ func TestPromisesHold(t *testing.T) {
 	if testing.Short() {
 		count = 100
 	}
+	// Little outlives a history, so the usual pace of collection would take a third of the time.
+	defer debug.SetGCPercent(debug.SetGCPercent(2000))
 	var next atomic.Uint64
 	var workers sync.WaitGroup
 	var mu sync.Mutex
