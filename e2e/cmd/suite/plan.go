@@ -28,9 +28,9 @@ var waiting = []string{"e2e/cluster", "e2e/govern", "e2e/locks", "e2e/peers", "c
 var shortFlags = []string{"-short", "-timeout=2m", "-p=4", "-parallel=8"}
 
 // unwatched has the folders that are tested without the race detector. The domain and the simulation
-// start no goroutine, and the benchmark is of the programs as they are shipped. Other tests run all
-// of that code with the detector.
-var unwatched = []string{"shared/domain/", "scheduler-svc/internal/simulation/", "e2e/bench/"}
+// start no goroutine, and the benchmark, limits and upgrades are of the programs as they are shipped.
+// Other tests run all of that code with the detector.
+var unwatched = []string{"shared/domain/", "scheduler-svc/internal/simulation/", "e2e/bench/", "e2e/limits/", "e2e/upgrade/"}
 
 func isUnwatched(pkg string) bool {
 	return slices.ContainsFunc(unwatched, func(folder string) bool { return strings.HasPrefix(shortName(pkg)+"/", folder) })
