@@ -60,11 +60,16 @@ func Tries(entries []record.Entry) map[string][]Try {
 	return tries
 }
 
+// quickestLoss is less than it can take Hotaru to give an attempt up.
+const quickestLoss = 10 * time.Second
+
 // Plain reports whether an execution can be judged without its attempts, which take a call each to read.
-func Plain(e api.Execution, tries []Try) bool {
+func (h *History) Plain(e api.Execution, tries []Try) bool {
 	started := map[int]bool{}
 	for _, try := range tries {
-		if try.Attempt != 1 || started[try.Item] || !try.succeeded() {
+		// Only its attempt tells whether a slow success was given up first, and so might overlap.
+		slow := try.End != nil && try.End.At.Sub(e.CreatedAt) > quickestLoss && h.Overlap.Policy != "allow"
+		if try.Attempt != 1 || started[try.Item] || !try.succeeded() || slow {
 			return false
 		}
 		started[try.Item] = true

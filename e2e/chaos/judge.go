@@ -156,7 +156,7 @@ func (t *trial) checkGaps(slots []*slot) {
 func (t *trial) examine(s *slot, e api.ExecutionDetail) {
 	tries := slices.DeleteFunc(slices.Clone(s.tries), func(try Try) bool { return try.Execution != e.ID })
 	t.checkState(s, e, tries)
-	if !Plain(e.Execution, tries) {
+	if !t.job.Plain(e.Execution, tries) {
 		t.checkStarts(s, e, tries)
 		t.checkAttempts(s, e, tries)
 	}

@@ -26,7 +26,8 @@ type story struct {
 // soundStory has a slot of each outcome that the promises allow.
 func soundStory() story {
 	execution := func(id string, slot float64, state api.State, reason string, attempts ...api.Attempt) api.ExecutionDetail {
-		return api.ExecutionDetail{Execution: api.Execution{ID: id, ScheduledAt: second(slot), State: state, Reason: reason}, Attempts: attempts}
+		e := api.Execution{ID: id, ScheduledAt: second(slot), CreatedAt: second(slot), State: state, Reason: reason}
+		return api.ExecutionDetail{Execution: e, Attempts: attempts}
 	}
 	e := &chaos.Evidence{Silenced: []string{"frozen", "killed"}, Killed: []string{"killed"}, Jobs: []chaos.History{{
 		Job:   spec.Job{ID: "job", Retry: spec.Retry{Attempts: 2}},
@@ -74,7 +75,7 @@ func TestASoundHistoryPasses(t *testing.T) {
 		t.Errorf("got %v", findings)
 	}
 	want := "7 slots of 1 jobs: 1 failed (handler-error), 1 failed (lost), 2 in a gap (misfire), 1 skipped (overlap), 2 succeeded\n" +
-		"6 handlers started; 1 attempts were lost, and 1 more gave a late result\n" +
+		"6 handlers started; 1 attempts were lost, and at least 1 more gave a late result\n" +
 		"from slot to first start: median 100ms, 99th percentile 100ms, worst 100ms"
 	if got := chaos.Summary(*s.Evidence); got != want {
 		t.Errorf("got %s", got)
@@ -86,6 +87,20 @@ func TestFailoverAndAHandOverCostNoAttempt(t *testing.T) {
 	s.job.Retry.Attempts, s.job.OnLost, s.failed.Attempts[0].Reason = 1, "failover", "handed-over"
 	if findings := chaos.Judge(*s.Evidence); len(findings) > 0 {
 		t.Errorf("got %v", findings)
+	}
+}
+
+func TestASuccessThatMayHaveBeenGivenUpIsJudgedByItsAttempt(t *testing.T) {
+	s := soundStory()
+	s.Record[0].Instance, s.Record[1].Instance, s.Record[1].At = "frozen", "frozen", second(30)
+	if s.job.Plain(s.plain.Execution, chaos.Tries(s.Record)["plain"]) {
+		t.Error("its attempt would not be read")
+	}
+	for _, late := range []bool{true, false} {
+		s.plain.Attempts = []api.Attempt{{Number: 1, Token: 1, Instance: "frozen", State: "succeeded", Late: late}}
+		if findings := chaos.Judge(*s.Evidence); (len(findings) == 0) != late {
+			t.Errorf("with late=%t: %v", late, findings)
+		}
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/client"
 	"github.com/hotaru/hotaru/contracts/spec"
@@ -136,21 +138,31 @@ func (l *load) stop() {
 
 // evidence reads the executors' record and Hotaru's account, once the load has stopped.
 func (l *load) evidence() chaos.Evidence {
-	t, ctx := l.t, l.t.Context()
-	evidence := chaos.Evidence{Record: l.Record(), Silenced: []string{remote, mortal}, Killed: []string{mortal}}
+	evidence := chaos.Evidence{Jobs: slices.Clone(l.jobs), Record: l.Record(), Silenced: []string{remote, mortal}, Killed: []string{mortal}}
 	tries := chaos.Tries(evidence.Record)
-	for _, job := range l.jobs {
-		for _, e := range harness.Must(harness.All(ctx, l.API.Executions(client.ExecutionFilter{Job: job.ID})))(t) {
-			detail := api.ExecutionDetail{Execution: e}
-			if !chaos.Plain(e, tries[e.ID]) {
-				detail = harness.Must(l.API.Execution(ctx, e.ID))(t)
-			}
-			job.Executions = append(job.Executions, detail)
-		}
-		job.Gaps = slices.DeleteFunc(harness.Must(harness.All(ctx, l.API.Gaps(job.ID)))(t), func(gap api.Gap) bool {
-			return gap.Reason == "paused" && gap.First.After(job.Slots[len(job.Slots)-1])
-		})
-		evidence.Jobs = append(evidence.Jobs, job)
+	readers, ctx := errgroup.WithContext(l.t.Context())
+	readers.SetLimit(2) // As many connections as the client keeps.
+	for i := range evidence.Jobs {
+		readers.Go(func() error { return l.readAccount(ctx, &evidence.Jobs[i], tries) })
+	}
+	if err := readers.Wait(); err != nil {
+		l.t.Fatal(err)
 	}
 	return evidence
+}
+
+func (l *load) readAccount(ctx context.Context, job *chaos.History, tries map[string][]chaos.Try) error {
+	for e, err := range l.API.Executions(client.ExecutionFilter{Job: job.ID}).All(ctx) {
+		detail := api.ExecutionDetail{Execution: e}
+		if err == nil && !job.Plain(e, tries[e.ID]) {
+			detail, err = l.API.Execution(ctx, e.ID)
+		}
+		if err != nil {
+			return fmt.Errorf("read the executions of %s: %w", job.ID, err)
+		}
+		job.Executions = append(job.Executions, detail)
+	}
+	gaps, err := harness.All(ctx, l.API.Gaps(job.ID))
+	job.Gaps = slices.DeleteFunc(gaps, func(gap api.Gap) bool { return gap.Reason == "paused" && gap.First.After(job.Slots[len(job.Slots)-1]) })
+	return err
 }
