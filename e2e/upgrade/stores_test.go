@@ -13,6 +13,7 @@ import (
 
 	"github.com/hotaru/hotaru/e2e/harness"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/testserver"
 )
 
 var schemas = []string{"scheduler", "admin"}
@@ -31,7 +32,7 @@ func storeName(store database.Config) string {
 func save(t *testing.T, store database.Config, folder string) {
 	t.Helper()
 	if store.URL != "" {
-		dump := exec.CommandContext(t.Context(), "pg_dump", "--dbname", store.URL, "--schema=scheduler", "--schema=admin", "--inserts", "--no-owner", "--no-privileges")
+		dump := exec.CommandContext(t.Context(), testserver.PostgresTool(t, "pg_dump"), "--dbname", store.URL, "--schema=scheduler", "--schema=admin", "--inserts", "--no-owner", "--no-privileges")
 		dump.Stderr = os.Stderr
 		pack(t, filepath.Join(folder, "postgres.sql.gz"), notPortable.ReplaceAll(harness.Must(dump.Output())(t), nil))
 		return

@@ -78,7 +78,7 @@ func work(ctx context.Context, e *executor.Execution, step *int) error {
 		_, _ = e.Output().Write([]byte("萤火虫 \x00\xff and the rest of a line that is long enough\n"))
 	}
 	for steps := number(e.Params["steps"]); *step < steps; {
-		if !loop.Pause(ctx, 20*time.Millisecond) {
+		if !loop.Pause(ctx, 100*time.Millisecond) {
 			return context.Cause(ctx)
 		}
 		*step++
