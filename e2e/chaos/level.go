@@ -19,9 +19,10 @@ func (v Vitals) Least(other Vitals) Vitals {
 	return Vitals{min(v.Heap, other.Heap), min(v.Goroutines, other.Goroutines), min(v.Pooled, other.Pooled), min(v.Descriptors, other.Descriptors)}
 }
 
-// slack is what a process may gain without leaking. The pool of 10 connections
-// fills on demand, and the heap may also gain a quarter, since maps and buffers keep their largest size.
-var slack = Vitals{Heap: 4 << 10, Goroutines: 10, Pooled: 10, Descriptors: 5}
+// slack is what a process may gain without leaking. The database's pool of 10 fills on
+// demand. Other pools vary by a few connections, each with up to two goroutines. The
+// heap may also gain a quarter, since maps and buffers keep their largest size.
+var slack = Vitals{Heap: 4 << 10, Goroutines: 16, Pooled: 10, Descriptors: 8}
 
 // Level returns an error for each figure that has grown by more than its slack.
 func Level(before, after Vitals) error {

@@ -9,7 +9,7 @@ import (
 )
 
 func TestGrowthPastTheSlackIsNotLevel(t *testing.T) {
-	before, most := chaos.Vitals{Heap: 8192, Goroutines: 50, Pooled: 4, Descriptors: 20}, chaos.Vitals{Heap: 14336, Goroutines: 60, Pooled: 14, Descriptors: 25}
+	before, most := chaos.Vitals{Heap: 8192, Goroutines: 50, Pooled: 4, Descriptors: 20}, chaos.Vitals{Heap: 14336, Goroutines: 66, Pooled: 14, Descriptors: 28}
 	if err := chaos.Level(before, most); err != nil {
 		t.Error(err)
 	}

@@ -55,7 +55,7 @@ func (r *rig) veterans() map[*harness.Process]record.Vitals {
 func (r *rig) sample(f floors) (open map[string]string) {
 	kernel := harness.Must(procfs.NewDefaultFS())(r.t)
 	peers := map[string]string{}
-	for _, socket := range harness.Must(kernel.NetTCP())(r.t) {
+	for _, socket := range harness.Must(kernel.NetTCP())(r.t) { //nolint:staticcheck // Netlink is quicker, which a few hundred sockets do not need.
 		peer := r.servers[fmt.Sprintf("%s:%d", socket.RemAddr, socket.RemPort)]
 		peers[fmt.Sprintf("socket:[%d]", socket.Inode)] = "to " + cmp.Or(peer, "others")
 	}
