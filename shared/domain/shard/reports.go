@@ -68,6 +68,10 @@ func (s *Shard) take(report *message.Report, now time.Time) {
 	if attempt != nil && attempt.Process != "" && report.Process != "" && report.Process != attempt.Process {
 		return
 	}
+	// Executors tell times as so long ago, so a report that was held up on its way has them late by that much.
+	if attempt != nil && !attempt.StartedAt.IsZero() && report.StartedAt.After(attempt.StartedAt) {
+		report.At, report.StartedAt = attempt.StartedAt.Add(report.At.Sub(report.StartedAt)), attempt.StartedAt
+	}
 	if report.Headway != nil {
 		s.takeHeadway(r, i, attempt, report, now)
 	}

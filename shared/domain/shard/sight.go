@@ -16,6 +16,9 @@ const SightLimit = 5 * message.RosterInterval
 // view is what the shard knows of one gateway shard's executors.
 type view struct {
 	roster *message.Roster
+	// blind is set from when the roster is found out of sight until another comes. A step of the clock
+	// must not end it, since whatever was put off meanwhile is looked at again only by See.
+	blind bool
 	// since is when the present spell of sight began.
 	since time.Time
 	// completeFrom is when absence from the roster starts to mean something.
@@ -47,10 +50,9 @@ func (s *Shard) See(roster *message.Roster, now time.Time) {
 	if roster.CompleteFrom.Equal(v.waived) {
 		v.completeFrom = time.Time{}
 	}
-	// While the clock was doubted, rosters came that were out of sight then, and no longer are once it is set back.
-	wasBlind := !before.fresh(now) || before.since.After(now)
+	wasBlind := !before.fresh(now)
 	if wasBlind {
-		v.since = now
+		v.since, v.blind = now, false
 	}
 	if !v.fresh(now) {
 		return
@@ -98,7 +100,10 @@ func InSight(roster *message.Roster, now time.Time) bool {
 	return roster != nil && now.Sub(roster.At).Abs() <= SightLimit
 }
 
-func (v *view) fresh(now time.Time) bool { return InSight(v.roster, now) }
+func (v *view) fresh(now time.Time) bool {
+	v.blind = v.blind || !InSight(v.roster, now)
+	return !v.blind
+}
 
 func (v *view) complete(now time.Time) bool { return v.fresh(now) && !now.Before(v.completeFrom) }
 
