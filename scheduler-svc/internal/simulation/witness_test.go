@@ -93,7 +93,7 @@ func (v *witness) commit(changes []shard.Changes) error {
 
 func (v *witness) saw(c *shard.Changes) {
 	for _, record := range c.Jobs {
-		v.sawJob(record)
+		v.sawJob(record, c.Superseded)
 	}
 	for _, move := range c.Cursors {
 		v.byKey[move.Job].record.Cursor = move.To
@@ -146,7 +146,7 @@ func (v *witness) sawExecution(id ident.Execution, key job.Key, slot time.Time) 
 }
 
 // sawJob begins a period at each new schedule. No edit fires backwards, even if the clock has gone back.
-func (v *witness) sawJob(record job.Record) {
+func (v *witness) sawJob(record job.Record, superseded []job.Version) {
 	j := v.jobs[record.ID]
 	if j == nil {
 		j = &witnessedJob{versions: map[int64]spec.Job{}, periods: []period{{}}}
@@ -160,7 +160,14 @@ func (v *witness) sawJob(record job.Record) {
 	if record.Deleted() {
 		next = period{from: later(record.DeletedAt, record.Cursor.Last)}
 	}
-	if last := &j.periods[len(j.periods)-1]; next.schedule != last.schedule || !next.created.Equal(last.created) {
+	// One commit can hold several edits of a job.
+	detour := false
+	for _, version := range superseded {
+		if version.Key == record.Key && j.versions[version.Version].ID == "" {
+			j.versions[version.Version], detour = version.Job(), detour || version.Job().Schedule != next.schedule
+		}
+	}
+	if last := &j.periods[len(j.periods)-1]; detour || next.schedule != last.schedule || !next.created.Equal(last.created) {
 		last.to = next.from
 		j.periods = append(j.periods, next)
 	}

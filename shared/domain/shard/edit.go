@@ -148,7 +148,7 @@ func (s *Shard) adopt(j *jobState, now time.Time) {
 			continue
 		}
 		s.unindex(r)
-		r.def, r.Version, r.Group, r.Items, r.watches = j.def, j.Version, j.Group, nil, nil
+		r.def, r.Version, r.Group, r.Items, r.watches, r.Requeued = j.def, j.Version, j.Group, nil, nil, false
 		s.index(r)
 		s.touch(r)
 		s.reviews.soon(r, now)

@@ -58,6 +58,19 @@ func TestOperatorRetryWaitsForItsTurnAndCanBeCancelledMeanwhile(t *testing.T) {
 	}
 }
 
+func TestOperatorRetryOfWhatNeverStartedOutlastsAnEditWhileItWaits(t *testing.T) {
+	w := newWorld(t)
+	w.launch(spec.Job{})
+	w.do(w.aboutOldest(shard.Cancel))
+	w.connect(native("a"))
+	w.do(shard.Request{Kind: shard.Trigger})
+	other := w.take(message.Trigger)
+	w.do(w.aboutOldest(shard.Retry))
+	w.save(spec.Job{Timeout: "1h"})
+	w.report(other, message.Succeeded)
+	w.expect("0s dispatched", "0s succeeded")
+}
+
 func TestOperatorRetryIsRefusedWithTheCause(t *testing.T) {
 	for cause, prepare := range map[string]func(*world){
 		"is still dispatched": func(w *world) { w.do(w.aboutOldest(shard.Retry)) },
