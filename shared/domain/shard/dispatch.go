@@ -5,6 +5,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
@@ -98,4 +99,10 @@ func (s *Shard) move(r *run, i int, cause string, now time.Time) {
 	w.countedTo = latest(w.countedTo, attempt.DispatchedAt)
 	item.Attempts = item.Attempts[:len(item.Attempts)-1]
 	s.touch(r)
+	// A late result that had given way to this attempt counts after all.
+	if last := item.Last(); last != nil && last.Stale && item.Current(last) {
+		if last.Stale = false; last.Outcome == api.Succeeded {
+			item.End(api.Succeeded, execution.Why{}, last.EndedAt)
+		}
+	}
 }

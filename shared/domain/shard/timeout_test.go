@@ -61,3 +61,17 @@ func TestTimeoutIsEnforcedAfterAnOutageIfTheAttemptStillRuns(t *testing.T) {
 	w.report(w.take(message.Query), message.Started, happenedAt(0))
 	w.expect("0s stopping timeout")
 }
+
+func TestALateSuccessCountsIfTheAttemptThatTookOverNeverStarts(t *testing.T) {
+	w := newWorld(t, native("a"))
+	first := w.start(spec.Job{Timeout: "10s", Retry: spec.Retry{Attempts: 2, Backoff: "0s"}})
+	w.report(first, message.Started)
+	w.run(41 * second)
+	next := w.take(message.Trigger)
+	w.report(first, message.Succeeded)
+	w.expect("0s dispatched")
+	w.report(next, message.Refused)
+	w.run(minute)
+	w.expect("0s succeeded")
+	w.expectNo(message.Trigger)
+}
