@@ -149,7 +149,7 @@ func TestTheSchemaRefusesABrokenEvent(t *testing.T) {
 	}
 }
 
-// Consumers were written against these, so the same data must still give the same record.
+// Consumers were written against these, so the same data must still give all that they have. It may give more.
 func TestTheEventsOfEveryReleaseAreReadWholeAndStillWritten(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*/events.jsonl")
 	if len(paths) == 0 {
@@ -167,7 +167,7 @@ func TestTheEventsOfEveryReleaseAreReadWholeAndStillWritten(t *testing.T) {
 			if err := errors.Join(json.Unmarshal(line, &read), json.Unmarshal(line, &want)); err != nil {
 				t.Fatalf("%s: %v", path, err)
 			}
-			if got := onTheWire(t, read.Data); !reflect.DeepEqual(got, want) || !reflect.DeepEqual(read, event.New(read.Data, noon)) {
+			if got := onTheWire(t, read.Data); !includes(got, want) || !reflect.DeepEqual(read, event.New(read.Data, noon)) {
 				t.Errorf("%s: %s is read as %+v, and written as %v", path, line, read, got)
 			}
 			for _, fault := range s.faults("event", want) {
@@ -175,4 +175,19 @@ func TestTheEventsOfEveryReleaseAreReadWholeAndStillWritten(t *testing.T) {
 			}
 		}
 	}
+}
+
+// includes reports whether got has every property of want, at any depth, with its value.
+func includes(got, want any) bool {
+	wanted, isObject := want.(map[string]any)
+	if !isObject {
+		return reflect.DeepEqual(got, want)
+	}
+	have, _ := got.(map[string]any)
+	for name, value := range wanted {
+		if !includes(have[name], value) {
+			return false
+		}
+	}
+	return true
 }

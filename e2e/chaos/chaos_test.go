@@ -68,7 +68,7 @@ func TestChaos(t *testing.T) {
 	var findings []chaos.Finding
 	for deadline := time.Now().Add(30 * time.Second); ; loop.Pause(t.Context(), 5*time.Second) {
 		last := time.Now().After(deadline)
-		evidence = load.evidence()
+		evidence = load.evidence(storm.harms)
 		if findings = chaos.Judge(evidence); len(findings) == 0 || last {
 			break
 		}

@@ -3,6 +3,7 @@
 package chaos
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
@@ -15,8 +16,26 @@ type Evidence struct {
 	Jobs []History
 	// Record is the executors' own, in the order in which they wrote it.
 	Record []record.Entry
-	// Silenced has the instances that a fault was aimed at, and Killed those of them that lost their memory.
-	Silenced, Killed []string
+	Harms  []Harm
+	// Killed has the instances that have lost their memory.
+	Killed []string
+}
+
+// Harm is one fault, from when it struck until it was healed.
+type Harm struct {
+	// Target is a node, a server or an executor's instance.
+	Target   string
+	From, To time.Time
+}
+
+// aftermath is how long a harm may be felt: a roster's window, and then the grace of a loss.
+const aftermath = time.Minute
+
+// harmed reports whether work of that time could have met a harm, to the target or with none to anything.
+func (ev *Evidence) harmed(target string, at time.Time, lasting time.Duration) bool {
+	return slices.ContainsFunc(ev.Harms, func(h Harm) bool {
+		return (target == "" || h.Target == target) && h.From.Before(at.Add(lasting)) && at.Before(h.To.Add(aftermath))
+	})
 }
 
 // History is one job's slots, as the test works them out, and Hotaru's account of them.
@@ -64,11 +83,18 @@ func Tries(entries []record.Entry) map[string][]Try {
 const quickestLoss = 10 * time.Second
 
 // Plain reports whether an execution can be judged without its attempts, which take a call each to read.
-func (h *History) Plain(e api.Execution, tries []Try) bool {
+func (ev *Evidence) Plain(e api.Execution, tries []Try) bool {
+	// What was under way when a long fault struck may have been given up, however quick its handler.
+	const underWay = 2 * time.Second
+	if slices.ContainsFunc(ev.Harms, func(h Harm) bool {
+		return h.To.Sub(h.From) > quickestLoss && e.CreatedAt.Before(h.From) && h.From.Sub(e.CreatedAt) < underWay
+	}) {
+		return false
+	}
 	started := map[int]bool{}
 	for _, try := range tries {
-		// Only its attempt tells whether a slow success was given up first, and so might overlap.
-		slow := try.End != nil && try.End.At.Sub(e.CreatedAt) > quickestLoss && h.Overlap.Policy != "allow"
+		// Only its attempt tells whether a slow success was given up first.
+		slow := try.End != nil && try.End.At.Sub(e.CreatedAt) > quickestLoss
 		if try.Attempt != 1 || started[try.Item] || !try.succeeded() || slow {
 			return false
 		}

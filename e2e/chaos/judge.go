@@ -104,6 +104,9 @@ func (t *trial) find(breach Breach, s *slot, format string, args ...any) {
 	})
 }
 
+// misfireGrace is that of every job, and a second more.
+const misfireGrace = 6 * time.Second
+
 func covers(gap api.Gap, at time.Time) bool { return !at.Before(gap.First) && !at.After(gap.Last) }
 
 // account checks that a slot has one execution or one gap, and that nothing ran outside it.
@@ -146,6 +149,8 @@ func (t *trial) checkGaps(slots []*slot) {
 		switch s := (&slot{at: gap.First}); {
 		case gap.Reason != "misfire" || t.job.Misfire.Policy == "catch-up":
 			t.find(Unaccounted, s, "the job allows no such gap: %+v", gap)
+		case !t.harmed("", gap.First, misfireGrace):
+			t.find(Unaccounted, s, "no fault explains the gap %+v", gap)
 		case covered != gap.Slots:
 			t.find(Untruthful, s, "%d slots are in the gap %+v", covered, gap)
 		}
@@ -156,7 +161,7 @@ func (t *trial) checkGaps(slots []*slot) {
 func (t *trial) examine(s *slot, e api.ExecutionDetail) {
 	tries := slices.DeleteFunc(slices.Clone(s.tries), func(try Try) bool { return try.Execution != e.ID })
 	t.checkState(s, e, tries)
-	if !t.job.Plain(e.Execution, tries) {
+	if !t.Plain(e.Execution, tries) {
 		t.checkStarts(s, e, tries)
 		t.checkAttempts(s, e, tries)
 	}
@@ -177,7 +182,7 @@ func (t *trial) checkState(s *slot, e api.ExecutionDetail, tries []Try) {
 		}
 		borneOut = len(done) == t.job.items()
 	case e.State == api.Skipped:
-		borneOut = e.Reason == "overlap" && t.job.Overlap.Policy != "allow" && len(tries) == 0
+		borneOut = e.Reason == "overlap" && t.job.Overlap.Policy != "allow" && len(tries) == 0 && t.wasBlocked(e)
 	case e.State == api.Failed && e.Reason == "handler-error":
 		borneOut = slices.ContainsFunc(tries, Try.failed)
 	case e.State == api.Failed && (e.Reason == "lost" || e.Reason == "no-ack"):
@@ -186,6 +191,14 @@ func (t *trial) checkState(s *slot, e api.ExecutionDetail, tries []Try) {
 	if !borneOut {
 		t.find(Untruthful, s, "nothing bears out that %s has %s (%s %s)", e.ID, e.State, e.Reason, e.Detail)
 	}
+}
+
+// wasBlocked reports whether a skipped execution names one that was still at work, or only a fault from being known to have ended.
+func (t *trial) wasBlocked(e api.ExecutionDetail) bool {
+	return slices.ContainsFunc(t.job.Executions, func(blocker api.ExecutionDetail) bool {
+		return blocker.ID == e.Blocker && !blocker.CreatedAt.After(e.CreatedAt) &&
+			(e.ScheduledAt.Sub(blocker.EndedAt) < misfireGrace || t.harmed("", blocker.EndedAt, misfireGrace))
+	})
 }
 
 // checkStarts checks that each start is an attempt that Hotaru shows, and the only start of it.
@@ -216,7 +229,7 @@ func (t *trial) checkAttempts(s *slot, e api.ExecutionDetail, tries []Try) {
 		if n := slices.IndexFunc(tries, func(try Try) bool { return try.is(a) }); n >= 0 {
 			try = tries[n]
 		}
-		if givenUp(a) && !slices.Contains(t.Silenced, a.Instance) {
+		if givenUp(a) && !t.harmed(a.Instance, a.DispatchedAt, aftermath) {
 			t.find(Untruthful, s, "attempt %d was given up, though nothing was done to %s", a.Number, a.Instance)
 		}
 		if a.State == "lost" && try.End != nil && !slices.Contains(t.Killed, a.Instance) {

@@ -26,10 +26,14 @@ type story struct {
 // soundStory has a slot of each outcome that the promises allow.
 func soundStory() story {
 	execution := func(id string, slot float64, state api.State, reason string, attempts ...api.Attempt) api.ExecutionDetail {
-		e := api.Execution{ID: id, ScheduledAt: second(slot), CreatedAt: second(slot), State: state, Reason: reason}
+		e := api.Execution{ID: id, ScheduledAt: second(slot), CreatedAt: second(slot), EndedAt: second(slot + 1), State: state, Reason: reason}
+		for i := range attempts {
+			attempts[i].DispatchedAt = second(slot)
+		}
 		return api.ExecutionDetail{Execution: e, Attempts: attempts}
 	}
-	e := &chaos.Evidence{Silenced: []string{"frozen", "killed"}, Killed: []string{"killed"}, Jobs: []chaos.History{{
+	harms := []chaos.Harm{{Target: "frozen", From: second(4), To: second(9)}, {Target: "killed", From: second(6), To: second(7)}}
+	e := &chaos.Evidence{Harms: harms, Killed: []string{"killed"}, Jobs: []chaos.History{{
 		Job:   spec.Job{ID: "job", Retry: spec.Retry{Attempts: 2}},
 		Slots: []time.Time{second(0), second(1), second(2), second(3), second(4), second(5), second(6)},
 		Gaps:  []api.Gap{{First: second(2), Last: second(3), Slots: 2, Reason: "misfire"}},
@@ -47,6 +51,7 @@ func soundStory() story {
 	}}}
 	all := e.Jobs[0].Executions
 	s := story{e, &e.Jobs[0], &all[0], &all[1], &all[2], &all[3], &all[4]}
+	s.skipped.Blocker = "plain"
 	s.ran(s.plain, "well", 1, 1, 0.1, 1.1, "")
 	s.ran(s.retried, "frozen", 1, 2, 4.1, 9, "")
 	s.ran(s.retried, "well", 2, 3, 4.5, 4.6, "")
@@ -93,11 +98,11 @@ func TestFailoverAndAHandOverCostNoAttempt(t *testing.T) {
 func TestASuccessThatMayHaveBeenGivenUpIsJudgedByItsAttempt(t *testing.T) {
 	s := soundStory()
 	s.Record[0].Instance, s.Record[1].Instance, s.Record[1].At = "frozen", "frozen", second(30)
-	if s.job.Plain(s.plain.Execution, chaos.Tries(s.Record)["plain"]) {
+	if s.Plain(s.plain.Execution, chaos.Tries(s.Record)["plain"]) {
 		t.Error("its attempt would not be read")
 	}
 	for _, late := range []bool{true, false} {
-		s.plain.Attempts = []api.Attempt{{Number: 1, Token: 1, Instance: "frozen", State: "succeeded", Late: late}}
+		s.plain.Attempts = []api.Attempt{{Number: 1, Token: 1, Instance: "frozen", State: "succeeded", DispatchedAt: second(0), Late: late}}
 		if findings := chaos.Judge(*s.Evidence); (len(findings) == 0) != late {
 			t.Errorf("with late=%t: %v", late, findings)
 		}
@@ -136,7 +141,15 @@ func TestEachCheckOfTheJudgeCanFail(t *testing.T) {
 		"an error that never was":       {func(s story) { s.plain.State, s.plain.Reason = api.Failed, "handler-error" }, chaos.Untruthful, 0, "has failed"},
 		"a loss of no attempt":          {func(s story) { s.failed.Reason = "lost" }, chaos.Untruthful, 5, "has failed"},
 		"an outage taken for a failure": {func(s story) { s.failed.Reason = "no-instance" }, chaos.Untruthful, 5, "has failed"},
-		"a loss with no cause":          {func(s story) { s.Silenced = s.Killed }, chaos.Untruthful, 4, "nothing was done to frozen"},
+		"a loss with no cause":          {func(s story) { s.Harms = s.Harms[1:] }, chaos.Untruthful, 4, "nothing was done to frozen"},
+		"a loss long after its cause":   {func(s story) { s.Harms[0].From, s.Harms[0].To = second(-99), second(-90) }, chaos.Untruthful, 4, "nothing was done to frozen"},
+		"a gap with no fault":           {func(s story) { s.Harms = nil }, chaos.Unaccounted, 2, "no fault explains"},
+		"a skip with no blocker":        {func(s story) { s.skipped.Blocker = "" }, chaos.Untruthful, 1, "has skipped"},
+		"a skip long after its blocker": {func(s story) { s.plain.EndedAt = second(-9) }, chaos.Untruthful, 1, "has skipped"},
+		"a quick loss that looks plain": {func(s story) {
+			s.Harms = append(s.Harms, chaos.Harm{Target: "kafka", From: second(1), To: second(30)})
+			s.plain.Attempts = []api.Attempt{{Number: 1, Token: 1, Instance: "well", State: "succeeded", DispatchedAt: second(0), Late: true}}
+		}, chaos.Untruthful, 0, "nothing was done to well"},
 		"a late result that is dropped": {func(s story) { s.retried.Attempts[0].State = "lost" }, chaos.Untruthful, 4, "late result"},
 
 		"a start before its slot":        {func(s story) { s.Record[0].At = second(-0.001) }, chaos.Early, 0, "1ms before"},

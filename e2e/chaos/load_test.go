@@ -137,13 +137,13 @@ func (l *load) stop() {
 }
 
 // evidence reads the executors' record and Hotaru's account, once the load has stopped.
-func (l *load) evidence() chaos.Evidence {
-	evidence := chaos.Evidence{Jobs: slices.Clone(l.jobs), Record: l.Record(), Silenced: []string{remote, mortal}, Killed: []string{mortal}}
+func (l *load) evidence(harms []chaos.Harm) chaos.Evidence {
+	evidence := chaos.Evidence{Jobs: slices.Clone(l.jobs), Record: l.Record(), Harms: harms, Killed: []string{mortal}}
 	tries := chaos.Tries(evidence.Record)
 	readers, ctx := errgroup.WithContext(l.t.Context())
 	readers.SetLimit(2) // As many connections as the client keeps.
 	for i := range evidence.Jobs {
-		readers.Go(func() error { return l.readAccount(ctx, &evidence.Jobs[i], tries) })
+		readers.Go(func() error { return l.readAccount(ctx, &evidence, &evidence.Jobs[i], tries) })
 	}
 	if err := readers.Wait(); err != nil {
 		l.t.Fatal(err)
@@ -151,10 +151,10 @@ func (l *load) evidence() chaos.Evidence {
 	return evidence
 }
 
-func (l *load) readAccount(ctx context.Context, job *chaos.History, tries map[string][]chaos.Try) error {
+func (l *load) readAccount(ctx context.Context, evidence *chaos.Evidence, job *chaos.History, tries map[string][]chaos.Try) error {
 	for e, err := range l.API.Executions(client.ExecutionFilter{Job: job.ID}).All(ctx) {
 		detail := api.ExecutionDetail{Execution: e}
-		if err == nil && !job.Plain(e, tries[e.ID]) {
+		if err == nil && !evidence.Plain(e, tries[e.ID]) {
 			detail, err = l.API.Execution(ctx, e.ID)
 		}
 		if err != nil {

@@ -54,6 +54,7 @@ type storm struct {
 	dealer *chaos.Dealer
 	// struck counts the faults by name.
 	struck map[string]int
+	harms  []chaos.Harm
 }
 
 func newStorm(r *rig, seed uint64, hold time.Duration) *storm {
@@ -75,6 +76,7 @@ func (s *storm) rage(d time.Duration) {
 
 func (s *storm) play(episode chaos.Episode) {
 	var others, restarts []card
+	first := len(s.harms)
 	for i, place := range episode.Cards {
 		if i > 0 {
 			loop.Pause(s.t.Context(), episode.Apart)
@@ -82,6 +84,7 @@ func (s *storm) play(episode chaos.Episode) {
 		c := s.cards[place]
 		s.note("%s", c.Name)
 		s.struck[c.Name]++
+		s.harms = append(s.harms, chaos.Harm{Target: c.target, From: time.Now()})
 		c.Strike(s.t)
 		if c.awaitStart == nil {
 			others = append(others, c)
@@ -97,6 +100,9 @@ func (s *storm) play(episode chaos.Episode) {
 	}
 	for _, c := range restarts {
 		c.awaitStart()
+	}
+	for i := first; i < len(s.harms); i++ {
+		s.harms[i].To = time.Now()
 	}
 	loop.Pause(s.t.Context(), episode.Rest)
 }

@@ -116,11 +116,14 @@ func TestNoSlotIsLostOrDoubledWhenNodesFail(t *testing.T) {
 	} {
 		run("SIGKILL "+victim.name, func(r rig) { r.delayFrom(fault.Kill(victim.node(r).Process)) })
 		run("SIGTERM "+victim.name, func(r rig) {
-			// A busy machine can spoil a try. A node that left its leases to run out would spoil each.
-			const tries = 5
+			// Other tests on the machine can spoil a try, but not as much as leases that are left to run out.
+			const tries, expiry = 3, 3 * time.Second
 			for range tries {
-				if r.delayFrom(fault.Term(victim.node(r).Process)) <= handover {
+				switch delay := r.delayFrom(fault.Term(victim.node(r).Process)); {
+				case delay <= handover:
 					return
+				case delay > expiry:
+					r.t.Fatalf("a slot started %s late, as if the node had handed nothing over", delay)
 				}
 				r.awaitWhole()
 			}

@@ -29,13 +29,21 @@ func exists(t *testing.T, name string) bool {
 func TestTheReadmesFiguresAreThoseOfThePerformancePage(t *testing.T) {
 	_, section, _ := strings.Cut(read(t, "README.md"), "\n## Figures\n")
 	section, _, _ = strings.Cut(section, "\n## ")
-	figures := regexp.MustCompile(`\| [\d.]+ `).FindAllString(section, -1)
-	if len(figures) == 0 {
+	rows := regexp.MustCompile(`(?m)^\|.*\| ([\d.]+) \| ?([\d.]*) \|$`).FindAllStringSubmatch(section, -1)
+	if len(rows) == 0 {
 		t.Fatal("the README has no figures")
 	}
-	for _, figure := range figures {
-		if !strings.Contains(read(t, "docs/performance.md"), figure+"|") {
-			t.Errorf("docs/performance.md has no cell %s|", figure)
+	page := read(t, "docs/performance.md")
+	for _, row := range rows {
+		// A figure beside River's stands in that system's row, and one that is alone in a row of its own.
+		sources := map[string]string{`[^|]*`: row[1]}
+		if row[2] != "" {
+			sources = map[string]string{`Hotaru, PostgreSQL`: row[1], `River[^|]*`: row[2]}
+		}
+		for label, figure := range sources {
+			if !regexp.MustCompile(`(?m)^\| ` + label + ` (\|.*)?\| ` + regexp.QuoteMeta(figure) + ` \|`).MatchString(page) {
+				t.Errorf("docs/performance.md has no %s in a row of %s", figure, label)
+			}
 		}
 	}
 }

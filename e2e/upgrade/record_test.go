@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,10 +16,11 @@ import (
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/e2e/harness"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/release"
 	"github.com/hotaru/hotaru/shared/testserver"
 )
 
-var release = flag.String("record", "", "record what this build writes and says as a release, such as 0.2.0")
+var recorded = flag.String("record", "", "record what this build writes and says as a release, such as 0.2.0")
 
 // script has the calls and frames of which a release's answers are recorded.
 const script = "testdata/script.jsonl"
@@ -31,12 +31,12 @@ var anonymous = []string{"unshare", "--user", "--map-root-user", "--uts", "sh", 
 // Without -record this only checks that the script is fit for the next release.
 func TestRecord(t *testing.T) {
 	checkScriptCallsEveryRoute(t)
-	if *release == "" {
+	if *recorded == "" {
 		return
 	}
-	folder, draft := filepath.Join("testdata", *release), t.TempDir()
-	if !regexp.MustCompile(`^\d+\.\d+\.\d+$`).MatchString(*release) {
-		t.Fatalf("%q is not a version like 0.2.0", *release)
+	folder, draft := filepath.Join("testdata", *recorded), t.TempDir()
+	if *recorded != release.Version {
+		t.Fatalf("this build is %s, not %q; set the version in shared/release first", release.Version, *recorded)
 	}
 	if _, err := os.Stat(folder); err == nil {
 		t.Fatalf("%s exists; if that version is not released yet, delete the folder first", folder)

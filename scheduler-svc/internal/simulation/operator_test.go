@@ -28,8 +28,8 @@ var seasons = []season{
 	{"Asia/Kathmandu", time.Date(2027, 1, 1, 0, 15, 0, 0, time.UTC), []int{5, 6}},
 }
 
-// timeout is that of every job that has one.
-const timeout = 8 * second
+// timeout and delay are those of every job that has one.
+const timeout, delay = 8 * second, 4 * second
 
 // jobIDs hash to both shards.
 var jobIDs = []string{"bills", "mail", "ledger", "report"}
@@ -78,7 +78,7 @@ func (o *operator) newSchedule() spec.Schedule {
 	cron := fmt.Sprintf("*/%d * %s * * *", oneOf(w, 4, 7, 15), oneOf(w, "*", strconv.Itoa(oneOf(w, o.season.hours...)), strconv.Itoa(oneOf(w, o.season.hours...))))
 	schedule := oneOf(w,
 		spec.Schedule{Cron: cron, Zone: o.season.zone, DST: "once"}, spec.Schedule{Cron: cron, Zone: o.season.zone, DST: "wall"},
-		spec.Schedule{Every: oneOf[spec.Duration](w, "2500ms", "6s", "11s")}, spec.Schedule{Every: "5s"}, spec.Schedule{Delay: "4s"})
+		spec.Schedule{Every: oneOf[spec.Duration](w, "2500ms", "6s", "11s")}, spec.Schedule{Every: "5s"}, spec.Schedule{Delay: spec.DurationOf(delay)})
 	o.serial++
 	schedule.Spread, schedule.End = oneOf[spec.Duration](w, "", "", "3s"), o.season.at.AddDate(1, 0, o.serial).Format(time.RFC3339)
 	return schedule

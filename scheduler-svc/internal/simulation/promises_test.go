@@ -43,7 +43,7 @@ func (w *world) checkRecord() (stored []any) {
 		}
 		executions := must(w.store.ExecutionsBetween(w.ctx, j.record.Key, from, to, math.MaxInt32))
 		gaps := must(w.store.GapsBetween(w.ctx, j.record.Key, from, to, math.MaxInt32))
-		checkSlots(j, executions, gaps)
+		checkSlots(j, executions, gaps, w.clockMoved())
 		for _, e := range executions {
 			w.note("ended: "+strings.TrimSpace(string(e.State)+" "+string(e.Reason)), e.ID)
 			checkPolicy(e, j.versions[e.Version])
@@ -64,7 +64,7 @@ func (w *world) checkRecord() (stored []any) {
 }
 
 // checkSlots holds that each slot of the job's schedules, and nothing else, is accounted for exactly once.
-func checkSlots(j *witnessedJob, executions []*execution.Execution, gaps []api.Gap) {
+func checkSlots(j *witnessedJob, executions []*execution.Execution, gaps []api.Gap, clockMoved bool) {
 	var slots []time.Time
 	for _, p := range j.periods {
 		slots = append(slots, p.slots()...)
@@ -84,10 +84,16 @@ func checkSlots(j *witnessedJob, executions []*execution.Execution, gaps []api.G
 		}
 		accounts[slot.UnixMicro()] = as
 	}
+	var last *execution.Execution
 	for _, e := range executions {
-		if e.Cause == execution.Scheduled {
-			account(e.ScheduledAt, "execution "+e.ID.String())
+		if e.Cause != execution.Scheduled {
+			continue
 		}
+		account(e.ScheduledAt, "execution "+e.ID.String())
+		if last != nil && delayed(e.ScheduledAt) && endedOnce(last) && e.ScheduledAt.Sub(last.EndedAt) < delay && !clockMoved {
+			broken("P6", "the slot %s of %s is less than its delay after the end at %s", e.ScheduledAt, j.record.ID, last.EndedAt)
+		}
+		last = e
 	}
 	for _, gap := range gaps {
 		within := []time.Time{gap.First, gap.Last}
@@ -108,6 +114,13 @@ func checkSlots(j *witnessedJob, executions []*execution.Execution, gaps []api.G
 			broken("P2", "the slot %s of %s has neither an execution nor a gap", slot, j.record.ID)
 		}
 	}
+}
+
+// endedOnce reports whether neither an operator's retry nor a late result has moved the execution's end.
+func endedOnce(e *execution.Execution) bool {
+	once := e.Retries == 0
+	eachAttempt(e, func(_ ident.Attempt, attempt *execution.Attempt) { once = once && !attempt.Late })
+	return once
 }
 
 // checkPolicy holds that each further attempt was allowed. An operator's retry allows anything.
@@ -156,7 +169,7 @@ func (w *world) checkAttempt(id ident.Attempt, attempt *execution.Attempt) {
 	case known && (attempt.Outcome == api.Succeeded) != (t.result == message.Succeeded),
 		attempt.Reason == execution.HandlerError && t.result != message.Failed:
 		broken("P4", "attempt %s is %s (%s), and its handler's result was %q", id, attempt.Outcome, attempt.Reason, t.result)
-	case known && attempt.Reason == execution.Timeout && t.process.native && t.endedAt-t.startedAt < timeout-second && !w.has[clockSteps] && !w.has[clockJumps]:
+	case known && attempt.Reason == execution.Timeout && t.process.native && t.endedAt-t.startedAt < timeout-second && !w.clockMoved():
 		broken("P4", "attempt %s has timed out, and its handler took %s", id, t.endedAt-t.startedAt)
 	case !known && t.result != "" && t.process.native && !t.process.dead:
 		broken("P4", "attempt %s is still lost, though %s had its result %s", id, t.process.id, t.result)

@@ -118,6 +118,8 @@ func (w *world) strike(h hazard) {
 	}[h]...)()
 }
 
+func (w *world) clockMoved() bool { return w.has[clockSteps] || w.has[clockJumps] }
+
 // stepClock moves the database's clock by what passes for drift.
 func (w *world) stepClock() {
 	by := w.between(-reckoning.Tolerance, reckoning.Tolerance)

@@ -4,15 +4,21 @@
 package delivery
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
-// generation is how long an entry stays in each of the ledger's two halves. One
-// half outlasts every copy of a command.
-const generation = message.CommandLife * 3 / 2
+const (
+	// lead is how far ahead of the gateway's clock a command may have been issued.
+	lead = message.CommandLife / 2
+	// generation is how long an entry stays in each of the ledger's two halves. One
+	// half outlasts every copy of a command.
+	generation = lead + message.CommandLife
+)
 
 // Fate is what became of a command.
 type Fate uint8
@@ -23,7 +29,7 @@ const (
 	Sent Fate = iota
 	// Unsent: there is no way to its session, or its attempt has been reported as undelivered.
 	Unsent
-	// Expired: it came too late to be sent.
+	// Expired: it came too late to be sent, or is from before the clock was set back.
 	Expired
 )
 
@@ -37,12 +43,16 @@ type target struct {
 type Ledger struct {
 	written [2]map[target]bool
 	turnAt  time.Time
+	// early has the entries from before the clock was set back. Their commands are good
+	// again when it catches up, so they stay until earlyUntil.
+	early      map[target]bool
+	earlyUntil time.Time
 }
 
 // Deliver calls write for a command that may be written, and returns what to tell the scheduler, if
 // anything. write must write nothing of a command for which it returns an error.
 func (l *Ledger) Deliver(command *message.Command, now time.Time, write func(*message.Command) error) (Fate, *message.Report) {
-	if now.Sub(command.IssuedAt) > message.CommandLife {
+	if age := now.Sub(command.IssuedAt); age > message.CommandLife || age < -lead {
 		return Expired, nil
 	}
 	if command.Kind != message.Trigger {
@@ -79,14 +89,26 @@ func (l *Ledger) Age(now time.Time) {
 	switch turnAt := now.Add(generation); {
 	case !now.Before(l.turnAt):
 		l.written, l.turnAt = [2]map[target]bool{{}, l.written[0]}, turnAt
-	case turnAt.Before(l.turnAt):
-		l.turnAt = turnAt // The clock was set back, and the ledger would grow until it had caught up.
+	case l.turnAt.Sub(turnAt) > generation:
+		// The clock was set back, and the halves would grow until it had caught up.
+		if l.early == nil {
+			l.early = map[target]bool{}
+		}
+		maps.Copy(l.early, l.written[1])
+		maps.Copy(l.early, l.written[0])
+		l.earlyUntil = slices.MaxFunc([]time.Time{l.earlyUntil, l.turnAt.Add(generation)}, time.Time.Compare)
+		l.written, l.turnAt = [2]map[target]bool{{}, nil}, turnAt
+	}
+	if !now.Before(l.earlyUntil) {
+		l.early = nil
 	}
 }
 
 func (l *Ledger) lookUp(key target) (written, known bool) {
-	if written, known = l.written[0][key]; !known {
-		written, known = l.written[1][key]
+	for _, entries := range [...]map[target]bool{l.written[0], l.written[1], l.early} {
+		if written, known = entries[key]; known {
+			break
+		}
 	}
 	return written, known
 }

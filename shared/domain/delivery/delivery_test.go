@@ -65,3 +65,24 @@ func TestTheLedgerGoesOnForgettingAfterTheClockIsSetBack(t *testing.T) {
 		t.Error("it still has an entry of three minutes ago")
 	}
 }
+
+func TestNoCopyOfAnUndeliveredTriggerIsWrittenAfterTheClockIsSetBack(t *testing.T) {
+	for back := time.Second; back < 10*time.Minute; back += 7 * time.Second {
+		for _, seenBefore := range []bool{true, false} {
+			var ledger delivery.Ledger
+			ledger.Age(start)
+			denied := seenBefore
+			if seenBefore {
+				ledger.Deliver(&trigger, start, closed)
+			}
+			for now := start.Add(-back); now.Before(start.Add(3 * time.Minute)); now = now.Add(time.Second) {
+				if ledger.Age(now); !denied {
+					_, report := ledger.Deliver(&trigger, now, closed)
+					denied = report != nil
+				} else if fate, _ := ledger.Deliver(&trigger, now, open); fate == delivery.Sent {
+					t.Fatalf("set back by %s, a copy was written at %s", back, now)
+				}
+			}
+		}
+	}
+}

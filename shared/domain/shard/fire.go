@@ -138,8 +138,11 @@ func (s *Shard) restartDelay(j *jobState, end time.Time) {
 		slices.ContainsFunc(j.unfinished, func(r *run) bool { return r.Cause == execution.Scheduled }) {
 		return
 	}
-	// News of the end may come after an edit, which never fires backwards.
-	if j.Cursor.Next = j.def.Schedule.Next(latest(latest(end, j.UpdatedAt), j.Cursor.Last)); !j.Cursor.Next.IsZero() {
+	next := j.def.Schedule.Next(latest(end, j.Cursor.Last))
+	if !next.IsZero() && !next.After(j.UpdatedAt) {
+		next = j.def.Schedule.Next(j.UpdatedAt) // News of the end came after an edit, which never fires backwards.
+	}
+	if j.Cursor.Next = next; !j.Cursor.Next.IsZero() {
 		s.touchCursor(j)
 		s.armSlot(j)
 	}
