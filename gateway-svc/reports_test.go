@@ -21,7 +21,7 @@ func TestEachAnswerBecomesItsReportOnTheDatabasesClock(t *testing.T) {
 		ago, startedAgo time.Duration
 	}{
 		{kind: "ACK_JOB", want: message.Report{Kind: message.Accepted}},
-		{kind: "ACK_JOB", fields: payload{"startedAgo": hour}, want: message.Report{Kind: message.Started}, ago: time.Hour},
+		{kind: "ACK_JOB", fields: payload{"startedAgo": hour}, want: message.Report{Kind: message.Started}, startedAgo: time.Hour},
 		{kind: "ACK_JOB", fields: payload{"accepted": "false", "reason": "busy"}, want: message.Report{Kind: message.Refused, Error: "busy"}},
 		{kind: "DISOWN_JOB", want: message.Report{Kind: message.Disowned}},
 		{kind: "REPORT_RESULT", fields: payload{"status": "CANCELLED"}, want: message.Report{Kind: message.Cancelled, Kept: true}},

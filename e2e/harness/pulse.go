@@ -19,12 +19,14 @@ type Pulse struct {
 	h    *Hotaru
 	// first has each job's first slot.
 	first map[string]time.Time
+	// serial has the jobs that may not overlap.
+	serial map[string]bool
 }
 
 // StartPulse saves count jobs, each made from a template by adjust, and returns once all have fired.
 func (h *Hotaru) StartPulse(count int, adjust func(i int, job *spec.Job)) *Pulse {
 	h.t.Helper()
-	p := &Pulse{h: h, first: map[string]time.Time{}}
+	p := &Pulse{h: h, first: map[string]time.Time{}, serial: map[string]bool{}}
 	name := strings.ToLower(rand.Text()[:6])
 	jobs := make([]spec.Job, count)
 	for i := range jobs {
@@ -34,7 +36,7 @@ func (h *Hotaru) StartPulse(count int, adjust func(i int, job *spec.Job)) *Pulse
 			Misfire:  spec.Misfire{Policy: "catch-up", Limit: 10_000},
 		}
 		adjust(i, &jobs[i])
-		p.Jobs = append(p.Jobs, jobs[i].ID)
+		p.Jobs, p.serial[jobs[i].ID] = append(p.Jobs, jobs[i].ID), jobs[i].Overlap.Policy != "allow"
 	}
 	h.Apply(jobs...)
 	for _, id := range p.Jobs {
@@ -62,6 +64,7 @@ func (p *Pulse) WorstDelay(from time.Time) (worst time.Duration) {
 
 // Audit pauses the jobs, and checks that each slot up to then was started exactly
 // once, not early and with a token of its own, and that each execution succeeded.
+// A slot may be skipped only if the executors' record shows that it did overlap.
 func (p *Pulse) Audit() {
 	t, h := p.h.t, p.h
 	t.Helper()
@@ -75,8 +78,16 @@ func (p *Pulse) Audit() {
 		starts := h.Starts(id)
 		slices.SortFunc(starts, func(a, b record.Entry) int { return a.Slot.Compare(b.Slot) })
 		slots := int(pausedAt[id].Sub(p.first[id])/time.Second) + 1
-		if len(starts) != slots || len(executions) != slots {
-			t.Errorf("%s: %d slots were due, and there are %d starts and %d executions", id, slots, len(starts), len(executions))
+		slices.Reverse(executions)
+		for i, e := range executions {
+			if slot := p.first[id].Add(time.Duration(i) * time.Second); !e.ScheduledAt.Equal(slot) {
+				t.Errorf("%s: the execution for the slot %s is %+v", id, slot, e)
+				break
+			}
+		}
+		fired := len(executions)
+		if executions = slices.DeleteFunc(executions, p.overlapped); fired != slots || len(starts) != len(executions) {
+			t.Errorf("%s: %d slots were due, and there are %d executions, of which %d were to start and %d did", id, slots, fired, len(executions), len(starts))
 		}
 		for _, e := range executions {
 			if e.State != api.Succeeded {
@@ -85,8 +96,8 @@ func (p *Pulse) Audit() {
 		}
 		tokens := map[int64]bool{}
 		for i, start := range starts[:min(len(starts), len(executions))] {
-			slot := p.first[id].Add(time.Duration(i) * time.Second)
-			if !start.Slot.Equal(slot) || start.Execution != executions[len(executions)-1-i].ID || start.Attempt != 1 ||
+			slot := executions[i].ScheduledAt
+			if !start.Slot.Equal(slot) || start.Execution != executions[i].ID || start.Attempt != 1 ||
 				start.At.Before(slot) || tokens[start.Token] {
 				t.Errorf("%s: the start for the slot %s is %+v", id, slot, start)
 				break
@@ -94,6 +105,15 @@ func (p *Pulse) Audit() {
 			tokens[start.Token] = true
 		}
 	}
+}
+
+// overlapped reports whether an execution was skipped for a handler that a busy machine had held up
+// until about its slot. One that an outage had only kept from being heard ended long before.
+func (p *Pulse) overlapped(e api.Execution) bool {
+	const about = 500 * time.Millisecond
+	return e.State == api.Skipped && slices.ContainsFunc(p.h.Record(), func(entry record.Entry) bool {
+		return entry.Execution == e.Blocker && entry.Ended && e.ScheduledAt.Sub(entry.At) < about
+	})
 }
 
 func (p *Pulse) awaitEnded(job string) (executions []api.Execution) {
@@ -108,17 +128,19 @@ func (p *Pulse) awaitEnded(job string) (executions []api.Execution) {
 	return executions
 }
 
-// AwaitCaughtUp returns once every slot that is due now has started.
+// AwaitCaughtUp returns once every slot that is due now has started, or been skipped.
 func (p *Pulse) AwaitCaughtUp() {
 	p.h.t.Helper()
 	now := time.Now()
 	AwaitThat(p.h.t, "every slot up to "+now.String()+" has started", func() bool {
-		started := map[string]int{}
+		started, passed := map[string]int{}, map[string]bool{}
 		for _, start := range p.h.Starts("") {
 			if !start.Slot.After(now) {
 				started[start.Job]++
+			} else if p.serial[start.Job] {
+				passed[start.Job] = true
 			}
 		}
-		return !slices.ContainsFunc(p.Jobs, func(id string) bool { return started[id] <= int(now.Sub(p.first[id])/time.Second) })
+		return !slices.ContainsFunc(p.Jobs, func(id string) bool { return !passed[id] && started[id] <= int(now.Sub(p.first[id])/time.Second) })
 	})
 }

@@ -53,10 +53,9 @@ type Report struct {
 	Session Session `json:"session"`
 	// Process is empty for Undelivered and Written.
 	Process string `json:"process,omitempty"`
-	// At is when it happened, however much later it was told: the start for
-	// Started, the end for a result.
+	// At is when the gateway learnt it. For a result it is the end, however much later that was told.
 	At time.Time `json:"at"`
-	// StartedAt is set on a result, if the executor says when it started.
+	// StartedAt is set on Started, and on a result if the executor says when it started.
 	StartedAt time.Time `json:"startedAt,omitzero"`
 	// Error is the cause of Failed, Refused or Undelivered: valid UTF-8 with no
 	// NUL, of at most MaxErrorBytes.
@@ -89,6 +88,4 @@ type ReportBatch struct {
 	// Drained is set if every report published before the read began is in this
 	// batch or an earlier one.
 	Drained bool
-	// ReadAt is when the reader got it, which in a burst is long before the shard does. The bus leaves it zero.
-	ReadAt time.Time
 }

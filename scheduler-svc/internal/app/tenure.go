@@ -122,7 +122,7 @@ func (n *Node) feed(ctx context.Context, lane *lane, s *loaded) {
 			loop.Pause(ctx, readRetry)
 			continue
 		}
-		position, batch.ReadAt = batch.Position, n.clock.Now()
+		position = batch.Position
 		select {
 		case lane.readings <- reading{seat: s.seat, batch: batch, began: began}:
 		case <-ctx.Done():

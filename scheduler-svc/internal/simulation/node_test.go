@@ -170,7 +170,6 @@ func (n *node) read(s *seat) {
 	r := reading{message.ReportBatch{Reports: log[s.position:end], Position: end, Drained: end == int64(len(log))}, n.watch.now()}
 	s.position, s.reading = end, true
 	n.after(n.w.hop(), func() {
-		r.batch.ReadAt = n.watch.now()
 		s.readings, s.reading = append(s.readings, r), false
 		if n.seats[s.lease.Shard] == s && s.position < int64(len(n.w.bus.reports[s.lease.Shard])) {
 			n.read(s)

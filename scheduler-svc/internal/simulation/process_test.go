@@ -216,7 +216,7 @@ func (p *process) tell(t *task) {
 	case t.result != "":
 		t.session.say(message.Report{Kind: t.result, Attempt: t.id}, 0, p.w.now)
 	case t.startedAt > 0 && p.native:
-		t.session.say(message.Report{Kind: message.Started, Attempt: t.id}, 0, t.startedAt)
+		t.session.say(message.Report{Kind: message.Started, Attempt: t.id}, t.startedAt, p.w.now)
 	default:
 		t.session.say(message.Report{Kind: message.Accepted, Attempt: t.id}, 0, p.w.now)
 	}

@@ -72,7 +72,7 @@ func (s *session) say(report message.Report, startedAt, at time.Duration) {
 	now := s.process.w.now
 	s.toGateway(func() {
 		report.Session, report.Process, report.At = s.name, s.process.id, s.gateway.watch.now().Add(at-now)
-		if report.Kept && startedAt > 0 {
+		if startedAt > 0 {
 			report.StartedAt = report.At.Add(startedAt - at)
 		}
 		s.gateway.report(report)

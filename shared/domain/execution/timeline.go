@@ -75,7 +75,8 @@ func (e *Execution) Timeline() []api.Moment {
 			a, name := &item.Attempts[n], e.nameOf(i, n+1)
 			id := ident.Attempt{Execution: e.ID, Nonce: a.Nonce}.String()
 			add(a.DispatchedAt, "dispatched", id, "%s was sent to %s", name, a.Instance)
-			if !a.AcceptedAt.Equal(a.StartedAt) {
+			// A start is dated anew by its result, and may then seem to come before the acknowledgement that told of it.
+			if a.StartedAt.IsZero() || a.AcceptedAt.Before(a.StartedAt) {
 				add(a.AcceptedAt, "acknowledged", id, "%s was acknowledged", name)
 			}
 			add(a.StartedAt, "started", id, "%s started", name)

@@ -38,7 +38,7 @@ func (p *process) step() {
 		case !known:
 			p.w.report(c, message.Disowned)
 		case p.w.now.Before(started.Add(p.work)):
-			p.w.report(c, message.Started, happenedAt(started.Sub(epoch)))
+			p.w.report(c, message.Started, startedAt(started.Sub(epoch)))
 		}
 	}
 	for _, c := range p.pending {

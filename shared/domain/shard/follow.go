@@ -130,7 +130,7 @@ func (r *run) nextAsk(i int) time.Time {
 	case r.job.parked && heard.Before(r.job.dueAt()):
 		return r.job.dueAt()
 	case r.job.parked && attempt.HeardAt.Before(r.job.dueAt()):
-		return heard.Add(firstAskDelay) // The last answer came amid older reports, and proved nothing.
+		return heard.Add(evidencePoll) // What was last heard is from before the slot, and proves nothing.
 	default:
 		return heard.Add(nativeProbeInterval)
 	}

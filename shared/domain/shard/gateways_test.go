@@ -135,6 +135,10 @@ func happenedAt(offset time.Duration) func(*message.Report) {
 	return func(r *message.Report) { r.At = epoch.Add(offset) }
 }
 
+func startedAt(offset time.Duration) func(*message.Report) {
+	return func(r *message.Report) { r.StartedAt = epoch.Add(offset) }
+}
+
 // takeAll removes and returns the commands of a kind that have been sent.
 func (w *world) takeAll(kind message.CommandKind) []message.Command {
 	var taken []message.Command

@@ -44,9 +44,9 @@ func TestAStartThatWaitedOutABurstIsNoEvidenceOfOverlap(t *testing.T) {
 	w.save(spec.Job{Schedule: every("2s")})
 	w.runTo(2 * second)
 	trigger := w.take(message.Trigger)
-	waiting := message.ReportBatch{Reports: []message.Report{w.newReport(trigger, message.Started)}, Drained: true, ReadAt: w.now}
+	waiting := message.ReportBatch{Reports: []message.Report{w.newReport(trigger, message.Started)}, Drained: true}
 	w.now = w.now.Add(3 * second)
-	w.shard.Read(waiting, nil, waiting.ReadAt, w.now)
+	w.shard.Read(waiting, nil, waiting.Reports[0].At, w.now)
 	w.settle()
 	w.report(trigger, message.Succeeded, happenedAt(2100*ms))
 	w.expect("2s succeeded", "4s dispatched")

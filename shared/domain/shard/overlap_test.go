@@ -65,10 +65,8 @@ func TestOldNewsOfAStartIsNotTakenForAnOverlap(t *testing.T) {
 	w.save(spec.Job{Schedule: every("10s")})
 	w.runTo(10 * second)
 	first := w.take(message.Trigger)
-	w.deaf = true
 	w.crash(11 * second)
 	w.report(first, message.Started, happenedAt(10*second))
-	w.deaf = false
 	w.report(first, message.Succeeded, happenedAt(11*second))
 	w.expect("10s succeeded", "20s dispatched")
 }

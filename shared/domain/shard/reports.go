@@ -26,9 +26,6 @@ func (s *Shard) Forgotten(batch message.ReportBatch) []ident.Execution {
 // Read takes in a batch of reports, whose reading began at began. history has
 // as many of the Forgotten executions as the store does.
 func (s *Shard) Read(batch message.ReportBatch, history []*execution.Execution, began, now time.Time) {
-	if s.caughtUpAt = (time.Time{}); batch.Drained {
-		s.caughtUpAt = earliest(batch.ReadAt, now)
-	}
 	for _, finished := range history {
 		s.addRun(&run{Execution: finished, stored: History})
 	}
@@ -68,8 +65,8 @@ func (s *Shard) take(report *message.Report, now time.Time) {
 	if attempt != nil && attempt.Process != "" && report.Process != "" && report.Process != attempt.Process {
 		return
 	}
-	// Executors tell times as so long ago, so a report that was held up on its way has them late by that much.
-	if attempt != nil && !attempt.StartedAt.IsZero() && report.StartedAt.After(attempt.StartedAt) {
+	// Executors tell times as so long ago, so a result that was held up on its way has them late by that much.
+	if attempt != nil && report.Kind.IsResult() && !attempt.StartedAt.IsZero() && report.StartedAt.After(attempt.StartedAt) {
 		report.At, report.StartedAt = attempt.StartedAt.Add(report.At.Sub(report.StartedAt)), attempt.StartedAt
 	}
 	if report.Headway != nil {
@@ -106,9 +103,9 @@ func (s *Shard) takeNews(r *run, i int, report *message.Report, now time.Time) {
 	accepted := !attempt.AcceptedAt.IsZero()
 	switch report.Kind {
 	case message.Accepted, message.Started:
-		s.hear(r, i, report, now)
+		s.hear(r, i, report)
 	case message.Succeeded, message.Failed, message.Cancelled, message.HandedOver:
-		s.hear(r, i, report, now)
+		s.hear(r, i, report)
 		s.takeResult(r, i, report)
 	case message.Refused:
 		if attempt.StartedAt.IsZero() {
@@ -140,18 +137,14 @@ func noLongerHeld(attempt *execution.Attempt) execution.Why {
 }
 
 // hear notes that the process has the item's open attempt.
-func (s *Shard) hear(r *run, i int, report *message.Report, now time.Time) {
+func (s *Shard) hear(r *run, i int, report *message.Report) {
 	attempt, w := r.Items[i].Open(), &r.watches[i]
 	at := latest(report.At, attempt.DispatchedAt)
 	if !report.StartedAt.IsZero() {
 		at = latest(report.StartedAt, attempt.DispatchedAt)
 	}
-	heard := s.caughtUpAt
-	if heard.IsZero() || !attempt.Native {
-		// The report may be old: its result may still be unread, or forgotten by a Firefly client.
-		heard = earliest(report.At, now)
-	}
-	attempt.HeardAt, attempt.Session = latest(attempt.HeardAt, heard), report.Session
+	// The report may be old, with its result still on the way, so it shows nothing of the time since.
+	attempt.HeardAt, attempt.Session = latest(attempt.HeardAt, report.At), report.Session
 	w.asks, w.ignored = 0, 0
 	if attempt.AcceptedAt.IsZero() {
 		attempt.AcceptedAt = at

@@ -49,8 +49,6 @@ type Shard struct {
 	reportPosition int64
 	// reportsReadTo is a time before which every published report has been read.
 	reportsReadTo time.Time
-	// caughtUpAt is when the latest batch of reports was read, or zero if it left others unread.
-	caughtUpAt time.Time
 
 	// journal has the entries whose fires are not yet in their tables, oldest first.
 	journal  []entry

@@ -58,7 +58,7 @@ func TestTimeoutIsEnforcedAfterAnOutageIfTheAttemptStillRuns(t *testing.T) {
 	w := newWorld(t, native("a"))
 	w.report(w.start(spec.Job{Timeout: "10s"}), message.Started)
 	w.crash(minute)
-	w.report(w.take(message.Query), message.Started, happenedAt(0))
+	w.report(w.take(message.Query), message.Started, startedAt(0))
 	w.expect("0s stopping timeout")
 }
 

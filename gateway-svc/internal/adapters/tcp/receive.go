@@ -86,7 +86,7 @@ func reportOf(frame *protocol.Frame, native bool, now time.Time) (message.Report
 	case frame.Type == protocol.Ack && frame.Get(protocol.KeyAccepted) == "false":
 		report.Kind, report.Error = message.Refused, frame.Get(protocol.KeyReason)
 	case frame.Type == protocol.Ack && !startedAt.IsZero():
-		report.Kind, report.At = message.Started, startedAt
+		report.Kind, report.StartedAt = message.Started, startedAt
 	case frame.Type == protocol.Ack:
 	case !native && frame.Get(protocol.KeyStatus) == protocol.Failed && frame.Get(protocol.KeyError) == protocol.Overloaded:
 		// Firefly's clients store a refusal as a failure, and give that to every repeat.

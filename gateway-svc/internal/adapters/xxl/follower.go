@@ -158,7 +158,7 @@ func saysBusy(answer reply) bool {
 
 // accept notes that the executor has the attempt. It is alone in its queue, so it has started.
 func (f *follower) accept(ctx context.Context, r *receipt.Receipt) *receipt.Receipt {
-	f.report(message.Report{Kind: message.Started, Attempt: f.attempt, At: r.SentAt})
+	f.report(message.Report{Kind: message.Started, Attempt: f.attempt, StartedAt: r.SentAt})
 	return f.change(ctx, receipt.Change{Stage: receipt.Accepted})
 }
 
@@ -172,7 +172,7 @@ func (f *follower) change(ctx context.Context, change receipt.Change) *receipt.R
 func (f *follower) report(reports ...message.Report) {
 	now := f.Gateway.Now()
 	for _, report := range reports {
-		if report.Kind != message.Started && !report.Kind.IsResult() {
+		if !report.Kind.IsResult() {
 			report.At = now
 		}
 		if f.session.Report(f.ctx, report) != nil {
