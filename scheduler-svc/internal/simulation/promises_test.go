@@ -84,13 +84,15 @@ func checkSlots(j *witnessedJob, executions []*execution.Execution, gaps []api.G
 		}
 		accounts[slot.UnixMicro()] = as
 	}
+	// The delay counts from whichever is heard of last, so the check needs each slot's execution to have been the only one.
+	alone := !slices.ContainsFunc(executions, func(e *execution.Execution) bool { return e.Retries > 0 })
 	var last *execution.Execution
 	for _, e := range executions {
 		if e.Cause != execution.Scheduled {
 			continue
 		}
 		account(e.ScheduledAt, "execution "+e.ID.String())
-		if last != nil && delayed(e.ScheduledAt) && endedOnce(last) && e.ScheduledAt.Sub(last.EndedAt) < delay && !clockMoved {
+		if last != nil && alone && delayed(last.ScheduledAt) && delayed(e.ScheduledAt) && !endedLate(last) && e.ScheduledAt.Sub(last.EndedAt) < delay && !clockMoved {
 			broken("P6", "the slot %s of %s is less than its delay after the end at %s", e.ScheduledAt, j.record.ID, last.EndedAt)
 		}
 		last = e
@@ -116,11 +118,10 @@ func checkSlots(j *witnessedJob, executions []*execution.Execution, gaps []api.G
 	}
 }
 
-// endedOnce reports whether neither an operator's retry nor a late result has moved the execution's end.
-func endedOnce(e *execution.Execution) bool {
-	once := e.Retries == 0
-	eachAttempt(e, func(_ ident.Attempt, attempt *execution.Attempt) { once = once && !attempt.Late })
-	return once
+// endedLate reports whether a late result may have moved the execution's end.
+func endedLate(e *execution.Execution) (late bool) {
+	eachAttempt(e, func(_ ident.Attempt, attempt *execution.Attempt) { late = late || attempt.Late })
+	return late
 }
 
 // checkPolicy holds that each further attempt was allowed. An operator's retry allows anything.

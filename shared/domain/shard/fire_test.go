@@ -73,6 +73,13 @@ func TestLateNewsOfAnEndPlansNoSlotBeforeTheEditToAFixedDelay(t *testing.T) {
 	w.expect("1m0s succeeded", "2m0s running")
 }
 
+func TestFixedDelayDoesNotCountFromTheEndOfWhatItsSlotReplaces(t *testing.T) {
+	w := newWorld(t)
+	w.launch(spec.Job{Schedule: spec.Schedule{Delay: "10s"}, Overlap: spec.Overlap{Policy: "replace"}})
+	w.runTo(minute)
+	w.expect("0s cancelled replaced", "10s waiting no-instance")
+}
+
 func TestFixedDelayGoesOnAfterASkippedMisfire(t *testing.T) {
 	w := newBusyWorld(t, spec.Job{Schedule: spec.Schedule{Delay: "10s"}, Misfire: spec.Misfire{Policy: "skip"}})
 	w.crash(minute)

@@ -80,11 +80,13 @@ func (s *Shard) admit(r, blocker *run, now time.Time) *run {
 	case blocker == nil || overlap.Policy == job.Allow:
 	case overlap.Policy == job.Skip, overlap.Policy == job.Queue && j.queued() >= overlap.Limit:
 		return blocker
-	case overlap.Policy == job.Replace:
-		s.stopAll(j, execution.Why{Reason: execution.Replaced, Detail: fmt.Sprintf("replaced by execution %s", r.ID)}, now)
 	}
 	s.addRun(r)
 	s.track(r)
+	// It is tracked first, or the end of one that it replaces would restart a fixed delay.
+	if blocker != nil && overlap.Policy == job.Replace {
+		s.replaceOthers(r, now)
+	}
 	s.touch(r)
 	s.review(r, now)
 	return nil

@@ -2,6 +2,7 @@ package shard
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -67,13 +68,17 @@ func (r *run) stopped() *execution.Why {
 	return r.Stop
 }
 
-// stopAll tells every unfinished execution of the job to end, but for repairs that wait.
-func (s *Shard) stopAll(j *jobState, why execution.Why, now time.Time) {
-	for _, r := range j.unfinished {
-		if r.Stop == nil && !r.waitingRepair() {
-			r.Stop = &why
-			s.touch(r)
+// replaceOthers tells every other unfinished execution of r's job to end, but for repairs that wait.
+func (s *Shard) replaceOthers(r *run, now time.Time) {
+	why := execution.Why{Reason: execution.Replaced, Detail: fmt.Sprintf("replaced by execution %s", r.ID)}
+	others := slices.DeleteFunc(slices.Clone(r.job.unfinished), func(other *run) bool { return other == r })
+	for _, other := range others {
+		if other.Stop == nil && !other.waitingRepair() {
+			other.Stop = &why
+			s.touch(other)
 		}
 	}
-	s.reviewAll(j, now)
+	for _, other := range others {
+		s.review(other, now)
+	}
 }
