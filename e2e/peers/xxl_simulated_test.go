@@ -192,6 +192,9 @@ func TestXXLExecutorsAtTheirWorst(t *testing.T) {
 		}
 	})
 
+	// The real one starts first, since building it can take longer than a simulated one's only registration lasts.
+	h.StartXXL(harness.XXLNewest, "real", centre)
+	ending := xxlHold(t, h, "real", spec.Dispatch{}).awaitStarts(t, 1)
 	// Hotaru dies while it waits for the reply, so it has heard nothing of the attempt and repeats its trigger.
 	m := xxlSimulate(t, h, centre, "silent", func(_ *xxlMock, _ http.ResponseWriter, r *http.Request) bool {
 		if r.URL.Path == "/run" {
@@ -200,8 +203,6 @@ func TestXXLExecutorsAtTheirWorst(t *testing.T) {
 		}
 		return false
 	})
-	h.StartXXL(harness.XXLNewest, "real", centre)
-	ending := xxlHold(t, h, "real", spec.Dispatch{}).awaitStarts(t, 1)
 	id := run(h, "silent")
 	harness.AwaitThat(t, "it has the run", func() bool { return m.runs.Load() == 1 })
 	server.Kill()

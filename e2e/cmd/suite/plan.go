@@ -17,12 +17,12 @@ func shortName(pkg string) string { return strings.TrimPrefix(pkg, modulePrefix)
 
 // longest has the packages that start first, in order, so that none of them is left to run alone at the end.
 var longest = []string{
-	"e2e/cluster", "e2e/peers", "e2e/govern", "e2e/control", "e2e/chaos", "e2e/console", "e2e/single", "e2e/install", "e2e/manual", "e2e/bench",
+	"e2e/cluster", "e2e/govern", "e2e/peers", "e2e/control", "e2e/chaos", "e2e/console", "e2e/single", "e2e/install", "e2e/manual", "e2e/bench",
 	"shared/bus", "scheduler-svc/internal/simulation", "admin-svc", "deployments/internal/cli", "scheduler-svc/internal/adapters/sqlstore",
 }
 
 // waiting has the packages whose tests mostly wait for slots, leases and deadlines. Twice as many of them run at once.
-var waiting = []string{"e2e/cluster", "e2e/govern", "e2e/locks", "e2e/peers", "contracts/executor", "gateway-svc", "shared/bus"}
+var waiting = []string{"e2e/cluster", "e2e/govern", "e2e/locks", "contracts/executor", "gateway-svc", "shared/bus"}
 
 // shortFlags leaves Go's result cache on, since these tests depend on nothing that it cannot see.
 var shortFlags = []string{"-short", "-timeout=2m", "-p=4", "-parallel=8"}

@@ -2,6 +2,7 @@ package shard
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
@@ -29,6 +30,8 @@ func (s *Shard) Read(batch message.ReportBatch, history []*execution.Execution, 
 	for _, finished := range history {
 		s.addRun(&run{Execution: finished, stored: History})
 	}
+	// A review looks at every item, so an execution that has many gets one for the whole batch.
+	var large []*run
 	for _, report := range batch.Reports {
 		// Gateways follow the database's clock even through a jump that is not trusted here.
 		if ahead := report.At.Sub(now); ahead > 0 {
@@ -36,7 +39,18 @@ func (s *Shard) Read(batch message.ReportBatch, history []*execution.Execution, 
 				report.StartedAt = report.StartedAt.Add(-ahead)
 			}
 		}
-		s.take(&report, now)
+		switch r := s.take(&report, now); {
+		case r == nil:
+		case len(r.Items) <= manyItems:
+			s.review(r, now)
+		case !slices.Contains(large, r):
+			large = append(large, r)
+		}
+	}
+	for _, r := range large {
+		if !r.State.Finished() {
+			s.review(r, now)
+		}
 	}
 	for _, finished := range history {
 		if r := s.runs[finished.ID]; r != nil && !r.changed {
@@ -51,7 +65,8 @@ func (s *Shard) Read(batch message.ReportBatch, history []*execution.Execution, 
 	}
 }
 
-func (s *Shard) take(report *message.Report, now time.Time) {
+// take returns the execution that must be reviewed because of the report, or nil.
+func (s *Shard) take(report *message.Report, now time.Time) *run {
 	if report.Kept {
 		// This leaves with the commit that records the result, or after it.
 		s.send(message.Command{Kind: message.Release, Session: report.Session, Attempt: report.Attempt}, now)
@@ -63,7 +78,7 @@ func (s *Shard) take(report *message.Report, now time.Time) {
 		i, attempt = r.Find(report.Attempt.Nonce)
 	}
 	if attempt != nil && attempt.Process != "" && report.Process != "" && report.Process != attempt.Process {
-		return
+		return nil
 	}
 	// Executors tell times as so long ago, so a result that was held up on its way has them late by that much.
 	if attempt != nil && report.Kind.IsResult() && !attempt.StartedAt.IsZero() && report.StartedAt.After(attempt.StartedAt) {
@@ -74,16 +89,16 @@ func (s *Shard) take(report *message.Report, now time.Time) {
 	}
 	switch {
 	case attempt == nil:
-		return
+		return nil
 	case attempt.Outcome == "":
 		s.takeNews(r, i, report, now)
 	case attempt.Outcome == execution.Unknown && report.Kind.IsResult():
 		s.takeLateResult(r, i, attempt, report)
 	case attempt.Outcome == execution.Unknown && report.Kind == message.Started:
 		s.dismiss(r, i, attempt, report.Session, now)
-		return
+		return nil
 	default:
-		return
+		return nil
 	}
 	if r.State.Finished() {
 		before := r.State
@@ -92,9 +107,9 @@ func (s *Shard) take(report *message.Report, now time.Time) {
 			s.askForFollowUps(r, j.def, now)
 			s.resolveTroubles(j, now)
 		}
-		return
+		return nil
 	}
-	s.review(r, now)
+	return r
 }
 
 // takeNews takes a report about the item's open attempt.
