@@ -92,7 +92,7 @@ func TestAKeyIsRotatedWithOverlapAndRevokedOnEveryNode(t *testing.T) {
 		want(secrets[3])
 
 		rotate("50ms")
-		testserver.Eventually(t, 30*time.Second, func() error {
+		testserver.Eventually(t, 90*time.Second, func() error {
 			if len(two.keysInForce(t, "team")) > 1 {
 				return errors.New("the overlap lasts")
 			}

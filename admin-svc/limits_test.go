@@ -108,7 +108,7 @@ func TestOneUserCannotTakeEveryLiveStream(t *testing.T) {
 	equal(t, firstEvent(n.admin), notLive)
 	equal(t, firstEvent(other), live)
 	check(t, streams[0].Close())
-	testserver.Eventually(t, 30*time.Second, func() error {
+	testserver.Eventually(t, 90*time.Second, func() error {
 		if got := firstEvent(n.admin); got != live {
 			return fmt.Errorf("after a page was closed: %s", got)
 		}

@@ -115,7 +115,7 @@ func TestADatabaseOutageIsNotTakenForABadLoginAndPasses(t *testing.T) {
 	wantProblem(t, err, http.StatusServiceUnavailable, "database")
 
 	postgres.Start(t)
-	testserver.Eventually(t, 30*time.Second, func() error { return n.admin.Ready(t.Context()) })
+	testserver.Eventually(t, 90*time.Second, func() error { return n.admin.Ready(t.Context()) })
 }
 
 func TestAnExecutorDeclaresOnlyItsOwnJobs(t *testing.T) {

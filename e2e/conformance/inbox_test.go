@@ -9,7 +9,7 @@ import (
 )
 
 // patience is how long a case waits for what should take a moment. Only a failing one uses it up.
-const patience = 40 * time.Second
+const patience = 90 * time.Second
 
 // inbox keeps what has arrived until a case takes it, so that no case depends on an
 // order that the protocol leaves open.

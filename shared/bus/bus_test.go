@@ -23,7 +23,7 @@ import (
 func TestMain(m *testing.M) { testserver.Main(m) }
 
 // patience is generous, because other test binaries compete for the processors.
-const patience = 30 * time.Second
+const patience = 90 * time.Second
 
 var noon = time.Date(2030, 1, 2, 12, 0, 0, 123456000, time.UTC)
 

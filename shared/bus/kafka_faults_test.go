@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/segmentio/kafka-go"
 
 	"github.com/hotaru/hotaru/shared/bus/kafkabus"
+	"github.com/hotaru/hotaru/shared/loop"
 	"github.com/hotaru/hotaru/shared/message"
 	"github.com/hotaru/hotaru/shared/testserver"
 )
@@ -70,6 +73,17 @@ func TestDeletedTopicsAreCreatedAgainAndReadersGoOn(t *testing.T) {
 	broker, namespace := testserver.SharedKafka(t), rand.Text()
 	l := newLink(t, newKafkaBus(t, broker.Brokers(), namespace), newKafkaBus(t, broker.Brokers(), namespace))
 	l.carries(t, 3)
+	// A scheduler never stops reading. One that had paused could not tell a new topic from the old, once it is as long.
+	var polling sync.WaitGroup
+	t.Cleanup(polling.Wait)
+	polling.Go(func() {
+		const samePartition = linkShard + 4
+		for position := int64(0); loop.Pause(t.Context(), 100*time.Millisecond); {
+			if batch, err := l.reader.ReadReports(t.Context(), samePartition, position); err == nil {
+				position = batch.Position
+			}
+		}
+	})
 	// The new topics end before, at and beyond the offsets that the readers had.
 	for _, count := range []int{1, 1, 6} {
 		for _, suffix := range []string{".commands", ".rosters", ".reports"} {

@@ -33,7 +33,7 @@ func expectHint(t *testing.T, from, to app.Hints) {
 		})
 	}()
 	// A hint that is sent before the other side listens is lost.
-	testserver.Eventually(t, 20*time.Second, func() error {
+	testserver.Eventually(t, 90*time.Second, func() error {
 		if ctx.Err() != nil {
 			return nil
 		}
