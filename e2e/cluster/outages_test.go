@@ -78,12 +78,32 @@ func (r rig) outlast(name string, server fault.Server, dependants []*harness.Nod
 
 func TestAnOutageOfTheDatabaseOrKafkaDelaysWorkAndLosesNone(t *testing.T) {
 	t.Parallel()
-	postgres, kafka := testserver.StartPostgres(t), testserver.StartKafka(t)
-	cluster := harness.StartCluster(t, harness.Backing{DatabaseURL: postgres.NewDatabase(t), RedisURL: testserver.RedisURL(t), Brokers: kafka.Brokers()}, 2)
+	postgres, kafka, redis := testserver.StartPostgres(t), testserver.StartKafka(t), testserver.StartRedis(t)
+	cluster := harness.StartCluster(t, harness.Backing{DatabaseURL: postgres.NewDatabase(t), RedisURL: redis.URL(), Brokers: kafka.Brokers()}, 2)
 	run := faultRunner(t, cluster)
 
 	run("the database stops", func(r rig) { r.outlast("database", postgres, slices.Concat(r.Schedulers, r.Admins), kafka.Brokers()) })
 	run("Kafka stops", func(r rig) { r.outlast("kafka", kafka, slices.Concat(r.Schedulers, r.GatewayNodes), kafka.Brokers()) })
+
+	run("Kafka and Redis stop, so that no gateway can tell if it is alone", func(r rig) {
+		r.Apply(spec.Job{ID: "isolated"})
+		gate := harness.NewGate(r.t)
+		id := r.Trigger("isolated", "until", gate.Path)
+		r.AwaitState(id, api.Running)
+
+		kafka.Stop(r.t)
+		redis.Stop(r.t)
+		for _, node := range r.GatewayNodes {
+			harness.AwaitThat(r.t, node.Name+" turns executors away", func() bool { return strings.Contains(fmt.Sprint(node.Ready()), "neither Redis nor Kafka") })
+		}
+		gate.Open()
+		redis.Start(r.t)
+		kafka.Start(r.t)
+		if attempts := r.AwaitState(id, api.Succeeded).Attempts; len(attempts) != 1 || attempts[0].Late {
+			r.t.Errorf("the attempt was given up: %+v", attempts)
+		}
+		r.pulse.AwaitFiring()
+	})
 }
 
 func TestLosingFramesRedisOrATopicLosesNoWorkAndDoublesNone(t *testing.T) {

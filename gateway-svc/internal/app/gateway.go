@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/delivery"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/domain/roster"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -68,7 +70,8 @@ type Gateway struct {
 	opened      int64
 	ledger      delivery.Ledger
 	// closed is why no session may open, or nil.
-	closed error
+	closed   error
+	standing roster.Standing
 }
 
 // New returns a gateway that admits nobody until it is run.
@@ -127,7 +130,11 @@ func (g *Gateway) Run(ctx context.Context, serve func(context.Context)) {
 var (
 	errStopping = errors.New("this gateway is stopping")
 	errStandby  = fault.New(fault.Unavailable, "this Hotaru is a standby")
-	errCutOff   = errors.New("this gateway cannot list its sessions, and others can")
+	// errOfStanding is nil for a gateway that is in step.
+	errOfStanding = map[roster.Standing]error{
+		roster.Isolated: errors.New("this gateway reaches neither Redis nor Kafka"),
+		roster.LeftOut:  errors.New("this gateway cannot list its sessions, and others can"),
+	}
 )
 
 // turnAway hangs up on every session and admits no other, until it is called with nil.
@@ -144,30 +151,50 @@ func (g *Gateway) turnAway(cause error) {
 	}
 }
 
+// stand hangs up on the sessions that the gateway may no longer have.
+func (g *Gateway) stand(standing roster.Standing) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if standing == g.standing {
+		return
+	}
+	g.standing = standing
+	for _, s := range g.sessions {
+		if !standing.Keeps(s.entry.Instance.Native) {
+			s.link.Close(errOfStanding[standing])
+		}
+	}
+}
+
 // Ready returns the cause if the gateway cannot do its work.
 func (g *Gateway) Ready(context.Context) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	switch {
 	case g.keys.current.Load() == nil:
 		return errors.New("admin-svc has not yet given the gateway its keys")
 	case g.Standby():
 		return errStandby
-	case !recent(&g.heardAt, leaseTTL):
+	case g.standing != roster.InStep:
+		return errOfStanding[g.standing]
+	case since(&g.heardAt) > roster.LeaseTTL:
 		return errors.New("no roster reaches the gateway")
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
 	return g.closed
 }
 
 // Listed returns an error while the directory does not answer.
 func (g *Gateway) Listed(context.Context) error {
-	if g.keys.current.Load() != nil && !g.Standby() && !recent(&g.listedAt, leaseTTL/2) {
+	if g.keys.current.Load() != nil && !g.Standby() && since(&g.listedAt) > roster.LeaseTTL/2 {
 		return errors.New("the gateway cannot list its sessions there")
 	}
 	return nil
 }
 
-func recent(at *atomic.Pointer[time.Time], within time.Duration) bool {
-	last := at.Load()
-	return last != nil && time.Since(*last) <= within
+// since returns the longest of durations for what has never happened.
+func since(at *atomic.Pointer[time.Time]) time.Duration {
+	if last := at.Load(); last != nil {
+		return time.Since(*last)
+	}
+	return math.MaxInt64
 }

@@ -22,6 +22,8 @@ type Bus interface {
 	PublishReports(ctx context.Context, reports []message.Report) error
 	PublishRosters(ctx context.Context, rosters []message.Roster) error
 	FollowRosters(ctx context.Context, deliver func(message.Roster)) error
+	// Ready returns nil if the bus answers now.
+	Ready(ctx context.Context) error
 }
 
 // Admin is the service that knows keys and takes declarations.

@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// leaseTTL is how long the shards and sessions of a gateway that has died stay as they were.
-	leaseTTL = 4 * time.Second
 	// beatRest lets changes gather when many executors connect at once.
 	beatRest = 20 * time.Millisecond
 	// loadInterval keeps busy executors from having their rosters published at every beat.
@@ -42,7 +40,12 @@ func (g *Gateway) keepListed(ctx context.Context) {
 	defer func() { <-sent }()
 
 	failure := loop.Trouble{Log: g.Log, Action: "list sessions"}
-	began, listed := time.Now(), false
+	began, listed, standing := time.Now(), false, roster.InStep
+	reachesBus := func() bool {
+		callCtx, cancel := context.WithTimeout(ctx, roster.LeaseTTL/2)
+		defer cancel()
+		return g.Bus.Ready(callCtx) == nil
+	}
 	for ok := true; ok; ok = loop.Pause(ctx, beatRest) && g.listSoon.Wait(ctx, roster.BeatInterval-beatRest) {
 		if g.Standby() {
 			if g.turnAway(errStandby); listed {
@@ -52,23 +55,19 @@ func (g *Gateway) keepListed(ctx context.Context) {
 			continue
 		}
 		listed = true
-		err := h.beat(ctx)
-		failure.Note(ctx, err)
-		// Rosters that leave this gateway out would have its executors taken for dead.
-		if err != nil && time.Since(began) > 2*leaseTTL && !recent(&g.listedAt, 2*leaseTTL) && recent(&g.heardAt, leaseTTL/2) {
-			g.turnAway(errCutOff)
-		} else if err == nil {
-			g.turnAway(nil)
-		}
+		failure.Note(ctx, h.beat(ctx))
+		standing = standing.Next(min(time.Since(began), since(&g.listedAt)), since(&g.heardAt), reachesBus)
+		g.turnAway(nil)
+		g.stand(standing)
 	}
 }
 
 func (h *herald) beat(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, leaseTTL/2)
+	ctx, cancel := context.WithTimeout(ctx, roster.LeaseTTL/2)
 	defer cancel()
 	now := h.Now()
 	h.list(now)
-	holdings, err := h.Directory.Exchange(ctx, h.ID, h.listings[:], now, leaseTTL)
+	holdings, err := h.Directory.Exchange(ctx, h.ID, h.listings[:], now, roster.LeaseTTL)
 	if err == nil {
 		h.listedAt.Store(new(time.Now()))
 	} else {
@@ -146,7 +145,7 @@ func (g *Gateway) followRosters(ctx context.Context) error {
 
 // Settled reports whether the executor's instances have had time to find a gateway since one last came or went.
 func (g *Gateway) Settled(executor string) bool {
-	return recent(&g.heardAt, leaseTTL) && g.Now().UnixNano() >= g.completeFrom[ident.GatewayShard(executor)].Load()
+	return since(&g.heardAt) <= roster.LeaseTTL && g.Now().UnixNano() >= g.completeFrom[ident.GatewayShard(executor)].Load()
 }
 
 func (g *Gateway) withdraw(ctx context.Context) {

@@ -68,6 +68,8 @@ func (g *Gateway) Open(ctx context.Context, r Registration, link Link) (*Session
 		return nil, errStandby
 	case g.closed != nil && g.closed != errStandby: //nolint:errorlint // It is never wrapped.
 		return nil, fault.New(fault.Unavailable, "%v", g.closed)
+	case !g.standing.Keeps(instance.Native):
+		return nil, fault.New(fault.Unavailable, "%v", errOfStanding[g.standing])
 	case len(g.sessions) >= maxSessions:
 		return nil, fault.New(fault.Unavailable, "this gateway has its limit of %d sessions", maxSessions)
 	case g.nameBytes+s.nameBytes > maxNameBytes:

@@ -8,8 +8,6 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/roster"
 )
 
-const gatewayTTL = 4 * second
-
 // directory is one gateway shard in Redis, kept as the script exchange.lua keeps it.
 type directory struct {
 	downUntil time.Duration
@@ -30,7 +28,7 @@ func (d *directory) flush() { *d = directory{downUntil: d.downUntil} }
 
 // exchange lists a gateway's sessions, and returns the shard if the gateway holds it.
 func (d *directory) exchange(own listing, now time.Time) (held roster.Holding, holds bool) {
-	dead := func(l listing) bool { return own.at-l.at >= gatewayTTL }
+	dead := func(l listing) bool { return own.at-l.at >= roster.LeaseTTL }
 	alive := func(g *gateway) bool {
 		return slices.ContainsFunc(d.listings, func(l listing) bool { return l.of == g && !dead(l) })
 	}

@@ -30,8 +30,8 @@ type gateway struct {
 
 	redisCutUntil, busCutUntil time.Duration
 	listedAt, heardAt          time.Duration
-	// admits is set once it has started, unless it has found that it alone cannot list its sessions.
-	admits bool
+	started                    bool
+	standing                   roster.Standing
 }
 
 func (w *world) startGateway(place int) {
@@ -39,7 +39,7 @@ func (w *world) startGateway(place int) {
 	g.publisher.Holder, w.gateways[place] = g.id, g
 	g.after(max(w.databaseDownUntil-w.now, w.bus.downUntil-w.now, 0), func() {
 		g.readClock()
-		g.admits, g.listedAt = true, w.now
+		g.started, g.listedAt = true, w.now
 		g.every(2*second, func() {
 			if w.now >= w.databaseDownUntil {
 				g.readClock()
@@ -59,13 +59,18 @@ func (g *gateway) beat() {
 	g.ledger.Age(now)
 	g.publishReports()
 	g.tend()
-	if w.now < max(w.directory.downUntil, g.redisCutUntil) {
-		if w.now-g.listedAt > 2*gatewayTTL && w.now-g.heardAt <= gatewayTTL/2 {
-			g.turnAway()
-		}
-		return
+	if w.now >= max(w.directory.downUntil, g.redisCutUntil) {
+		g.list(now)
 	}
-	g.admits, g.listedAt, g.listing.at = true, w.now, w.now
+	if next := g.standing.Next(w.now-g.listedAt, w.now-g.heardAt, g.reachesBus); next != g.standing {
+		g.standing = next
+		g.turnAway()
+	}
+}
+
+func (g *gateway) list(now time.Time) {
+	w := g.w
+	g.listedAt, g.listing.at = w.now, w.now
 	if held, holds := w.directory.exchange(g.listing, now); holds {
 		g.floor = max(g.floor, held.Token)
 		if next := g.publisher.Next(held, now); next != nil && g.reachesBus() {
@@ -98,9 +103,11 @@ func (g *gateway) tend() {
 }
 
 func (g *gateway) turnAway() {
-	g.admits = false
 	for _, s := range g.sessions {
-		s.close()
+		if !s.closed && !g.standing.Keeps(s.process.native) {
+			g.w.note(map[roster.Standing]string{roster.Isolated: "turned away: isolated", roster.LeftOut: "turned away: left out"}[g.standing], s.process.id, g.id)
+			s.close()
+		}
 	}
 }
 
@@ -148,7 +155,9 @@ func (g *gateway) crash() {
 	}
 	// A host that loses its power closes no connection.
 	if g.dead = true; w.chance(70) {
-		g.turnAway()
+		for _, s := range g.sessions {
+			s.close()
+		}
 	}
 	w.schedule(w.outage("gateway crashed", g.id), nil, func() { w.startGateway(slices.Index(w.gateways[:], g)) })
 }

@@ -87,6 +87,7 @@ var mustHappen = []string{
 	"message lost", "message late", "message repeated", "commit in doubt", "struck within a step",
 	"scheduler crashed", "scheduler frozen", "gateway crashed", "gateway frozen", "executor restarted", "Redis flushed",
 	"former owner fenced", "hold changed", "early commit refused", "fire journaled", "command expired", "undelivered", "disowned", "withdraw",
+	"turned away: isolated", "turned away: left out",
 	"given up: lost", "given up: timeout", "late result", "gap: misfire", "gap: paused", "asked to delete", "ended: skipped overlap",
 }
 

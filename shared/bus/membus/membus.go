@@ -22,6 +22,9 @@ type Bus struct {
 // New returns an empty bus.
 func New() *Bus { return &Bus{} }
 
+// Ready returns nil, since nothing can come between the services of one process.
+func (*Bus) Ready(context.Context) error { return nil }
+
 // PublishCommands hands each command to its gateway, if that is following.
 func (b *Bus) PublishCommands(_ context.Context, commands []message.Command) error {
 	b.commands.tell(commands)
