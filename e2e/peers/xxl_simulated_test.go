@@ -136,7 +136,13 @@ func TestXXLExecutorsAtTheirWorst(t *testing.T) {
 		})
 		id := run(h, "quick")
 		h.AwaitState(id, api.Succeeded)
-		if log := h.Logs(id); !strings.HasPrefix(log, "<租<租") || !strings.Contains(log, "the log is cut here") || len(log) > 1<<20+100 {
+		// Logs count as complete 30 s after the end, and a starved race detector can need longer for this one.
+		var log string
+		harness.AwaitThat(t, "the log is stored up to its cut", func() bool {
+			log = h.Logs(id)
+			return strings.Contains(log, "the log is cut here")
+		})
+		if !strings.HasPrefix(log, "<租<租") || len(log) > 1<<20+100 {
 			t.Errorf("the log has %d bytes: %.50q", len(log), log)
 		}
 	})
