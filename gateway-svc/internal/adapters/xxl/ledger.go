@@ -12,7 +12,10 @@ import (
 
 const (
 	storeTimeout = 5 * time.Second
-	storeRetry   = time.Second
+	// logTimeout is for a change that may carry a whole log. Were a slow store never to finish
+	// it, it would be repeated for ever, and the gateway would take no trigger meanwhile.
+	logTimeout = time.Minute
+	storeRetry = time.Second
 )
 
 // ledger is the store of receipts, with each call repeated until it works or its context ends.
@@ -24,16 +27,20 @@ type ledger struct {
 }
 
 func (l *ledger) make(ctx context.Context, wanted receipt.Receipt) (receipt.Made, error) {
-	return insist(ctx, l, l.store.Make, wanted)
+	return insist(ctx, l, storeTimeout, l.store.Make, wanted)
 }
 
 func (l *ledger) change(ctx context.Context, change receipt.Change) (*receipt.Receipt, error) {
-	return insist(ctx, l, l.store.Change, change)
+	timeout := storeTimeout
+	if change.Log != nil {
+		timeout = logTimeout
+	}
+	return insist(ctx, l, timeout, l.store.Change, change)
 }
 
-func insist[Request, Reply any](ctx context.Context, l *ledger, call func(context.Context, Request) (Reply, error), request Request) (Reply, error) {
+func insist[Request, Reply any](ctx context.Context, l *ledger, timeout time.Duration, call func(context.Context, Request) (Reply, error), request Request) (Reply, error) {
 	for try := 0; ; try++ {
-		callCtx, cancel := context.WithTimeout(ctx, storeTimeout)
+		callCtx, cancel := context.WithTimeout(ctx, timeout)
 		reply, err := call(callCtx, request)
 		if cancel(); err == nil || ctx.Err() != nil {
 			return reply, err
