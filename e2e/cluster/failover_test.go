@@ -51,13 +51,21 @@ func TestNoSlotIsLostOrDoubledWhenNodesFail(t *testing.T) {
 	run := faultRunner(t, cluster)
 
 	run("a frozen scheduler wakes and its writes are refused", func(r rig) {
+		// Commits that are under way when it freezes run out of time instead, and leave none to refuse.
+		const tries = 5
 		frozen := r.Schedulers[0]
 		logged, freeze := len(frozen.Output()), fault.Freeze(frozen.Process)
-		freeze.Strike(r.t)
-		r.AwaitShares(1)
-		r.pulse.AwaitFiring()
-		freeze.Heal(r.t)
-		harness.AwaitThat(r.t, "its commit is refused", func() bool { return strings.Contains(frozen.Output()[logged:], "the lease has a newer token") })
+		for range tries {
+			freeze.Strike(r.t)
+			r.AwaitShares(1)
+			r.pulse.AwaitFiring()
+			freeze.Heal(r.t)
+			r.AwaitSettled()
+			if r.pulse.AwaitFiring(); strings.Contains(frozen.Output()[logged:], "the lease has a newer token") {
+				return
+			}
+		}
+		r.t.Errorf("in %d tries, none of its commits was refused", tries)
 	})
 
 	run("a frozen gateway wakes and its roster is ignored", func(r rig) {
