@@ -241,8 +241,10 @@ func (t *trial) checkAttempts(s *slot, e api.ExecutionDetail, tries []Try) {
 		if free := a.Reason == "handed-over" || givenUp(a) && t.job.OnLost == "failover"; !free {
 			failures[a.Item]++
 		}
+		// An executor that is cut off also hands over what it has only queued.
+		onlyQueued := a.Reason == "handed-over" && try.At.IsZero()
 		switch {
-		case !givenUp(a) && !try.failed():
+		case !givenUp(a) && !try.failed() && !onlyQueued:
 			t.find(Doubled, s, "attempt %d of item %d neither failed nor was lost, and another followed", a.Number, a.Item)
 		case givenUp(a) && t.job.OnLost == "fail", failures[a.Item] >= max(t.job.Retry.Attempts, 1):
 			t.find(Doubled, s, "the job allows no attempt after number %d of item %d", a.Number, a.Item)

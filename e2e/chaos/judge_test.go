@@ -95,6 +95,17 @@ func TestFailoverAndAHandOverCostNoAttempt(t *testing.T) {
 	}
 }
 
+func TestAnAttemptThatNeverStartedMayBeFollowedOnlyIfItWasHandedOver(t *testing.T) {
+	for reason, want := range map[string]int{"handed-over": 0, "": 1} {
+		s := soundStory()
+		s.Record = slices.DeleteFunc(s.Record, func(e record.Entry) bool { return e.Token == s.failed.Attempts[0].Token })
+		s.failed.Attempts[0].Reason = reason
+		if findings := chaos.Judge(*s.Evidence); len(findings) != want {
+			t.Errorf("with the reason %q: %v", reason, findings)
+		}
+	}
+}
+
 func TestASuccessThatMayHaveBeenGivenUpIsJudgedByItsAttempt(t *testing.T) {
 	s := soundStory()
 	s.Record[0].Instance, s.Record[1].Instance, s.Record[1].At = "frozen", "frozen", second(30)
@@ -123,6 +134,7 @@ func TestEachCheckOfTheJudgeCanFail(t *testing.T) {
 		"an attempt that is not shown":   {func(s story) { s.ran(s.retried, "well", 3, 9, 4.7, 4.8, "") }, chaos.Doubled, 4, "does not show"},
 		"an attempt on another instance": {func(s story) { s.failed.Attempts[1].Instance = "frozen" }, chaos.Doubled, 5, "does not show"},
 		"a retry after a success":        {func(s story) { s.end(4).Error = "" }, chaos.Doubled, 5, "neither failed nor was lost"},
+		"a success that is handed over":  {func(s story) { s.end(4).Error, s.failed.Attempts[0].Reason = "", "handed-over" }, chaos.Doubled, 5, "neither failed nor was lost"},
 		"a retry too many":               {func(s story) { s.job.Retry.Attempts = 1 }, chaos.Doubled, 5, "allows no attempt"},
 		"a retry under onLost fail":      {func(s story) { s.job.OnLost = "fail" }, chaos.Doubled, 4, "allows no attempt"},
 		"a token that does not rise":     {func(s story) { s.failed.Attempts[1].Token = 4 }, chaos.Doubled, 5, "no higher token"},
