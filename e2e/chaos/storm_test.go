@@ -39,7 +39,7 @@ func (r *rig) deck() (deck []card) {
 	for _, topic := range fault.Topics {
 		add("kafka", nil, fault.DeleteTopic(r.kafka, r.Namespace, topic))
 	}
-	add(mortal, func() { r.AwaitInstance(mortal, 1) }, fault.Kill(r.executors[mortal]), fault.Term(r.executors[mortal]))
+	add(mortal, func() { r.AwaitInstance(mortal) }, fault.Kill(r.executors[mortal]), fault.Term(r.executors[mortal]))
 	add(remote, nil, fault.Freeze(r.executors[remote]), fault.Cut(r.links...), fault.Stall(r.links...))
 	for _, frame := range fault.Frames {
 		add(remote, nil, fault.Lose(frame, 20, r.links...))

@@ -104,11 +104,7 @@ func TestNoSlotIsLostOrDoubledWhenNodesFail(t *testing.T) {
 		before := took()
 		harness.AwaitThat(r.t, "it takes work again", func() bool { return took() > before+5 })
 		// A trigger that went to the dead gateway must be repeated before it leaves, or its outcome is unknown.
-		harness.AwaitThat(r.t, "the dead gateway's sessions are forgotten", func() bool {
-			return slices.ContainsFunc(harness.Must(harness.All(r.t.Context(), r.API.Executors()))(r.t), func(e api.Executor) bool {
-				return slices.ContainsFunc(e.Instances, func(i api.Instance) bool { return i.ID == "only" && len(i.Gateways) == 1 })
-			})
-		})
+		r.AwaitSessions("only", 1)
 		r.pulse.AwaitCaughtUp()
 		only.Stop()
 	})

@@ -58,7 +58,7 @@ func (r rig) awaitWhole() api.Cluster {
 	r.t.Helper()
 	view := r.AwaitSettled()
 	for _, instance := range instances {
-		r.AwaitInstance(instance, len(r.Gateways))
+		r.AwaitSessions(instance, len(r.Gateways))
 	}
 	return view
 }

@@ -75,7 +75,7 @@ func TestARestoreRaisesTheTokensHoldsFiringAndRunsNoSlotTwice(t *testing.T) {
 		restored := time.Now()
 		server.Start()
 		h.AwaitReady()
-		h.AwaitInstance("a", 1)
+		h.AwaitInstance("a")
 		for i, shard := range read[api.Cluster](admin, "cluster").Shards {
 			if shard.Token <= before[i].Token {
 				t.Errorf("shard %d has the token %d, and had %d", i, shard.Token, before[i].Token)

@@ -146,6 +146,6 @@ func (h *Hotaru) RunExecutor(name string, number int, key string, work executor.
 		running.Wait()
 	}
 	h.t.Cleanup(stop)
-	h.AwaitInstance(instance, 1)
+	h.AwaitInstance(instance)
 	return stop
 }

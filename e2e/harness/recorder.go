@@ -35,7 +35,7 @@ func (h *Hotaru) StartExecutor(instance string, env []string, pkg string, flags 
 	h.t.Helper()
 	env = append([]string{"HOTARU_INTEGRATION_KEY=" + h.Key, "HOTARU_GATEWAYS=" + strings.Join(h.Gateways, ",")}, env...)
 	p := Start(h.t, instance, env, append([]string{Program(h.t, pkg), "-instance", instance}, flags...)...)
-	h.AwaitInstance(instance, 1)
+	h.AwaitInstance(instance)
 	return p
 }
 
@@ -49,17 +49,28 @@ func (h *Hotaru) AwaitGone(id string) {
 	})
 }
 
-// AwaitInstance waits until an instance takes work through at least that many sessions.
-func (h *Hotaru) AwaitInstance(id string, sessions int) {
+// AwaitInstance waits until an instance takes work.
+func (h *Hotaru) AwaitInstance(id string) {
+	h.t.Helper()
+	h.awaitListed(id, "a session", func(sessions int) bool { return sessions > 0 })
+}
+
+// AwaitSessions waits until an instance takes work through just that many sessions.
+func (h *Hotaru) AwaitSessions(id string, want int) {
+	h.t.Helper()
+	h.awaitListed(id, fmt.Sprint(want, " sessions"), func(sessions int) bool { return sessions == want })
+}
+
+func (h *Hotaru) awaitListed(id, want string, suits func(sessions int) bool) {
 	h.t.Helper()
 	Await(h.t, func() error {
 		executors, err := All(h.t.Context(), h.API.Executors())
 		for _, executor := range executors {
-			if slices.ContainsFunc(executor.Instances, func(i api.Instance) bool { return i.ID == id && len(i.Gateways) >= sessions && !i.Draining }) {
+			if slices.ContainsFunc(executor.Instances, func(i api.Instance) bool { return i.ID == id && suits(len(i.Gateways)) && !i.Draining }) {
 				return nil
 			}
 		}
-		return errors.Join(err, fmt.Errorf("%s is not listed with %d sessions in %+v", id, sessions, executors))
+		return errors.Join(err, fmt.Errorf("%s is not listed with %s in %+v", id, want, executors))
 	})
 }
 

@@ -53,5 +53,5 @@ func offer(t *testing.T, h *harness.Hotaru, cfg executor.Config, handler executo
 		}
 	})
 	t.Cleanup(func() { stop(); running.Wait() })
-	h.AwaitInstance("a", 1)
+	h.AwaitInstance("a")
 }
