@@ -11,7 +11,6 @@ import (
 
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/delivery"
-	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/roster"
 	"github.com/hotaru/hotaru/shared/loop"
@@ -46,9 +45,9 @@ type Gateway struct {
 	// following is closed once commands can reach the gateway.
 	following chan struct{}
 	listSoon  loop.Signal
-	// listedAt and heardAt are when the directory and the bus last worked.
-	listedAt, heardAt atomic.Pointer[time.Time]
-	floors            [ident.GatewayShards]atomic.Int64
+	// listedAt and heardAt are when it last listed its sessions and heard a roster, and probedAt when the bus last answered a probe.
+	listedAt, heardAt, probedAt atomic.Pointer[time.Time]
+	floors                      [ident.GatewayShards]atomic.Int64
 	// completeFrom has the CompleteFrom of each shard's latest roster, in Unix nanoseconds.
 	completeFrom [ident.GatewayShards]atomic.Int64
 
@@ -69,9 +68,8 @@ type Gateway struct {
 	loadChanged [ident.GatewayShards]bool
 	opened      int64
 	ledger      delivery.Ledger
-	// closed is why no session may open, or nil.
-	closed   error
-	standing roster.Standing
+	stopping    bool
+	standing    roster.Standing
 }
 
 // New returns a gateway that admits nobody until it is run.
@@ -114,9 +112,9 @@ func (g *Gateway) Run(ctx context.Context, serve func(context.Context)) {
 	started := g.AwaitStart(ctx)
 	if started {
 		workers.Go(func() { g.keepListed(inner) })
+		workers.Go(func() { g.keepProbing(inner) })
 		workers.Go(func() { g.keepTelling(ctx) })
-		stopping := context.AfterFunc(ctx, func() { g.turnAway(errStopping) })
-		defer stopping()
+		defer context.AfterFunc(ctx, g.stopAdmitting)()
 		serve(ctx)
 		g.reports.awaitEmpty(inner, goodbyeTimeout)
 	}
@@ -127,60 +125,19 @@ func (g *Gateway) Run(ctx context.Context, serve func(context.Context)) {
 	}
 }
 
-var (
-	errStopping = errors.New("this gateway is stopping")
-	errStandby  = fault.New(fault.Unavailable, "this Hotaru is a standby")
-	// errOfStanding is nil for a gateway that is in step.
-	errOfStanding = map[roster.Standing]error{
-		roster.Isolated: errors.New("this gateway reaches neither Redis nor Kafka"),
-		roster.LeftOut:  errors.New("this gateway cannot list its sessions, and others can"),
-	}
-)
-
-// turnAway hangs up on every session and admits no other, until it is called with nil.
-func (g *Gateway) turnAway(cause error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if errors.Is(g.closed, errStopping) {
-		return
-	}
-	if g.closed = cause; cause != nil {
-		for _, s := range g.sessions {
-			s.link.Close(cause)
-		}
-	}
-}
-
-// stand hangs up on the sessions that the gateway may no longer have.
-func (g *Gateway) stand(standing roster.Standing) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if standing == g.standing {
-		return
-	}
-	g.standing = standing
-	for _, s := range g.sessions {
-		if !standing.Keeps(s.entry.Instance.Native) {
-			s.link.Close(errOfStanding[standing])
-		}
-	}
-}
-
 // Ready returns the cause if the gateway cannot do its work.
 func (g *Gateway) Ready(context.Context) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	switch {
+	switch refusal := g.whyNotKeep(true); {
 	case g.keys.current.Load() == nil:
 		return errors.New("admin-svc has not yet given the gateway its keys")
-	case g.Standby():
-		return errStandby
-	case g.standing != roster.InStep:
-		return errOfStanding[g.standing]
+	case refusal != nil:
+		return refusal
 	case since(&g.heardAt) > roster.LeaseTTL:
 		return errors.New("no roster reaches the gateway")
 	}
-	return g.closed
+	return nil
 }
 
 // Listed returns an error while the directory does not answer.

@@ -40,25 +40,18 @@ func (g *Gateway) keepListed(ctx context.Context) {
 	defer func() { <-sent }()
 
 	failure := loop.Trouble{Log: g.Log, Action: "list sessions"}
-	began, listed, standing := time.Now(), false, roster.InStep
-	reachesBus := func() bool {
-		callCtx, cancel := context.WithTimeout(ctx, roster.LeaseTTL/2)
-		defer cancel()
-		return g.Bus.Ready(callCtx) == nil
-	}
+	activeSince, listed := time.Now(), false
 	for ok := true; ok; ok = loop.Pause(ctx, beatRest) && g.listSoon.Wait(ctx, roster.BeatInterval-beatRest) {
 		if g.Standby() {
-			if g.turnAway(errStandby); listed {
+			if g.takeStock(0); listed {
 				g.withdraw(ctx)
 			}
-			listed = false
+			activeSince, listed = time.Now(), false
 			continue
 		}
 		listed = true
 		failure.Note(ctx, h.beat(ctx))
-		standing = standing.Next(min(time.Since(began), since(&g.listedAt)), since(&g.heardAt), reachesBus)
-		g.turnAway(nil)
-		g.stand(standing)
+		g.takeStock(min(time.Since(activeSince), since(&g.listedAt)))
 	}
 }
 

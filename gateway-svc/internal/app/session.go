@@ -63,13 +63,9 @@ func (g *Gateway) Open(ctx context.Context, r Registration, link Link) (*Session
 
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	switch {
-	case g.Standby():
-		return nil, errStandby
-	case g.closed != nil && g.closed != errStandby: //nolint:errorlint // It is never wrapped.
-		return nil, fault.New(fault.Unavailable, "%v", g.closed)
-	case !g.standing.Keeps(instance.Native):
-		return nil, fault.New(fault.Unavailable, "%v", errOfStanding[g.standing])
+	switch refusal := g.whyNotKeep(instance.Native); {
+	case refusal != nil:
+		return nil, refusal
 	case len(g.sessions) >= maxSessions:
 		return nil, fault.New(fault.Unavailable, "this gateway has its limit of %d sessions", maxSessions)
 	case g.nameBytes+s.nameBytes > maxNameBytes:

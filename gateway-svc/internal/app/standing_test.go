@@ -23,6 +23,9 @@ type network struct {
 	Admin
 	Directory
 	noBus, noDirectory atomic.Bool
+	// With slowBus, every other probe gets no answer.
+	slowBus bool
+	probes  atomic.Int64
 }
 
 func failIf(down *atomic.Bool) error {
@@ -32,7 +35,13 @@ func failIf(down *atomic.Bool) error {
 	return nil
 }
 
-func (n *network) Ready(context.Context) error { return failIf(&n.noBus) }
+func (n *network) Ready(ctx context.Context) error {
+	if n.probes.Add(1)%2 == 0 && n.slowBus {
+		<-ctx.Done()
+		return ctx.Err()
+	}
+	return failIf(&n.noBus)
+}
 
 func (n *network) Exchange(context.Context, string, []Listing, time.Time, time.Duration) ([]roster.Holding, error) {
 	return nil, failIf(&n.noDirectory)
@@ -55,18 +64,19 @@ func (l *idleLink) Close(error) { l.hungUp.Store(true) }
 func TestAGatewayThatMayBeMissingFromTheRostersSendsItsExecutorsElsewhere(t *testing.T) {
 	const isolated, leftOut = "neither Redis nor Kafka", "others can"
 	for name, c := range map[string]struct {
-		noDirectory, noBus, othersPublish bool
+		noDirectory, noBus, slowBus, othersPublish bool
 		// ours and firefly are the causes with which each kind of executor is turned away.
 		ours, firefly string
 	}{
 		"Redis is down for all":    {noDirectory: true},
+		"and Kafka is slow":        {noDirectory: true, slowBus: true},
 		"it lacks only Kafka":      {noBus: true},
 		"it alone lacks Redis":     {noDirectory: true, othersPublish: true, ours: leftOut, firefly: leftOut},
 		"it lacks Redis and Kafka": {noDirectory: true, noBus: true, ours: isolated},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				n := &network{Bus: membus.New()}
+				n := &network{Bus: membus.New(), slowBus: c.slowBus}
 				g := New(Config{
 					Bus: n, Directory: n, Admin: n, Standby: func() bool { return false }, Log: slog.New(slog.DiscardHandler),
 					TellStatus: func(context.Context, control.GatewayStatus) error { return nil },
@@ -109,6 +119,10 @@ func TestAGatewayThatMayBeMissingFromTheRostersSendsItsExecutorsElsewhere(t *tes
 					if want := cause != ""; hungUp != want || refused != want {
 						t.Errorf("native %t: hung up %t, and answered %v; want the cause %q", native, hungUp, err, cause)
 					}
+				}
+
+				if pass(20 * time.Second); links[true].hungUp.Load() != (c.ours != "") || n.probes.Load() > 60 {
+					t.Errorf("after 29 s and %d probes, hung up: %t", n.probes.Load(), links[true].hungUp.Load())
 				}
 
 				n.noDirectory.Store(false)

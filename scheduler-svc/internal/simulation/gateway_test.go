@@ -62,7 +62,7 @@ func (g *gateway) beat() {
 	if w.now >= max(w.directory.downUntil, g.redisCutUntil) {
 		g.list(now)
 	}
-	if next := g.standing.Next(w.now-g.listedAt, w.now-g.heardAt, g.reachesBus); next != g.standing {
+	if next := g.standing.Next(w.now-g.listedAt, w.now-g.heardAt, g.reachesBus()); next != g.standing {
 		g.standing = next
 		g.turnAway()
 	}

@@ -23,14 +23,14 @@ const (
 )
 
 // Next returns the standing after a beat. unlisted and unheard are how long ago the
-// gateway last listed its sessions and heard a roster. reachesBus is called only if all else is silent.
-func (s Standing) Next(unlisted, unheard time.Duration, reachesBus func() bool) Standing {
+// gateway last listed its sessions and heard a roster. reachesBus matters only if all else is silent.
+func (s Standing) Next(unlisted, unheard time.Duration, reachesBus bool) Standing {
 	switch {
 	case unlisted <= listingPatience:
 		return InStep
 	case s == LeftOut || unheard <= LeaseTTL/2:
 		return LeftOut
-	case reachesBus():
+	case reachesBus:
 		return InStep
 	default:
 		return Isolated

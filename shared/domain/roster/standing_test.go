@@ -20,7 +20,7 @@ func TestAStandingFollowsTheEvidence(t *testing.T) {
 		"no bus shows nothing":                    {before: roster.InStep, unlisted: long, unheard: long, want: roster.Isolated},
 		"silence does not undo what it has heard": {before: roster.LeftOut, unlisted: long, unheard: long, reachesBus: true, want: roster.LeftOut},
 	} {
-		if got := c.before.Next(c.unlisted, c.unheard, func() bool { return c.reachesBus }); got != c.want {
+		if got := c.before.Next(c.unlisted, c.unheard, c.reachesBus); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}
