@@ -79,7 +79,7 @@ func stage(t *testing.T, h *harness.Hotaru, databaseURL string) (running, failed
 				instance.Handle(handler, run)
 			}
 			instances.Go(func() { _ = instance.Run(ctx) })
-			h.AwaitInstance(name+pod)
+			h.AwaitInstance(name + pod)
 		}
 	}
 	refuse(t, h, "reports", "the key that was rotated last week")
