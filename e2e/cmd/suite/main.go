@@ -106,8 +106,8 @@ func (s *suite) runInFull(ctx context.Context, packages []string) (err error) {
 }
 
 func (s *suite) goTest(name string, args []string) error {
-	// make lint has run go vet's checks.
-	cmd := exec.Command("go", append([]string{"test", "-json", "-vet=off"}, args...)...)
+	command := append(goCommand(name), args...)
+	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Env, cmd.Stderr = s.env, os.Stderr
 	began := time.Now()
 	events, err := cmd.StdoutPipe()

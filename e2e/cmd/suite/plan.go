@@ -25,6 +25,19 @@ var longest = []string{
 // waiting has the packages whose tests mostly wait for slots, leases and deadlines. Twice as many of them run at once.
 var waiting = []string{"e2e/cluster", "e2e/govern", "e2e/locks", "contracts/executor", "gateway-svc", "shared/bus"}
 
+// timed is the package that holds a handover to a second, which it can only with the first claim on the processors.
+const timed = "e2e/cluster"
+
+// goCommand returns the start of the command line that tests a package.
+func goCommand(name string) []string {
+	// make lint has run go vet's checks.
+	command := []string{"go", "test", "-json", "-vet=off"}
+	if name == timed {
+		return command
+	}
+	return append([]string{"nice", "-n", "5"}, command...)
+}
+
 // shortFlags leaves Go's result cache on, since these tests depend on nothing that it cannot see.
 var shortFlags = []string{"-short", "-timeout=2m", "-p=4", "-parallel=8"}
 
