@@ -44,7 +44,7 @@ type follower struct {
 	failuresThen int64
 	// lookedAt shows a gap in which this gateway was frozen.
 	lookedAt time.Time
-	// logged counts the bytes that it has fetched of the log.
+	// logged counts the bytes that it has stored of the log.
 	logged int
 }
 

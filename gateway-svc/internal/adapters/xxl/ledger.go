@@ -12,47 +12,59 @@ import (
 
 const (
 	storeTimeout = 5 * time.Second
+	storeRetry   = time.Second
 	// chunkTimeout is added for each chunk of a log, or a slow store would never finish a big one.
 	chunkTimeout = 3 * time.Second
-	storeRetry   = time.Second
+	// lastLogTries is for the end of a log, which no later look fetches again.
+	lastLogTries = 10
 )
 
-// ledger is the store of receipts, with each call repeated until it works or its context ends.
+// ledger is the store of receipts, with each call but for a log repeated until it works or its context ends.
 type ledger struct {
 	store Receipts
 	log   *slog.Logger
-	// failing counts the calls that are being repeated, and stops triggers. Logs are counted
-	// apart, since trouble with one of them says nothing of receipts.
-	failing, failingLogs atomic.Int64
-	// failures counts all calls that have failed.
-	failures atomic.Int64
+	// failing counts the calls that are being repeated, and failures all that have failed.
+	failing, failures atomic.Int64
 }
 
 func (l *ledger) make(ctx context.Context, wanted receipt.Receipt) (receipt.Made, error) {
-	return insist(ctx, l, &l.failing, storeTimeout, l.store.Make, wanted)
+	return insist(ctx, l, l.store.Make, wanted)
 }
 
 func (l *ledger) change(ctx context.Context, change receipt.Change) (*receipt.Receipt, error) {
-	if log := change.Log; log != nil {
-		return insist(ctx, l, &l.failingLogs, storeTimeout+time.Duration(len(log.Texts))*chunkTimeout, l.store.Change, change)
-	}
-	return insist(ctx, l, &l.failing, storeTimeout, l.store.Change, change)
+	return insist(ctx, l, l.store.Change, change)
 }
 
-func insist[Request, Reply any](
-	ctx context.Context, l *ledger, failing *atomic.Int64, timeout time.Duration, call func(context.Context, Request) (Reply, error), request Request,
-) (Reply, error) {
+// storeLog returns nil if it gives up. Trouble with a log says nothing of receipts, so it is
+// counted nowhere: it neither stops triggers nor keeps an attempt from being lost.
+func (l *ledger) storeLog(ctx context.Context, id receipt.ID, log *receipt.Log, last bool) *receipt.Receipt {
+	for try := 1; ; try++ {
+		callCtx, cancel := context.WithTimeout(ctx, storeTimeout+time.Duration(len(log.Texts))*chunkTimeout)
+		after, err := l.store.Change(callCtx, receipt.Change{ID: id, Log: log})
+		switch cancel(); {
+		case err == nil:
+			return after
+		case try == lastLogTries:
+			l.log.Warn("gave up the end of a log of an XXL-JOB executor", "logId", id, "error", err)
+			return nil
+		case !last || !loop.Pause(ctx, time.Duration(try)*storeRetry):
+			return nil
+		}
+	}
+}
+
+func insist[Request, Reply any](ctx context.Context, l *ledger, call func(context.Context, Request) (Reply, error), request Request) (Reply, error) {
 	for try := 0; ; try++ {
-		callCtx, cancel := context.WithTimeout(ctx, timeout)
+		callCtx, cancel := context.WithTimeout(ctx, storeTimeout)
 		reply, err := call(callCtx, request)
 		if cancel(); err == nil || ctx.Err() != nil {
 			return reply, err
 		}
 		if l.failures.Add(1); try == 0 {
-			if failing.Add(1) == 1 {
+			if l.failing.Add(1) == 1 {
 				l.log.Warn("cannot reach the receipts of XXL-JOB's executors", "error", err)
 			}
-			defer failing.Add(-1)
+			defer l.failing.Add(-1)
 		}
 		loop.Pause(ctx, storeRetry)
 	}

@@ -26,16 +26,21 @@ func (s *slowWithLogs) Change(ctx context.Context, change receipt.Change) (*rece
 }
 
 func TestALogThatIsSlowToStoreIsNoOutage(t *testing.T) {
-	for perChunk, stored := range map[time.Duration]bool{2 * time.Second: true, time.Hour: false} {
+	for name, c := range map[string]struct {
+		perChunk, within time.Duration
+		last, stored     bool
+	}{
+		"a big one gets its time":           {perChunk: 2 * time.Second, within: time.Minute, stored: true},
+		"a live one waits for another look": {perChunk: time.Hour, within: time.Minute},
+		"the end of one is given up":        {perChunk: time.Hour, within: 11 * time.Minute, last: true},
+	} {
 		synctest.Test(t, func(t *testing.T) {
-			l := &ledger{store: &slowWithLogs{oneReceipt{&receipt.Receipt{}}, perChunk}, log: slog.New(slog.DiscardHandler)}
-			log := &receipt.Log{To: 1, Texts: slices.Repeat([]string{"a chunk"}, 17)}
-			go l.change(t.Context(), receipt.Change{Log: log}) //nolint:errcheck // The receipt shows what came of it.
-			time.Sleep(10 * time.Minute)
-			synctest.Wait()
-			r, err := l.change(t.Context(), receipt.Change{})
-			if err != nil || (r.Lines == 1) != stored || l.failing.Load() > 0 {
-				t.Errorf("at %s a chunk: got %+v and %v, and %d calls stop triggers", perChunk, r, err, l.failing.Load())
+			l := &ledger{store: &slowWithLogs{oneReceipt{&receipt.Receipt{}}, c.perChunk}, log: slog.New(slog.DiscardHandler)}
+			ctx, cancel := context.WithTimeout(t.Context(), c.within)
+			defer cancel()
+			r := l.storeLog(ctx, 1, &receipt.Log{To: 1, Texts: slices.Repeat([]string{"a chunk"}, 17)}, c.last)
+			if stored := r != nil && r.Lines == 1; stored != c.stored || ctx.Err() != nil || l.failures.Load() > 0 {
+				t.Errorf("%s: got %+v and %v, with %d failures of receipts", name, r, ctx.Err(), l.failures.Load())
 			}
 		})
 	}

@@ -65,7 +65,7 @@ func (f *follower) fetchLog(r *receipt.Receipt, last bool) {
 	if r.LogEnded() || r.Secret && f.trigger == nil || !last && r.Chunks >= maxLiveChunks {
 		return
 	}
-	log := &receipt.Log{After: r.Lines, To: r.Lines, Last: last}
+	log, logged := &receipt.Log{After: r.Lines, To: r.Lines, Last: last}, f.logged
 	page, err := f.readLog(r)
 	// The Go executor answers with a notice unless its program keeps logs.
 	notice := f.peer.inGo && page.IsEnd && strings.Contains(page.LogContent, "LogHandler")
@@ -74,13 +74,17 @@ func (f *follower) fetchLog(r *receipt.Receipt, last bool) {
 		log.Texts = []string{message.CleanText("[the rest of the log could not be fetched: "+err.Error()+"]\n", message.MaxErrorBytes)}
 	case err == nil && page.ToLineNum > r.Lines && !notice:
 		text := plain(f.mask(page.LogContent))
-		f.logged += len(text)
-		log.To, log.Texts, log.Last = page.ToLineNum, split(text), last || f.logged > protocol.MaxLog
+		logged += len(text)
+		log.To, log.Texts, log.Last = page.ToLineNum, split(text), last || logged > protocol.MaxLog
 	case !last:
 		return
 	}
+	after := f.ledger.storeLog(f.ctx, receipt.IDOf(f.attempt), log, last)
+	if after == nil {
+		return
+	}
 	// Another gateway may have stored some of the same lines meanwhile.
-	if after := f.change(f.ctx, receipt.Change{Log: log}); last && after != nil && after.Lines > r.Lines {
+	if f.logged = logged; last && after.Lines > r.Lines {
 		f.fetchLog(after, true)
 	}
 }
