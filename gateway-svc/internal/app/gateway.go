@@ -45,9 +45,10 @@ type Gateway struct {
 	// following is closed once commands can reach the gateway.
 	following chan struct{}
 	listSoon  loop.Signal
-	// listedAt and heardAt are when it last listed its sessions and heard a roster, and probedAt when the bus last answered a probe.
-	listedAt, heardAt, probedAt atomic.Pointer[time.Time]
-	floors                      [ident.GatewayShards]atomic.Int64
+	// listedAt and heardAt are when the directory and the bus last worked.
+	listedAt, heardAt atomic.Pointer[time.Time]
+	failedProbes      atomic.Int64
+	floors            [ident.GatewayShards]atomic.Int64
 	// completeFrom has the CompleteFrom of each shard's latest roster, in Unix nanoseconds.
 	completeFrom [ident.GatewayShards]atomic.Int64
 

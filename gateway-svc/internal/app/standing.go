@@ -9,10 +9,11 @@ import (
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
-// An answer to a probe is good for a lease, which outlasts one probe that gets none.
 const (
 	probeRest    = roster.LeaseTTL / 8
 	probeTimeout = roster.LeaseTTL / 2
+	// probesToDoubt in a row must fail, since one may only have been slow.
+	probesToDoubt = 2
 )
 
 var (
@@ -61,19 +62,18 @@ func (g *Gateway) stopAdmitting() {
 func (g *Gateway) takeStock(unlisted time.Duration) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.standing = g.standing.Next(unlisted, since(&g.heardAt), since(&g.probedAt) <= roster.LeaseTTL)
+	g.standing = g.standing.Next(unlisted, since(&g.heardAt), g.failedProbes.Load() < probesToDoubt)
 	g.turnAway()
 }
 
 // keepProbing asks after the bus while the directory does not answer, since no roster shows then that it works.
 func (g *Gateway) keepProbing(ctx context.Context) {
 	for loop.Pause(ctx, probeRest) {
-		if g.Listed(ctx) == nil {
-			continue
-		}
 		callCtx, cancel := context.WithTimeout(ctx, probeTimeout)
-		if g.Bus.Ready(callCtx) == nil {
-			g.probedAt.Store(new(time.Now()))
+		if g.Listed(ctx) != nil && g.Bus.Ready(callCtx) != nil {
+			g.failedProbes.Add(1)
+		} else {
+			g.failedProbes.Store(0)
 		}
 		cancel()
 	}

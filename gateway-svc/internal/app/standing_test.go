@@ -14,6 +14,7 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/roster"
+	"github.com/hotaru/hotaru/shared/loop"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -23,7 +24,7 @@ type network struct {
 	Admin
 	Directory
 	noBus, noDirectory atomic.Bool
-	// With slowBus, every other probe gets no answer.
+	// With slowBus, every other probe gets no answer, and the rest a late one.
 	slowBus bool
 	probes  atomic.Int64
 }
@@ -36,8 +37,7 @@ func failIf(down *atomic.Bool) error {
 }
 
 func (n *network) Ready(ctx context.Context) error {
-	if n.probes.Add(1)%2 == 0 && n.slowBus {
-		<-ctx.Done()
+	if probe := n.probes.Add(1); n.slowBus && !loop.Pause(ctx, time.Duration(1+probe%2)*1800*time.Millisecond) {
 		return ctx.Err()
 	}
 	return failIf(&n.noBus)
