@@ -32,3 +32,11 @@ func TestTheRaceDetectorIsOnButForTheFoldersNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheTimedPackageKeepsItsPriority(t *testing.T) {
+	for name, want := range map[string]string{"e2e/cluster": "go", "e2e/peers": "nice"} {
+		if got := goCommand(name); got[0] != want {
+			t.Errorf("%s is tested with %q", name, got)
+		}
+	}
+}
