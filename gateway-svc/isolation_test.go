@@ -18,15 +18,14 @@ func TestAnExecutorThatDoesNotReadHoldsUpOnlyItself(t *testing.T) {
 	slow, other := n.join(firefly("slow")), n.join(firefly("other"))
 	params := payload{"blob": strings.Repeat("x", 32<<10)}
 	// At most 128 MiB, which is more than the queue, a write and the sockets hold.
-	for serial, refused := 1, false; !refused; serial++ {
-		if serial > 4096 {
-			t.Fatal("the gateway queues without bound")
-		}
+	for serial, refused := 1, false; !refused && serial <= 4096; serial++ {
 		command := trigger(slow.session, serial)
 		command.Work.Params = params
 		n.command(command)
 		n.locked(func() { refused = len(n.reports) > 0 })
 	}
+	// A refusal is published by another goroutine, which the loop can outrun.
+	n.await("the full queue to refuse a trigger", func() bool { return len(n.reports) > 0 })
 	if report := n.nextReport(); report.Kind != message.Undelivered || !strings.Contains(report.Error, "does not read") {
 		t.Errorf("got %+v", report)
 	}
