@@ -24,8 +24,7 @@ func TestAnExecutorThatDoesNotReadHoldsUpOnlyItself(t *testing.T) {
 		n.command(command)
 		n.locked(func() { refused = len(n.reports) > 0 })
 	}
-	// A refusal is published by another goroutine, which the loop can outrun.
-	n.await("the full queue to refuse a trigger", func() bool { return len(n.reports) > 0 })
+	// The loop can outrun the goroutine that publishes the refusal. A queue without bound gives none.
 	if report := n.nextReport(); report.Kind != message.Undelivered || !strings.Contains(report.Error, "does not read") {
 		t.Errorf("got %+v", report)
 	}
