@@ -20,7 +20,7 @@ import (
 
 func TestNodesShareShardsOverTLSAndCanBeDrained(t *testing.T) {
 	t.Parallel()
-	backing, certificates := sharedBacking(t), testserver.NewCertificates(t)
+	backing, certificates := harness.SharedBacking(t), testserver.NewCertificates(t)
 	backing.Scheme = "https"
 	backing.Env = []string{"HOTARU_CALLS_CERT=" + certificates.ServerCert, "HOTARU_CALLS_KEY=" + certificates.ServerKey, "HOTARU_CALLS_CA=" + certificates.CA}
 	cluster := harness.StartCluster(t, backing, 2)
@@ -81,7 +81,7 @@ func TestASecondServeIsAStandbyAndBothPublishEvents(t *testing.T) {
 
 func TestAServiceRefusesToStartWithTheCause(t *testing.T) {
 	t.Parallel()
-	backing := sharedBacking(t)
+	backing := harness.SharedBacking(t)
 	newer := testserver.PostgresURL(t)
 	_, server := harness.Serve(t, database.Config{URL: newer})
 	server.Stop()

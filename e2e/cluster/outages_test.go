@@ -20,8 +20,8 @@ import (
 const outage = 15 * time.Second
 
 // expectShownDown checks what people see during an outage of Kafka or Redis.
-func (r rig) expectShownDown(server string) {
-	r.t.Helper()
+func expectShownDown(r fault.Rig, server string) {
+	r.T.Helper()
 	other := map[string]string{"kafka": "redis", "redis": "kafka"}[server]
 	r.AwaitIntegrations(server+" failing", other+" ok", "database ok")
 	for i, gateway := range r.Gateways {
@@ -33,76 +33,80 @@ func (r rig) expectShownDown(server string) {
 	quickest := harness.Patience
 	for range 5 {
 		began := time.Now()
-		harness.Must(r.API.Cluster(r.t.Context()))(r.t)
+		harness.Must(r.API.Cluster(r.T.Context()))(r.T)
 		quickest = min(quickest, time.Since(began))
 	}
 	if quickest > 500*time.Millisecond {
-		r.t.Errorf("a look at the cluster takes %s", quickest)
+		r.T.Errorf("a look at the cluster takes %s", quickest)
 	}
 }
 
 // outlast stops a server while two attempts run, of which one ends during the outage.
-func (r rig) outlast(name string, server fault.Server, dependants []*harness.Node, brokers []string) {
+func outlast(r fault.Rig, name string, server fault.Server, dependants []*harness.Node, brokers []string) {
 	r.Apply(spec.Job{ID: "long", Overlap: spec.Overlap{Policy: "allow"}})
-	outlasts, endsDuring := harness.NewGate(r.t), harness.NewGate(r.t)
+	outlasts, endsDuring := harness.NewGate(r.T), harness.NewGate(r.T)
 	long, short := r.Trigger("long", "until", outlasts.Path), r.Trigger("long", "until", endsDuring.Path)
 	r.AwaitState(long, api.Running)
 	r.AwaitState(short, api.Running)
 
 	down := fault.Outage(name, server)
-	down.Strike(r.t)
+	down.Strike(r.T)
 	over := time.After(outage)
 	for _, node := range dependants {
-		harness.AwaitThat(r.t, node.Name+" says what it lacks", func() bool { return strings.Contains(fmt.Sprint(node.Ready()), name) })
+		harness.AwaitThat(r.T, node.Name+" says what it lacks", func() bool { return strings.Contains(fmt.Sprint(node.Ready()), name) })
 	}
 	endsDuring.Open()
 	if name != "database" { // Without that, nobody can be authenticated.
-		r.expectShownDown(name)
+		expectShownDown(r, name)
 	}
 	<-over
-	down.Heal(r.t)
+	down.Heal(r.T)
 	r.AwaitIntegrations("database ok", "kafka ok", "redis ok")
 
 	recorded := r.AwaitState(short, api.Succeeded).EndedAt
 	ends := r.Ends("long")
 	if ended := ends[len(ends)-1].At; recorded.Sub(ended).Abs() > time.Second {
-		r.t.Errorf("it ended at %s, but is recorded as ending at %s", ended, recorded)
+		r.T.Errorf("it ended at %s, but is recorded as ending at %s", ended, recorded)
 	}
-	r.pulse.AwaitFiring()
+	r.Pulse.AwaitFiring()
 	outlasts.Open()
 	if attempts := r.AwaitState(long, api.Succeeded).Attempts; len(attempts) != 1 || attempts[0].Late {
-		r.t.Errorf("the long attempt was given up: %+v", attempts)
+		r.T.Errorf("the long attempt was given up: %+v", attempts)
 	}
-	harness.CheckEvents(r.t, harness.AwaitEvents(r.t, brokers, r.Namespace, short))
+	harness.CheckEvents(r.T, harness.AwaitEvents(r.T, brokers, r.Namespace, short))
 }
 
 func TestAnOutageOfTheDatabaseOrKafkaDelaysWorkAndLosesNone(t *testing.T) {
 	t.Parallel()
 	postgres, kafka, redis := testserver.StartPostgres(t), testserver.StartKafka(t), testserver.StartRedis(t)
 	cluster := harness.StartCluster(t, harness.Backing{DatabaseURL: postgres.NewDatabase(t), RedisURL: redis.URL(), Brokers: kafka.Brokers()}, 2)
-	run := faultRunner(t, cluster)
+	run := fault.Runner(t, cluster)
 
-	run("the database stops", func(r rig) { r.outlast("database", postgres, slices.Concat(r.Schedulers, r.Admins), kafka.Brokers()) })
-	run("Kafka stops", func(r rig) { r.outlast("kafka", kafka, slices.Concat(r.Schedulers, r.GatewayNodes), kafka.Brokers()) })
+	run("the database stops", func(r fault.Rig) {
+		outlast(r, "database", postgres, slices.Concat(r.Schedulers, r.Admins), kafka.Brokers())
+	})
+	run("Kafka stops", func(r fault.Rig) {
+		outlast(r, "kafka", kafka, slices.Concat(r.Schedulers, r.GatewayNodes), kafka.Brokers())
+	})
 
-	run("Kafka and Redis stop, so that no gateway can tell if it is alone", func(r rig) {
+	run("Kafka and Redis stop, so that no gateway can tell if it is alone", func(r fault.Rig) {
 		r.Apply(spec.Job{ID: "isolated"})
-		gate := harness.NewGate(r.t)
+		gate := harness.NewGate(r.T)
 		id := r.Trigger("isolated", "until", gate.Path)
 		r.AwaitState(id, api.Running)
 
-		kafka.Stop(r.t)
-		redis.Stop(r.t)
+		kafka.Stop(r.T)
+		redis.Stop(r.T)
 		for _, node := range r.GatewayNodes {
-			harness.AwaitThat(r.t, node.Name+" turns executors away", func() bool { return strings.Contains(fmt.Sprint(node.Ready()), "neither Redis nor Kafka") })
+			harness.AwaitThat(r.T, node.Name+" turns executors away", func() bool { return strings.Contains(fmt.Sprint(node.Ready()), "neither Redis nor Kafka") })
 		}
 		gate.Open()
-		redis.Start(r.t)
-		kafka.Start(r.t)
+		redis.Start(r.T)
+		kafka.Start(r.T)
 		if attempts := r.AwaitState(id, api.Succeeded).Attempts; len(attempts) != 1 || attempts[0].Late {
-			r.t.Errorf("the attempt was given up: %+v", attempts)
+			r.T.Errorf("the attempt was given up: %+v", attempts)
 		}
-		r.pulse.AwaitFiring()
+		r.Pulse.AwaitFiring()
 	})
 }
 
@@ -111,24 +115,24 @@ func TestLosingFramesRedisOrATopicLosesNoWorkAndDoublesNone(t *testing.T) {
 	kafka, redis := testserver.SharedKafka(t), testserver.StartRedis(t)
 	cluster := harness.StartCluster(t, harness.Backing{DatabaseURL: testserver.PostgresURL(t), RedisURL: redis.URL(), Brokers: kafka.Brokers()}, 2)
 	loseFrames(t, cluster)
-	run := faultRunner(t, cluster)
+	run := fault.Runner(t, cluster)
 
-	run("Redis stops", func(r rig) { r.outlast("redis", redis, r.GatewayNodes, kafka.Brokers()) })
+	run("Redis stops", func(r fault.Rig) { outlast(r, "redis", redis, r.GatewayNodes, kafka.Brokers()) })
 
-	run("Redis is flushed", func(r rig) {
+	run("Redis is flushed", func(r fault.Rig) {
 		before := r.AwaitSettled().GatewayShards
-		r.suffer(fault.Flush(redis))
-		harness.AwaitThat(r.t, "every gateway shard has a higher token", func() bool {
+		r.Suffer(fault.Flush(redis))
+		harness.AwaitThat(r.T, "every gateway shard has a higher token", func() bool {
 			return slices.EqualFunc(before, r.AwaitShares(2).GatewayShards, func(was, is api.Shard) bool { return is.Token > was.Token })
 		})
 	})
 
-	run("each topic is deleted", func(r rig) {
+	run("each topic is deleted", func(r fault.Rig) {
 		for _, topic := range fault.Topics {
-			r.suffer(fault.DeleteTopic(kafka, r.Namespace, topic))
-			r.pulse.AwaitFiring()
+			r.Suffer(fault.DeleteTopic(kafka, r.Namespace, topic))
+			r.Pulse.AwaitFiring()
 		}
-		harness.AwaitEvents(r.t, kafka.Brokers(), r.Namespace, r.Trigger("long"))
+		harness.AwaitEvents(r.T, kafka.Brokers(), r.Namespace, r.Trigger("long"))
 	})
 }
 

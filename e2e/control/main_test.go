@@ -24,7 +24,7 @@ func inEachShape(t *testing.T, run func(*testing.T, *harness.Hotaru)) {
 	})
 	t.Run("cluster", func(t *testing.T) {
 		t.Parallel()
-		backing := harness.Backing{DatabaseURL: testserver.PostgresURL(t), RedisURL: testserver.RedisURL(t), Brokers: testserver.KafkaBrokers(t)}
+		backing := harness.SharedBacking(t)
 		run(t, harness.StartCluster(t, backing, 2).Hotaru)
 	})
 }

@@ -1,7 +1,7 @@
 //go:build unix
 
 // Package fault has the harms that tests do to a cluster, one at a time in
-// e2e/cluster and at random in e2e/chaos.
+// e2e/cluster and e2e/takeover, and at random in e2e/chaos.
 package fault
 
 import (

@@ -24,6 +24,12 @@ type Backing struct {
 	Env    []string
 }
 
+// SharedBacking is for a test that harms no server. It needs testserver.Main.
+func SharedBacking(t testing.TB) Backing {
+	t.Helper()
+	return Backing{DatabaseURL: testserver.PostgresURL(t), RedisURL: testserver.RedisURL(t), Brokers: testserver.KafkaBrokers(t)}
+}
+
 // Cluster is the three services as separate programs.
 type Cluster struct {
 	*Hotaru

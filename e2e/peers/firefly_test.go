@@ -17,7 +17,6 @@ import (
 	"github.com/hotaru/hotaru/e2e/harness"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/testserver"
 )
 
 // fireflyKey has the form of the keys that Firefly issues.
@@ -222,7 +221,7 @@ func TestFireflyWithAWrongKeyGetsNowhere(t *testing.T) {
 
 func TestFireflyOnTwoGatewaysStartsEachAttemptOnce(t *testing.T) {
 	t.Parallel()
-	cluster := harness.StartCluster(t, harness.Backing{DatabaseURL: testserver.PostgresURL(t), RedisURL: testserver.RedisURL(t), Brokers: testserver.KafkaBrokers(t)}, 2)
+	cluster := harness.StartCluster(t, harness.SharedBacking(t), 2)
 	links := []*harness.Proxy{harness.StartProxy(t, cluster.Gateways[0]), harness.StartProxy(t, cluster.Gateways[1])}
 	c := cluster.StartFirefly(harness.FireflyConfig{Gateways: []string{links[0].Addr, links[1].Addr}})
 	fireflyDeclared(t, c)

@@ -88,6 +88,9 @@ func (s *suite) runInFull(ctx context.Context, packages []string) (err error) {
 		s.env = append(s.env, broker...)
 	}
 
+	for _, pkg := range q.alone {
+		err = errors.Join(err, s.goTest(shortName(pkg), fullArgs(pkg, s.parallel)))
+	}
 	var lanes sync.WaitGroup
 	errs := make([]error, s.endToEnd+s.others)
 	for lane := range errs {
@@ -102,7 +105,7 @@ func (s *suite) runInFull(ctx context.Context, packages []string) (err error) {
 		})
 	}
 	lanes.Wait()
-	return errors.Join(append(errs, ctx.Err())...)
+	return errors.Join(append(errs, err, ctx.Err())...)
 }
 
 func (s *suite) goTest(name string, args []string) error {

@@ -25,14 +25,17 @@ var longest = []string{
 // waiting has the packages whose tests mostly wait for slots, leases and deadlines. Twice as many of them run at once.
 var waiting = []string{"e2e/cluster", "e2e/govern", "e2e/locks", "contracts/executor", "gateway-svc", "shared/bus"}
 
-// timed is the package that holds a handover to a second, which it can only with the first claim on the processors.
-const timed = "e2e/cluster"
+// timed is the package that holds a handover to a second. It runs first and alone, or it would time the other tests.
+const timed = "e2e/takeover"
+
+// favoured is the package with the first claim on the processors, since its clusters must keep their leases between faults.
+const favoured = "e2e/cluster"
 
 // goCommand returns the start of the command line that tests a package.
 func goCommand(name string) []string {
 	// make lint has run go vet's checks.
 	command := []string{"go", "test", "-json", "-vet=off"}
-	if name == timed {
+	if name == timed || name == favoured {
 		return command
 	}
 	return append([]string{"nice", "-n", "5"}, command...)
@@ -42,9 +45,9 @@ func goCommand(name string) []string {
 var shortFlags = []string{"-short", "-timeout=2m", "-p=4", "-parallel=8"}
 
 // unwatched has the folders that are tested without the race detector. The domain and the simulation
-// start no goroutine, and the benchmark, limits and upgrades are of the programs as they are shipped.
+// start no goroutine, and the benchmark, limits, takeovers and upgrades are of the programs as they are shipped.
 // Other tests run all of that code with the detector.
-var unwatched = []string{"shared/domain/", "scheduler-svc/internal/simulation/", "e2e/bench/", "e2e/limits/", "e2e/upgrade/"}
+var unwatched = []string{"shared/domain/", "scheduler-svc/internal/simulation/", "e2e/bench/", "e2e/limits/", "e2e/takeover/", "e2e/upgrade/"}
 
 func isUnwatched(pkg string) bool {
 	return slices.ContainsFunc(unwatched, func(folder string) bool { return strings.HasPrefix(shortName(pkg)+"/", folder) })
@@ -71,6 +74,8 @@ func fullArgs(pkg string, parallel int) []string {
 type queue struct {
 	mu               sync.Mutex
 	endToEnd, others []string
+	// alone has those that take never returns, since nothing may run beside them.
+	alone []string
 }
 
 func newQueue(packages []string) *queue {
@@ -82,9 +87,12 @@ func newQueue(packages []string) *queue {
 	}
 	q := &queue{}
 	for _, pkg := range slices.SortedStableFunc(slices.Values(packages), func(a, b string) int { return cmp.Compare(rank(a), rank(b)) }) {
-		if strings.HasPrefix(shortName(pkg), "e2e/") {
+		switch name := shortName(pkg); {
+		case name == timed:
+			q.alone = append(q.alone, pkg)
+		case strings.HasPrefix(name, "e2e/"):
 			q.endToEnd = append(q.endToEnd, pkg)
-		} else {
+		default:
 			q.others = append(q.others, pkg)
 		}
 	}

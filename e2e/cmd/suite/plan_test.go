@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -25,6 +27,16 @@ func TestEveryPackageStartsOnceAndTheLongestFirst(t *testing.T) {
 	}
 }
 
+func TestNoLaneTakesTheTimedPackage(t *testing.T) {
+	if _, err := os.Stat(filepath.Join("..", "..", "..", timed)); err != nil {
+		t.Fatal(err)
+	}
+	q := newQueue([]string{modulePrefix + timed})
+	if pkg, found := q.take(true); found || !slices.Equal(q.alone, []string{modulePrefix + timed}) {
+		t.Errorf("a lane took %q, and %q run alone", pkg, q.alone)
+	}
+}
+
 func TestTheRaceDetectorIsOnButForTheFoldersNamed(t *testing.T) {
 	for pkg, want := range map[string]bool{"shared/domain/job": false, "e2e/bench": false, "e2e/benches": true, "shared/database": true, "scheduler-svc": true, "e2e/single": true} {
 		if args := fullArgs(modulePrefix+pkg, 1); slices.Contains(args, "-race") != want {
@@ -33,8 +45,8 @@ func TestTheRaceDetectorIsOnButForTheFoldersNamed(t *testing.T) {
 	}
 }
 
-func TestOnlyTheTimedPackageKeepsItsPriority(t *testing.T) {
-	for name, want := range map[string]string{"e2e/cluster": "go", "e2e/peers": "nice"} {
+func TestOnlyTheTimedAndTheFavouredKeepTheirPriority(t *testing.T) {
+	for name, want := range map[string]string{"e2e/takeover": "go", "e2e/cluster": "go", "e2e/peers": "nice"} {
 		if got := goCommand(name); got[0] != want {
 			t.Errorf("%s is tested with %q", name, got)
 		}

@@ -1,6 +1,6 @@
 //go:build unix
 
-package cluster_test
+package fault
 
 import (
 	"slices"
@@ -8,38 +8,37 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/e2e/fault"
 	"github.com/hotaru/hotaru/e2e/harness"
 )
 
 var instances = []string{"a", "b", "c"}
 
-// rig is a cluster with two of each service and three executors, during one fault.
-type rig struct {
+// Rig is a cluster with two of each service and three executors, during one fault.
+type Rig struct {
 	*harness.Cluster
-	t     *testing.T
-	pulse *harness.Pulse
+	T     *testing.T
+	Pulse *harness.Pulse
 }
 
-// faultRunner starts the executors, and returns what runs a fault as a subtest.
+// Runner starts the executors, and returns what runs a fault as a subtest.
 // Jobs fire every second throughout, and are audited afterwards.
-func faultRunner(t *testing.T, cluster *harness.Cluster) func(name string, harm func(rig)) {
+func Runner(t *testing.T, cluster *harness.Cluster) func(name string, harm func(Rig)) {
 	t.Helper()
 	for _, instance := range instances {
 		cluster.StartRecorder(instance)
 	}
-	return func(name string, harm func(rig)) {
+	return func(name string, harm func(Rig)) {
 		passed := t.Run(name, func(t *testing.T) {
-			r := rig{Cluster: cluster.During(t), t: t}
-			before := r.awaitWhole()
-			r.pulse = r.StartPulse(12, func(i int, job *spec.Job) {
+			r := Rig{Cluster: cluster.During(t), T: t}
+			before := r.AwaitWhole()
+			r.Pulse = r.StartPulse(12, func(i int, job *spec.Job) {
 				if i%2 == 1 {
 					job.Params, job.Overlap.Policy = map[string]string{"takes": "300ms"}, "allow"
 				}
 			})
 			harm(r)
 			after := r.AwaitSettled()
-			r.pulse.Audit()
+			r.Pulse.Audit()
 			was := slices.Concat(before.Shards, before.GatewayShards)
 			for i, shard := range slices.Concat(after.Shards, after.GatewayShards) {
 				if shard.Token < was[i].Token || shard.Token == was[i].Token && shard.Owner != was[i].Owner {
@@ -53,9 +52,9 @@ func faultRunner(t *testing.T, cluster *harness.Cluster) func(name string, harm 
 	}
 }
 
-// awaitWhole waits until the cluster has settled, and each executor is on both gateways.
-func (r rig) awaitWhole() api.Cluster {
-	r.t.Helper()
+// AwaitWhole waits until the cluster has settled, and each executor is on both gateways.
+func (r Rig) AwaitWhole() api.Cluster {
+	r.T.Helper()
 	view := r.AwaitSettled()
 	for _, instance := range instances {
 		r.AwaitSessions(instance, len(r.Gateways))
@@ -63,9 +62,9 @@ func (r rig) awaitWhole() api.Cluster {
 	return view
 }
 
-// suffer strikes, and heals at once.
-func (r rig) suffer(f fault.Fault) {
-	r.t.Helper()
-	f.Strike(r.t)
-	f.Heal(r.t)
+// Suffer strikes, and heals at once.
+func (r Rig) Suffer(f Fault) {
+	r.T.Helper()
+	f.Strike(r.T)
+	f.Heal(r.T)
 }
