@@ -46,6 +46,8 @@ type follower struct {
 	lookedAt time.Time
 	// logged counts the bytes that it has stored of the log.
 	logged int
+	// logStuck is set while the store does not take the log.
+	logStuck bool
 }
 
 // run returns when the attempt is over, or the session is.
@@ -119,7 +121,10 @@ func (f *follower) look() *receipt.Receipt {
 	if kill {
 		_, _ = f.call(f.ctx, "/kill", queueRequest{r.Queue}) // Its result confirms it, and the scheduler repeats it until then.
 	}
-	f.fetchLog(r, false)
+	// The wait for a stuck log cannot be told from a freeze, and would begin the grace anew at each look.
+	if !f.logStuck || f.idleSince.IsZero() {
+		f.fetchLog(r, false)
+	}
 	answer, err := f.call(f.ctx, "/idleBeat", queueRequest{r.Queue})
 	failures := f.ledger.failures.Load()
 	switch {

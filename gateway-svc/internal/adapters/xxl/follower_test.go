@@ -2,11 +2,18 @@ package xxl
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/receipt"
+	"github.com/hotaru/hotaru/shared/message"
 )
 
 // oneReceipt is a store that has room for one.
@@ -42,4 +49,38 @@ func TestAfterADoubtfulReceiptOnlyItsMakerMaySayThatNothingWasSent(t *testing.T)
 			t.Errorf("%s: got %+v, and %+v is stored", name, got, store.stored)
 		}
 	}
+}
+
+// idleWithBigLog is an executor that has nothing to do, and has kept a log of many chunks.
+type idleWithBigLog struct{}
+
+func (idleWithBigLog) RoundTrip(r *http.Request) (*http.Response, error) {
+	w, answer := httptest.NewRecorder(), map[string]any{"code": codeOK}
+	if r.URL.Path == "/log" {
+		answer["content"] = logPage{ToLineNum: 1, LogContent: strings.Repeat("x", 6*message.MaxChunkBytes)}
+	}
+	err := json.NewEncoder(w).Encode(answer)
+	return w.Result(), err
+}
+
+func TestAnAttemptIsLostThoughItsLogCannotBeStored(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var logged strings.Builder
+		log := slog.New(slog.NewTextHandler(&logged, nil))
+		r := &receipt.Receipt{Attempt: ident.Attempt{Execution: 1}, Stage: receipt.Accepted}
+		f := &follower{attempt: r.Attempt, instance: &instance{
+			ctx: t.Context(), log: log, calls: make(chan struct{}, 1),
+			peer:   peer{client: &http.Client{Transport: idleWithBigLog{}}, url: "http://executor.test"},
+			server: &server{ledger: &ledger{store: &slowWithLogs{oneReceipt{r}, time.Hour}, log: log}},
+		}}
+		for deadline := time.Now().Add(2 * lossGrace); r.Open() && time.Now().Before(deadline); r = f.look() {
+			<-time.After(maxLook)
+		}
+		if r.Stage != receipt.Lost {
+			t.Errorf("its stage is still %v", r.Stage)
+		}
+		if warnings := strings.Count(logged.String(), "cannot store the log"); warnings != 1 {
+			t.Errorf("got %d warnings of the log in %q", warnings, logged.String())
+		}
+	})
 }

@@ -35,20 +35,14 @@ func (l *ledger) change(ctx context.Context, change receipt.Change) (*receipt.Re
 	return insist(ctx, l, l.store.Change, change)
 }
 
-// storeLog returns nil if it gives up. Trouble with a log says nothing of receipts, so it is
-// counted nowhere: it neither stops triggers nor keeps an attempt from being lost.
-func (l *ledger) storeLog(ctx context.Context, id receipt.ID, log *receipt.Log, last bool) *receipt.Receipt {
+// storeLog tries once, but for the end of a log. Trouble with a log says nothing of receipts,
+// so it is counted nowhere: it neither stops triggers nor keeps an attempt from being lost.
+func (l *ledger) storeLog(ctx context.Context, id receipt.ID, log *receipt.Log, last bool) (*receipt.Receipt, error) {
 	for try := 1; ; try++ {
 		callCtx, cancel := context.WithTimeout(ctx, storeTimeout+time.Duration(len(log.Texts))*chunkTimeout)
 		after, err := l.store.Change(callCtx, receipt.Change{ID: id, Log: log})
-		switch cancel(); {
-		case err == nil:
-			return after
-		case try == lastLogTries:
-			l.log.Warn("gave up the end of a log of an XXL-JOB executor", "logId", id, "error", err)
-			return nil
-		case !last || !loop.Pause(ctx, time.Duration(try)*storeRetry):
-			return nil
+		if cancel(); err == nil || !last || try == lastLogTries || !loop.Pause(ctx, time.Duration(try)*storeRetry) {
+			return after, err
 		}
 	}
 }

@@ -38,8 +38,8 @@ func TestALogThatIsSlowToStoreIsNoOutage(t *testing.T) {
 			l := &ledger{store: &slowWithLogs{oneReceipt{&receipt.Receipt{}}, c.perChunk}, log: slog.New(slog.DiscardHandler)}
 			ctx, cancel := context.WithTimeout(t.Context(), c.within)
 			defer cancel()
-			r := l.storeLog(ctx, 1, &receipt.Log{To: 1, Texts: slices.Repeat([]string{"a chunk"}, 17)}, c.last)
-			if stored := r != nil && r.Lines == 1; stored != c.stored || ctx.Err() != nil || l.failures.Load() > 0 {
+			r, err := l.storeLog(ctx, 1, &receipt.Log{To: 1, Texts: slices.Repeat([]string{"a chunk"}, 17)}, c.last)
+			if stored := err == nil && r.Lines == 1; stored != c.stored || ctx.Err() != nil || l.failures.Load() > 0 {
 				t.Errorf("%s: got %+v and %v, with %d failures of receipts", name, r, ctx.Err(), l.failures.Load())
 			}
 		})

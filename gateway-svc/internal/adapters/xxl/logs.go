@@ -79,8 +79,11 @@ func (f *follower) fetchLog(r *receipt.Receipt, last bool) {
 	case !last:
 		return
 	}
-	after := f.ledger.storeLog(f.ctx, receipt.IDOf(f.attempt), log, last)
-	if after == nil {
+	after, err := f.ledger.storeLog(f.ctx, receipt.IDOf(f.attempt), log, last)
+	if err != nil && f.ctx.Err() == nil && (last || !f.logStuck) {
+		f.log.Warn("cannot store the log of an XXL-JOB attempt", "logId", receipt.IDOf(f.attempt), "givenUp", last, "error", err)
+	}
+	if f.logStuck = err != nil; f.logStuck {
 		return
 	}
 	// Another gateway may have stored some of the same lines meanwhile.
