@@ -13,7 +13,6 @@ import (
 
 	"github.com/hotaru/hotaru/e2e/harness"
 	"github.com/hotaru/hotaru/shared/database"
-	"github.com/hotaru/hotaru/shared/testserver"
 )
 
 // longestStop covers hotaru serve, whose gateway, admin and scheduler stop one
@@ -109,9 +108,7 @@ func callURLs(containers []container, program string) string {
 func TestTheRealProgramsAnswerEveryProbe(t *testing.T) {
 	t.Parallel()
 	_, single := harness.Serve(t, database.Config{DataDir: t.TempDir()})
-	cluster := harness.StartCluster(t, harness.Backing{
-		DatabaseURL: testserver.PostgresURL(t), RedisURL: testserver.RedisURL(t), Brokers: testserver.KafkaBrokers(t),
-	}, 1)
+	cluster := harness.StartCluster(t, harness.SharedBacking(t), 1)
 	running := map[string]*harness.Process{
 		"hotaru": single, "scheduler-svc": cluster.Schedulers[0].Process, "gateway-svc": cluster.GatewayNodes[0].Process, "admin-svc": cluster.Admins[0].Process,
 	}

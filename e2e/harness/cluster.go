@@ -25,9 +25,9 @@ type Backing struct {
 }
 
 // SharedBacking is for a test that harms no server. It needs testserver.Main.
-func SharedBacking(t testing.TB) Backing {
+func SharedBacking(t testing.TB, env ...string) Backing {
 	t.Helper()
-	return Backing{DatabaseURL: testserver.PostgresURL(t), RedisURL: testserver.RedisURL(t), Brokers: testserver.KafkaBrokers(t)}
+	return Backing{DatabaseURL: testserver.PostgresURL(t), RedisURL: testserver.RedisURL(t), Brokers: testserver.KafkaBrokers(t), Env: env}
 }
 
 // Cluster is the three services as separate programs.

@@ -33,9 +33,7 @@ var shapes = map[string]func(t *testing.T, env ...string) *harness.Hotaru{
 		return h
 	},
 	"cluster": func(t *testing.T, env ...string) *harness.Hotaru {
-		return harness.StartCluster(t, harness.Backing{
-			DatabaseURL: testserver.PostgresURL(t), RedisURL: testserver.RedisURL(t), Brokers: testserver.KafkaBrokers(t), Env: env,
-		}, 1).Hotaru
+		return harness.StartCluster(t, harness.SharedBacking(t, env...), 1).Hotaru
 	},
 }
 

@@ -164,9 +164,7 @@ func xxlTryGo(t *testing.T, h *harness.Hotaru, name string) {
 
 func TestXXLWorkOutlivesTheGatewayThatSentIt(t *testing.T) {
 	t.Parallel()
-	c := harness.StartCluster(t, harness.Backing{
-		DatabaseURL: testserver.PostgresURL(t), RedisURL: testserver.RedisURL(t), Brokers: testserver.KafkaBrokers(t), Env: []string{"HOTARU_XXL_ADDR=127.0.0.1:0"},
-	}, 2)
+	c := harness.StartCluster(t, harness.SharedBacking(t, "HOTARU_XXL_ADDR=127.0.0.1:0"), 2)
 	var centres []string
 	for _, node := range c.GatewayNodes {
 		centres = append(centres, "http://"+regexp.MustCompile(` xxl=(\S+)`).FindStringSubmatch(node.Output())[1])
