@@ -23,6 +23,7 @@ func TestFiringResumesInTimeWhenANodeStops(t *testing.T) {
 
 	// Either gateway may be the one that carries the triggers, or holds the executor's shard.
 	victims := slices.Concat(cluster.Schedulers[:1], cluster.GatewayNodes, cluster.Admins[:1])
+	// The looser limit comes first, while Kafka warms up.
 	for _, node := range victims {
 		run("SIGKILL "+node.Name, func(r fault.Rig) { expectDelayWithin(r, 10*time.Second, fault.Kill(node.Process)) })
 	}
