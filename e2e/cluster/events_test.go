@@ -17,8 +17,7 @@ import (
 
 func TestEachChangeOfAnExecutionIsOneEventThatFitsTheSchema(t *testing.T) {
 	t.Parallel()
-	backing := harness.SharedBacking(t)
-	backing.Env = []string{"HOTARU_LOG_LEVEL=warn"} // As `make cluster` has it.
+	backing := harness.SharedBacking(t, "HOTARU_LOG_LEVEL=warn") // As `make cluster` has it.
 	cluster := harness.StartCluster(t, backing, 1)
 	cluster.Apply(spec.Job{ID: "账单#daily", Retry: spec.Retry{Attempts: 2, Backoff: "1h"}, StartWithin: "1h"})
 	gate := harness.NewGate(t)

@@ -106,6 +106,5 @@ func TestNoSlotIsLostOrDoubledWhenNodesFail(t *testing.T) {
 		}
 	})
 
-	last := cluster.Starts("")
-	harness.CheckEvents(t, harness.AwaitEvents(t, backing.Brokers, cluster.Namespace, last[len(last)-1].Execution))
+	cluster.CheckEventsOfAllStarts(backing.Brokers, cluster.Namespace)
 }

@@ -75,8 +75,7 @@ func TestASecondServeIsAStandbyAndBothPublishEvents(t *testing.T) {
 	active.Kill()
 	h.LogIn(url)
 	pulse.Audit()
-	starts := h.Starts("")
-	harness.CheckEvents(t, harness.AwaitEvents(t, brokers, "standby", starts[len(starts)-1].Execution))
+	h.CheckEventsOfAllStarts(brokers, "standby")
 }
 
 func TestAServiceRefusesToStartWithTheCause(t *testing.T) {

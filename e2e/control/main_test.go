@@ -24,8 +24,7 @@ func inEachShape(t *testing.T, run func(*testing.T, *harness.Hotaru)) {
 	})
 	t.Run("cluster", func(t *testing.T) {
 		t.Parallel()
-		backing := harness.SharedBacking(t)
-		run(t, harness.StartCluster(t, backing, 2).Hotaru)
+		run(t, harness.StartCluster(t, harness.SharedBacking(t), 2).Hotaru)
 	})
 }
 

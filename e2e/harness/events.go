@@ -50,6 +50,13 @@ func AwaitEvents(t testing.TB, brokers []string, namespace, execution string) (r
 	return records
 }
 
+// CheckEventsOfAllStarts waits for the end of the execution that started last, and checks the events until then.
+func (h *Hotaru) CheckEventsOfAllStarts(brokers []string, namespace string) {
+	h.t.Helper()
+	starts := h.Starts("")
+	CheckEvents(h.t, AwaitEvents(h.t, brokers, namespace, starts[len(starts)-1].Execution))
+}
+
 // CheckEvents checks that each job's events are in one partition, that copies are
 // equal, and that the first copies come in the order of revisions with no gap.
 func CheckEvents(t testing.TB, records []Record) {

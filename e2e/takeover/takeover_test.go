@@ -31,8 +31,7 @@ func TestFiringResumesInTimeWhenANodeStops(t *testing.T) {
 		run("SIGTERM "+node.Name, func(r fault.Rig) { expectDelayWithin(r, time.Second, fault.Term(node.Process)) })
 	}
 
-	starts := cluster.Starts("")
-	harness.CheckEvents(t, harness.AwaitEvents(t, backing.Brokers, cluster.Namespace, starts[len(starts)-1].Execution))
+	cluster.CheckEventsOfAllStarts(backing.Brokers, cluster.Namespace)
 }
 
 // expectDelayWithin strikes just before a slot, heals once firing has resumed,
