@@ -116,7 +116,7 @@ func (h *Hotaru) AwaitFiring(jobs []string) {
 	})
 }
 
-// Gate holds the handlers that are given its path as the parameter "until".
+// Gate holds the handlers that are given its path: the recorder's as the parameter "until", Firefly's as "await".
 type Gate struct {
 	Path string
 	t    testing.TB

@@ -3,8 +3,6 @@ package peers_test
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -73,16 +71,6 @@ func fireflyApply(h *harness.Hotaru, doc spec.Job) string {
 	return doc.ID
 }
 
-// fireflyGate returns a file for handlers to await, and the function that lets them go on.
-func fireflyGate(t *testing.T) (file string, open func()) {
-	file = filepath.Join(t.TempDir(), "open")
-	return file, func() {
-		if err := os.WriteFile(file, nil, 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
-
 func fireflyEqual[T any](t *testing.T, got, want T) {
 	t.Helper()
 	if !reflect.DeepEqual(got, want) {
@@ -102,8 +90,7 @@ func TestFireflyReplicasDeclareEveryAttributeAndRunTheirJobs(t *testing.T) {
 	}
 
 	// Its 30 seconds pass while the others run.
-	gate, _ := fireflyGate(t)
-	cancelled := h.Trigger(harness.FireflyJob, "await", gate)
+	cancelled := h.Trigger(harness.FireflyJob, "await", harness.NewGate(t).Path)
 	harness.AwaitThat(t, "the handler has started", func() bool { return len(fireflyStarts(harness.FireflyJob, one, two)) == 1 })
 	harness.Must(h.API.Cancel(t.Context(), cancelled, api.CancelRequest{}))(t)
 
@@ -229,12 +216,12 @@ func TestFireflyOnTwoGatewaysStartsEachAttemptOnce(t *testing.T) {
 
 	t.Run("a result that is lost with its link is recovered", func(t *testing.T) {
 		h := cluster.Hotaru.During(t)
-		gate, open := fireflyGate(t)
-		id := h.Trigger(harness.FireflyJob, "await", gate)
+		gate := harness.NewGate(t)
+		id := h.Trigger(harness.FireflyJob, "await", gate.Path)
 		h.AwaitState(id, api.Running)
 		links[0].Lose("REPORT_RESULT", 1)
 		links[1].Lose("REPORT_RESULT", 1)
-		open()
+		gate.Open()
 		harness.AwaitThat(t, "the result is lost", func() bool { return links[0].HasLost("REPORT_RESULT") || links[1].HasLost("REPORT_RESULT") })
 		for _, link := range links {
 			link.Lose("REPORT_RESULT", 0)
@@ -247,18 +234,18 @@ func TestFireflyOnTwoGatewaysStartsEachAttemptOnce(t *testing.T) {
 		// Two executions are more than the client's two workers and queue of 1,024 hold.
 		const items = 520
 		id := fireflyApply(h, spec.Job{ID: "flood", Dispatch: spec.Dispatch{Mode: "sharding", Items: items}, Overlap: spec.Overlap{Policy: "allow"}, OnLost: "retry"})
-		gate, open := fireflyGate(t)
-		first := h.Trigger(id, "await", gate)
+		gate := harness.NewGate(t)
+		first := h.Trigger(id, "await", gate.Path)
 		h.AwaitExecution(first, "the client has every item", func(e api.ExecutionDetail) bool {
 			return len(e.Items) == items && !slices.ContainsFunc(e.Items, func(item api.Item) bool { return item.State != api.Running })
 		})
-		second := h.Trigger(id, "await", gate)
+		second := h.Trigger(id, "await", gate.Path)
 		h.AwaitExecution(second, "an item is refused", func(e api.ExecutionDetail) bool {
 			// Version 1.0.0 has no limit, and starts them all.
 			return c.Real && len(fireflyStarts(id, c)) == 2*items ||
 				slices.ContainsFunc(e.Items, func(item api.Item) bool { return strings.Contains(item.Detail, "executor_overloaded") })
 		})
-		open()
+		gate.Open()
 		h.AwaitState(first, api.Succeeded)
 		h.AwaitState(second, api.Succeeded)
 		starts := fireflyStarts(id, c)

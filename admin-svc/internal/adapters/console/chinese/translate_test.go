@@ -108,16 +108,6 @@ func TestTheLongestExplanationIsTranslatedToItsEnd(t *testing.T) {
 	}
 }
 
-func FuzzTranslateKeepsTextValid(f *testing.F) {
-	f.Add("The slot 2030-01-31 02:00:00 UTC fired. Execution 17 is waiting (no instance of 账单 is connected).")
-	f.Add(`cron: minute "61": "61" is not one of 0 to 59`)
-	f.Fuzz(func(t *testing.T, text string) {
-		if got := chinese.Translate(text); utf8.ValidString(text) && !utf8.ValidString(got) {
-			t.Errorf("%q became %q", text, got)
-		}
-	})
-}
-
 func BenchmarkTranslateATimelineLine(b *testing.B) {
 	for b.Loop() {
 		chinese.Translate("Attempt 2 of item 7 timed out (it ran longer than 30m; the stop was confirmed).")
@@ -125,7 +115,10 @@ func BenchmarkTranslateATimelineLine(b *testing.B) {
 }
 
 func FuzzTranslate(f *testing.F) {
-	for _, seed := range []string{`user "ada" may not edit job "a\"b"`, "the notice was rejected: the receiver answered 400", "Job bills is overdue. Why? 账单."} {
+	for _, seed := range []string{
+		`user "ada" may not edit job "a\"b"`, "the notice was rejected: the receiver answered 400", "Job bills is overdue. Why? 账单.",
+		"The slot 2030-01-31 02:00:00 UTC fired. Execution 17 is waiting (no instance of 账单 is connected).", `cron: minute "61": "61" is not one of 0 to 59`,
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
