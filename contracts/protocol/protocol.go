@@ -22,6 +22,8 @@ const (
 	Drain      Type = "DRAIN"
 	Declare    Type = "DECLARE_JOBS"
 	Log        Type = "LOG"
+	// Pong answers a Ping, once every frame before that has been read.
+	Pong Type = "PONG"
 )
 
 // The frames that a gateway sends.
@@ -37,6 +39,9 @@ const (
 	// Checkpointed answers an Ack that carries a checkpoint.
 	Checkpointed Type = "CHECKPOINTED"
 	Logged       Type = "LOGGED"
+	// Start lets an attempt that is on hold begin.
+	Start Type = "START_JOB"
+	Ping  Type = "PING"
 )
 
 // Heartbeat goes both ways.
@@ -54,6 +59,11 @@ const (
 // answers Query, confirms Cancel, keeps each result until Release, and expects
 // heartbeats. They come together because the scheduler's proofs need them all.
 const CanAccount = "HOTARU_ACCOUNT"
+
+// CanHold is offered, beside CanAccount, by a client that answers Ping, and that puts an attempt
+// on hold if it cannot begin it within MaxWait. It then never begins it without a Start, so Hotaru
+// can place it elsewhere even if the process dies.
+const CanHold = "HOTARU_HOLD"
 
 // The capabilities that stand alone.
 const (
@@ -74,6 +84,7 @@ const (
 	KeyIntegrationKey = "integrationKey"
 	KeyAuthToken      = "authToken"
 	KeyDraining       = "draining"
+	KeyConcurrency    = "concurrency"
 	KeyGateway        = "gatewayNodeId"
 	KeyReason         = "reason"
 	KeyReasonCode     = "reasonCode"
@@ -113,6 +124,13 @@ const (
 
 	// KeyWithdraw asks in a Query that an attempt which has not started be refused.
 	KeyWithdraw = "withdraw"
+
+	// KeyHold says in an Ack that the attempt is on hold, and how often it has been, from 1. A Start repeats the number.
+	KeyHold = "hold"
+	// KeyReady says beside KeyHold that the process has a place for the attempt, and asks for a Start.
+	KeyReady = "ready"
+	// KeyShutdown says in a Result that the process stopped the handler because it is shutting down.
+	KeyShutdown = "shutdown"
 
 	KeyCheckpoint = "checkpoint"
 	// KeySequence numbers an attempt's checkpoints, from 1.
@@ -175,6 +193,8 @@ const (
 	HeartbeatInterval = 2500 * time.Millisecond
 	// SilenceLimit is how long each side then waits before it hangs up.
 	SilenceLimit = 4 * HeartbeatInterval
+	// MaxWait is how long an attempt may wait for a place under CanHold before it is put on hold.
+	MaxWait = 200 * time.Millisecond
 )
 
 // The limits of a frame. Lengths are in bytes.
