@@ -18,6 +18,7 @@ type Job struct {
 	Dispatch     Dispatch          `json:"dispatch,omitzero" required:"false"`
 	Retry        Retry             `json:"retry,omitzero" required:"false"`
 	OnLost       string            `json:"onLost,omitempty" doc:"What follows an attempt whose outcome is unknown: retry, failover or fail. Default: failover for sharding, else retry."`
+	LostAfter    Duration          `json:"lostAfter,omitempty" doc:"How long the attempt of a frozen or cut-off instance counts as running. Default: 5m."`
 	StartWithin  Duration          `json:"startWithin,omitempty" doc:"How long to wait for an instance. Default: 1h."`
 	Timeout      Duration          `json:"timeout,omitempty" doc:"How long one attempt may run. Default: no limit."`
 	Then         Then              `json:"then,omitzero" required:"false"`

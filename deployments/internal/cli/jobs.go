@@ -143,6 +143,7 @@ func jobDetails(job api.Job) []detail {
 		{"Item params", itemParams(job.Dispatch.ItemParams)},
 		{"Retry", retry},
 		{"On lost", job.OnLost},
+		{"Lost after", string(job.LostAfter)},
 		{"Start within", string(job.StartWithin)},
 		{"Timeout", string(job.Timeout)},
 		{"On success", strings.Join(job.Then.Success, "\n")},

@@ -54,6 +54,7 @@ func Compile(doc spec.Job, created time.Time) (*Definition, error) {
 		},
 		Retry:       c.retry(doc.Retry),
 		OnLost:      oneOf(&c, "onLost", doc.OnLost, RetryLost, Failover, FailLost),
+		LostAfter:   c.duration("lostAfter", doc.LostAfter, time.Second),
 		StartWithin: c.duration("startWithin", doc.StartWithin, time.Millisecond),
 	}
 	if doc.Timeout != "" {

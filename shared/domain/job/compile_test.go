@@ -85,7 +85,7 @@ func TestDefaultsNeverChange(t *testing.T) {
 		Misfire: job.Misfire{Policy: job.FireOnce, Grace: 5 * time.Second, Limit: 10},
 		Overlap: job.Overlap{Policy: job.Skip, Limit: 1},
 		Retry:   job.Retry{Attempts: 1, Backoff: time.Second, Factor: 2, MaxBackoff: 30 * time.Second},
-		OnLost:  job.RetryLost, StartWithin: time.Hour,
+		OnLost:  job.RetryLost, LostAfter: 5 * time.Minute, StartWithin: time.Hour,
 		Dispatch: &job.Dispatch{Mode: job.Unicast, Route: "round-robin"},
 	}
 	if !reflect.DeepEqual(got, want) || !got.Schedule.Next(created).IsZero() {
@@ -101,7 +101,7 @@ func TestStatedValuesReachTheDefinition(t *testing.T) {
 		Misfire:  spec.Misfire{Policy: "catch-up", Grace: "PT1M", Limit: 3},
 		Overlap:  spec.Overlap{Policy: "queue", Limit: 4},
 		Retry:    spec.Retry{Attempts: 5, Backoff: "2s", Factor: 1.5, MaxBackoff: "1h"},
-		OnLost:   "fail", StartWithin: "1d", Timeout: "30m",
+		OnLost:   "fail", LostAfter: "2h", StartWithin: "1d", Timeout: "30m",
 	})
 	want := &job.Definition{
 		ID: "com.example.Jobs#bills:daily", Group: "money", Executor: "billing", Handler: "send", Params: params,
@@ -109,7 +109,7 @@ func TestStatedValuesReachTheDefinition(t *testing.T) {
 		Misfire:  job.Misfire{Policy: job.CatchUp, Grace: time.Minute, Limit: 3},
 		Overlap:  job.Overlap{Policy: job.Queue, Limit: 4},
 		Retry:    job.Retry{Attempts: 5, Backoff: 2 * time.Second, Factor: 1.5, MaxBackoff: time.Hour},
-		OnLost:   job.FailLost, StartWithin: 24 * time.Hour, Timeout: 30 * time.Minute,
+		OnLost:   job.FailLost, LostAfter: 2 * time.Hour, StartWithin: 24 * time.Hour, Timeout: 30 * time.Minute,
 		Dispatch: job.DefaultDispatch,
 	}
 	if !reflect.DeepEqual(got, want) || !got.Schedule.Next(created).Equal(created.Add(time.Minute)) {
@@ -182,6 +182,7 @@ func TestNumbersAreLimited(t *testing.T) {
 func TestDurationsAreLimited(t *testing.T) {
 	for f, least := range map[*field[spec.Duration]]time.Duration{
 		{"misfire.grace", func(j *spec.Job) *spec.Duration { return &j.Misfire.Grace }}:       100 * time.Millisecond,
+		{"lostAfter", func(j *spec.Job) *spec.Duration { return &j.LostAfter }}:               time.Second,
 		{"startWithin", func(j *spec.Job) *spec.Duration { return &j.StartWithin }}:           time.Millisecond,
 		{"timeout", func(j *spec.Job) *spec.Duration { return &j.Timeout }}:                   0,
 		{"retry.backoff", func(j *spec.Job) *spec.Duration { return &j.Retry.Backoff }}:       0,

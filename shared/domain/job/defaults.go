@@ -28,6 +28,7 @@ func WithDefaults(doc spec.Job) spec.Job {
 	doc.Retry.Factor = cmp.Or(doc.Retry.Factor, 2)
 	doc.Retry.MaxBackoff = cmp.Or(doc.Retry.MaxBackoff, defaultMaxBackoff(doc.Retry.Backoff))
 	doc.OnLost = cmp.Or(doc.OnLost, string(RetryLost))
+	doc.LostAfter = cmp.Or(doc.LostAfter, "5m")
 	doc.StartWithin = cmp.Or(doc.StartWithin, "1h")
 	return doc
 }

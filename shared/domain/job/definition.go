@@ -32,6 +32,7 @@ type Definition struct {
 	Overlap     Overlap
 	Retry       Retry
 	OnLost      OnLost
+	LostAfter   time.Duration
 	StartWithin time.Duration
 	// Timeout is zero for no limit.
 	Timeout time.Duration

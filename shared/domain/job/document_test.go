@@ -22,7 +22,7 @@ var documents = []string{
 	"misfire": {"policy": "catch-up", "grace": "5s", "limit": 3}, "overlap": {"policy": "queue", "limit": 2},
 	"dispatch": {"mode": "unicast", "selector": {"0": "x"}, "route": "consistent-hash", "key": "${0}"},
 	"retry": {"attempts": 3, "backoff": "1s", "factor": 1.5, "maxBackoff": "PT1M", "scope": "all"}, "onLost": "fail",
-	"startWithin": "1h", "timeout": "30m", "then": {"success": ["b"], "failure": ["c"]}, "script": {"language": "sh", "source": "true"},
+	"lostAfter": "5m", "startWithin": "1h", "timeout": "30m", "then": {"success": ["b"], "failure": ["c"]}, "script": {"language": "sh", "source": "true"},
 	"alerts": {"deadline": "04:00", "channels": ["ops"], "mute": true}, "retention": "7d", "owner": "ann", "startPaused": true, "runbook": "Look."}`,
 	`{"id": "a", "executor": "e", "handler": "h", "schedule": {"every": "90s"}, "alerts": {"deadline": "2h"},
 	"dispatch": {"mode": "sharding", "items": 1000, "itemParams": {"0": "x"}, "allocation": "dynamic", "perInstance": 2, "complete": "quorum"}}`,

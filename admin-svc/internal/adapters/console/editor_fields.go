@@ -65,6 +65,7 @@ func (v *visit) jobFields(executors, calendars []string) []field {
 		{Name: "retry.maxBackoff", Label: v.T("Longest backoff"), Placeholder: "30s"},
 		{Name: "retry.scope", Label: v.T("What is retried"), Kind: choiceField, Options: []option{{"", v.T("The items that failed")}, {"all", v.T("All items")}}, Default: "failed"},
 		v.choice("onLost", v.T("If an attempt is lost"), v.T("By default failover for sharding, and else retry."), "default", "retry", "failover", "fail"),
+		{Name: "lostAfter", Label: v.T("Lost after"), Placeholder: "5m", Hint: v.T("How long the attempt of a frozen or cut-off instance counts as running.")},
 		{Name: "startWithin", Label: v.T("Start within"), Placeholder: "1h", Hint: v.T("How long to wait for an instance.")},
 
 		v.choice("misfire.policy", v.T("Misfire policy"), v.T("For slots that were missed, as in an outage."), "fire-once", "skip", "catch-up"),
