@@ -47,6 +47,11 @@ type DB struct {
 	Pool *pgxpool.Pool
 	// hostClock is nil on PostgreSQL.
 	hostClock func() time.Time
+	// sqlitePath is the file, and writeTurn lets one write at a time ask for Write. Both are for SQLite only.
+	sqlitePath string
+	writeTurn  chan struct{}
+	// reserved is set on a handle that Reserve has made.
+	reserved bool
 }
 
 // schemaName admits what is safe as both an identifier and a file name.
@@ -80,6 +85,9 @@ func Open(ctx context.Context, cfg Config, schema string, migrations fs.FS) (db 
 // Close closes every connection. It waits for those taken from Pool to be
 // released.
 func (db *DB) Close() error {
+	if db.reserved && db.Pool == nil {
+		return db.Read.Close() // The writer belongs to the handle that this was reserved from.
+	}
 	// The writer goes last, so that it folds SQLite's log into the main file.
 	err := errors.Join(db.Read.Close(), db.Write.Close())
 	if db.Pool != nil {

@@ -13,6 +13,12 @@ import (
 // An error from the commit itself leaves the outcome unknown: the server may
 // have committed before the connection broke or ctx ended.
 func (db *DB) InTx(ctx context.Context, work func(*sql.Tx) error) error {
+	endTurn, err := db.awaitWriteTurn(ctx)
+	if err != nil {
+		return fmt.Errorf("begin transaction: %w", err)
+	}
+	defer endTurn()
+
 	tx, err := db.Write.BeginTx(ctx, nil)
 	if err != nil {
 		return fmt.Errorf("begin transaction: %w", err)
@@ -31,6 +37,12 @@ func (db *DB) InTx(ctx context.Context, work func(*sql.Tx) error) error {
 
 // Exec runs one statement on Write. Its error is as that of InTx.
 func (db *DB) Exec(ctx context.Context, statement string, args ...any) (sql.Result, error) {
+	endTurn, err := db.awaitWriteTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer endTurn()
+
 	result, err := db.Write.ExecContext(ctx, statement, args...)
 	return result, Explain(err)
 }

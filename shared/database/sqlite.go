@@ -48,7 +48,7 @@ func openSQLite(ctx context.Context, cfg Config, schema string, migrations fs.FS
 	if cfg.Clock == nil {
 		cfg.Clock = time.Now
 	}
-	return &DB{Read: read, Write: write, hostClock: cfg.Clock}, nil
+	return &DB{Read: read, Write: write, hostClock: cfg.Clock, sqlitePath: path, writeTurn: make(chan struct{}, 1)}, nil
 }
 
 // createPrivateFile gets there before SQLite, which would let every user read
