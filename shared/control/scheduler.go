@@ -75,7 +75,8 @@ const (
 	MaxRecent       = 20
 )
 
-// Origin says who wants a change and why.
+// Origin is the envelope of every change: who wants it and why, and the terms
+// that are checked in the transaction that makes it.
 type Origin struct {
 	// Actor is "user:<name>" or "key:<name>".
 	Actor  string `json:"actor"`
@@ -83,6 +84,8 @@ type Origin struct {
 	// Key is required. A call that is repeated with the same key within a day
 	// is applied once, and gets the first outcome.
 	Key string `json:"key"`
+	// OnlyGroups, if set, makes it Forbidden to change a job or an execution of any other group.
+	OnlyGroups []string `json:"onlyGroups,omitempty"`
 }
 
 // Save creates or replaces jobs. It keeps their pauses.
@@ -93,8 +96,6 @@ type Save struct {
 	CreateOnly bool `json:"createOnly,omitempty"`
 	// OnlyExecutor, if set, makes it a Conflict to replace another executor's job.
 	OnlyExecutor string `json:"onlyExecutor,omitempty"`
-	// OnlyGroups, if set, makes it Forbidden to replace a job of any other group.
-	OnlyGroups []string `json:"onlyGroups,omitempty"`
 	// Reach, if set, lets only the jobs of these groups run as follow-ups of the jobs.
 	Reach []string `json:"reach,omitempty"`
 	// Calendars is only for PlanJobs, which takes them as saved.
@@ -107,6 +108,10 @@ type Save struct {
 type JobChange struct {
 	Origin
 	Job string `json:"job"`
+	// OnlyExecutor, if set, makes it a Conflict if the job is another executor's.
+	OnlyExecutor string `json:"onlyExecutor,omitempty"`
+	// Version, if set, makes it a Conflict if the job has another version by now.
+	Version int64 `json:"version,omitempty"`
 	// Until is when a pause ends by itself, or zero.
 	Until time.Time `json:"until,omitzero"`
 }
@@ -116,6 +121,8 @@ type Rollback struct {
 	Origin
 	Job     string `json:"job"`
 	Version int64  `json:"version"`
+	// ExpectedVersion, if set, makes it a Conflict if the job has another version by now.
+	ExpectedVersion int64 `json:"expectedVersion,omitempty"`
 	// Reach is as in Save.
 	Reach []string `json:"reach,omitempty"`
 }

@@ -46,6 +46,9 @@ var Permissions = map[Role][]Permission{
 // AllGroups stands for every group, present and future. No group has this name.
 const AllGroups = ""
 
+// noGroup is a name that no group can have.
+const noGroup = "/"
+
 // Binding gives a user a role in a group.
 type Binding struct {
 	Role  Role
@@ -154,9 +157,21 @@ func (c Caller) origin(reason string) control.Origin {
 	return control.Origin{Actor: c.Actor(), Reason: reason, Key: rand.Text()}
 }
 
+// originWithin is the origin of a change to a job or an execution. The scheduler commits
+// it only if its subject is then in a group in which the caller has the permission.
+func (c Caller) originWithin(permission Permission, reason string) control.Origin {
+	origin := c.origin(reason)
+	groups, err := c.scope(permission, "")
+	if err != nil {
+		groups = []string{noGroup} // An empty list would allow every group.
+	}
+	origin.OnlyGroups = groups
+	return origin
+}
+
 // repeatable is the origin of an act that has one outcome for each idempotency key, if there is one.
 func (c Caller) repeatable(act Act, idempotencyKey string) control.Origin {
-	origin := c.origin(act.Reason)
+	origin := c.originWithin(Operate, act.Reason)
 	if idempotencyKey != "" {
 		// Scoped, so that a key cannot fetch or suppress another user's or job's outcome.
 		origin.Key = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", origin.Actor, act.Action, act.Subject, idempotencyKey)))

@@ -79,9 +79,9 @@ func (j Jobs) authorise(ctx context.Context, caller Caller, act *Act, docs []spe
 		}
 	}
 	// The scheduler checks again, for a job that has been moved or created in the meantime.
-	groups, err := caller.scope(Edit, "")
+	origin := caller.originWithin(Edit, act.Reason)
 	reach, _ := caller.scope(Operate, "") // Whoever may edit may operate.
-	return control.Save{Origin: caller.origin(act.Reason), Jobs: docs, OnlyGroups: groups, Reach: reach}, err
+	return control.Save{Origin: origin, Jobs: docs, Reach: reach}, caller.RequireSomewhere(Edit)
 }
 
 // requireBothGroups checks the group that a job goes to and the one it leaves.
@@ -163,7 +163,7 @@ func (j Jobs) Rollback(ctx context.Context, caller Caller, id string, request ap
 			return api.Job{}, err
 		}
 	}
-	return j.Editor.Rollback(ctx, control.Rollback{Origin: caller.origin(request.Reason), Job: id, Version: request.Version, Reach: save.Reach})
+	return j.Editor.Rollback(ctx, control.Rollback{Origin: caller.originWithin(Edit, request.Reason), Job: id, Version: request.Version, Reach: save.Reach})
 }
 
 func (j Jobs) version(ctx context.Context, id string, number int64) (spec.Job, error) {
@@ -187,5 +187,5 @@ func (j Jobs) Delete(ctx context.Context, caller Caller, id, reason string) (err
 	if err := j.require(ctx, caller, Edit, id); err != nil {
 		return err
 	}
-	return j.Editor.Delete(ctx, control.JobChange{Origin: caller.origin(reason), Job: id})
+	return j.Editor.Delete(ctx, control.JobChange{Origin: caller.originWithin(Edit, reason), Job: id})
 }

@@ -85,7 +85,7 @@ func (e Executions) Cancel(ctx context.Context, caller Caller, id string, reques
 	if _, err := e.permitted(ctx, caller, Operate, id, act); err != nil {
 		return api.ExecutionDetail{}, err
 	}
-	return e.Operator.Cancel(ctx, control.ExecutionChange{Origin: caller.origin(request.Reason), Execution: id, Force: request.Force})
+	return e.Operator.Cancel(ctx, control.ExecutionChange{Origin: caller.originWithin(Operate, request.Reason), Execution: id, Force: request.Force})
 }
 
 // Retry has the items of a finished execution that did not succeed tried again.
@@ -100,5 +100,5 @@ func (e Executions) Retry(ctx context.Context, caller Caller, id, reason string)
 	if err := (Jobs{Reader: e.Jobs}).require(ctx, caller, Operate, found.Job); err != nil && !fault.Is(err, fault.NotFound) {
 		return api.ExecutionDetail{}, err
 	}
-	return e.Operator.Retry(ctx, control.ExecutionChange{Origin: caller.origin(reason), Execution: id})
+	return e.Operator.Retry(ctx, control.ExecutionChange{Origin: caller.originWithin(Operate, reason), Execution: id})
 }

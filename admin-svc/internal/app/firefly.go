@@ -128,12 +128,15 @@ func (f Firefly) update(ctx context.Context, holder KeyHolder, act *Act, fields 
 			return err
 		}
 	}
-	switch jobs, paused := f.Declarations.Jobs, stored.Status.Pause; {
+	change := func(reason string) control.JobChange {
+		return control.JobChange{Origin: holder.caller.originWithin(Operate, reason), Job: doc.ID, OnlyExecutor: stored.Executor}
+	}
+	switch jobs, paused := f.Declarations.Jobs.Operator, stored.Status.Pause; {
 	case pause && (paused == nil || !paused.Until.IsZero()):
-		_, err = jobs.Pause(ctx, holder.caller, doc.ID, api.PauseRequest{Reason: disabled})
+		_, err = jobs.Pause(ctx, change(disabled))
 	case !pause && fields["enabled"] != "" && paused != nil && paused.Reason == disabled && strings.HasPrefix(paused.Actor, holder.caller.kind+":"):
 		// Any other pause is an operator's, which a restart must not undo.
-		_, err = jobs.Resume(ctx, holder.caller, doc.ID, "@FireflyJob(enabled = true)")
+		_, err = jobs.Resume(ctx, change("@FireflyJob(enabled = true)"))
 	}
 	return err
 }

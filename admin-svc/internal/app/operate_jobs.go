@@ -35,7 +35,7 @@ func (j Jobs) Pause(ctx context.Context, caller Caller, id string, request api.P
 	if err := j.require(ctx, caller, Operate, id); err != nil {
 		return api.Job{}, err
 	}
-	return j.Operator.Pause(ctx, control.JobChange{Origin: caller.origin(request.Reason), Job: id, Until: request.Until})
+	return j.Operator.Pause(ctx, control.JobChange{Origin: caller.originWithin(Operate, request.Reason), Job: id, Until: request.Until})
 }
 
 // Resume ends a pause.
@@ -44,5 +44,5 @@ func (j Jobs) Resume(ctx context.Context, caller Caller, id, reason string) (_ a
 	if err := j.require(ctx, caller, Operate, id); err != nil {
 		return api.Job{}, err
 	}
-	return j.Operator.Resume(ctx, control.JobChange{Origin: caller.origin(reason), Job: id})
+	return j.Operator.Resume(ctx, control.JobChange{Origin: caller.originWithin(Operate, reason), Job: id})
 }

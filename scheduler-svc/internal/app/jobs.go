@@ -150,7 +150,7 @@ func (j Jobs) Versions(ctx context.Context, query control.JobPaging) (api.Page[a
 
 // Delete deletes a job. Its history stays.
 func (j Jobs) Delete(ctx context.Context, call control.JobChange) (struct{}, error) {
-	_, err := j.Requester.ask(ctx, call.Origin, shard.Request{Kind: shard.Delete, Job: call.Job})
+	_, err := j.Requester.ask(ctx, call.Origin, jobRequest(shard.Delete, call))
 	return struct{}{}, err
 }
 
@@ -168,8 +168,16 @@ func (j Jobs) Resume(ctx context.Context, call control.JobChange) (api.Job, erro
 }
 
 func (j Jobs) change(ctx context.Context, call control.JobChange, kind shard.RequestKind) (api.Job, error) {
-	if _, err := j.Requester.ask(ctx, call.Origin, shard.Request{Kind: kind, Job: call.Job, Until: call.Until.UTC().Truncate(time.Microsecond)}); err != nil {
+	if _, err := j.Requester.ask(ctx, call.Origin, jobRequest(kind, call)); err != nil {
 		return api.Job{}, err
 	}
 	return j.Get(ctx, call.Job)
+}
+
+func jobRequest(kind shard.RequestKind, call control.JobChange) shard.Request {
+	request := shard.Request{Kind: kind, Job: call.Job, OnlyExecutor: call.OnlyExecutor, Until: call.Until.UTC().Truncate(time.Microsecond)}
+	if call.Version != 0 {
+		request.Versions = map[string]int64{call.Job: call.Version}
+	}
+	return request
 }

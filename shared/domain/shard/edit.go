@@ -23,7 +23,7 @@ func (s *Shard) saveAll(request Request, now time.Time) ([]api.Outcome, error) {
 	}()
 	defs := make([]*job.Definition, len(request.Jobs))
 	for i, doc := range request.Jobs {
-		created, guard := now, job.Guard{Executor: request.OnlyExecutor, Groups: request.OnlyGroups, Version: request.Versions[doc.ID]}
+		created, guard := now, request.guard(doc.ID)
 		var stored spec.Job
 		var err error
 		j := s.job(doc.ID)

@@ -92,6 +92,9 @@ func (s *Shard) Apply(request Request, now time.Time) {
 }
 
 func (s *Shard) apply(request Request, outcome *Outcome, now time.Time) (err error) {
+	if err := s.checkGroups(request); err != nil {
+		return err
+	}
 	switch request.Kind {
 	case Save:
 		outcome.Saved, err = s.saveAll(request, now)
@@ -106,6 +109,9 @@ func (s *Shard) apply(request Request, outcome *Outcome, now time.Time) (err err
 	j := s.job(request.Job)
 	if j == nil || j.Deleted() {
 		return job.NotFound(request.Job)
+	}
+	if err := request.guard(j.ID).Allows(&j.Record); err != nil {
+		return err
 	}
 	switch pause := j.Pause; request.Kind {
 	case Delete:
