@@ -1,7 +1,6 @@
 package executor
 
 import (
-	"container/list"
 	"context"
 	"errors"
 	"fmt"
@@ -17,9 +16,7 @@ const maxErrorBytes = 8 << 10
 
 // attempt is one try of one item. The process's lock guards it.
 type attempt struct {
-	// place is where it stands in the queue, or nil, and weight is what it counts for there.
-	place     *list.Element
-	weight    int
+	entry     queueEntry
 	id        string
 	handler   Handler
 	execution *Execution
@@ -41,7 +38,9 @@ type attempt struct {
 	startedAt, endedAt time.Time
 	status, failure    string
 	permanent          bool
-	logChunks          int
+	// shutdown is whether it failed because a shutdown stopped it.
+	shutdown  bool
+	logChunks int
 
 	// toldAt is when it was last spoken of.
 	toldAt    time.Time
@@ -50,28 +49,17 @@ type attempt struct {
 
 func (a *attempt) ended() bool { return a.status != "" }
 
-// work runs a, and then whatever is queued.
+func (a *attempt) running() bool { return !a.startedAt.IsZero() && !a.ended() }
+
+// work runs a, and then each attempt that takes over its place.
 func (p *process) work(a *attempt) {
-	for ; a != nil; a = p.next() {
-		p.run(a)
+	for a != nil {
+		a = p.run(a)
 	}
 }
 
-// next takes the oldest attempt off the queue, or else ends the calling worker.
-func (p *process) next() *attempt {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	a := p.queue.oldest()
-	if a == nil {
-		p.workers--
-		return nil
-	}
-	p.queue.remove(a)
-	p.route(a).tellSoon(a)
-	return a
-}
-
-func (p *process) run(a *attempt) {
+// run returns the attempt that has taken over a's place, or nil.
+func (p *process) run(a *attempt) (next *attempt) {
 	ctx, cancel := context.WithCancelCause(p.base)
 	defer cancel(nil)
 	p.mu.Lock()
@@ -81,7 +69,7 @@ func (p *process) run(a *attempt) {
 	}
 	p.mu.Unlock()
 	if barred {
-		return
+		return nil // Whoever barred it has passed its place on.
 	}
 
 	if len(execution.secrets) > 0 {
@@ -96,7 +84,7 @@ func (p *process) run(a *attempt) {
 			p.cfg.Log.Error("a handler panicked", "job", execution.Job, "execution", execution.ID, "error", failure)
 		case !returned:
 			failure = "the handler called runtime.Goexit"
-			defer func() { go p.work(p.next()) }() // This worker is ending.
+			defer func() { go p.work(next) }() // This worker is ending.
 		}
 		if execution.masked != nil {
 			_ = execution.masked.Close() // The log takes everything.
@@ -104,6 +92,9 @@ func (p *process) run(a *attempt) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.end(a, failed, failure, permanent)
+		p.queue.quick.record(a.startedAt, a.endedAt)
+		next = p.placeNext()
+		p.dispatch(a.endedAt)
 	}()
 	// The error is read here because a faulty Error method can panic too.
 	if err := p.cfg.Wrap(ctx, execution, a.handler); err != nil {
@@ -113,11 +104,12 @@ func (p *process) run(a *attempt) {
 		failed = false
 	}
 	returned = true
+	return nil // The deferred function sets it.
 }
 
 func (p *process) end(a *attempt, failed bool, failure string, permanent bool) {
 	a.endedAt, a.execution, a.cancel, a.logChunks = time.Now(), nil, nil, p.logs.end(a)
-	p.load--
+	p.queue.remove(a)
 	// A result may be kept for long, and a slice would keep the whole of a huge error.
 	a.failure, a.permanent = strings.Clone(failure[:min(len(failure), maxErrorBytes)]), permanent
 	switch {
@@ -132,6 +124,7 @@ func (p *process) end(a *attempt, failed bool, failure string, permanent bool) {
 	default:
 		a.status = protocol.Failed
 	}
+	a.shutdown = a.status == protocol.Failed && !permanent && errors.Is(a.stopped, ErrShutdown)
 	p.route(a).tell(a)
 }
 
@@ -144,7 +137,6 @@ func (p *process) stop(a *attempt, cause error) {
 		a.cancel(cause)
 		return
 	}
-	p.queue.remove(a)
 	p.end(a, true, "it had not started", false)
 }
 
@@ -155,10 +147,14 @@ func (a *attempt) encode(out *protocol.Encoder, now time.Time) {
 	defer a.headway.encode(out)
 	if !a.ended() {
 		out.Begin(protocol.Ack).Text(protocol.KeyAttempt, a.id).Ago(protocol.KeyStartedAgo, a.startedAt, now)
+		if a.entry.onHold() {
+			out.Int(protocol.KeyHold, a.entry.holds).Flag(protocol.KeyReady, a.entry.startRequested())
+		}
 		return
 	}
 	out.Begin(protocol.Result).Text(protocol.KeyAttempt, a.id).Text(protocol.KeyStatus, a.status).
-		Ago(protocol.KeyStartedAgo, a.startedAt, now).Ago(protocol.KeyEndedAgo, a.endedAt, now).Flag(protocol.KeyPermanent, a.permanent)
+		Ago(protocol.KeyStartedAgo, a.startedAt, now).Ago(protocol.KeyEndedAgo, a.endedAt, now).
+		Flag(protocol.KeyPermanent, a.permanent).Flag(protocol.KeyShutdown, a.shutdown)
 	if a.failure != "" {
 		out.Text(protocol.KeyError, a.failure)
 	}

@@ -140,6 +140,7 @@ func TestConcurrencyIsBoundedAndWorkBeyondTheQueueIsRefused(t *testing.T) {
 
 	for _, id := range []string{"c", "d"} {
 		work.letOneThrough()
+		l.start(id)
 		work.wantNext(t, id)
 	}
 	work.letOneThrough()

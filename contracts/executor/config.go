@@ -33,12 +33,14 @@ type Config struct {
 
 	// Concurrency is how many handlers run at once. The default is 64.
 	Concurrency int
-	// Queue is how many attempts may wait for their turn. More are refused, and go
-	// to another instance, as they do once those that wait have 64 MiB of parameters,
-	// scripts and checkpoints. The default is 100,000, which takes a burst whole, and a negative number means none.
+	// Queue is how many attempts may wait for their turn, those on hold included. More are
+	// refused, and go to another instance, as they do once those that wait have 64 MiB of
+	// parameters, scripts and checkpoints. The default is 100,000, which takes a burst whole,
+	// and a negative number means none. An attempt that has waited for 200 ms is put on hold:
+	// Hotaru can then move it to a free instance, and it survives this one.
 	Queue int
 	// DrainTimeout is how long handlers get to finish once Run's context has
-	// ended, before theirs end too. The default is 25 s.
+	// ended, before theirs end too. The default is 25 s. Run returns at most 3 s later.
 	DrainTimeout time.Duration
 
 	// UpdateJobs makes the declared jobs replace those that Hotaru has. Without it

@@ -26,7 +26,8 @@ const (
 )
 
 var capabilities = strings.Join([]string{
-	protocol.CanAck, protocol.CanReport, protocol.CanCancel, protocol.CanRefuse, protocol.CanAccount, protocol.CanDrain, protocol.CanDeclare, protocol.CanLog,
+	protocol.CanAck, protocol.CanReport, protocol.CanCancel, protocol.CanRefuse,
+	protocol.CanAccount, protocol.CanHold, protocol.CanDrain, protocol.CanDeclare, protocol.CanLog,
 }, ",")
 
 // rejection is a gateway's refusal to register the process.
@@ -120,6 +121,7 @@ func (p *process) register(s *session) error {
 		Text(protocol.KeyProcess, p.id).Text(protocol.KeySession, rand.Text()).
 		Text(protocol.KeyVersion, protocol.Version).Text(protocol.KeyCapabilities, capabilities).
 		Text(protocol.KeyIntegrationKey, p.cfg.Key).Flag(protocol.KeyDraining, draining).
+		Int(protocol.KeyConcurrency, int64(p.cfg.Concurrency)).
 		Text(protocol.KeyHandlers, strings.Join(slices.Sorted(maps.Keys(p.handlers)), ","))
 	for name, value := range p.cfg.Labels {
 		s.out.Text(protocol.LabelPrefix+name, value)
@@ -139,5 +141,6 @@ func (p *process) register(s *session) error {
 	case answer.Type != protocol.Registered || !slices.Contains(answer.List(protocol.KeyCapabilities), protocol.CanAccount):
 		return &rejection{code: protocol.MissingCapabilities, reason: "it is not Hotaru's"}
 	}
+	s.canHold = slices.Contains(answer.List(protocol.KeyCapabilities), protocol.CanHold)
 	return nil
 }

@@ -6,8 +6,9 @@ import (
 	"github.com/hotaru/hotaru/contracts/protocol"
 )
 
-// lastGrace is how long stopped handlers get to return, and their results to be committed.
-const lastGrace = 4 * time.Second
+// lastGrace is how long stopped handlers get to return, and their results to be committed. With
+// goodbyeTimeout it is under 3 s, so that the default drain ends well within Kubernetes' 30 s.
+const lastGrace = 2250 * time.Millisecond
 
 // drain returns when nothing is left that Hotaru would have to give up for lost,
 // or when the time for that has run out.
@@ -22,6 +23,7 @@ func (p *process) drain() {
 			p.unqueue(p.route(a), a, "it is shutting down")
 		}
 	}
+	p.dispatch(time.Now())
 	p.mu.Unlock()
 	if p.awaitDrained(p.cfg.DrainTimeout) {
 		return

@@ -63,7 +63,7 @@ func TestHandlersAreStoppedAfterTheDrainTimeout(t *testing.T) {
 	run.stop()
 	l.expect(protocol.Drain)
 	l.send(protocol.Drained)
-	wantFields(t, l.result("a", protocol.Failed), protocol.KeyError, executor.ErrShutdown.Error())
+	wantFields(t, l.result("a", protocol.Failed), protocol.KeyError, executor.ErrShutdown.Error(), protocol.KeyShutdown, "true")
 	l.command(protocol.Release, "a")
 	l.expect(protocol.Unregister)
 	l.hangUp()

@@ -46,6 +46,15 @@ type Execution struct {
 	attempt *attempt
 }
 
+// size is about how much memory its texts take.
+func (e *Execution) size() int {
+	size := len(e.Script.Source) + len(e.Checkpoint) + len(e.ItemParam)
+	for name, value := range e.Params {
+		size += len(name) + len(value)
+	}
+	return size
+}
+
 // Script is code that is stored with a job. The library never runs it.
 type Script struct {
 	Language, Source string

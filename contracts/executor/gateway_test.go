@@ -4,6 +4,8 @@ import (
 	"context"
 	"log/slog"
 	"net"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -17,7 +19,7 @@ const patience = 20 * time.Second
 
 const testKey = "the-key"
 
-func await[T any](t *testing.T, what string, from <-chan T) T {
+func await[T any](t testing.TB, what string, from <-chan T) T {
 	t.Helper()
 	select {
 	case value := <-from:
@@ -30,11 +32,11 @@ func await[T any](t *testing.T, what string, from <-chan T) T {
 
 // gateway is a port on loopback. The test speaks for it, a frame at a time.
 type gateway struct {
-	t        *testing.T
+	t        testing.TB
 	listener *net.TCPListener
 }
 
-func newGateway(t *testing.T) *gateway {
+func newGateway(t testing.TB) *gateway {
 	t.Helper()
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
@@ -60,11 +62,12 @@ func (g *gateway) accept() *link {
 	return l
 }
 
-// admit returns the next session, without reading from it.
-func (g *gateway) admit() *link {
+// admit returns the next session, without reading from it. It agrees to every capability but those given.
+func (g *gateway) admit(without ...string) *link {
 	g.t.Helper()
 	l := g.accept()
-	l.send(protocol.Registered, protocol.KeyVersion, protocol.Version, protocol.KeyCapabilities, l.registration.Get(protocol.KeyCapabilities))
+	agreed := slices.DeleteFunc(l.registration.List(protocol.KeyCapabilities), func(name string) bool { return slices.Contains(without, name) })
+	l.send(protocol.Registered, protocol.KeyVersion, protocol.Version, protocol.KeyCapabilities, strings.Join(agreed, ","))
 	return l
 }
 
@@ -77,7 +80,7 @@ func (g *gateway) reject(code, reason string) {
 
 // link is the gateway's end of one connection.
 type link struct {
-	t            *testing.T
+	t            testing.TB
 	conn         net.Conn
 	in           *protocol.Reader
 	registration *protocol.Frame
@@ -110,6 +113,13 @@ func (l *link) trigger(id string, fields ...string) {
 func (l *link) command(frame protocol.Type, id string) {
 	l.t.Helper()
 	l.send(frame, protocol.KeyAttempt, id)
+}
+
+// start answers the request for an attempt's start.
+func (l *link) start(id string) {
+	l.t.Helper()
+	request := l.until("the request for "+id, func(f *protocol.Frame) bool { return f.Get(protocol.KeyAttempt) == id && f.Is(protocol.KeyReady) })
+	l.send(protocol.Start, protocol.KeyAttempt, id, protocol.KeyHold, request.Get(protocol.KeyHold))
 }
 
 // until returns the first frame that matches. It answers heartbeats on the way.
@@ -179,7 +189,7 @@ func (l *link) farewell() {
 	l.hangUp()
 }
 
-func wantFields(t *testing.T, frame *protocol.Frame, fields ...string) {
+func wantFields(t testing.TB, frame *protocol.Frame, fields ...string) {
 	t.Helper()
 	for i := 0; i < len(fields); i += 2 {
 		if got := frame.Get(fields[i]); got != fields[i+1] {
@@ -203,7 +213,7 @@ type running struct {
 }
 
 // start runs e until the test ends. A test releases every result, or else waits out the drain.
-func start(t *testing.T, e *executor.Executor) running {
+func start(t testing.TB, e *executor.Executor) running {
 	ctx, stop := context.WithCancel(t.Context())
 	r := running{stop: stop, ended: make(chan error, 1)}
 	var run sync.WaitGroup
@@ -213,7 +223,7 @@ func start(t *testing.T, e *executor.Executor) running {
 }
 
 // serve runs an executor that offers handler as "work".
-func serve(t *testing.T, cfg executor.Config, handler executor.Handler) running {
+func serve(t testing.TB, cfg executor.Config, handler executor.Handler) running {
 	e := executor.New(cfg)
 	e.Handle("work", handler)
 	return start(t, e)
@@ -258,7 +268,7 @@ func (g *gate) count(change int) int {
 func (g *gate) letOneThrough() { g.through <- struct{}{} }
 
 // wantNext fails unless id is the next to start.
-func (g *gate) wantNext(t *testing.T, id string) {
+func (g *gate) wantNext(t testing.TB, id string) {
 	t.Helper()
 	if got := await(t, "the start of "+id, g.started); got != id {
 		t.Fatalf("%s started, want %s", got, id)

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// maxAttempts bounds the attempts that are held, results that wait for Hotaru included.
+	// maxAttempts bounds the attempts that are kept, results that wait for Hotaru included.
 	maxAttempts = 1_000_000
 	// Forgetting goes by ticks and not by the clock, so that a process that was
 	// frozen still knows an old trigger that it finds in its socket.
@@ -22,8 +22,8 @@ const (
 	// A result that is not released is sent again, twice as late each time.
 	firstResend = 5 * time.Second
 	maxResend   = time.Minute
-	// maxResends bounds the results that one tick sends again before maxResend. More than
-	// that are waiting only if Hotaru is behind, and copies would put it further behind.
+	// maxResends bounds the results, and the requests, that one tick sends again before maxResend.
+	// More than that are waiting only if Hotaru is behind, and copies would put it further behind.
 	maxResends = 100
 )
 
@@ -49,16 +49,17 @@ type process struct {
 	// refusedBy has the gateways that refuse the key. It is nil once one has accepted it.
 	refusedBy map[string]bool
 	attempts  map[string]*attempt
-	// past has two generations of the attempts that are no longer held.
-	past    [2]map[string]fate
-	queue   queue
-	workers int
-	// load counts the attempts that run or are queued.
-	load     int
-	draining bool
+	// past has two generations of the attempts that are no longer kept.
+	past  [2]map[string]fate
+	queue queue
+	// queueTimerAt is when queueTimer fires, or zero if it is not set.
+	queueTimer   *time.Timer
+	queueTimerAt time.Time
+	loadTimerSet bool
+	draining     bool
 }
 
-// fate is what became of an attempt that is no longer held.
+// fate is what became of an attempt that is no longer kept.
 type fate uint8
 
 const (
@@ -72,6 +73,7 @@ func newProcess(ctx context.Context, cfg Config, handlers map[string]Handler, jo
 		cfg: cfg, id: strings.ToLower(rand.Text()[:16]), handlers: handlers, base: context.WithoutCancel(ctx), declaration: jobs,
 		fatal: make(chan error, 1), progress: make(chan struct{}, 1), logs: logShipper{wake: make(chan struct{}, 1)}, began: time.Now(),
 		sessions: map[*session]struct{}{}, refusedBy: map[string]bool{}, attempts: map[string]*attempt{}, past: [2]map[string]fate{{}, {}},
+		queue: queue{concurrency: cfg.Concurrency, limit: cfg.Queue},
 	}
 }
 
@@ -95,31 +97,41 @@ func (p *process) obey(s *session, frame *protocol.Frame) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	a := p.attempts[id]
-	switch {
-	case frame.Type == protocol.Release:
+	if frame.Type == protocol.Release {
 		if a != nil && a.ended() {
 			p.forget(a.id, ran)
 		}
-	case a != nil && frame.Is(protocol.KeyWithdraw) && a.startedAt.IsZero() && !a.ended():
+		return
+	}
+	now := time.Now()
+	switch {
+	case a == nil:
+		p.obeyUnknown(s, frame, strings.Clone(id), now)
+	case frame.Is(protocol.KeyWithdraw) && a.startedAt.IsZero() && !a.ended():
 		p.unqueue(s, a, "it had no room to start it")
-	case a != nil:
+	case frame.Type == protocol.Start:
+		a.session = s
+		released := p.queue.release(a, frame.Int(protocol.KeyHold), now)
+		if !released {
+			s.tell(a)
+		}
+	default:
 		a.session = s
 		if frame.Type == protocol.Cancel {
 			p.stop(a, fmt.Errorf("%w: %s", ErrStopped, frame.Get(protocol.KeyReason)))
 		}
 		s.tell(a)
-	default:
-		p.obeyUnheld(s, frame, strings.Clone(id))
 	}
+	p.dispatch(now)
 }
 
-func (p *process) obeyUnheld(s *session, frame *protocol.Frame, id string) {
+func (p *process) obeyUnknown(s *session, frame *protocol.Frame, id string, now time.Time) {
 	end, known := p.past[0][id]
 	if !known {
 		end, known = p.past[1][id]
 	}
 	if !known && frame.Type == protocol.Trigger {
-		p.accept(s, frame, id)
+		p.accept(s, frame, id, now)
 		return
 	}
 	if end == refused {
@@ -136,7 +148,7 @@ func (p *process) obeyUnheld(s *session, frame *protocol.Frame, id string) {
 	raise(s.wake)
 }
 
-func (p *process) accept(s *session, trigger *protocol.Frame, id string) {
+func (p *process) accept(s *session, trigger *protocol.Frame, id string, now time.Time) {
 	handler := p.handlers[trigger.Get(protocol.KeyHandler)]
 	execution, err := executionOf(trigger)
 	switch {
@@ -146,7 +158,7 @@ func (p *process) accept(s *session, trigger *protocol.Frame, id string) {
 		p.refuse(s, id, "it has no such handler")
 	case p.draining:
 		p.refuse(s, id, "it is shutting down")
-	case p.load >= p.cfg.Concurrency && (p.load-p.cfg.Concurrency >= p.cfg.Queue || p.queue.full() || trigger.Is(protocol.KeyAtOnce)), len(p.attempts) >= maxAttempts:
+	case !p.queue.admits(trigger.Is(protocol.KeyAtOnce)), len(p.attempts) >= maxAttempts:
 		p.refuse(s, id, protocol.Overloaded)
 	default:
 		a := &attempt{
@@ -154,13 +166,12 @@ func (p *process) accept(s *session, trigger *protocol.Frame, id string) {
 			failover: trigger.Is(protocol.KeyFailover), pinned: trigger.Is(protocol.KeyPinned), resumable: execution.Checkpoint != "",
 		}
 		p.attempts[id], execution.attempt = a, a
-		p.load++
-		s.tellSoon(a)
-		if p.workers < p.cfg.Concurrency {
-			p.workers++
-			go p.work(a)
-		} else {
-			p.queue.add(a)
+		p.queue.add(a, s.canHold, now)
+		// An attempt that can go on hold is first reported when it does so, or begins.
+		if a.entry.onHold() {
+			s.tell(a)
+		} else if !s.canHold && !p.queue.hasSparePlace() {
+			s.tellSoon(a)
 		}
 	}
 }
@@ -178,7 +189,6 @@ func (p *process) refuse(s *session, id, reason string) {
 // unqueue refuses an attempt that was accepted and has not started.
 func (p *process) unqueue(s *session, a *attempt, reason string) {
 	p.queue.remove(a)
-	p.load--
 	p.refuse(s, a.id, reason)
 }
 
@@ -215,8 +225,8 @@ func (p *process) keepHouse(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		now := time.Now()
 		p.mu.Lock()
+		now := time.Now()
 		if ticks%ticksPerGeneration == 0 {
 			p.past = [2]map[string]fate{{}, p.past[0]}
 		}
@@ -239,11 +249,11 @@ func (p *process) keepHouse(ctx context.Context) {
 				p.route(a).tell(a)
 			}
 		}
-		for s := range p.sessions {
-			if s.toldLoad != p.load {
-				raise(s.wake)
-			}
+		for _, a := range p.queue.repeatRequests(now) {
+			a.session = nil
+			p.route(a).tell(a)
 		}
+		p.dispatch(now)
 		p.mu.Unlock()
 	}
 }

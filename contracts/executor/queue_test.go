@@ -9,12 +9,13 @@ import (
 )
 
 // busy returns an executor's session, with its one place taken by the attempt "running".
+// Its gateway knows of no holds, so what is queued starts unasked, however long it has waited.
 func busy(t *testing.T) (*link, *gate) {
 	g, work := newGateway(t), newGate()
 	cfg := config(g)
 	cfg.Concurrency = 1
 	serve(t, cfg, work.handle)
-	l := g.admit()
+	l := g.admit(protocol.CanHold)
 	l.trigger("running", protocol.KeyAtOnce, "true")
 	work.wantNext(t, "running")
 	return l, work

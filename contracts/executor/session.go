@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"time"
@@ -13,7 +14,7 @@ const (
 	// ackDelay lets the result of a quick handler stand for its acknowledgement too.
 	ackDelay = 25 * time.Millisecond
 	// goodbyeTimeout is how long the gateway gets to read the last frames and hang up.
-	goodbyeTimeout = 2 * time.Second
+	goodbyeTimeout = 500 * time.Millisecond
 	// maxUnsent bounds the answers to a gateway that sends and does not read.
 	maxUnsent  = 32 << 20
 	keptBuffer = 256 << 10
@@ -24,6 +25,8 @@ type session struct {
 	conn net.Conn
 	in   *protocol.Reader
 	wake chan struct{}
+	// canHold is whether the gateway has agreed to protocol.CanHold.
+	canHold bool
 	// logged has the answer to a frame of logs, and ended is closed when none can come.
 	logged chan bool
 	ended  chan struct{}
@@ -42,6 +45,15 @@ func newSession(conn net.Conn) *session {
 	s := &session{conn: conn, wake: make(chan struct{}, 1), logged: make(chan bool, 1), ended: make(chan struct{})}
 	s.in = protocol.NewReader(impatient{conn})
 	return s
+}
+
+// abort ends every read and write at once. Closing a TLS connection would first try to write to it.
+func (s *session) abort() {
+	conn := s.conn
+	if secured, ok := conn.(*tls.Conn); ok {
+		conn = secured.NetConn()
+	}
+	_ = conn.Close()
 }
 
 // impatient fails a read after the silence that means the gateway is gone.
@@ -74,13 +86,25 @@ func (s *session) tellSoon(a *attempt) {
 
 // serve uses a session until it breaks or ctx ends.
 func (p *process) serve(ctx context.Context, s *session) error {
+	// This bounds the goodbye, even if a write is stuck.
+	cancelAbort := context.AfterFunc(ctx, func() { time.AfterFunc(goodbyeTimeout, s.abort) })
+	defer cancelAbort()
+
 	p.mu.Lock()
 	p.sessions[s], p.refusedBy = struct{}{}, nil
 	if p.draining {
 		s.askToDrain()
 	}
 	p.declare(s)
+	for _, a := range p.attempts {
+		// Its own session may be dead and not yet closed, while Hotaru waits to hear that it still runs.
+		if a.running() {
+			a.session = s
+			s.tell(a)
+		}
+	}
 	p.retell()
+	p.dispatch(time.Now())
 	p.mu.Unlock()
 
 	writeEnded := make(chan error, 1)
@@ -100,7 +124,7 @@ func (p *process) serve(ctx context.Context, s *session) error {
 	return err
 }
 
-// retell sends on an open session what may have been lost with a closed one.
+// retell sends what may have been lost with a closed session, on any open one.
 func (p *process) retell() {
 	for _, a := range p.attempts {
 		if _, open := p.sessions[a.session]; !open {
@@ -121,8 +145,14 @@ func (p *process) read(s *session) error {
 			return err
 		}
 		switch frame.Type {
-		case protocol.Trigger, protocol.Query, protocol.Cancel, protocol.Release:
+		case protocol.Trigger, protocol.Query, protocol.Cancel, protocol.Release, protocol.Start:
 			p.obey(s, frame)
+		case protocol.Ping:
+			// It goes straight into the buffer, ahead of the reports that are still to be encoded.
+			p.mu.Lock()
+			s.out.Begin(protocol.Pong).End()
+			p.mu.Unlock()
+			raise(s.wake)
 		case protocol.Checkpointed:
 			p.checkpointed(frame)
 		case protocol.Logged:
@@ -150,7 +180,6 @@ func (p *process) write(ctx context.Context, s *session) error {
 	var frames []byte
 	for {
 		var last protocol.Type
-		timeout := protocol.SilenceLimit
 		select {
 		case <-s.ended:
 			return nil
@@ -158,7 +187,7 @@ func (p *process) write(ctx context.Context, s *session) error {
 		case <-heartbeat.C:
 			last = protocol.Heartbeat
 		case <-ctx.Done():
-			last, timeout = protocol.Unregister, goodbyeTimeout
+			last = protocol.Unregister
 		}
 		if frames = p.gather(s, last, frames); len(frames) > maxUnsent {
 			return errors.New("the gateway does not read")
@@ -166,16 +195,13 @@ func (p *process) write(ctx context.Context, s *session) error {
 		if len(frames) == 0 {
 			continue
 		}
-		_ = s.conn.SetWriteDeadline(time.Now().Add(timeout)) // If it is closed, Write says so.
+		_ = s.conn.SetWriteDeadline(time.Now().Add(protocol.SilenceLimit)) // If it is closed, Write says so.
 		if _, err := s.conn.Write(frames); err != nil {
 			return err
 		}
 		if last == protocol.Unregister {
 			// Closing first could reset the connection, and with it what was just sent.
-			select {
-			case <-s.ended:
-			case <-time.After(goodbyeTimeout):
-			}
+			<-s.ended
 			return nil
 		}
 	}
@@ -208,9 +234,9 @@ func (p *process) gather(s *session, last protocol.Type, spare []byte) []byte {
 	if last == protocol.Heartbeat {
 		p.declare(s)
 	}
-	if last == protocol.Heartbeat || s.toldLoad != p.load {
-		s.toldLoad = p.load
-		s.out.Begin(protocol.Heartbeat).Int(protocol.KeyLoad, int64(p.load)).End()
+	if last == protocol.Heartbeat || s.toldLoad != p.queue.load() {
+		s.toldLoad = p.queue.load()
+		s.out.Begin(protocol.Heartbeat).Int(protocol.KeyLoad, int64(s.toldLoad)).End()
 	}
 	if last == protocol.Unregister {
 		s.out.Begin(last).End()

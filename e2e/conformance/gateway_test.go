@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -208,7 +209,7 @@ func (l *link) send(kind protocol.Type, fields ...string) {
 func (l *link) admit() *link {
 	l.t.Helper()
 	l.send(protocol.Registered, protocol.KeyVersion, protocol.Version, protocol.KeyGateway, "gateway-1",
-		protocol.KeyCapabilities, l.registration.Get(protocol.KeyCapabilities))
+		protocol.KeyCapabilities, strings.Replace(l.registration.Get(protocol.KeyCapabilities), protocol.CanHold+",", "", 1))
 	l.beating.Store(true)
 	return l
 }

@@ -27,7 +27,7 @@ var sessions = duties{
 			protocol.KeyVersion, protocol.Version, "label.region", "华东", protocol.KeyDraining, "")
 		wantList(t, l.registration, protocol.KeyHandlers, "idle", "steered")
 		wantList(t, l.registration, protocol.KeyCapabilities, protocol.CanAck, protocol.CanReport, protocol.CanCancel, protocol.CanRefuse,
-			protocol.CanAccount, protocol.CanDrain, protocol.CanDeclare, protocol.CanLog)
+			protocol.CanAccount, protocol.CanHold, protocol.CanDrain, protocol.CanDeclare, protocol.CanLog)
 	},
 
 	"the process id outlasts a session and is new at each start": func(t *testing.T, p *program) {

@@ -18,7 +18,8 @@ const (
 	// outputGrace is how long output may go on after the command has exited, as that of a tee does.
 	outputGrace = time.Second
 	// hurriedGrace replaces the stop grace when the agent must exit, or the item runs elsewhere.
-	hurriedGrace = 2 * time.Second
+	// It leaves time to report the result before the library ends its drain.
+	hurriedGrace = 1500 * time.Millisecond
 	// cutOffGrace ends a command before its item can be given to another instance.
 	cutOffGrace = 500 * time.Millisecond
 )
