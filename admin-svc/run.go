@@ -78,6 +78,7 @@ func Run(ctx context.Context, cfg Config) error {
 }
 
 func serve(ctx context.Context, cfg Config) error {
+	cfg.Database.Log = cfg.Log
 	store, err := sqlstore.Open(ctx, cfg.Database)
 	if err != nil {
 		return err

@@ -67,6 +67,7 @@ func Run(ctx context.Context, cfg Config) error {
 	if cfg.Shards < 0 || cfg.Shards > ident.MaxShards {
 		return fmt.Errorf("shards: %d is not between 1 and %d", cfg.Shards, ident.MaxShards)
 	}
+	cfg.Database.Log = cfg.Log
 	store, err := sqlstore.Open(ctx, cfg.Database, cmp.Or(cfg.Shards, defaultShards))
 	if err != nil {
 		return unlessStopped(ctx, err)

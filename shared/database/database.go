@@ -3,6 +3,9 @@
 //
 // Queries number their parameters ($1, $2) on both, so a store writes a query
 // once wherever the two dialects agree.
+//
+// On PostgreSQL every connection goes to the primary. When another server takes
+// its place, the connections to the former one are broken, even if it hangs.
 package database
 
 import (
@@ -11,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"regexp"
 	"time"
 
@@ -26,6 +30,8 @@ type Config struct {
 	DataDir string
 	// Clock, if set, stands in for the host's under SQLite, as it must in a simulation.
 	Clock func() time.Time
+	// Log is told of a failover. Nil means the default logger.
+	Log *slog.Logger
 }
 
 // Postgres returns the Config for a service that cannot run on SQLite.
@@ -52,6 +58,8 @@ type DB struct {
 	writeTurn  chan struct{}
 	// reserved is set on a handle that Reserve has made.
 	reserved bool
+	// monitor is set only in the DB that Open returned for PostgreSQL.
+	monitor *failoverMonitor
 }
 
 // schemaName admits what is safe as both an identifier and a file name.
@@ -70,7 +78,7 @@ func Open(ctx context.Context, cfg Config, schema string, migrations fs.FS) (db 
 	case !schemaName.MatchString(schema):
 		err = errors.New("a schema's name is lower-case letters, digits and underscores")
 	case cfg.URL != "":
-		db, err = openPostgres(ctx, cfg.URL, schema, migrations)
+		db, err = openPostgres(ctx, cfg, schema, migrations)
 	case cfg.DataDir != "":
 		db, err = openSQLite(ctx, cfg, schema, migrations)
 	default:
@@ -92,6 +100,9 @@ func (db *DB) Close() error {
 	err := errors.Join(db.Read.Close(), db.Write.Close())
 	if db.Pool != nil {
 		db.Pool.Close()
+	}
+	if db.monitor != nil {
+		db.monitor.close()
 	}
 	return err
 }

@@ -1,24 +1,20 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"hash/fnv"
 	"io/fs"
+	"log/slog"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 )
-
-// ErrReadOnly is returned by Open, and by a later attempt to connect, when the
-// URL leads to no server that accepts writes.
-var ErrReadOnly = errors.New("the server is read-only (a replica, or default_transaction_read_only is on); connect to the primary")
 
 const (
 	lockPollInterval = 25 * time.Millisecond
@@ -26,44 +22,42 @@ const (
 	lockTimeout = 5 * time.Minute
 )
 
-func openPostgres(ctx context.Context, url, schema string, migrations fs.FS) (*DB, error) {
-	cfg, err := poolConfig(url)
+func openPostgres(ctx context.Context, given Config, schema string, migrations fs.FS) (*DB, error) {
+	cfg, err := poolConfig(given.URL)
 	if err != nil {
 		return nil, err
 	}
 	cfg.ConnConfig.RuntimeParams["search_path"] = pgx.Identifier{schema}.Sanitize()
-	// Checked on every connection, so that a URL with several hosts finds the
-	// primary, at start and after a failover.
-	cfg.ConnConfig.ValidateConnect = refuseReadOnly
+	monitor, err := startFailoverMonitor(ctx, cfg.ConnConfig.Config.Copy(), cmp.Or(given.Log, slog.Default()))
+	if err != nil {
+		return nil, err
+	}
+	// Any pool that is made from a copy of this configuration follows the primary too.
+	cfg.BeforeConnect = monitor.router.beforeConnect
 
-	if err := migratePostgres(ctx, cfg.ConnConfig, schema, migrations); err != nil {
+	if err := migratePostgres(ctx, cfg, schema, migrations); err != nil {
+		monitor.close()
 		return nil, err
 	}
 	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), cfg)
 	if err != nil {
+		monitor.close()
 		return nil, fmt.Errorf("create connection pool: %w", err)
 	}
 	handle := stdlib.OpenDBFromPool(pool)
-	return &DB{Read: handle, Write: handle, Pool: pool}, nil
-}
-
-func refuseReadOnly(ctx context.Context, conn *pgconn.PgConn) error {
-	result := conn.ExecParams(ctx, `SHOW transaction_read_only`, nil, nil, nil, nil).Read()
-	if result.Err != nil {
-		return result.Err
-	}
-	if string(result.Rows[0][0]) == "on" {
-		return ErrReadOnly
-	}
-	return nil
+	return &DB{Read: handle, Write: handle, Pool: pool, monitor: monitor}, nil
 }
 
 // migratePostgres does all its work on one connection, which holds the schema's
 // lock for as long as it lives: no statement can run without the lock, and a
 // crash releases it. goose's own locker would leave out the creation of the
 // schema and of the version table, and the version check.
-func migratePostgres(ctx context.Context, cfg *pgx.ConnConfig, schema string, migrations fs.FS) error {
-	db := stdlib.OpenDB(*cfg, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+func migratePostgres(ctx context.Context, cfg *pgxpool.Config, schema string, migrations fs.FS) error {
+	connConfig := cfg.ConnConfig.Copy()
+	if err := cfg.BeforeConnect(ctx, connConfig); err != nil {
+		return err
+	}
+	db := stdlib.OpenDB(*connConfig, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		if err := lockSchema(ctx, conn, schema); err != nil {
 			_ = conn.Close(ctx)
 			return fmt.Errorf("wait for another node to finish migrating: %w", err)

@@ -16,6 +16,7 @@ import (
 func (db *DB) Reserve(connections int) (*DB, error) {
 	reserved := *db
 	reserved.reserved = true
+	reserved.monitor = nil
 	if db.Pool == nil {
 		read, err := sqliteHandle(db.sqlitePath, readerOptions, connections)
 		if err != nil {

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -124,21 +123,7 @@ func (p *postgres) Hint(ctx context.Context, hint app.Hint) error {
 
 // FollowHints implements app.Hints.
 func (p *postgres) FollowHints(ctx context.Context, notice func(app.Hint)) error {
-	conn, err := pgx.ConnectConfig(ctx, p.db.Pool.Config().ConnConfig)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = conn.Close(ctx) }()
-	if _, err := conn.Exec(ctx, "LISTEN "+hintChannel); err != nil {
-		return err
-	}
 	// Whatever was sent while nobody listened is gone.
-	notice(app.RequestsHint)
-	for {
-		notification, err := conn.WaitForNotification(ctx)
-		if err != nil {
-			return err
-		}
-		notice(app.Hint(notification.Payload))
-	}
+	listening := func() { notice(app.RequestsHint) }
+	return p.db.Listen(ctx, hintChannel, listening, func(payload string) { notice(app.Hint(payload)) })
 }
