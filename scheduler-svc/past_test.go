@@ -45,7 +45,7 @@ func onEachStore(t *testing.T, test func(t *testing.T, p *past)) {
 		p.now, p.shard = p.begin, shard.Load(must(shard.Snapshot{Lease: lease}, err), rand.New(rand.NewPCG(1, 2)).Uint64, p.begin)
 		rulings := app.NewRulings(store, log)
 		p.ledger = app.Ledger{Records: store, Jobs: store, Rulings: rulings, Requester: app.Requester{Clock: clock}, Retention: 30 * 24 * time.Hour}
-		node := app.NewNode(app.NodeConfig{ID: "node", Shards: 1, Lanes: 1}, store, nil, clock, rulings, log)
+		node := app.NewNode(app.NodeConfig{ID: "node", Shards: 1, Lanes: 1}, app.Stores{API: store}, nil, clock, rulings, log)
 		p.watch = &app.Watch{Symptoms: store, Ledger: p.ledger, Node: node}
 		test(t, p)
 	})

@@ -76,7 +76,11 @@ func Run(ctx context.Context, cfg Config) error {
 	if cfg.Shards != 0 && cfg.Shards != store.Shards {
 		cfg.Log.Warn("the number of shards was fixed at the first start", "shards", store.Shards, "ignored", cfg.Shards)
 	}
-	clock, err := app.NewClock(ctx, store, cfg.Log)
+	stores, err := reserveConnections(store)
+	if err != nil {
+		return err
+	}
+	clock, err := app.NewClock(ctx, stores.Leases, cfg.Log)
 	if err != nil {
 		return unlessStopped(ctx, err)
 	}
@@ -98,9 +102,9 @@ func Run(ctx context.Context, cfg Config) error {
 	node = app.NewNode(app.NodeConfig{
 		ID: id, Shards: store.Shards, Lanes: store.Lanes, AllOrNone: cfg.AllOrNone,
 		Retention: cfg.Retention, Meter: meter, OnDuty: cfg.OnDuty, Events: cfg.Events, Uses: uses,
-	}, store, cfg.Bus, clock, rulings, cfg.Log.With("node", id))
+	}, stores, cfg.Bus, clock, rulings, cfg.Log.With("node", id))
 	close(made)
-	requester := app.Requester{Desk: store, Hints: store, Clock: clock, Shards: store.Shards, Setback: &node.Setback}
+	requester := app.Requester{Desk: store, Outcomes: node.Outcomes, Notify: node.NotifyOwner, Clock: clock, Shards: store.Shards, Setback: &node.Setback}
 	ledger := app.Ledger{Records: store, Jobs: store, Requester: requester, Rulings: rulings, Retention: cfg.Retention}
 	server := rpc.NewServer(cfg.Secret, cfg.Log)
 	calls.Register(server, calls.UseCases{
@@ -120,12 +124,33 @@ func Run(ctx context.Context, cfg Config) error {
 	cfg.Health.Started("scheduler")
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return httpserve.Run(ctx, cfg.Calls, server, cfg.Log) })
+	// Calls that are under way when ctx ends still wait for their outcomes.
+	answering, stopAnswering := context.WithCancel(context.WithoutCancel(ctx))
+	group.Go(func() error {
+		defer stopAnswering()
+		return httpserve.Run(ctx, cfg.Calls, server, cfg.Log)
+	})
+	group.Go(func() error {
+		node.Outcomes.Run(answering)
+		return nil
+	})
 	group.Go(func() error {
 		node.Run(ctx)
 		return nil
 	})
 	return group.Wait()
+}
+
+func reserveConnections(store *sqlstore.Store) (app.Stores, error) {
+	firing, err := store.Reserve(app.FiringConnections)
+	if err != nil {
+		return app.Stores{}, fmt.Errorf("reserve connections for firing: %w", err)
+	}
+	leases, err := store.Reserve(app.LeaseConnections)
+	if err != nil {
+		return app.Stores{}, fmt.Errorf("reserve connections for leases: %w", err)
+	}
+	return app.Stores{API: store, Firing: firing, Leases: leases}, nil
 }
 
 func integrationsOf(cfg Config) app.Integrations {

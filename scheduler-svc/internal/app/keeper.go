@@ -41,7 +41,7 @@ func (n *Node) beat(ctx context.Context) error {
 	}
 	self, reckoned := n.self, n.clock.current.Load()
 	self.ClockOffset, self.ClockJump = reckoned.Offset, reckoned.Jump
-	cluster, err := n.store.Renew(callCtx, self, leaseTTL)
+	cluster, err := n.leases.Renew(callCtx, self, leaseTTL)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (n *Node) steer(ctx context.Context, number int, holder balance.Holder, wan
 	case holder.Owner == n.self.ID:
 		releaseCtx, cancel := context.WithTimeout(ctx, handoverTimeout)
 		defer cancel()
-		if err := n.store.Release(releaseCtx, shard.Lease{Shard: number, Token: holder.Token}); err != nil {
+		if err := n.leases.Release(releaseCtx, shard.Lease{Shard: number, Token: holder.Token}); err != nil {
 			return fmt.Errorf("release shard %d: %w", number, err)
 		}
 	}

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"sync/atomic"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/shard"
 	"github.com/hotaru/hotaru/shared/loop"
@@ -27,8 +25,6 @@ const (
 	// tick spaces small commits, which cost much the same whatever they hold. The first
 	// in a tick goes at once. Lanes share the ticks, so the relay publishes for them together.
 	tick = 5 * time.Millisecond
-	// requestsPerBatch bounds the requests of one shard in one commit.
-	requestsPerBatch = 100
 	// linger is how long changes that nobody waits for may wait for company.
 	linger = 10 * time.Millisecond
 	// storeTimeout bounds each call to the store.
@@ -37,28 +33,13 @@ const (
 	maxSleep = time.Second
 )
 
-// seat is a shard in a lane.
-type seat struct {
-	*shard.Shard
-	// hasRequests is set when the store may have requests for the shard.
-	hasRequests atomic.Bool
-	// vacated is closed when the lane has let go of the shard.
-	vacated chan struct{}
-}
-
-// reading is a batch of reports on its way to a lane.
-type reading struct {
-	seat  *seat
-	batch message.ReportBatch
-	began time.Time
-}
-
 // lane is the one goroutine that changes its shards. It gathers what is ready,
 // commits it in one transaction, and hands the commands to the relay. While it
-// commits, the next batch builds up, so batches grow only under load.
+// commits, the next batch builds up, so batches grow only under load. That commit
+// is the only I/O that it waits for: other goroutines read its inputs.
 type lane struct {
 	shards     Shards
-	inbox      Inbox
+	outcomes   *OutcomeWatcher
 	clock      *Clock
 	rosters    *rosterBoard
 	rulings    *Rulings
@@ -67,15 +48,17 @@ type lane struct {
 	setback    *Setback
 	eventsSoon loop.Signal
 	hintSoon   loop.Signal
+	pollSoon   loop.Signal
 	log        *slog.Logger
 
 	arrivals   chan *seat
 	departures chan *seat
-	readings   chan reading
 	wake       loop.Signal
 
 	seats []*seat
 	seen  [ident.GatewayShards]*message.Roster
+	// reportTurn and requestTurn are the indexes of the seats that were served last.
+	reportTurn, requestTurn int
 	// gathered counts the work since the last commit, and commitBy is when that
 	// must be committed at the latest.
 	gathered int
@@ -99,10 +82,6 @@ func (l *lane) run(ctx context.Context) {
 	timer := time.NewTimer(maxSleep)
 	defer timer.Stop()
 	for {
-		readings := l.readings
-		if l.hurrying() {
-			readings = nil
-		}
 		select {
 		case <-ctx.Done():
 			return
@@ -112,8 +91,6 @@ func (l *lane) run(ctx context.Context) {
 		case s := <-l.departures:
 			l.commit(ctx)
 			l.vacate(s)
-		case r := <-readings:
-			l.read(ctx, r)
 		case <-l.wake:
 		case <-timer.C:
 		}
@@ -126,17 +103,18 @@ func (l *lane) run(ctx context.Context) {
 func (l *lane) step(ctx context.Context) time.Duration {
 	l.showRules()
 	l.showRosters()
+	for _, s := range l.seats {
+		s.history.collect()
+	}
 	// Reports come before slots, since a result may free the place that a slot needs.
 	hurrying := l.hurrying()
-	for range len(l.readings) {
-		if l.gathered < batchSize && !hurrying {
-			l.read(ctx, <-l.readings)
-		}
+	if !hurrying {
+		l.readReports()
 	}
 	if hurrying || l.burstFrom.IsZero() || l.gathered < batchSize {
 		l.advance(hurrying)
 	}
-	l.answerRequests(ctx)
+	l.applyRequests()
 
 	urgency := shard.Clean
 	for _, s := range l.seats {
@@ -152,14 +130,27 @@ func (l *lane) step(ctx context.Context) time.Duration {
 	case time.Until(l.commitBy) <= 0:
 		l.commit(ctx)
 	}
+	l.askForRequests()
 
-	sleep, now := maxSleep, l.clock.Now()
+	sleep := l.untilNextInput()
 	if urgency != shard.Clean && !l.commitBy.IsZero() {
-		sleep = time.Until(l.commitBy)
+		sleep = min(sleep, time.Until(l.commitBy))
 	}
+	return sleep
+}
+
+// untilNextInput returns how long no shard has a timer due, or an input that it could take.
+func (l *lane) untilNextInput() time.Duration {
+	sleep, now, hurrying := maxSleep, l.clock.Now(), l.hurrying()
 	for _, s := range l.seats {
+		if !hurrying && s.canReadReports() {
+			return 0
+		}
 		if wake := s.NextWake(); !wake.IsZero() {
 			sleep = min(sleep, wake.Sub(now))
+		}
+		if at, ok := s.nextRequestAt(); ok {
+			sleep = min(sleep, time.Until(at))
 		}
 	}
 	return sleep
@@ -184,21 +175,34 @@ func (l *lane) showRosters() {
 	}
 }
 
-func (l *lane) read(ctx context.Context, r reading) {
-	if !slices.Contains(l.seats, r.seat) {
-		return
-	}
-	var history []*execution.Execution
-	if ids := r.seat.Forgotten(r.batch); len(ids) > 0 {
-		ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-		defer cancel()
-		var err error
-		if history, err = l.shards.Finished(ctx, ids); err != nil {
-			l.drop(fmt.Errorf("read history for late results: %w", err), r.seat)
+// readReports takes one reading of each shard in turn, until the batch is full.
+func (l *lane) readReports() {
+	for range readingsBuffer * len(l.seats) {
+		if l.gathered >= batchSize {
 			return
 		}
+		l.reportTurn = (l.reportTurn + 1) % len(l.seats)
+		if s := l.seats[l.reportTurn]; s.canReadReports() {
+			l.readNext(s)
+		}
 	}
-	r.seat.Read(r.batch, history, r.began, l.clock.Now())
+}
+
+// readNext gives the shard its next reading, or holds that back until its late results have their history.
+func (l *lane) readNext(s *seat) {
+	if s.heldReading == nil {
+		s.heldReading = new(<-s.readings)
+	}
+	r := s.heldReading
+	forgotten := s.Forgotten(r.batch)
+	if !s.history.has(forgotten...) {
+		s.history.load(forgotten)
+		return
+	}
+	s.Read(r.batch, s.history.take(forgotten...), r.began, l.clock.Now())
+	s.heldReading = nil
+	s.readingsRead++
+	s.moreReports = !r.batch.Drained
 	l.gathered += len(r.batch.Reports)
 	if count := len(r.batch.Reports); count > 0 {
 		l.meter.ReportsRead(l.clock.Now().Sub(r.batch.Reports[count-1].At))
@@ -237,52 +241,6 @@ func (l *lane) advance(hurrying bool) {
 	l.burstFires += batchSize - budget
 }
 
-// answerRequests relies on the commit that follows: until then the store still
-// shows the requests as unanswered.
-func (l *lane) answerRequests(ctx context.Context) {
-	for _, s := range l.seats {
-		if !s.hasRequests.Swap(false) {
-			continue
-		}
-		requests, err := l.requestsOf(ctx, s)
-		if err != nil {
-			l.log.Warn("cannot read requests", "shard", s.Lease().Shard, "error", err)
-			return
-		}
-		for _, request := range requests {
-			s.Apply(request, l.clock.Now())
-			l.gathered += 1 + len(request.Jobs)
-		}
-		if len(requests) == requestsPerBatch {
-			s.hasRequests.Store(true)
-		}
-		if len(requests) == requestsPerBatch || l.gathered >= batchSize {
-			l.wake.Raise()
-			return
-		}
-	}
-}
-
-// requestsOf reads a shard's requests, with what it needs in order to answer them.
-func (l *lane) requestsOf(ctx context.Context, s *seat) ([]shard.Request, error) {
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
-	requests, err := l.inbox.Requests(ctx, s.Lease().Shard, l.clock.Now(), requestsPerBatch)
-	for i := 0; i < len(requests) && err == nil; i++ {
-		switch request := &requests[i]; request.Kind {
-		case shard.Sync:
-			_, err = l.rulings.refresh(ctx)
-			l.showRules()
-		case shard.Retry:
-			var finished []*execution.Execution
-			if finished, err = l.shards.Finished(ctx, []ident.Execution{request.Execution}); len(finished) > 0 {
-				request.Finished = finished[0]
-			}
-		}
-	}
-	return requests, err
-}
-
 func (l *lane) commit(ctx context.Context) {
 	if l.gathered < burstSize {
 		l.restUntil = time.Now().Truncate(tick).Add(tick)
@@ -313,6 +271,12 @@ func (l *lane) commit(ctx context.Context) {
 		return
 	}
 	l.relay.committed(changes)
+	for i, s := range changed {
+		s.history.invalidate(changes[i].Executions)
+		for _, outcome := range changes[i].Outcomes {
+			l.outcomes.deliver(changes[i].Shard, outcome)
+		}
+	}
 	l.meter.Committed(changes, l.clock.Now(), time.Since(began))
 	l.eventsSoon.Raise()
 	if slices.ContainsFunc(changes, func(c shard.Changes) bool { return len(c.FollowUps) > 0 }) {

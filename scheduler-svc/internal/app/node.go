@@ -13,12 +13,25 @@ import (
 )
 
 const (
-	// requestPoll is the slow poll behind the hints.
-	requestPoll = time.Second
-	// concurrentLoads leaves connections free for renewals and commits.
+	// rulesPoll is how often the rules are checked when no request says that they have changed.
+	rulesPoll       = time.Second
 	concurrentLoads = 3
-	readingsBuffer  = 64
+
+	// FiringConnections is how many connections Stores.Firing needs: loads leave one free.
+	FiringConnections = concurrentLoads + 1
+	// LeaseConnections is how many Stores.Leases needs: one for the beat, and one while that is replaced.
+	LeaseConnections = 2
 )
+
+// Stores is one database behind separate connections, so that no load on one delays another.
+type Stores struct {
+	// API is for callers, and for whatever else may wait.
+	API Store
+	// Firing loads and commits shards, and reads their requests, rules, history and outbox.
+	Firing Store
+	// Leases is for the beat alone.
+	Leases Store
+}
 
 // NodeConfig describes a node.
 type NodeConfig struct {
@@ -39,19 +52,23 @@ type NodeConfig struct {
 
 // Node holds a share of the shards and fires their jobs.
 type Node struct {
-	// Setback is for the node's Requester.
-	Setback Setback
+	// Setback and Outcomes are for the node's Requester. Outcomes must run for as long as calls are answered.
+	Setback  Setback
+	Outcomes *OutcomeWatcher
 
 	self      balance.Node
 	retention time.Duration
 	tellDuty  func(active bool)
-	store     Store
-	bus       Bus
-	events    EventBus
-	meter     Meter
-	clock     *Clock
-	rulings   *Rulings
-	log       *slog.Logger
+	// store, firing and leases are those of Stores.
+	store   Store
+	firing  Store
+	leases  Store
+	bus     Bus
+	events  EventBus
+	meter   Meter
+	clock   *Clock
+	rulings *Rulings
+	log     *slog.Logger
 
 	uses     Integrations
 	kafka    Evidence
@@ -73,12 +90,15 @@ type Node struct {
 }
 
 // NewNode returns a node that does nothing until it is run.
-func NewNode(cfg NodeConfig, store Store, bus Bus, clock *Clock, rulings *Rulings, log *slog.Logger) *Node {
+func NewNode(cfg NodeConfig, stores Stores, bus Bus, clock *Clock, rulings *Rulings, log *slog.Logger) *Node {
 	n := &Node{
+		Outcomes:   NewOutcomeWatcher(stores.API),
 		self:       balance.Node{ID: cfg.ID, StartedAt: clock.Now(), AllOrNone: cfg.AllOrNone},
 		retention:  cfg.Retention,
 		tellDuty:   cfg.OnDuty,
-		store:      store,
+		store:      stores.API,
+		firing:     stores.Firing,
+		leases:     stores.Leases,
 		bus:        bus,
 		events:     cfg.Events,
 		meter:      cfg.Meter,
@@ -88,7 +108,7 @@ func NewNode(cfg NodeConfig, store Store, bus Bus, clock *Clock, rulings *Ruling
 		rulings:    rulings,
 		hintSoon:   loop.NewSignal(),
 		log:        log,
-		relay:      &relay{outbox: store, bus: bus, clock: clock, log: log, wake: loop.NewSignal(), published: map[int]int64{}},
+		relay:      &relay{outbox: stores.Firing, bus: bus, clock: clock, log: log, wake: loop.NewSignal(), published: map[int]int64{}},
 		tenures:    make([]atomic.Pointer[tenure], cfg.Shards),
 		loading:    make(chan struct{}, concurrentLoads),
 		beatSoon:   loop.NewSignal(),
@@ -96,9 +116,10 @@ func NewNode(cfg NodeConfig, store Store, bus Bus, clock *Clock, rulings *Ruling
 	}
 	for range cfg.Lanes {
 		n.lanes = append(n.lanes, &lane{
-			shards: store, inbox: store, clock: clock, rosters: &n.rosters, rulings: rulings, relay: n.relay, eventsSoon: n.eventsSoon, hintSoon: n.hintSoon, log: log,
+			shards: stores.Firing, outcomes: n.Outcomes, clock: clock, rosters: &n.rosters, rulings: rulings, relay: n.relay,
+			eventsSoon: n.eventsSoon, hintSoon: n.hintSoon, pollSoon: n.pollSoon, log: log,
 			maxBurstFires: headFires / cfg.Lanes, meter: cfg.Meter, setback: &n.Setback,
-			arrivals: make(chan *seat), departures: make(chan *seat), readings: make(chan reading, readingsBuffer), wake: loop.NewSignal(),
+			arrivals: make(chan *seat), departures: make(chan *seat), wake: loop.NewSignal(),
 		})
 	}
 	return n
@@ -125,8 +146,9 @@ func (n *Node) Run(ctx context.Context) {
 	}
 	workers.Go(func() { n.relay.run(inner) })
 	workers.Go(func() { n.repeat(ctx, "delete from the outbox", nil, sweepInterval, n.relay.sweep) })
-	workers.Go(func() { n.repeat(ctx, "poll for requests", n.pollSoon, requestPoll, n.pollRequests) })
-	workers.Go(func() { n.repeat(ctx, "tell of follow-ups", n.hintSoon, time.Hour, n.hintRequests) })
+	workers.Go(func() { n.repeat(ctx, "poll for requests", n.pollSoon, requestPoll, n.readRequests) })
+	workers.Go(func() { n.repeat(ctx, "check the rules", nil, rulesPoll, n.refreshRules) })
+	workers.Go(func() { n.repeat(ctx, "tell of requests", n.hintSoon, time.Hour, n.hintRequests) })
 	workers.Go(func() { n.prune(ctx) })
 	if n.events != nil {
 		workers.Go(func() { n.relayEvents(ctx) })
@@ -156,8 +178,8 @@ func (n *Node) leave(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handoverTimeout)
 	defer cancel()
 	for _, step := range []func(context.Context) error{
-		func(ctx context.Context) error { return n.store.Leave(ctx, n.self.ID) },
-		func(ctx context.Context) error { return n.store.Hint(ctx, LeasesHint) },
+		func(ctx context.Context) error { return n.leases.Leave(ctx, n.self.ID) },
+		func(ctx context.Context) error { return n.leases.Hint(ctx, LeasesHint) },
 		n.relay.publish,
 		n.relay.sweep,
 	} {
@@ -196,21 +218,4 @@ func (n *Node) followHints(ctx context.Context) error {
 			n.pollSoon.Raise()
 		}
 	})
-}
-
-func (n *Node) hintRequests(ctx context.Context) error { return n.store.Hint(ctx, RequestsHint) }
-
-// pollRequests also keeps the rules up to date when no request says that they have changed.
-func (n *Node) pollRequests(ctx context.Context) error {
-	numbers, err := n.store.ShardsWithRequests(ctx, n.clock.Now())
-	if err == nil {
-		_, err = n.rulings.refresh(ctx)
-	}
-	for _, number := range numbers {
-		if s := n.seatOf(number); s != nil {
-			s.hasRequests.Store(true)
-			n.laneOf(number).wake.Raise()
-		}
-	}
-	return err
 }

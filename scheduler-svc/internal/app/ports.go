@@ -75,9 +75,8 @@ type Shards interface {
 
 // Inbox is the owner's side of requests. It hides those past their deadline.
 type Inbox interface {
-	ShardsWithRequests(ctx context.Context, now time.Time) ([]int, error)
-	// Requests returns a shard's unanswered requests, oldest first.
-	Requests(ctx context.Context, number int, now time.Time, limit int) ([]shard.Request, error)
+	// Requests returns the unanswered requests of the shards: up to limit of each, oldest first.
+	Requests(ctx context.Context, shards []int, now time.Time, limit int) ([]shard.Request, error)
 }
 
 // Desk is the caller's side of requests.
@@ -232,6 +231,7 @@ type Store interface {
 	Shards
 	Inbox
 	Desk
+	OutcomeReader
 	Hints
 	Outbox
 	EventOutbox

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/hotaru/hotaru/shared/control"
@@ -10,7 +11,6 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/shard"
-	"github.com/hotaru/hotaru/shared/loop"
 )
 
 const (
@@ -20,15 +20,16 @@ const (
 	// answerGrace is how much longer the caller waits, for the owner's commit.
 	answerGrace = 3 * time.Second
 	maxKeyBytes = 1024
-
-	firstOutcomePoll = time.Millisecond
-	maxOutcomePoll   = 25 * time.Millisecond
+	// maxWaitingCalls bounds the calls on one node that wait for owners.
+	maxWaitingCalls = 1000
 )
 
 // Requester sends changes to the owners of shards, wherever they run.
 type Requester struct {
-	Desk    Desk
-	Hints   Hints
+	Desk     Desk
+	Outcomes *OutcomeWatcher
+	// Notify tells the owner of a shard that it has a request. Without it, its slow poll finds that.
+	Notify  func(shard int)
 	Clock   *Clock
 	Shards  int
 	Setback *Setback
@@ -46,6 +47,10 @@ func (q Requester) askAll(ctx context.Context, origin control.Origin, requests [
 	if origin.Key == "" || len(origin.Key) > maxKeyBytes {
 		return nil, fault.New(fault.Invalid, "a request key must have 1 to %d bytes", maxKeyBytes)
 	}
+	// Calls share statements, so text that the database would refuse must not get that far.
+	if strings.ContainsRune(origin.Key+origin.Actor, 0) {
+		return nil, fault.New(fault.Invalid, "the key or the actor of a request holds NUL")
+	}
 	if err := job.CheckText("reason", origin.Reason); err != nil {
 		return nil, err
 	}
@@ -57,19 +62,35 @@ func (q Requester) askAll(ctx context.Context, origin control.Origin, requests [
 	for i := range requests {
 		requests[i].Key, requests[i].Actor, requests[i].Reason, requests[i].At = origin.Key, origin.Actor, origin.Reason, now
 	}
+	shards := make([]int, len(requests))
+	for i := range requests {
+		shards[i] = requests[i].Shard
+	}
+	// The waiter comes first, so that it misses no answer that a lane hands over.
+	waiter := q.Outcomes.add(origin.Key, shards)
+	defer q.Outcomes.remove(waiter)
+	if q.Outcomes.waiting() > maxWaitingCalls {
+		return nil, fault.Busy("%d changes are under way on this scheduler, which is the most; try again", maxWaitingCalls)
+	}
+
 	ctx, cancel := context.WithTimeout(ctx, requestLife+answerGrace)
 	defer cancel()
 	if err := q.Desk.Submit(ctx, requests, now.Add(requestLife)); err != nil {
 		return nil, fmt.Errorf("submit request: %w", err)
 	}
-	_ = q.Hints.Hint(ctx, RequestsHint) // Without it, the owner's slow poll finds the request.
+	return q.await(ctx, waiter, shards)
+}
 
-	for wait := firstOutcomePoll; loop.Pause(ctx, wait); wait = min(wait*3/2, maxOutcomePoll) {
-		// The request is stored, so a failed look is worth another.
-		outcomes, err := q.Desk.Outcomes(ctx, origin.Key)
-		if err == nil && answered(requests, outcomes) {
-			return outcomes, firstFault(requests, outcomes)
-		}
+// await tells the owners of shards that requests are stored for them, and waits for their
+// outcomes until ctx ends. The first refusal, in the order of shards, is returned as the error.
+func (q Requester) await(ctx context.Context, waiter *outcomeWaiter, shards []int) (map[int]shard.Outcome, error) {
+	for _, number := range shards {
+		q.Notify(number)
+	}
+	select {
+	case <-waiter.done:
+		return waiter.outcomes, firstFault(shards, waiter.outcomes)
+	case <-ctx.Done():
 	}
 	silence := fault.New(fault.Unavailable,
 		"no scheduler answered within %s; the change may have been made, and if not, it will not be", requestLife)
@@ -79,18 +100,9 @@ func (q Requester) askAll(ctx context.Context, origin control.Origin, requests [
 	return nil, silence
 }
 
-func answered(requests []shard.Request, outcomes map[int]shard.Outcome) bool {
-	for i := range requests {
-		if _, ok := outcomes[requests[i].Shard]; !ok {
-			return false
-		}
-	}
-	return true
-}
-
-func firstFault(requests []shard.Request, outcomes map[int]shard.Outcome) error {
-	for i := range requests {
-		if refusal := outcomes[requests[i].Shard].Fault; refusal != nil {
+func firstFault(shards []int, outcomes map[int]shard.Outcome) error {
+	for _, number := range shards {
+		if refusal := outcomes[number].Fault; refusal != nil {
 			return refusal
 		}
 	}

@@ -3,6 +3,8 @@ package app
 import (
 	"context"
 	"log/slog"
+	"maps"
+	"sync"
 	"testing"
 	"time"
 
@@ -16,7 +18,7 @@ import (
 // calendarShelf is a rule book of unused calendars, and a desk whose one shard answers at once.
 type calendarShelf struct {
 	RuleBook
-	Hints
+	mu        sync.Mutex
 	version   int64
 	calendars []spec.Calendar
 	outcomes  map[string]map[int]shard.Outcome
@@ -26,7 +28,6 @@ func (s *calendarShelf) RulesVersion(context.Context) (int64, error)            
 func (s *calendarShelf) Calendars(context.Context) ([]spec.Calendar, error)     { return s.calendars, nil }
 func (s *calendarShelf) Cordons(context.Context) ([]api.Cordon, error)          { return nil, nil }
 func (s *calendarShelf) UserOfCalendar(context.Context, string) (string, error) { return "", nil }
-func (s *calendarShelf) Hint(context.Context, Hint) error                       { return nil }
 
 func (s *calendarShelf) DeleteCalendar(context.Context, string, api.AuditEntry) error {
 	s.version, s.calendars = s.version+1, nil
@@ -38,12 +39,20 @@ func (s *calendarShelf) Restoration(context.Context) (time.Time, bool, error) {
 }
 
 func (s *calendarShelf) Submit(_ context.Context, requests []shard.Request, _ time.Time) error {
-	s.outcomes[requests[0].Key] = map[int]shard.Outcome{0: {}}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.outcomes[requests[0].Key] = map[int]shard.Outcome{0: {Key: requests[0].Key}}
 	return nil
 }
 
 func (s *calendarShelf) Outcomes(_ context.Context, key string) (map[int]shard.Outcome, error) {
 	return s.outcomes[key], nil
+}
+
+func (s *calendarShelf) OutcomesByKey(context.Context, []string) (map[string]map[int]shard.Outcome, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return maps.Clone(s.outcomes), nil
 }
 
 func TestADeletionOfACalendarThatIsRepeatedUnderItsKeySucceeds(t *testing.T) {
@@ -53,7 +62,7 @@ func TestADeletionOfACalendarThatIsRepeatedUnderItsKeySucceeds(t *testing.T) {
 		t.Fatal(err)
 	}
 	shelf := &calendarShelf{calendars: []spec.Calendar{doc}, outcomes: map[string]map[int]shard.Outcome{}}
-	rules := Rules{Rulings: NewRulings(shelf, log), Requester: Requester{Desk: shelf, Hints: shelf, Clock: clock, Shards: 1, Setback: &Setback{}}}
+	rules := Rules{Rulings: NewRulings(shelf, log), Requester: Requester{Desk: shelf, Outcomes: watch(t, shelf), Notify: func(int) {}, Clock: clock, Shards: 1, Setback: &Setback{}}}
 	remove := func(key string) error {
 		_, err := rules.DeleteCalendar(t.Context(), control.CalendarChange{Origin: control.Origin{Key: key}, Calendar: doc})
 		return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"sync"
 	"sync/atomic"
 
 	"github.com/hotaru/hotaru/shared/domain/calendar"
@@ -15,7 +14,6 @@ import (
 type Rulings struct {
 	book    RuleBook
 	log     *slog.Logger
-	reading sync.Mutex
 	current atomic.Pointer[shard.Rules]
 }
 
@@ -31,25 +29,43 @@ func (r *Rulings) Calendars() calendar.Set { return r.current.Load().Calendars }
 
 // refresh returns the rules with every change that was committed before the call.
 func (r *Rulings) refresh(ctx context.Context) (*shard.Rules, error) {
-	version, err := r.book.RulesVersion(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("read the version of the rules: %w", err)
+	return r.refreshFrom(ctx, r.book)
+}
+
+// refreshFrom is refresh on other connections. It takes no lock, so a caller
+// whose connections are busy holds up no other.
+func (r *Rulings) refreshFrom(ctx context.Context, book RuleBook) (*shard.Rules, error) {
+	for {
+		before := r.current.Load()
+		version, err := book.RulesVersion(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("read the version of the rules: %w", err)
+		}
+		if before.Version == version {
+			return before, nil
+		}
+		rules, err := r.read(ctx, book, version)
+		if err != nil {
+			return nil, err
+		}
+		// If another caller was quicker, either copy may be the newer.
+		if r.current.CompareAndSwap(before, rules) {
+			return rules, nil
+		}
 	}
-	r.reading.Lock()
-	defer r.reading.Unlock()
-	if current := r.current.Load(); current.Version == version {
-		return current, nil
-	}
-	docs, err := r.book.Calendars(ctx)
+}
+
+func (r *Rulings) read(ctx context.Context, book RuleBook, version int64) (*shard.Rules, error) {
+	docs, err := book.Calendars(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("read calendars: %w", err)
 	}
-	cordons, err := r.book.Cordons(ctx)
+	cordons, err := book.Cordons(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("read cordons: %w", err)
 	}
 	rules := &shard.Rules{Version: version, Calendars: calendar.Set{}, Cordons: map[shard.Cordon]bool{}}
-	if rules.RestoredAt, rules.Held, err = r.book.Restoration(ctx); err != nil {
+	if rules.RestoredAt, rules.Held, err = book.Restoration(ctx); err != nil {
 		return nil, fmt.Errorf("read whether firing is held: %w", err)
 	}
 	for _, doc := range docs {
@@ -60,6 +76,5 @@ func (r *Rulings) refresh(ctx context.Context) (*shard.Rules, error) {
 	for _, cordon := range cordons {
 		rules.Cordons[shard.Cordon{Executor: cordon.Executor, Instance: cordon.Instance}] = true
 	}
-	r.current.Store(rules)
 	return rules, nil
 }

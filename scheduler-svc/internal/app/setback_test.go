@@ -17,22 +17,27 @@ import (
 
 // stuckDesk takes requests, and fails to commit their outcomes for as long as anyone waits for one.
 type stuckDesk struct {
-	Hints
+	Desk
 	Setback
 	cause     error
 	submitted int
 }
-
-func (d *stuckDesk) Hint(context.Context, Hint) error { return nil }
 
 func (d *stuckDesk) Submit(context.Context, []shard.Request, time.Time) error {
 	d.submitted++
 	return nil
 }
 
-func (d *stuckDesk) Outcomes(context.Context, string) (map[int]shard.Outcome, error) {
+func (d *stuckDesk) OutcomesByKey(context.Context, []string) (map[string]map[int]shard.Outcome, error) {
 	d.note(d.cause)
 	return nil, nil
+}
+
+// watch returns a watcher that runs until the test ends.
+func watch(t *testing.T, reader OutcomeReader) *OutcomeWatcher {
+	watcher := NewOutcomeWatcher(reader)
+	go watcher.Run(t.Context())
+	return watcher
 }
 
 func TestCallersAreToldWhyCommitsFailIfThatIsForThemToRead(t *testing.T) {
@@ -42,7 +47,7 @@ func TestCallersAreToldWhyCommitsFailIfThatIsForThemToRead(t *testing.T) {
 			t.Fatal(err)
 		}
 		desk := &stuckDesk{cause: fmt.Errorf("on some host: %w", fault.New(fault.Unavailable, "no room"))}
-		requester := Requester{Desk: desk, Hints: desk, Clock: clock, Shards: 1, Setback: &desk.Setback}
+		requester := Requester{Desk: desk, Outcomes: watch(t, desk), Notify: func(int) {}, Clock: clock, Shards: 1, Setback: &desk.Setback}
 		wantRefusal := func(ending string, submitted int) {
 			t.Helper()
 			_, err := requester.ask(t.Context(), control.Origin{Key: "key"}, shard.Request{})

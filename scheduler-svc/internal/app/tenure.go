@@ -5,9 +5,11 @@ import (
 	cryptorand "crypto/rand"
 	"fmt"
 	"math/rand/v2"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/shard"
 	"github.com/hotaru/hotaru/shared/loop"
 )
@@ -35,13 +37,13 @@ func (n *Node) hold(ctx context.Context, t *tenure, number int) error {
 		return err
 	}
 	lane := n.laneOf(number)
-	s.hasRequests.Store(true)
 	select {
 	case lane.arrivals <- s.seat:
 	case <-ctx.Done():
 		return nil
 	}
 	t.seat.Store(s.seat)
+	n.pollSoon.Raise()
 	n.log.Debug("holding shard", "shard", number, "token", s.lease.Token)
 
 	n.feed(ctx, lane, s)
@@ -53,10 +55,10 @@ func (n *Node) hold(ctx context.Context, t *tenure, number int) error {
 	}
 	releaseCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handoverTimeout)
 	defer cancel()
-	if err := n.store.Release(releaseCtx, s.lease); err != nil {
+	if err := n.firing.Release(releaseCtx, s.lease); err != nil {
 		return fmt.Errorf("release: %w", err)
 	}
-	return n.store.Hint(releaseCtx, LeasesHint)
+	return n.firing.Hint(releaseCtx, LeasesHint)
 }
 
 // loaded is a seat, with what its tenure may read while the lane has the shard.
@@ -78,21 +80,21 @@ func (n *Node) load(ctx context.Context, t *tenure, number int) (*loaded, error)
 	defer cancel()
 	acquireCtx, cancelAcquire := context.WithTimeout(ctx, storeTimeout)
 	defer cancelAcquire()
-	lease, acquired, err := n.store.Acquire(acquireCtx, n.self.ID, number)
+	lease, acquired, err := n.firing.Acquire(acquireCtx, n.self.ID, number)
 	if err != nil || !acquired {
 		return nil, err
 	}
 	t.token.Store(lease.Token)
-	snapshot, err := n.store.Load(ctx, lease)
+	snapshot, err := n.firing.Load(ctx, lease)
 	if err != nil {
 		return nil, fmt.Errorf("load: %w", err)
 	}
-	parcels, err := n.store.Parcels(ctx, number)
+	parcels, err := n.firing.Parcels(ctx, number)
 	if err != nil {
 		return nil, fmt.Errorf("read the outbox: %w", err)
 	}
 	n.relay.enqueue(parcels)
-	if _, err := n.rulings.refresh(ctx); err != nil {
+	if err := n.refreshRules(ctx); err != nil {
 		return nil, err
 	}
 
@@ -100,20 +102,24 @@ func (n *Node) load(ctx context.Context, t *tenure, number int) (*loaded, error)
 	var seed [32]byte
 	_, _ = cryptorand.Read(seed[:]) // It never fails.
 	state := shard.Load(snapshot, rand.NewChaCha8(seed).Uint64, n.clock.Now())
-	return &loaded{seat: &seat{Shard: state, vacated: make(chan struct{})}, lease: lease, reportPosition: snapshot.ReportPosition}, nil
+	return &loaded{seat: newSeat(state), lease: lease, reportPosition: snapshot.ReportPosition}, nil
 }
 
-// feed passes the shard's reports to its lane until ctx ends or the seat is vacated.
+// feed reads the shard's reports and history for its lane, until ctx ends or the seat is vacated.
 func (n *Node) feed(ctx context.Context, lane *lane, s *loaded) {
 	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	go func() {
-		select {
-		case <-s.vacated:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
+	var feeders sync.WaitGroup
+	feeders.Go(func() { n.feedReports(ctx, lane, s) })
+	feeders.Go(func() { n.feedHistory(ctx, lane, s) })
+	select {
+	case <-s.vacated:
+	case <-ctx.Done():
+	}
+	cancel()
+	feeders.Wait()
+}
+
+func (n *Node) feedReports(ctx context.Context, lane *lane, s *loaded) {
 	failure := loop.Trouble{Log: n.log.With("shard", s.lease.Shard), Action: "read reports"}
 	for position := s.reportPosition; ctx.Err() == nil; {
 		began := n.clock.Now()
@@ -123,9 +129,35 @@ func (n *Node) feed(ctx context.Context, lane *lane, s *loaded) {
 			continue
 		}
 		position = batch.Position
+		s.readingsFetched.Add(1)
 		select {
-		case lane.readings <- reading{seat: s.seat, batch: batch, began: began}:
+		case s.readings <- reading{batch: batch, began: began}:
+			lane.wake.Raise()
 		case <-ctx.Done():
+		}
+	}
+}
+
+// feedHistory does the loads that the seat's historyCache asks for. It repeats one that fails.
+func (n *Node) feedHistory(ctx context.Context, lane *lane, s *loaded) {
+	failure := loop.Trouble{Log: n.log.With("shard", s.lease.Shard), Action: "read history"}
+	for {
+		var ids []ident.Execution
+		select {
+		case ids = <-s.history.wanted:
+		case <-ctx.Done():
+			return
+		}
+		for more := true; more; more = loop.Pause(ctx, readRetry) {
+			callCtx, cancel := context.WithTimeout(ctx, storeTimeout)
+			found, err := n.firing.Finished(callCtx, ids)
+			cancel()
+			failure.Note(ctx, err)
+			if err == nil {
+				s.history.found <- found
+				lane.wake.Raise()
+				break
+			}
 		}
 	}
 }

@@ -85,6 +85,15 @@ func (w *world) begin(open opener) {
 
 // busy reports whether an execution is unfinished or asked for, or a process has a result to give.
 func (w *world) busy() bool {
-	return len(w.witness.unfinished) > 0 || len(must(w.store.ShardsWithRequests(w.ctx, w.clock.now()))) > 0 ||
+	return len(w.witness.unfinished) > 0 || len(w.shardsWithRequests(w.clock.now())) > 0 ||
 		slices.ContainsFunc(w.processes[:], func(p *process) bool { return p.load() > 0 || p.native && len(p.held) > 0 })
+}
+
+func (w *world) shardsWithRequests(now time.Time) (numbers []int) {
+	for number := range shards {
+		if len(must(w.store.Requests(w.ctx, []int{number}, now, 1))) > 0 {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
 }

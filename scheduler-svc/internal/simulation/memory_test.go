@@ -209,20 +209,13 @@ func (m *memory) Submit(_ context.Context, requests []shard.Request, deadline ti
 	return nil
 }
 
-func (m *memory) ShardsWithRequests(ctx context.Context, now time.Time) (numbers []int, _ error) {
-	for number := range m.shards {
-		if len(must(m.Requests(ctx, number, now, 1))) > 0 {
-			numbers = append(numbers, number)
-		}
-	}
-	return numbers, nil
-}
-
-func (m *memory) Requests(_ context.Context, number int, now time.Time, limit int) (found []shard.Request, _ error) {
-	rows := &m.shards[number]
-	for i := 0; i < len(rows.requests) && len(found) < limit; i++ {
-		if rows.deadlines[rows.requests[i].Key].After(now) {
-			found = append(found, rows.requests[i])
+func (m *memory) Requests(_ context.Context, numbers []int, now time.Time, limit int) (found []shard.Request, _ error) {
+	for _, number := range numbers {
+		rows, end := &m.shards[number], len(found)+limit
+		for i := 0; i < len(rows.requests) && len(found) < end; i++ {
+			if rows.deadlines[rows.requests[i].Key].After(now) {
+				found = append(found, rows.requests[i])
+			}
 		}
 	}
 	return found, nil

@@ -93,7 +93,7 @@ func (n *node) beat() {
 	if n.reachesDatabase() {
 		n.readClock()
 		n.keepLeases()
-		for _, number := range must(n.w.store.ShardsWithRequests(n.w.ctx, n.watch.now())) {
+		for _, number := range n.w.shardsWithRequests(n.watch.now()) {
 			if s := n.seats[number]; s != nil {
 				s.hasRequests = true
 			}
@@ -224,7 +224,7 @@ func (n *node) feed(s *seat, now time.Time) bool {
 	s.Advance(now, w.batchSize)
 	if s.hasRequests && n.reachesDatabase() {
 		s.hasRequests = false
-		for _, request := range must(w.store.Requests(w.ctx, s.lease.Shard, now, 100)) {
+		for _, request := range must(w.store.Requests(w.ctx, []int{s.lease.Shard}, now, 100)) {
 			if finished := must(w.store.Finished(w.ctx, []ident.Execution{request.Execution})); request.Kind == shard.Retry && len(finished) > 0 {
 				request.Finished = finished[0]
 			}

@@ -49,6 +49,13 @@ func New(kind Kind, format string, args ...any) *Error {
 	return &Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
 }
 
+// Busy returns the fault for a call that is refused untried, because too many are under way.
+func Busy(format string, args ...any) *Error {
+	busy := New(Throttled, format, args...)
+	busy.RetryAfter = time.Second
+	return busy
+}
+
 func (e *Error) Error() string {
 	var parts []string
 	if e.Message != "" {

@@ -21,11 +21,16 @@ const executionColumns = `id, job_key, version, scheduled_at, ended_at, state, b
 
 func scanExecution(rows *sql.Rows) (*execution.Execution, error) { return scanExecutionAnd(rows) }
 
+// executionFields returns where to scan executionColumns to.
+func executionFields(e *execution.Execution, body any) []any {
+	return []any{&e.ID, &e.JobKey, &e.Version, database.Instant(&e.ScheduledAt), database.Instant(&e.EndedAt), &e.State, body}
+}
+
 // scanExecutionAnd also reads the columns that follow the execution's.
 func scanExecutionAnd(rows *sql.Rows, more ...any) (*execution.Execution, error) {
 	var e execution.Execution
 	var body sql.RawBytes
-	if err := rows.Scan(append([]any{&e.ID, &e.JobKey, &e.Version, database.Instant(&e.ScheduledAt), database.Instant(&e.EndedAt), &e.State, &body}, more...)...); err != nil {
+	if err := rows.Scan(append(executionFields(&e, &body), more...)...); err != nil {
 		return nil, err
 	}
 	return e.WithBody(body), nil
@@ -44,11 +49,12 @@ func (s *Store) Finished(ctx context.Context, ids []ident.Execution) ([]*executi
 
 // Execution implements app.ExecutionReader.
 func (s *Store) Execution(ctx context.Context, id ident.Execution) (*execution.Execution, error) {
-	found, err := database.Collect(ctx, s.db.Read, scanExecution, fromBothPlaces("id = $1", "id", "1"), int64(id))
-	if len(found) == 0 {
+	found, err := s.executionReads.Do(ctx, int64(id))
+	row, ok := found[id]
+	if !ok {
 		return nil, err
 	}
-	return found[0], nil
+	return row.columns.WithBody(row.body), err
 }
 
 // ListExecutions implements app.ExecutionReader.

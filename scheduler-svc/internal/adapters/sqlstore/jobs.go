@@ -43,6 +43,14 @@ func scanJob(rows *sql.Rows) (r job.Record, err error) {
 
 // Jobs implements app.JobReader.
 func (s *Store) Jobs(ctx context.Context, ids []string) ([]job.Record, error) {
+	// An id that the database would refuse must not fail the batch of other callers.
+	if len(ids) == 1 && job.CheckText("", ids[0]) == nil {
+		found, err := s.jobReads.Do(ctx, ids[0])
+		if record, ok := found[ids[0]]; ok {
+			return []job.Record{record}, err
+		}
+		return nil, err
+	}
 	return collectIn(ctx, s.db.Read, scanJob, liveJobs+` AND id IN `, ids)
 }
 

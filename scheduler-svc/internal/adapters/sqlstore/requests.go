@@ -5,62 +5,98 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/shard"
 )
+
+// maxBatchedBytes is the size above which a call's requests get a statement of their own, so that no small call waits for them.
+const maxBatchedBytes = 64 << 10
+
+// requestRow is a request as it is stored.
+type requestRow struct {
+	key, actor, body        string
+	shard, madeAt, deadline int64
+}
+
+// requestQueries is what each dialect does its own way, to serve many calls or shards in one round trip.
+type requestQueries interface {
+	// insertRequests has the contract of app.Desk's Submit. A request may be among the rows twice.
+	insertRequests(ctx context.Context, rows []requestRow) error
+	// selectRequests returns a query for the shard, request_key and body of each shard's oldest unanswered requests.
+	selectRequests(shards []int, now time.Time, limit int) (query string, args []any)
+}
 
 // Submit implements app.Desk.
 func (s *Store) Submit(ctx context.Context, requests []shard.Request, deadline time.Time) error {
 	if len(requests) == 0 {
 		return nil
 	}
-	var args arguments
-	rows := make([]string, len(requests))
+	rows, size := make([]requestRow, len(requests)), 0
 	for i, request := range requests {
 		body, err := json.Marshal(request)
 		if err != nil {
 			return fmt.Errorf("encode request: %w", err)
 		}
-		rows[i] = "(" + args.add(request.Key, request.Shard, database.Micros(request.At), database.Micros(deadline), request.Actor, string(body)) + ")"
+		rows[i] = requestRow{
+			key: request.Key, actor: request.Actor, body: string(body),
+			shard: int64(request.Shard), madeAt: database.Micros(request.At), deadline: database.Micros(deadline),
+		}
+		size += len(body)
 	}
-	_, err := s.db.Exec(ctx, `
-		INSERT INTO requests (request_key, shard, made_at, deadline, actor, body) VALUES `+strings.Join(rows, ", ")+`
-		ON CONFLICT (request_key, shard) DO UPDATE SET deadline = excluded.deadline WHERE requests.outcome = ''`, args...)
+	if size > maxBatchedBytes {
+		return s.insertRequests(ctx, rows)
+	}
+	_, err := s.submits.Do(ctx, rows...)
 	return err
 }
 
 // Outcomes implements app.Desk.
 func (s *Store) Outcomes(ctx context.Context, key string) (map[int]shard.Outcome, error) {
-	outcomes := map[int]shard.Outcome{}
-	_, err := database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (number int, err error) {
-		var body sql.RawBytes
-		outcome := shard.Outcome{Key: key}
-		if err = rows.Scan(&number, &body); err == nil {
-			err = json.Unmarshal(body, &outcome)
-		}
-		outcomes[number] = outcome
-		return number, err
-	}, `SELECT shard, outcome FROM requests WHERE request_key = $1 AND outcome <> ''`, key)
-	return outcomes, err
+	byKey, err := s.OutcomesByKey(ctx, []string{key})
+	return byKey[key], err
 }
 
-// ShardsWithRequests implements app.Inbox.
-func (s *Store) ShardsWithRequests(ctx context.Context, now time.Time) ([]int, error) {
-	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (number int, err error) {
-		err = rows.Scan(&number)
-		return number, err
-	}, `SELECT DISTINCT shard FROM requests WHERE outcome = '' AND deadline > $1`, database.Micros(now))
+// OutcomesByKey implements app.OutcomeReader.
+func (s *Store) OutcomesByKey(ctx context.Context, keys []string) (map[string]map[int]shard.Outcome, error) {
+	type answer struct {
+		shard   int
+		outcome shard.Outcome
+	}
+	var args arguments
+	query := `SELECT request_key, shard, outcome FROM requests WHERE outcome <> '' AND ` + s.oneOf("request_key", keys, &args)
+	answers, err := database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (a answer, err error) {
+		var body sql.RawBytes
+		if err := rows.Scan(&a.outcome.Key, &a.shard, &body); err != nil {
+			return a, err
+		}
+		// A corrupt answer must not keep other callers from theirs.
+		if json.Unmarshal(body, &a.outcome) != nil {
+			a.outcome = shard.Outcome{Key: a.outcome.Key, Fault: fault.New(fault.Unavailable, "the stored answer to the request cannot be read")}
+		}
+		return a, nil
+	}, query, args...)
+
+	byKey := map[string]map[int]shard.Outcome{}
+	for _, a := range answers {
+		if byKey[a.outcome.Key] == nil {
+			byKey[a.outcome.Key] = map[int]shard.Outcome{}
+		}
+		byKey[a.outcome.Key][a.shard] = a.outcome
+	}
+	return byKey, err
 }
 
 // Requests implements app.Inbox.
-func (s *Store) Requests(ctx context.Context, number int, now time.Time, limit int) ([]shard.Request, error) {
+func (s *Store) Requests(ctx context.Context, shards []int, now time.Time, limit int) ([]shard.Request, error) {
+	query, args := s.selectRequests(shards, now, limit)
 	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (shard.Request, error) {
+		var number int
 		var key string
 		var body sql.RawBytes
-		if err := rows.Scan(&key, &body); err != nil {
+		if err := rows.Scan(&number, &key, &body); err != nil {
 			return shard.Request{}, err
 		}
 		var request shard.Request
@@ -69,6 +105,5 @@ func (s *Store) Requests(ctx context.Context, number int, now time.Time, limit i
 		}
 		request.Shard, request.Key = number, key
 		return request, nil
-	}, `SELECT request_key, body FROM requests WHERE shard = $1 AND outcome = '' AND deadline > $2 ORDER BY made_at LIMIT $3`,
-		number, database.Micros(now), limit)
+	}, query, args...)
 }

@@ -2,8 +2,10 @@ package sqlstore
 
 import (
 	"errors"
-	"slices"
+	"fmt"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
@@ -12,6 +14,40 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/shard"
 )
 
+// shardsWithRequests asks for one request of each shard.
+func (f *fixture) shardsWithRequests(now time.Time) (numbers []int) {
+	for _, request := range must(f.Requests(f.ctx, []int{0, 1, 2, 3}, now, 1)) {
+		numbers = append(numbers, request.Shard)
+	}
+	return numbers
+}
+
+func TestConcurrentCallsAndTheirRepeatsAreEachStoredOnce(t *testing.T) {
+	onEachStore(t, func(t *testing.T, f *fixture) {
+		var want []shard.Request
+		var calls sync.WaitGroup
+		for n := range 100 {
+			request := newRequest(2, fmt.Sprint("key", n), n)
+			want = append(want, request)
+			for range 3 {
+				calls.Go(func() {
+					if err := f.Submit(f.ctx, []shard.Request{request}, at(200+n)); err != nil {
+						t.Error(err)
+					}
+				})
+			}
+		}
+		calls.Wait()
+		equal(t, "requests", must(f.Requests(f.ctx, []int{2}, at(199), 1000)), want)
+		equal(t, "each has its own deadline", must(f.Requests(f.ctx, []int{2}, at(249), 1000)), want[50:])
+
+		first, second := shard.Outcome{Key: "key1", Execution: 1}, shard.Outcome{Key: "key2", Execution: 2}
+		f.write(shard.Changes{Lease: f.acquire("a", 2), Outcomes: []shard.Outcome{first, second, {Key: "key3"}}})
+		equal(t, "outcomes", must(f.OutcomesByKey(f.ctx, []string{"key0", "key1", "key2"})),
+			map[string]map[int]shard.Outcome{"key1": {2: first}, "key2": {2: second}})
+	})
+}
+
 func TestRequestsWaitOldestFirstUntilTheirDeadline(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		older, newer, other := newRequest(1, "z", 1), newRequest(1, "a", 2), newRequest(3, "z", 1)
@@ -19,11 +55,11 @@ func TestRequestsWaitOldestFirstUntilTheirDeadline(t *testing.T) {
 		f.ok(f.Submit(f.ctx, []shard.Request{older, other}, at(20)))
 		f.ok(f.Submit(f.ctx, nil, at(20)))
 
-		equal(t, "shards", slices.Sorted(slices.Values(must(f.ShardsWithRequests(f.ctx, at(3))))), []int{1, 3})
-		equal(t, "requests", must(f.Requests(f.ctx, 1, at(3), 10)), []shard.Request{older, newer})
-		equal(t, "up to a limit", must(f.Requests(f.ctx, 1, at(3), 1)), []shard.Request{older})
-		equal(t, "shards after a deadline", must(f.ShardsWithRequests(f.ctx, at(20))), []int{1})
-		equal(t, "requests after a deadline", must(f.Requests(f.ctx, 1, at(20), 10)), []shard.Request{newer})
+		equal(t, "shards", f.shardsWithRequests(at(3)), []int{1, 3})
+		equal(t, "requests", must(f.Requests(f.ctx, []int{1}, at(3), 10)), []shard.Request{older, newer})
+		equal(t, "up to a limit", must(f.Requests(f.ctx, []int{1}, at(3), 1)), []shard.Request{older})
+		equal(t, "shards after a deadline", f.shardsWithRequests(at(20)), []int{1})
+		equal(t, "requests after a deadline", must(f.Requests(f.ctx, []int{1}, at(20), 10)), []shard.Request{newer})
 	})
 }
 
@@ -32,7 +68,7 @@ func TestRepeatedKeyOnlyMovesTheDeadline(t *testing.T) {
 		first := newRequest(1, "key", 1)
 		f.ok(f.Submit(f.ctx, []shard.Request{first}, at(20)))
 		f.ok(f.Submit(f.ctx, []shard.Request{newRequest(1, "key", 30)}, at(50)))
-		equal(t, "requests", must(f.Requests(f.ctx, 1, at(40), 10)), []shard.Request{first})
+		equal(t, "requests", must(f.Requests(f.ctx, []int{1}, at(40), 10)), []shard.Request{first})
 	})
 }
 
@@ -50,8 +86,8 @@ func TestRequestIsAnsweredOnce(t *testing.T) {
 		want[1] = shard.Outcome{Key: "key", Fault: fault.New(fault.Conflict, "no")}
 		f.write(shard.Changes{Lease: f.acquire("a", 1), Outcomes: []shard.Outcome{want[1]}})
 		f.ok(f.Submit(f.ctx, requests, at(50)))
-		equal(t, "shards with requests", must(f.ShardsWithRequests(f.ctx, at(2))), nil)
-		equal(t, "requests", must(f.Requests(f.ctx, 0, at(2), 10)), nil)
+		equal(t, "shards with requests", f.shardsWithRequests(at(2)), nil)
+		equal(t, "requests", must(f.Requests(f.ctx, []int{0}, at(2), 10)), nil)
 		if err := f.Commit(f.ctx, []shard.Changes{{Lease: lease, Outcomes: []shard.Outcome{{Key: "key"}}}}); !errors.Is(err, app.ErrStale) {
 			t.Errorf("a second answer got %v", err)
 		}
@@ -71,16 +107,16 @@ func TestAFollowUpIsCommittedAsARequestToTheShardOfItsJob(t *testing.T) {
 		if err := f.Commit(f.ctx, []shard.Changes{{Lease: former, FollowUps: []shard.Request{asked}}}); !errors.Is(err, app.ErrFenced) {
 			t.Errorf("a former owner got %v", err)
 		}
-		equal(t, "shards after a refused commit", must(f.ShardsWithRequests(f.ctx, at(2))), nil)
+		equal(t, "shards after a refused commit", f.shardsWithRequests(at(2)), nil)
 
 		f.write(shard.Changes{Lease: lease, FollowUps: []shard.Request{asked}})
 		aWeekOn := at(7 * 24 * 3600)
-		equal(t, "shards", must(f.ShardsWithRequests(f.ctx, aWeekOn)), []int{want.Shard})
-		equal(t, "requests", must(f.Requests(f.ctx, want.Shard, aWeekOn, 10)), []shard.Request{want})
+		equal(t, "shards", f.shardsWithRequests(aWeekOn), []int{want.Shard})
+		equal(t, "requests", must(f.Requests(f.ctx, []int{want.Shard}, aWeekOn, 10)), []shard.Request{want})
 
 		outcome := shard.Outcome{Key: "sequel", Execution: 9}
 		f.write(shard.Changes{Lease: f.acquire("a", want.Shard), Outcomes: []shard.Outcome{outcome}})
 		equal(t, "outcomes", must(f.Outcomes(f.ctx, "sequel")), map[int]shard.Outcome{want.Shard: outcome})
-		equal(t, "shards once it is answered", must(f.ShardsWithRequests(f.ctx, at(2))), nil)
+		equal(t, "shards once it is answered", f.shardsWithRequests(at(2)), nil)
 	})
 }

@@ -20,7 +20,7 @@ func TestARestoredStoreOutranksEveryEarlierOwnerAndHoldsFiring(t *testing.T) {
 		lease := f.acquire("b", 0)
 		equal(t, "the token has leapt", lease.Token > before.Token+1_000_000_000, true)
 		equal(t, "commands", must(f.Parcels(f.ctx, 0)), nil)
-		equal(t, "requests", must(f.Requests(f.ctx, 0, epoch, 10)), nil)
+		equal(t, "requests", must(f.Requests(f.ctx, []int{0}, epoch, 10)), nil)
 		equal(t, "the first owner is told", f.load(lease).Restored, true)
 		f.write(shard.Changes{Lease: lease, Serial: 2})
 		equal(t, "the next is told", f.load(lease).Restored, false)

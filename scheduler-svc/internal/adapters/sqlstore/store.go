@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"strconv"
@@ -29,6 +30,12 @@ type dialect interface {
 	commit(ctx context.Context, fence *write, writes []*write, latestSlot time.Time) error
 	// contains returns the condition that one text has another in it, byte for byte.
 	contains(text, part string) string
+	// oneOf returns the condition that a column has one of the values, a slice of strings or of
+	// integers. Its text does not depend on how many they are, so one prepared statement serves.
+	oneOf(column string, values any, args *arguments) string
+	requestQueries
+	// on returns the dialect for other connections to the same database.
+	on(db *database.DB) dialect
 	close()
 }
 
@@ -36,6 +43,9 @@ type dialect interface {
 type Store struct {
 	dialect
 	db *database.DB
+	batchers
+	// reserved are the connections that Reserve has given out.
+	reserved []*database.DB
 	// Shards is the number that was stored at the first start.
 	Shards int
 	// Lanes is how many commits the database can usefully take at once.
@@ -56,6 +66,7 @@ func Open(ctx context.Context, cfg database.Config, shards int) (*Store, error) 
 		return nil, err
 	}
 	s := &Store{db: db, Lanes: 1}
+	s.batchers = newBatchers(s)
 	if s.Shards, err = s.fixShards(ctx, shards); err != nil {
 		_ = db.Close()
 		return nil, fmt.Errorf("store the number of shards: %w", err)
@@ -76,7 +87,11 @@ func Open(ctx context.Context, cfg database.Config, shards int) (*Store, error) 
 // Close closes the database.
 func (s *Store) Close() error {
 	s.close()
-	return s.db.Close()
+	var err error
+	for _, reserved := range s.reserved {
+		err = errors.Join(err, reserved.Close())
+	}
+	return errors.Join(err, s.db.Close())
 }
 
 // fixShards creates the shards, unless a node already has.

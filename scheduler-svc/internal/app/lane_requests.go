@@ -1,0 +1,111 @@
+package app
+
+import (
+	"time"
+
+	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/domain/shard"
+)
+
+const (
+	// requestWorkPerCommit is about how many requests, and jobs to save, one commit takes
+	// at most. A slot that comes due meanwhile waits for that much.
+	requestWorkPerCommit = 500
+	// maxReportWait is how long requests wait for reports that arrived before them. It is
+	// reached in a long burst, whose fires go ahead of its results.
+	maxReportWait = time.Second
+	// firstReportWait is how long after a load the bus may take to show a shard's reports.
+	// If there are none, it does not answer for a second.
+	firstReportWait = 250 * time.Millisecond
+)
+
+// requestBatch is requests of one shard, oldest first. Once it is in a seat, only the lane uses it.
+type requestBatch struct {
+	// unapplied shrinks as the lane works.
+	unapplied []shard.Request
+	readAt    time.Time
+	// readingsAhead is the seat's readingsFetched at readAt.
+	readingsAhead int64
+}
+
+// nextRequestAt returns when the seat's next request may be applied, at the latest. It
+// reports false if there is none, or if it waits for history.
+//
+// Results go first: a request must not be decided on an execution that is known to have ended.
+func (s *seat) nextRequestAt() (time.Time, bool) {
+	batch := s.requests.Load()
+	if batch == nil || len(batch.unapplied) == 0 {
+		return time.Time{}, false
+	}
+	if batch.unapplied[0].Kind == shard.Retry && s.history.isLoading() {
+		return time.Time{}, false
+	}
+	switch {
+	case s.readingsRead < batch.readingsAhead || s.moreReports:
+		return batch.readAt.Add(maxReportWait), true
+	case s.readingsRead == 0:
+		return s.loadedAt.Add(firstReportWait), true
+	default:
+		return batch.readAt, true
+	}
+}
+
+// applyRequests takes one request of each shard in turn, and goes on next time from where it
+// stops, so that a shard with many holds up no other.
+func (l *lane) applyRequests() {
+	for work, idle := 0, 0; work < requestWorkPerCommit && idle < len(l.seats); {
+		l.requestTurn = (l.requestTurn + 1) % len(l.seats)
+		done := l.applyNextRequest(l.seats[l.requestTurn])
+		if done == 0 {
+			idle++
+			continue
+		}
+		idle = 0
+		work += done
+		l.gathered += done
+	}
+}
+
+// applyNextRequest returns how much work it was, or zero if the seat has no request that is ready.
+func (l *lane) applyNextRequest(s *seat) int {
+	if at, ok := s.nextRequestAt(); !ok || time.Until(at) > 0 {
+		return 0
+	}
+	batch := s.requests.Load()
+	request := batch.unapplied[0]
+	if request.Kind == shard.Retry {
+		if !s.history.has(request.Execution) {
+			s.history.load(retriedBy(batch.unapplied))
+			return 0
+		}
+		if finished := s.history.take(request.Execution); len(finished) > 0 {
+			request.Finished = finished[0]
+		}
+	}
+	batch.unapplied = batch.unapplied[1:]
+
+	// The reader may have refreshed the rules for this request since the step began.
+	now := l.clock.Now()
+	s.Obey(l.rulings.current.Load(), now)
+	s.Apply(request, now)
+	return 1 + len(request.Jobs) + len(request.Slots)
+}
+
+func retriedBy(requests []shard.Request) (ids []ident.Execution) {
+	for i := range requests {
+		if requests[i].Kind == shard.Retry {
+			ids = append(ids, requests[i].Execution)
+		}
+	}
+	return ids
+}
+
+// askForRequests has more read for the shards whose answers are all committed.
+func (l *lane) askForRequests() {
+	for _, s := range l.seats {
+		if batch := s.requests.Load(); batch != nil && len(batch.unapplied) == 0 && s.Urgency() == shard.Clean {
+			s.requests.Store(nil)
+			l.pollSoon.Raise()
+		}
+	}
+}
