@@ -21,16 +21,23 @@ type Client struct {
 	secret string
 	// first is the index of the node that is asked first.
 	first atomic.Int64
+	// hedges has a token for each call that has asked another node because one was slow.
+	hedges chan struct{}
 }
 
 // NewClient returns a client for the nodes at urls, of which there is at least one.
 func NewClient(urls []string, secret string, transport http.RoundTripper) *Client {
-	return &Client{http: &http.Client{Transport: transport}, urls: urls, secret: secret}
+	return &Client{http: &http.Client{Transport: transport}, urls: urls, secret: secret, hedges: make(chan struct{}, maxHedges)}
 }
 
-// patience is how long a node may be silent before the next is asked as well. A
-// frozen node accepts connections, so only time tells it from a busy one.
-const patience = 1500 * time.Millisecond
+const (
+	// patience is how long a node may be silent before the next is asked as well. A
+	// frozen node accepts connections, so only time tells it from a busy one.
+	patience = 1500 * time.Millisecond
+	// maxHedges bounds the calls that do so at once, or nodes that are slow under load would each
+	// get all of it. One that succeeds sends new calls to its node, and the rest follow in turn.
+	maxHedges = 32
+)
 
 type answer[Reply any] struct {
 	node  int
@@ -38,8 +45,8 @@ type answer[Reply any] struct {
 	err   error
 }
 
-// Call asks each node in turn until one answers. Every error is a fault: the
-// callee's own, or Unavailable.
+// Call asks each node in turn until one answers. Every error is a fault: the callee's own, or
+// Unavailable. A node that is busy has answered: the others share its database.
 func (m Method[Request, Reply]) Call(ctx context.Context, client *Client, request Request) (Reply, error) {
 	var none Reply
 	body, err := json.Marshal(request)
@@ -50,29 +57,61 @@ func (m Method[Request, Reply]) Call(ctx context.Context, client *Client, reques
 	defer cancel()
 	first, nodes := int(client.first.Load()), len(client.urls)
 	answers := make(chan answer[Reply], nodes)
-	for asked, failed := 0, 0; failed < nodes; {
-		var slow <-chan time.Time
-		if asked < nodes {
-			go func(a answer[Reply]) {
-				a.err = client.post(ctx, client.urls[a.node]+pathPrefix+string(m), body, &a.reply)
-				answers <- a
-			}(answer[Reply]{node: (first + asked) % nodes})
-			asked, slow = asked+1, time.After(patience)
+	unasked, waiting, hedging := nodes, 0, false
+	// slow and hedge are nil, and so never ready, except while the call waits for them.
+	var slow <-chan time.Time
+	var hedge chan<- struct{}
+	askNext := func() {
+		slow, hedge = nil, nil
+		if unasked == 0 {
+			return
 		}
-		select {
-		case <-slow:
-		case a := <-answers:
-			if refusal, ok := errors.AsType[*fault.Error](a.err); a.err == nil || ok && refusal.Kind != fault.Unavailable {
-				client.first.Store(int64(a.node))
-				return a.reply, a.err
-			}
-			// A node's own account says more than another's refused connection.
-			if failed++; !fault.Is(err, fault.Unavailable) {
-				err = a.err
-			}
+		go func(a answer[Reply]) {
+			a.err = client.post(ctx, client.urls[a.node]+pathPrefix+string(m), body, &a.reply)
+			answers <- a
+		}(answer[Reply]{node: (first + nodes - unasked) % nodes})
+		unasked--
+		waiting++
+		if unasked > 0 {
+			slow = time.After(patience)
 		}
 	}
-	client.first.Store(int64((first + 1) % nodes))
+
+	var busy error
+	nextFirst := (first + 1) % nodes
+	for askNext(); waiting > 0; {
+		select {
+		case <-slow:
+			if hedging {
+				askNext()
+			} else {
+				hedge = client.hedges
+			}
+		case hedge <- struct{}{}:
+			hedging = true
+			defer func() { <-client.hedges }()
+			askNext()
+		case a := <-answers:
+			waiting--
+			refusal, refused := errors.AsType[*fault.Error](a.err)
+			switch {
+			case a.err == nil, refused && refusal.Kind != fault.Unavailable:
+				client.first.Store(int64(a.node))
+				return a.reply, a.err
+			case fault.IsBusy(a.err):
+				// Any other node that was asked may make the change, so what that one says comes first.
+				busy, nextFirst, unasked = a.err, a.node, 0
+			case !fault.Is(err, fault.Unavailable):
+				// A node's own account says more than another's refused connection.
+				err = a.err
+			}
+			askNext()
+		}
+	}
+	client.first.Store(int64(nextFirst))
+	if err == nil {
+		err = busy // Every node that was asked is.
+	}
 	if !fault.Is(err, fault.Unavailable) {
 		err = fault.New(fault.Unavailable, "no node answered %s: %v", m, err)
 	}

@@ -12,8 +12,11 @@ import (
 	"net/http/httptest"
 	"reflect"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/rpc"
@@ -193,4 +196,84 @@ func TestFrozenNodeDelaysACallAndDoesNotFailIt(t *testing.T) {
 	if _, err := echo.Call(t.Context(), clientOf(t, secret, frozen, newNode(nil)), note{}); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestABusyNodeIsNotTriedElsewhere(t *testing.T) {
+	second := newNode(nil)
+	_, err := echo.Call(t.Context(), clientOf(t, secret, newNode(fault.Busy("too many")), second), note{})
+	if !fault.IsBusy(err) || second.calls.Load() != 0 {
+		t.Errorf("got %#v after %d calls elsewhere", err, second.calls.Load())
+	}
+}
+
+// slowNodes is a transport to nodes in memory, each of which takes a time of its own to answer.
+type slowNodes map[string]slowNode
+
+type slowNode struct {
+	*node
+	delay time.Duration
+}
+
+func (n slowNodes) RoundTrip(r *http.Request) (*http.Response, error) {
+	to, reply := n[r.URL.Host], httptest.NewRecorder()
+	to.ServeHTTP(reply, r)
+	select {
+	case <-time.After(to.delay):
+		return reply.Result(), nil
+	case <-r.Context().Done():
+		return nil, r.Context().Err()
+	}
+}
+
+func twoNodes(first, second slowNode) *rpc.Client {
+	return rpc.NewClient([]string{"http://first", "http://second"}, secret, slowNodes{"first": first, "second": second})
+}
+
+func callAtOnce(t *testing.T, client *rpc.Client, count int) {
+	var calls sync.WaitGroup
+	for range count {
+		calls.Go(func() {
+			if _, err := echo.Call(t.Context(), client, note{}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	calls.Wait()
+}
+
+func TestNodesThatAreSlowUnderLoadDoNotEachGetAllOfIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		first, second := slowNode{newNode(nil), 5 * time.Second}, slowNode{newNode(nil), 5 * time.Second}
+		client := twoNodes(first, second)
+		// Calls that end in one instant would free their tokens for each other.
+		go callAtOnce(t, client, 500)
+		<-time.After(first.delay - time.Millisecond)
+		if repeats := second.calls.Load(); repeats != 32 {
+			t.Errorf("%d of 500 calls were repeated", repeats)
+		}
+		<-time.After(time.Second)
+	})
+}
+
+func TestEveryCallLeavesAFrozenNode(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		callAtOnce(t, twoNodes(slowNode{newNode(nil), time.Hour}, slowNode{newNode(nil), 10 * time.Millisecond}), 500)
+		if took := time.Since(began); took > 2*time.Second {
+			t.Errorf("the calls took %s", took)
+		}
+	})
+}
+
+func TestACallThatMayHaveBeenMadeIsNeverAnsweredAsBusy(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		busy := slowNode{node: newNode(fault.Busy("too many"))}
+		if _, err := echo.Call(t.Context(), twoNodes(slowNode{newNode(nil), 5 * time.Second}, busy), note{}); err != nil {
+			t.Errorf("with a slow node that makes the change: %v", err)
+		}
+		doubtful := slowNode{node: newNode(fault.New(fault.Unavailable, "it may have been made"))}
+		if _, err := echo.Call(t.Context(), twoNodes(doubtful, busy), note{}); fmt.Sprint(err) != "it may have been made" {
+			t.Errorf("with a node that is in doubt: %v", err)
+		}
+	})
 }

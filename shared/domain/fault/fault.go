@@ -40,7 +40,7 @@ type Error struct {
 	Kind    Kind    `json:"kind"`
 	Message string  `json:"message,omitempty"`
 	Fields  []Field `json:"fields,omitempty"`
-	// RetryAfter is how long a Throttled caller has to wait.
+	// RetryAfter is how long a caller that is Throttled, or refused as Busy, has to wait.
 	RetryAfter time.Duration `json:"retryAfter,omitempty"`
 }
 
@@ -50,10 +50,17 @@ func New(kind Kind, format string, args ...any) *Error {
 }
 
 // Busy returns the fault for a call that is refused untried, because too many are under way.
+// It is Unavailable, so that whoever outlasts an outage outlasts this too.
 func Busy(format string, args ...any) *Error {
-	busy := New(Throttled, format, args...)
+	busy := New(Unavailable, format, args...)
 	busy.RetryAfter = time.Second
 	return busy
+}
+
+// IsBusy reports whether err is, or wraps, a fault from Busy. The call has then changed nothing.
+func IsBusy(err error) bool {
+	found, ok := errors.AsType[*Error](err)
+	return ok && found.Kind == Unavailable && found.RetryAfter > 0
 }
 
 func (e *Error) Error() string {
