@@ -28,6 +28,7 @@ type Stores struct {
 	// API is for callers, and for whatever else may wait.
 	API Store
 	// Firing loads and commits shards, and reads their requests, rules, history and outbox.
+	// It also has the one poll for outcomes, which a queue of readers must not hold up.
 	Firing Store
 	// Leases is for the beat alone.
 	Leases Store
@@ -92,7 +93,7 @@ type Node struct {
 // NewNode returns a node that does nothing until it is run.
 func NewNode(cfg NodeConfig, stores Stores, bus Bus, clock *Clock, rulings *Rulings, log *slog.Logger) *Node {
 	n := &Node{
-		Outcomes:   NewOutcomeWatcher(stores.API),
+		Outcomes:   NewOutcomeWatcher(stores.Firing),
 		self:       balance.Node{ID: cfg.ID, StartedAt: clock.Now(), AllOrNone: cfg.AllOrNone},
 		retention:  cfg.Retention,
 		tellDuty:   cfg.OnDuty,

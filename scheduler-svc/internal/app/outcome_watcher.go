@@ -15,7 +15,7 @@ const (
 	// outcomePoll is the pause between two reads of outcomes, while any call waits.
 	outcomePoll = 10 * time.Millisecond
 	// outcomeTimeout bounds one read, since every call on the node waits for it.
-	outcomeTimeout = 2 * time.Second
+	outcomeTimeout = 5 * time.Second
 )
 
 // OutcomeReader reads the answers to many calls at once.

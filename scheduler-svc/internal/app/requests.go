@@ -61,6 +61,7 @@ func (q Requester) askAll(ctx context.Context, origin control.Origin, requests [
 	now := q.Clock.Now()
 	for i := range requests {
 		requests[i].Key, requests[i].Actor, requests[i].Reason, requests[i].At = origin.Key, origin.Actor, origin.Reason, now
+		requests[i].OnlyGroups = origin.OnlyGroups
 	}
 	shards := make([]int, len(requests))
 	for i := range requests {
