@@ -34,6 +34,9 @@ func TestMain(m *testing.M) { testserver.Main(m) }
 // size is how much work there is.
 type size struct {
 	runs, burst, perSecond, seconds, idleJobs, executors, history int
+	// busyJobs fire each second beside each number of clients.
+	busyJobs int
+	clients  []int
 	// lead is the least time between setting work up and its being due.
 	lead, idleFor time.Duration
 }
@@ -46,14 +49,17 @@ type bench struct {
 }
 
 func TestBench(t *testing.T) {
-	b := &bench{size: size{runs: 1, burst: 100, perSecond: 20, seconds: 1, idleJobs: 500, executors: 20, history: 5000, lead: 5 * time.Second}}
+	b := &bench{size: size{
+		runs: 1, burst: 100, perSecond: 20, seconds: 1, idleJobs: 500, executors: 20, history: 5000,
+		busyJobs: 20, clients: []int{10}, lead: 5 * time.Second,
+	}}
 	b.results.runs = map[string][]figures{}
 	settings := []string{"fsync=off", "jit=off"}
 	if *full {
 		// Idling for over two minutes takes in the collection that Go forces.
 		b.size = size{
 			runs: *runs, burst: 50_000, perSecond: 1000, seconds: 20, idleJobs: 1_000_000, executors: 5000, history: 10_000_000,
-			lead: 4 * time.Second, idleFor: 125 * time.Second,
+			busyJobs: 200, clients: []int{50, 500}, lead: 4 * time.Second, idleFor: 125 * time.Second,
 		}
 		settings = []string{"shared_buffers=1GB", "max_wal_size=8GB", "jit=off"}
 	}
@@ -76,6 +82,7 @@ func TestBench(t *testing.T) {
 			"steady/cluster":  func(t *testing.T) figures { return b.steadyOn(t, b.cluster(t)) },
 		},
 		{"tenfold": func(t *testing.T) figures { return b.burstOn(t, b.serve(t), 10*b.burst) }},
+		b.busyWorks(),
 	} {
 		for range b.runs {
 			for _, name := range slices.Sorted(maps.Keys(works)) {
@@ -92,7 +99,7 @@ func TestBench(t *testing.T) {
 	if !*full || t.Failed() {
 		return // A median without the failed run would flatter.
 	}
-	fmt.Print(b.results.table())
+	fmt.Print(b.results.table(b.clients))
 	if *chart != "" {
 		if err := os.WriteFile(*chart, []byte(b.results.chart()), 0o644); err != nil {
 			t.Fatal(err)
@@ -126,9 +133,10 @@ func (b *bench) serve(t *testing.T) installation {
 	return serveOn(t, database.Config{URL: b.database(t)})
 }
 
-// cluster has one of each service, the gateway second.
-func (b *bench) cluster(t *testing.T) installation {
-	url := b.database(t)
+func (b *bench) cluster(t *testing.T) installation { return clusterOn(t, b.database(t)) }
+
+// clusterOn has one of each service, the gateway second.
+func clusterOn(t *testing.T, url string) installation {
 	c := harness.StartCluster(t, harness.Backing{DatabaseURL: url, RedisURL: testserver.RedisURL(t), Brokers: testserver.KafkaBrokers(t)}, 1)
 	in := installation{Hotaru: c.Hotaru, url: url}
 	for _, node := range c.Nodes() {

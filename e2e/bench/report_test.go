@@ -44,22 +44,44 @@ func (r *results) median(work, figure string) float64 {
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
+// worst is the highest figure of any run of the works, or NaN if there was none.
+func (r *results) worst(figure string, works ...string) float64 {
+	var values []float64
+	for _, work := range works {
+		for _, run := range r.runs[work] {
+			values = append(values, run[figure])
+		}
+	}
+	if len(values) == 0 {
+		return math.NaN()
+	}
+	return slices.Max(values)
+}
+
 var systems = []struct{ key, name string }{
 	{"river", "River"}, {"postgres", "Hotaru, PostgreSQL"}, {"cluster", "Hotaru, three services"}, {"sqlite", "Hotaru, SQLite"},
 }
 
-// table returns the medians, and each target with whether it is met, as Markdown.
-func (r *results) table() string {
+// table returns the medians, and each target with whether it is met, as Markdown. It
+// leaves out the rows of work that was not run, and the tables that have no other.
+func (r *results) table(clients []int) string {
 	var out strings.Builder
-	row := func(format string, args ...any) { fmt.Fprintf(&out, "| "+format+" |\n", args...) }
+	// head is that of the present table, until its first row.
+	var head string
+	row := func(format string, args ...any) {
+		if line := fmt.Sprintf("| "+format+" |\n", args...); !strings.Contains(line, "NaN") {
+			out.WriteString(head + line)
+			head = ""
+		}
+	}
 	m := r.median
-	out.WriteString("\n| 50,000 at once | Last start, s | All durable, s | CPU, s | Peak memory, MiB |\n|---|--:|--:|--:|--:|\n")
+	head = "\n| 50,000 at once | Last start, s | All durable, s | CPU, s | Peak memory, MiB |\n|---|--:|--:|--:|--:|\n"
 	for _, system := range systems {
 		work := "burst/" + system.key
 		row("%s | %.2f | %.2f | %.1f | %.0f", system.name, m(work, "last"), m(work, "durable"), m(work, "cpu"), m(work, "peak"))
 	}
 	row("Hotaru, PostgreSQL, 500,000 | %.2f | %.2f | %.1f | %.0f", m("tenfold", "last"), m("tenfold", "durable"), m("tenfold", "cpu"), m("tenfold", "peak"))
-	out.WriteString("\n| 1,000 a second for 20 s | p50, ms | p99, ms | CPU, s | Peak memory, MiB |\n|---|--:|--:|--:|--:|\n")
+	head = "\n| 1,000 a second for 20 s | p50, ms | p99, ms | CPU, s | Peak memory, MiB |\n|---|--:|--:|--:|--:|\n"
 	steady := func(name, work string) {
 		row("%s | %.1f | %.1f | %.1f | %.0f", name, m(work, "p50"), m(work, "p99"), m(work, "cpu"), m(work, "peak"))
 	}
@@ -68,14 +90,26 @@ func (r *results) table() string {
 	}
 	steady("Hotaru, PostgreSQL, deleting from 10,000,000", "history")
 
-	out.WriteString("\n| Measure | Figure | Target | Met |\n|---|--:|--:|---|\n")
+	head = "\n| A busy API, PostgreSQL 20 ms away | Triggers a second | Refused | Slots dropped | Lateness p50, ms | Worst, ms | Bulk pause of 200, s |\n" +
+		"|---|--:|--:|--:|--:|--:|--:|\n"
+	for _, system := range systems[1:3] {
+		for _, count := range clients {
+			work := busyName(system.key, count)
+			row("%s, %d clients | %.0f | %.0f | %.0f | %.0f | %.0f | %.2f", system.name, count,
+				m(work, "triggers"), m(work, "refused"), r.worst("dropped", work), m(work, "p50"), r.worst("worst", work), m(work, "pause"))
+		}
+	}
+
+	head = "\n| Measure | Figure | Target | Met |\n|---|--:|--:|---|\n"
 	verdict := map[bool]string{true: "yes", false: "no"}
 	atMost := func(what string, got, most float64) {
 		row("%s | %.3g | ≤ %g | %s", what, got, most, verdict[got <= most])
 	}
+	atLeast := func(what string, got, least float64) {
+		row("%s | %.3g | ≥ %g | %s", what, got, least, verdict[got >= least])
+	}
 	lead := func(what, work, system, figure string, least float64) {
-		got := m(work+"/river", figure) / m(work+"/"+system, figure)
-		row("River's ÷ Hotaru's %s | %.3g | ≥ %g | %s", what, got, least, verdict[got >= least])
+		atLeast("River's ÷ Hotaru's "+what, m(work+"/river", figure)/m(work+"/"+system, figure), least)
 	}
 	lead("last start, PostgreSQL", "burst", "postgres", "last", 3)
 	lead("all durable, PostgreSQL", "burst", "postgres", "durable", 2)
@@ -94,6 +128,15 @@ func (r *results) table() string {
 	atMost("Long history ÷ empty history: p50", m("history", "p50")/m("steady/postgres", "p50"), 1.5)
 	atMost("Long history ÷ empty history: p99", m("history", "p99")/m("steady/postgres", "p99"), 1.5)
 	atMost("Long history: a job's latest page, ms", m("history", "page"), 100)
+
+	var busy []string
+	for _, count := range clients {
+		busy = append(busy, busyName("postgres", count), busyName("cluster", count))
+	}
+	atMost("Busy API: slots dropped in any run", r.worst("dropped", busy...), 0)
+	atMost("Busy API: the latest slot of any run, ms", r.worst("worst", busy...), 500)
+	atLeast("Busy API: triggers a second for 50 clients, in the slower shape", min(m(busy[0], "triggers"), m(busy[1], "triggers")), 150)
+	atMost("Busy API: the slowest bulk pause, s", r.worst("pause", busy...), 1)
 	return out.String()
 }
 
