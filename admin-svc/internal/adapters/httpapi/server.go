@@ -13,6 +13,7 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/gin-gonic/gin"
 	"github.com/prometheus/client_golang/prometheus"
@@ -22,12 +23,18 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
-const jsonContentType = "application/json"
+const (
+	jsonContentType = "application/json"
+	// maxCalls bounds the calls under way, so that overload is refused at once and does not queue for the database.
+	maxCalls = 1000
+)
 
 type server struct {
 	usecases.All
 	log      *slog.Logger
 	document json.RawMessage
+	// calls counts the authenticated calls under way.
+	calls atomic.Int64
 }
 
 // In its default mode gin prints to standard output.
@@ -77,6 +84,13 @@ func (s *server) serve(c *gin.Context, r route) error {
 	if err != nil {
 		return err
 	}
+	// Probes and logins must get through an overload, and nobody without a token can use up the places.
+	if r.needs != public {
+		defer s.calls.Add(-1)
+		if s.calls.Add(1) > maxCalls {
+			return fault.Busy("%d API calls are under way on this node, which is the most; try again", maxCalls)
+		}
+	}
 	reply, err := call(c.Request.Context())
 	if err != nil {
 		return err
@@ -104,6 +118,9 @@ func (s *server) fail(c *gin.Context, err error) {
 		level := slog.LevelError
 		if c.FullPath() == "/readyz" {
 			level = slog.LevelDebug // A standby says no to every probe, and is well.
+		}
+		if fault.IsBusy(err) {
+			level = slog.LevelDebug // A line for each would add to the overload. The metrics count them.
 		}
 		s.log.Log(c.Request.Context(), level, "request failed", "method", c.Request.Method, "route", c.FullPath(), "error", err)
 	}
