@@ -76,7 +76,7 @@ var attempts = duties{
 		triggered := time.Now()
 		s.run(l, "a")
 		started := time.Now()
-		l.frames.take(t, "the start", func(f frame) bool { return f.Type == protocol.Ack && f.Get(protocol.KeyStartedAgo) != "" })
+		l.wantRunning("a")
 		l.outlast(time.Second)
 		ordered := time.Now()
 		s.order("a", "succeed")
@@ -118,7 +118,10 @@ var attempts = duties{
 
 	"a burst on two sessions runs each attempt once": func(t *testing.T, p *program) {
 		const count = 200
-		s, one, two := p.connectedTwice(t, "concurrency", "8")
+		// Without holds, each attempt starts by itself however slow the machine is.
+		first, second := p.gateway(t, nil), p.gateway(t, nil)
+		s := p.start(t, []*gateway{first, second}, "concurrency", "8")
+		one, two := first.accept().admit(protocol.CanHold), second.accept().admit(protocol.CanHold)
 		for n := range count {
 			s.order(strconv.Itoa(n), "succeed")
 			one.trigger(strconv.Itoa(n))

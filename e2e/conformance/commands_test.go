@@ -31,7 +31,7 @@ func (l *link) command(kind protocol.Type, id string, fields ...string) {
 }
 
 // commands are the frames that an executor must answer with where an attempt stands.
-var commands = []protocol.Type{protocol.Trigger, protocol.Query, protocol.Cancel}
+var commands = []protocol.Type{protocol.Trigger, protocol.Query, protocol.Cancel, protocol.Start}
 
 func (l *link) about(kind protocol.Type, id string, fields ...string) frame {
 	l.t.Helper()
@@ -61,10 +61,22 @@ func (l *link) ask(kind protocol.Type, id string, want protocol.Type, fields ...
 	return answer
 }
 
-// queue triggers an attempt that has to wait for its turn.
+// queue triggers an attempt that has to wait for its turn, and returns once it is on hold.
 func (l *link) queue(id string) {
 	l.t.Helper()
-	wantFields(l.t, l.ask(protocol.Trigger, id, protocol.Ack), protocol.KeyAccepted, "", protocol.KeyStartedAgo, "")
+	wantFields(l.t, l.ask(protocol.Trigger, id, protocol.Ack), protocol.KeyHold, "1", protocol.KeyAccepted, "", protocol.KeyStartedAgo, "")
+}
+
+// running matches the frames that say that an attempt's handler runs.
+func running(id string) func(frame) bool {
+	return func(f frame) bool {
+		return like(protocol.Ack, protocol.KeyAttempt, id)(f) && f.Get(protocol.KeyStartedAgo) != ""
+	}
+}
+
+func (l *link) wantRunning(id string) frame {
+	l.t.Helper()
+	return l.frames.take(l.t, "the start of "+id, running(id))
 }
 
 func (l *link) refusal(id string) frame {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -123,6 +124,8 @@ type link struct {
 	// beating is whether heartbeats are sent.
 	beating atomic.Bool
 	writing sync.Mutex
+	// reading is locked by a case whose gateway is to read nothing for a while.
+	reading sync.Mutex
 }
 
 var answers = map[protocol.Type]protocol.Type{protocol.Log: protocol.Logged, protocol.Declare: protocol.Declared}
@@ -130,7 +133,9 @@ var answers = map[protocol.Type]protocol.Type{protocol.Log: protocol.Logged, pro
 func (l *link) read() {
 	for in := bufio.NewReader(l.conn); ; {
 		line, err := in.ReadBytes('\n')
+		l.reading.Lock()
 		f := frame{at: time.Now()}
+		l.reading.Unlock()
 		if err != nil {
 			f.Type, f.Payload = closed, map[string]string{"cause": err.Error()}
 			l.frames.put(f)
@@ -206,10 +211,13 @@ func (l *link) send(kind protocol.Type, fields ...string) {
 	l.sendRaw(encode(kind, fields...))
 }
 
-func (l *link) admit() *link {
+// admit agrees to every capability but those given.
+func (l *link) admit(without ...string) *link {
 	l.t.Helper()
+	offered := strings.Split(l.registration.Get(protocol.KeyCapabilities), ",")
+	agreed := slices.DeleteFunc(offered, func(name string) bool { return slices.Contains(without, name) })
 	l.send(protocol.Registered, protocol.KeyVersion, protocol.Version, protocol.KeyGateway, "gateway-1",
-		protocol.KeyCapabilities, strings.Replace(l.registration.Get(protocol.KeyCapabilities), protocol.CanHold+",", "", 1))
+		protocol.KeyCapabilities, strings.Join(agreed, ","))
 	l.beating.Store(true)
 	return l
 }

@@ -25,7 +25,7 @@ func TestConformance(t *testing.T) {
 			// together, a cold JVM would miss its own deadlines.
 			var cases sync.WaitGroup
 			turns := make(chan struct{}, 4)
-			for _, group := range []duties{sessions, headway, attempts, shutdown, declarations, logs, outcomes, queueing, security} {
+			for _, group := range []duties{sessions, headway, attempts, shutdown, declarations, logs, outcomes, queueing, holds, security} {
 				for name, check := range group {
 					turns <- struct{}{}
 					giveWay := sync.OnceFunc(func() { <-turns })

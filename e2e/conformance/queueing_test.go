@@ -35,11 +35,11 @@ var queueing = duties{
 		l.queue("d")
 		l.wantOverloaded("extra")
 		l.succeed(s, "b")
-		s.await("started", "c")
-		l.frames.take(t, "the start of c", func(f frame) bool { return concerning("c")(f) && f.Get(protocol.KeyStartedAgo) != "" })
+		l.start(s, "c")
+		l.wantRunning("c")
 		l.queue("d")
 		l.succeed(s, "a")
-		s.await("started", "d")
+		l.start(s, "d")
 		l.succeed(s, "c")
 		// Hotaru has placed it elsewhere, so room that has come free must not start it here.
 		l.reconnect().wantStillRefused("extra")
@@ -83,7 +83,7 @@ var queueing = duties{
 		wantFields(t, l.finish("queued", protocol.Cancelled), protocol.KeyStartedAgo, "")
 		l.queue("next")
 		l.succeed(s, "running")
-		s.await("started", "next")
+		l.start(s, "next")
 		s.wantNo("started", "queued")
 	},
 

@@ -22,9 +22,9 @@ func wantList(t *testing.T, f frame, key string, want ...string) {
 
 var sessions = duties{
 	"a registration says who it is and what it can do": func(t *testing.T, p *program) {
-		_, l := p.connected(t, "instance", "pod-1", "region", "华东")
+		_, l := p.connected(t, "instance", "pod-1", "region", "华东", "concurrency", "7")
 		wantFields(t, l.registration, protocol.KeyExecutor, "billing", protocol.KeyInstance, "pod-1", protocol.KeyIntegrationKey, testKey,
-			protocol.KeyVersion, protocol.Version, "label.region", "华东", protocol.KeyDraining, "")
+			protocol.KeyVersion, protocol.Version, "label.region", "华东", protocol.KeyDraining, "", protocol.KeyConcurrency, "7")
 		wantList(t, l.registration, protocol.KeyHandlers, "idle", "steered")
 		wantList(t, l.registration, protocol.KeyCapabilities, protocol.CanAck, protocol.CanReport, protocol.CanCancel, protocol.CanRefuse,
 			protocol.CanAccount, protocol.CanHold, protocol.CanDrain, protocol.CanDeclare, protocol.CanLog)

@@ -1,6 +1,7 @@
 package conformance_test
 
 import (
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -93,14 +94,14 @@ var shutdown = duties{
 
 	"the drain timeout hands over only what another instance can go on with": func(t *testing.T, p *program) {
 		cases := map[string]struct {
-			status string
-			fields []string
+			status, shutdown string
+			fields           []string
 		}{
-			"plain":    {protocol.Failed, nil},
-			"failover": {protocol.HandedOver, []string{protocol.KeyFailover, set}},
-			"resumed":  {protocol.HandedOver, []string{protocol.KeyCheckpoint, "one"}},
-			"pinned":   {protocol.Failed, []string{protocol.KeyFailover, set, protocol.KeyCheckpoint, "one", protocol.KeyPinned, set}},
-			"hopeless": {protocol.Failed, []string{protocol.KeyFailover, set, "param.stubborn", set}},
+			"plain":    {protocol.Failed, set, nil},
+			"failover": {protocol.HandedOver, "", []string{protocol.KeyFailover, set}},
+			"resumed":  {protocol.HandedOver, "", []string{protocol.KeyCheckpoint, "one"}},
+			"pinned":   {protocol.Failed, set, []string{protocol.KeyFailover, set, protocol.KeyCheckpoint, "one", protocol.KeyPinned, set}},
+			"hopeless": {protocol.Failed, "", []string{protocol.KeyFailover, set, "param.stubborn", set}},
 		}
 		s, l := p.connected(t, "drainMillis", "500")
 		for id, c := range cases {
@@ -115,10 +116,41 @@ var shutdown = duties{
 		}
 		s.order("hopeless", "failForGood", "text", "no account")
 		for id, c := range cases {
-			wantParts(t, l.finish(id, c.status).Get(protocol.KeyError), "shutting down")
+			result := l.finish(id, c.status)
+			wantParts(t, result.Get(protocol.KeyError), "shutting down")
+			wantFields(t, result, protocol.KeyShutdown, c.shutdown)
 		}
 		l.farewell()
 		s.wantCleanEnd()
+	},
+
+	"a handler that fails by itself during a shutdown is not said to be stopped by it": func(t *testing.T, p *program) {
+		s, l := p.busy(t)
+		s.stop()
+		l.drain()
+		s.order("running", "fail", "text", "no funds")
+		wantFields(t, l.finish("running", protocol.Failed), protocol.KeyShutdown, "")
+		l.farewell()
+		s.wantCleanEnd()
+	},
+
+	"shutdown ends soon after the drain timeout though a write is stuck": func(t *testing.T, p *program) {
+		s, l := p.connected(t, "drainMillis", "100")
+		s.run(l, "stubborn", "param.stubborn", set)
+		s.run(l, "wordy")
+		s.order("wordy", "fail", "text", "x", "times", "8192")
+		l.result("wordy", protocol.Failed)
+		l.reading.Lock()
+		defer l.reading.Unlock()
+		l.sendRaw(strings.Repeat(encode(protocol.Query, protocol.KeyAttempt, "wordy"), 5000))
+		s.stop()
+		s.wantStopped("stubborn", "shutdown")
+		stopped := time.Now()
+		s.wantCleanEnd()
+		// That is what Kubernetes' 30 s leave after the default drain timeout. The libraries need under 3 s.
+		if took := time.Since(stopped); took > 5*time.Second {
+			t.Errorf("it ended %s after the drain timeout", took)
+		}
 	},
 
 	"shutdown ends though a handler ignores it and the gateway answers nothing": func(t *testing.T, p *program) {

@@ -11,16 +11,18 @@ import org.slf4j.LoggerFactory;
 
 /** One try of one item. The instance's lock guards it; the methods that a handler's threads call take that themselves. */
 final class Attempt {
+    /** Is the longest that anything unanswered waits to be sent again. */
+    static final long MAX_RESEND = TimeUnit.MINUTES.toNanos(1);
     private static final Logger LOG = LoggerFactory.getLogger(HotaruExecutor.class);
     private static final long CHECKPOINT_RESEND = TimeUnit.SECONDS.toNanos(2);
     // A result that is not released is sent again, twice as late each time.
     private static final long FIRST_RESEND = TimeUnit.SECONDS.toNanos(5);
-    private static final long MAX_RESEND = TimeUnit.MINUTES.toNanos(1);
 
     private final Instance instance;
     private final String id;
     private final Handler handler;
     private final Logs.Log log;
+    private final AttemptQueue.Entry entry = new AttemptQueue.Entry();
     // These say whether, and from where, another instance could go on with the item.
     private final boolean failover;
     private final boolean pinned;
@@ -30,6 +32,8 @@ final class Attempt {
     private Execution execution;
     private OutputStream masked;
     private Thread thread;
+    /** Has taken over its place. Only the thread that ran it uses this. */
+    private Attempt successor;
 
     /** Is where Hotaru last spoke of it, and may have closed. */
     private Session session;
@@ -40,6 +44,7 @@ final class Attempt {
     private long toldAt;
     private String status;
     private Failure failure;
+    private boolean failedByShutdown;
     private int logChunks;
     private boolean forgotten;
 
@@ -78,6 +83,10 @@ final class Attempt {
         return id;
     }
 
+    AttemptQueue.Entry entry() {
+        return entry;
+    }
+
     /** Returns null once it has ended. */
     Execution execution() {
         return execution;
@@ -85,6 +94,10 @@ final class Attempt {
 
     boolean isWaiting() {
         return !started && !hasEnded() && !forgotten;
+    }
+
+    boolean isRunning() {
+        return started && !hasEnded();
     }
 
     boolean hasEnded() {
@@ -159,9 +172,17 @@ final class Attempt {
         } finally {
             synchronized (instance) {
                 end(thrown);
+                successor = instance.attempts().passPlaceOn(startedAt, endedAt);
             }
             Thread.interrupted(); // No stop comes after the end, so the thread's next attempt starts clean.
         }
+    }
+
+    /** Returns the attempt that this thread must run next, or null. */
+    Attempt takeSuccessor() {
+        Attempt next = successor;
+        successor = null;
+        return next;
     }
 
     private void end(Failure thrown) {
@@ -189,6 +210,7 @@ final class Attempt {
         } else {
             status = "FAILED";
             failure = thrown.explainedBy(stopped.text());
+            failedByShutdown = stopped.cause() == StopCause.SHUTDOWN && !thrown.permanent();
         }
         announce();
         instance.attempts().ended(this);
@@ -308,11 +330,14 @@ final class Attempt {
         if (started) {
             frame.put("startedAgo", TimeUnit.NANOSECONDS.toMicros(now - startedAt));
         }
+        if (entry.isOnHold()) {
+            frame.put("hold", entry.holds()).flag("ready", entry.isStartRequested());
+        }
         if (hasEnded()) {
             frame.put("status", status).put("endedAgo", TimeUnit.NANOSECONDS.toMicros(now - endedAt));
         }
         if (failure != null) {
-            frame.put(Frame.ERROR, failure.text()).flag("permanent", failure.permanent());
+            frame.put(Frame.ERROR, failure.text()).flag("permanent", failure.permanent()).flag("shutdown", failedByShutdown);
         }
         if (logChunks > 0) {
             frame.put("logChunks", logChunks);

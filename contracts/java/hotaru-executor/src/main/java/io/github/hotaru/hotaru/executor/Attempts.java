@@ -5,28 +5,31 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 
 /** Starts each attempt at most once, and accounts for it until Hotaru has committed its result. The instance's lock guards it. */
 final class Attempts {
-    /** Bounds the attempts that are held, results that wait for Hotaru included. */
-    private static final int MAX_HELD = 1_000_000;
+    /** More results or requests than this are waiting only if Hotaru is behind, and copies would put it further behind. */
+    static final int MAX_RESENDS = 100;
+    /** Bounds the attempts that are kept, results that wait for Hotaru included. */
+    private static final int MAX_KEPT = 1_000_000;
     /** Forgetting goes by ticks and not by the clock, so that a JVM that was frozen still knows an old trigger in its socket. */
     private static final int TICKS_PER_GENERATION = 120;
-    /** More results than this are waiting only if Hotaru is behind, and copies would put it further behind. */
-    private static final int MAX_RESENDS = 100;
     private static final String OVERLOADED = "executor_overloaded";
     private static final String SHUTTING_DOWN = "it is shutting down";
 
     private final Instance instance;
     private final Map<String, Handler> handlers;
     private final Executor threads;
-    private final Map<String, Attempt> held = new HashMap<>();
-    private final AttemptQueue queue = new AttemptQueue();
-    // Two generations of the attempts that are no longer held.
+    private final Map<String, Attempt> kept = new HashMap<>();
+    private final AttemptQueue queue;
+    // Two generations of the attempts that are no longer kept.
     private Map<String, Fate> past = new HashMap<>();
     private Map<String, Fate> longPast = new HashMap<>();
-    private int workers;
-    private int load;
+    /** Is null if it is not set. */
+    private Future<?> queueTimer;
+    private long queueTimerAt;
     private long ticks;
 
     private enum Fate { DISOWNED, REFUSED, RAN }
@@ -35,21 +38,23 @@ final class Attempts {
         this.instance = instance;
         this.handlers = handlers;
         this.threads = threads;
+        queue = new AttemptQueue(instance.settings().concurrency(), instance.settings().queue());
     }
 
-    /** Counts the attempts that run or are queued. */
+    /** Counts the attempts that run, wait or are on hold. */
     int load() {
-        return load;
+        return queue.load();
     }
 
-    int held() {
-        return held.size();
+    int kept() {
+        return kept.size();
     }
 
     /** Takes a frame about one attempt, and answers on the session that it came from. */
     void obey(Session session, Frame frame) {
         String id = frame.get(Frame.ATTEMPT);
-        Attempt attempt = held.get(id);
+        Attempt attempt = kept.get(id);
+        long now = System.nanoTime();
         if ("RELEASE_JOB".equals(frame.type())) {
             if (attempt != null && attempt.hasEnded()) {
                 forget(id, Fate.RAN);
@@ -59,9 +64,15 @@ final class Attempts {
                 attempt.checkpointed(frame);
             }
         } else if (attempt == null) {
-            obeyUnheld(session, frame, id);
+            obeyUnknown(session, frame, id, now);
         } else if (frame.is("withdraw") && attempt.isWaiting()) {
             giveBack(session, attempt, "it had no room to start it");
+        } else if ("START_JOB".equals(frame.type())) {
+            attempt.speakOn(session);
+            boolean released = queue.release(attempt, frame.number("hold"), now);
+            if (!released) {
+                session.tell(attempt);
+            }
         } else {
             attempt.speakOn(session);
             if ("CANCEL_JOB".equals(frame.type())) {
@@ -69,12 +80,13 @@ final class Attempts {
             }
             session.tell(attempt);
         }
+        dispatch(now);
     }
 
-    private void obeyUnheld(Session session, Frame frame, String id) {
+    private void obeyUnknown(Session session, Frame frame, String id, long now) {
         Fate fate = past.getOrDefault(id, longPast.get(id));
         if (fate == null && "TRIGGER_JOB".equals(frame.type())) {
-            accept(session, frame, id);
+            accept(session, frame, id, now);
         } else if (fate == Fate.REFUSED) {
             // Hotaru may have missed the refusal, and would take a DISOWN_JOB after an ACK_JOB for a loss.
             refuse(session, id, "it has given it back");
@@ -88,45 +100,100 @@ final class Attempts {
         }
     }
 
-    private void accept(Session session, Frame trigger, String id) {
+    private void accept(Session session, Frame trigger, String id, long now) {
         Handler handler = handlers.get(trigger.get("handlerName"));
-        Settings settings = instance.settings();
-        int room = trigger.is("atOnce") || queue.isFull() ? 0 : settings.queue();
         if (handler == null) {
             refuse(session, id, "it has no such handler");
         } else if (instance.isDraining()) {
             refuse(session, id, SHUTTING_DOWN);
-        } else if (load - settings.concurrency() >= room || held.size() >= MAX_HELD) {
+        } else if (!queue.admits(trigger.is("atOnce")) || kept.size() >= MAX_KEPT) {
             refuse(session, id, OVERLOADED);
         } else {
             try {
-                take(session, new Attempt(instance, trigger, handler));
+                take(session, new Attempt(instance, trigger, handler), now);
             } catch (DateTimeException e) {
                 refuse(session, id, "the trigger's scheduled time cannot be read: " + e.getMessage());
             }
         }
     }
 
-    private void take(Session session, Attempt attempt) {
-        if (workers < instance.settings().concurrency()) {
-            try {
-                threads.execute(() -> work(attempt));
-            } catch (OutOfMemoryError e) { // The system has no thread to give.
-                refuse(session, attempt.id(), OVERLOADED);
-                return;
-            }
-            workers++;
-        } else {
-            queue.add(attempt);
-        }
-        held.put(attempt.id(), attempt);
-        load++;
+    private void take(Session session, Attempt attempt, long now) {
+        kept.put(attempt.id(), attempt);
         attempt.speakOn(session);
-        session.tellSoon(attempt);
+        queue.add(attempt, session.canHold(), now);
+        // An attempt that can go on hold is first reported when it does so, or begins.
+        if (attempt.entry().isOnHold()) {
+            session.tell(attempt);
+        } else if (!session.canHold() && !queue.hasSparePlace()) {
+            session.tellSoon(attempt);
+        }
     }
 
+    /**
+     * Acts on what the queue decides: starts handlers, and reports holds and requests.
+     * Whoever changes the queue or opens a session calls it before giving up the lock.
+     */
+    private void dispatch(long now) {
+        queue.expireRequests(now);
+        for (Attempt attempt = placeNext(); attempt != null; attempt = placeNext()) {
+            startWorker(attempt);
+        }
+        List<Attempt> overdue = queue.holdOverdue(now);
+        // Requests go first, since a free place waits for each of them.
+        if (instance.isConnected()) {
+            for (Attempt attempt = queue.request(now); attempt != null; attempt = queue.request(now)) {
+                tell(attempt);
+            }
+        }
+        for (Attempt attempt : overdue) {
+            if (!attempt.entry().isStartRequested()) {
+                tell(attempt);
+            }
+        }
+        setQueueTimer(now);
+        instance.sendLoadSoon(now);
+    }
+
+    /** Returns the attempt that the caller must now run, or null. */
+    private Attempt placeNext() {
+        Attempt attempt = queue.place();
+        if (attempt != null && route(attempt) != null) {
+            attempt.session().tellSoon(attempt);
+        }
+        return attempt;
+    }
+
+    /** A timer that is set too early is left alone, so a burst sets it once for each MAX_WAIT and not for each attempt. */
+    private void setQueueTimer(long now) {
+        long delay = queue.untilNextDeadline(now);
+        if (delay == AttemptQueue.NEVER || queueTimer != null && queueTimerAt - now <= delay) {
+            return;
+        }
+        if (queueTimer != null) {
+            queueTimer.cancel(false);
+        }
+        queueTimerAt = now + delay;
+        queueTimer = instance.timer().schedule(this::onQueueTimer, delay, TimeUnit.NANOSECONDS);
+    }
+
+    private void onQueueTimer() {
+        synchronized (instance) {
+            queueTimer = null;
+            dispatch(System.nanoTime());
+        }
+    }
+
+    private void startWorker(Attempt attempt) {
+        try {
+            threads.execute(() -> work(attempt));
+        } catch (OutOfMemoryError e) { // The system has no thread to give.
+            giveBack(route(attempt), attempt, OVERLOADED);
+        }
+    }
+
+    /** Runs an attempt, and then each that takes over its place. */
     private void work(Attempt first) {
-        for (Attempt attempt = first; attempt != null; attempt = next()) {
+        for (Attempt attempt = first; attempt != null; attempt = attempt.takeSuccessor()) {
             try {
                 attempt.run();
             } catch (RuntimeException | Error e) {
@@ -136,26 +203,16 @@ final class Attempts {
         }
     }
 
-    /** Takes the oldest attempt off the queue, or else ends the calling worker. */
-    private Attempt next() {
-        synchronized (instance) {
-            Attempt attempt = queue.oldest();
-            if (attempt == null) {
-                workers--;
-                return null;
-            }
-            queue.remove(attempt);
-            Session session = route(attempt);
-            if (session != null) {
-                session.tellSoon(attempt);
-            }
-            return attempt;
-        }
+    /** Returns the attempt that takes over the place of a handler that has just ended, or null. */
+    Attempt passPlaceOn(long startedAt, long endedAt) {
+        queue.recordRun(startedAt, endedAt);
+        Attempt successor = placeNext();
+        dispatch(endedAt);
+        return successor;
     }
 
     void ended(Attempt attempt) {
         queue.remove(attempt);
-        load--;
         tell(attempt);
     }
 
@@ -169,12 +226,11 @@ final class Attempts {
 
     private void giveBack(Session session, Attempt attempt, String reason) {
         queue.remove(attempt);
-        load--;
         refuse(session, attempt.id(), reason);
     }
 
     private void forget(String id, Fate fate) {
-        Attempt attempt = held.remove(id);
+        Attempt attempt = kept.remove(id);
         if (attempt != null) {
             attempt.forget();
         }
@@ -200,18 +256,31 @@ final class Attempts {
         }
     }
 
+    void opened(Session session) {
+        for (Attempt attempt : kept.values()) {
+            // Its own session may be dead and not yet closed, while Hotaru waits to hear that it still runs.
+            if (attempt.isRunning()) {
+                attempt.speakOn(session);
+                session.tell(attempt);
+            }
+        }
+        retell();
+        dispatch(System.nanoTime());
+    }
+
     /** Sends on an open session what may have been lost with a closed one. */
     void retell() {
-        held.values().stream().filter(attempt -> !instance.isOpen(attempt.session())).forEach(this::tell);
+        kept.values().stream().filter(attempt -> !instance.isOpen(attempt.session())).forEach(this::tell);
     }
 
     void giveBackWaiting() {
-        List<Attempt> waiting = held.values().stream().filter(Attempt::isWaiting).toList();
+        List<Attempt> waiting = kept.values().stream().filter(Attempt::isWaiting).toList();
         waiting.forEach(attempt -> giveBack(route(attempt), attempt, SHUTTING_DOWN));
+        dispatch(System.nanoTime());
     }
 
     void stopAll() {
-        held.values().forEach(attempt -> attempt.stop(new Attempt.Stop(StopCause.SHUTDOWN)));
+        kept.values().forEach(attempt -> attempt.stop(new Attempt.Stop(StopCause.SHUTDOWN)));
     }
 
     /** Once a second: sends progress and what is unanswered, stops what may be replaced, and forgets old attempts. */
@@ -222,7 +291,7 @@ final class Attempts {
             past = new HashMap<>();
         }
         int resends = 0;
-        for (Attempt attempt : held.values()) {
+        for (Attempt attempt : kept.values()) {
             boolean overdue = attempt.isOverdue(now);
             if (overdue && attempt.hasEnded()) {
                 resends++;
@@ -232,9 +301,15 @@ final class Attempts {
                 attempt.stop(new Attempt.Stop(StopCause.CUT_OFF));
             }
             if (overdue) {
-                attempt.speakOn(null); // Silence may be the gateway's, so any session will do.
-                tell(attempt);
+                resend(attempt);
             }
         }
+        queue.repeatRequests(now).forEach(this::resend);
+        dispatch(now);
+    }
+
+    private void resend(Attempt attempt) {
+        attempt.speakOn(null); // Silence may be the gateway's, so any session will do.
+        tell(attempt);
     }
 }

@@ -77,8 +77,8 @@ public final class ExecutorConfig {
     }
 
     /**
-     * Sets how many attempts may wait for their turn. More are refused, as they are once those that wait have
-     * 64 Mi characters of parameters, scripts and checkpoints. The default is 100,000; 0 or less means none.
+     * Sets how many attempts may wait for their turn, those on hold included. More are refused, as they are once those
+     * that wait have 64 Mi characters of parameters, scripts and checkpoints. The default is 100,000; 0 or less means none.
      */
     public ExecutorConfig queue(int attempts) {
         queue = attempts;

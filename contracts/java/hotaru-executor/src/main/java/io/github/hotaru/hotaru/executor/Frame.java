@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /** One line of the protocol. docs/protocol.md has the types and the keys. */
@@ -74,6 +75,11 @@ record Frame(String type, Map<String, String> payload) {
 
     boolean is(String key) {
         return "true".equals(get(key));
+    }
+
+    /** Returns the comma-separated values of key. */
+    List<String> list(String key) {
+        return List.of(get(key).split(" *, *"));
     }
 
     /** Returns the value as a number, or zero if it is none. */

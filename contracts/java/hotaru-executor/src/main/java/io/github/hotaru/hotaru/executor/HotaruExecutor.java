@@ -138,16 +138,19 @@ public final class HotaruExecutor implements AutoCloseable {
         return instance == null ? new ExecutorStatus(false, List.of(), Map.of(), 0, 0, "") : instance.status();
     }
 
-    /** Takes no new work, finishes and reports what it has, and unregisters. That takes up to 6 s more than the drain timeout. */
+    /** Begins to close, and returns at once. */
+    public synchronized void shutdown() {
+        if (instance == null) {
+            ended.complete(null);
+        } else {
+            instance.stop();
+        }
+    }
+
+    /** Takes no new work, finishes and reports what it has, and unregisters. That takes up to 3 s more than the drain timeout. */
     @Override
     public void close() {
-        synchronized (this) {
-            if (instance == null) {
-                ended.complete(null);
-            } else {
-                instance.stop();
-            }
-        }
+        shutdown();
         ended.join();
     }
 }

@@ -25,11 +25,14 @@ import org.slf4j.LoggerFactory;
 final class Instance {
     private static final Logger LOG = LoggerFactory.getLogger(HotaruExecutor.class);
     private static final String CAPABILITIES =
-            "TARGET_ACK,RESULT_REPORT,CANCELLATION,OVERLOAD_ACK,HOTARU_ACCOUNT,HOTARU_DRAIN,HOTARU_DECLARE,HOTARU_LOG";
-    /** Is how long stopped handlers get to return, and their results to be committed. */
-    private static final Duration LAST_GRACE = Duration.ofSeconds(4);
+            "TARGET_ACK,RESULT_REPORT,CANCELLATION,OVERLOAD_ACK,HOTARU_ACCOUNT,HOTARU_HOLD,HOTARU_DRAIN,HOTARU_DECLARE,HOTARU_LOG";
+    /**
+     * Is how long stopped handlers get to return, and their results to be committed. With GOODBYE
+     * it is under 3 s, so that the default drain ends well within Kubernetes' 30 s.
+     */
+    private static final Duration LAST_GRACE = Duration.ofMillis(2250);
     /** Is how long gateways get to read the last frames and hang up. */
-    private static final Duration GOODBYE = Duration.ofSeconds(2);
+    private static final Duration GOODBYE = Duration.ofMillis(500);
 
     private final Settings settings;
     private final String processId = UUID.randomUUID().toString().replace("-", "");
@@ -163,7 +166,8 @@ final class Instance {
     synchronized Frame registration() {
         Frame frame = new Frame("REGISTER_EXECUTOR").put("executorName", settings.name()).put("instanceId", settings.instance())
                 .put("processId", processId).put("sessionId", UUID.randomUUID()).put("protocolVersion", 2).put("capabilities", CAPABILITIES)
-                .put("integrationKey", settings.key()).flag("draining", draining).put("handlerNames", handlerNames);
+                .put("integrationKey", settings.key()).flag("draining", draining).put("handlerNames", handlerNames)
+                .put("concurrency", settings.concurrency());
         settings.labels().forEach((name, value) -> frame.put("label." + name, value));
         return frame;
     }
@@ -183,7 +187,7 @@ final class Instance {
             session.send(new Frame("DRAIN"));
         }
         declaration.declare(session);
-        attempts.retell();
+        attempts.opened(session);
         noteIfReady();
     }
 
@@ -191,6 +195,16 @@ final class Instance {
         sessions.remove(session);
         attempts.retell();
         changed();
+    }
+
+    boolean isConnected() {
+        return !sessions.isEmpty();
+    }
+
+    void sendLoadSoon(long now) {
+        for (Session session : sessions) {
+            session.sendLoadSoon(now);
+        }
     }
 
     boolean isOpen(Session session) {
@@ -238,7 +252,7 @@ final class Instance {
             sessions.forEach(session -> session.send(new Frame("DRAIN")));
             attempts.giveBackWaiting();
         }
-        BooleanSupplier drained = () -> sessions.stream().allMatch(Session::isDrained) && attempts.held() == 0 && logs.isEmpty();
+        BooleanSupplier drained = () -> sessions.stream().allMatch(Session::isDrained) && attempts.kept() == 0 && logs.isEmpty();
         if (await(drained, settings.drainTimeout())) {
             return;
         }

@@ -37,6 +37,11 @@ public final class Job {
         return with("params", values);
     }
 
+    /** Sets how long the attempt of a frozen or cut-off instance counts as running. The default is 5 minutes. */
+    public Job lostAfter(Duration silence) {
+        return with("lostAfter", silence);
+    }
+
     /**
      * Sets any field by its path, such as {@code retry.attempts}. The value is text, a number,
      * a boolean, a Duration, or a List or Map of those.

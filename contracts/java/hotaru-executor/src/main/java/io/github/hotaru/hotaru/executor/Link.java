@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
-import java.util.List;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -159,7 +158,7 @@ final class Link {
         if ("REGISTER_REJECTED".equals(answer.type())) {
             throw new Rejection(answer.get("reasonCode"), answer.get("reason"));
         }
-        if (!"REGISTERED".equals(answer.type()) || !List.of(answer.get("capabilities").split(" *, *")).contains("HOTARU_ACCOUNT")) {
+        if (!"REGISTERED".equals(answer.type()) || !answer.list("capabilities").contains("HOTARU_ACCOUNT")) {
             throw new Rejection("MISSING_CAPABILITIES", "it is not Hotaru's");
         }
         return session;

@@ -21,6 +21,8 @@ final class Session {
     private static final long HEARTBEAT_INTERVAL = SILENCE_LIMIT / 4;
     /** Lets the result of a quick handler stand for its acknowledgement too. */
     private static final long ACK_DELAY = TimeUnit.MILLISECONDS.toNanos(25);
+    /** Is how long a change of load may wait for a write that it can share. */
+    private static final long LOAD_DELAY = TimeUnit.MILLISECONDS.toNanos(50);
     /** Bounds the answers to a gateway that sends and does not read. */
     private static final int MAX_UNSENT = 250_000;
     private static final int REPORTS_PER_WRITE = 256;
@@ -32,6 +34,8 @@ final class Session {
     private final OutputStream out;
     private final Signal wake = new Signal();
     private long messages;
+    /** Is whether the gateway has agreed to HOTARU_HOLD. */
+    private boolean canHold;
     private volatile boolean writing;
     private volatile long writeBegan;
     private volatile String fault;
@@ -43,6 +47,9 @@ final class Session {
     private long delayedUntil;
     private long nextHeartbeat = System.nanoTime() + HEARTBEAT_INTERVAL;
     private int toldLoad;
+    /** While this is set, the writer looks at the load by loadDueAt. */
+    private boolean loadDue;
+    private long loadDueAt;
     private boolean drained;
     private boolean leaving;
     private CompletableFuture<Boolean> logged = CompletableFuture.completedFuture(false);
@@ -57,7 +64,13 @@ final class Session {
     /** Sends the first frame, and returns the answer. */
     Frame register(Frame registration) throws IOException {
         write(List.of(registration));
-        return in.next();
+        Frame answer = in.next();
+        canHold = answer.list("capabilities").contains("HOTARU_HOLD");
+        return answer;
+    }
+
+    boolean canHold() {
+        return canHold;
     }
 
     /** Uses the session until it breaks, and returns why it did. */
@@ -90,7 +103,8 @@ final class Session {
         }
         synchronized (instance) {
             switch (frame.type()) {
-                case "TRIGGER_JOB", "QUERY_JOB", "CANCEL_JOB", "RELEASE_JOB", "CHECKPOINTED" -> instance.attempts().obey(this, frame);
+                case "TRIGGER_JOB", "QUERY_JOB", "CANCEL_JOB", "RELEASE_JOB", "START_JOB", "CHECKPOINTED" -> instance.attempts().obey(this, frame);
+                case "PING" -> send(new Frame("PONG")); // It goes ahead of the reports that are still to be made.
                 case "LOGGED" -> logged.complete(frame.get(Frame.ERROR).isEmpty());
                 case "JOBS_DECLARED" -> instance.declaration().declared(this, frame);
                 case "DRAINED" -> {
@@ -99,7 +113,7 @@ final class Session {
                 }
                 default -> { }
             }
-            if (unsent.size() + due.size() - instance.attempts().held() > MAX_UNSENT) {
+            if (unsent.size() + due.size() - instance.attempts().kept() > MAX_UNSENT) {
                 throw new IOException("the gateway does not read");
             }
         }
@@ -114,7 +128,7 @@ final class Session {
                 synchronized (instance) {
                     last = leaving && due.size() + delayed.size() <= REPORTS_PER_WRITE;
                     frames = gather(System.nanoTime(), last);
-                    wakeAt = delayed.isEmpty() ? nextHeartbeat : delayedUntil;
+                    wakeAt = nextWrite();
                 }
                 write(frames);
                 if (frames.isEmpty()) {
@@ -124,6 +138,12 @@ final class Session {
         } catch (IOException | InterruptedException | RuntimeException | Error e) {
             abort(e.toString());
         }
+    }
+
+    /** Returns when something is next due to be sent. */
+    private long nextWrite() {
+        long at = delayed.isEmpty() ? nextHeartbeat : delayedUntil;
+        return loadDue && loadDueAt - at < 0 ? loadDueAt : at;
     }
 
     private List<Frame> gather(long now, boolean last) {
@@ -144,6 +164,9 @@ final class Session {
         if (beat) {
             nextHeartbeat = now + HEARTBEAT_INTERVAL;
             instance.declaration().declare(this);
+        }
+        if (now - loadDueAt >= 0) {
+            loadDue = false;
         }
         if (beat || toldLoad != instance.attempts().load()) {
             toldLoad = instance.attempts().load();
@@ -195,12 +218,19 @@ final class Session {
         delayed.add(attempt);
     }
 
-    /** Once a second: sends a changed load, and ends a write that is stuck, since a socket has no timeout for that. */
+    /** Makes sure that the present load is soon sent. */
+    void sendLoadSoon(long now) {
+        if (!loadDue && toldLoad != instance.attempts().load()) {
+            loadDue = true;
+            loadDueAt = now + LOAD_DELAY;
+            wake.raise();
+        }
+    }
+
+    /** Once a second: ends a write that is stuck, since a socket has no timeout for that. */
     void tick(long now) {
         if (writing && now - writeBegan >= SILENCE_LIMIT) {
             abort("the gateway does not read");
-        } else if (toldLoad != instance.attempts().load()) {
-            wake.raise();
         }
     }
 

@@ -13,9 +13,9 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.ssl.SslBundle;
 import org.springframework.boot.ssl.SslBundles;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
 
 /** Runs the application's {@link HotaruJob} methods. */
@@ -26,7 +26,7 @@ public final class HotaruAutoConfiguration {
     private static final String HEALTH_ENABLED = "${management.health.hotaru.enabled:${management.health.defaults.enabled:true}}";
 
     @Bean
-    HotaruLifecycle hotaruLifecycle(HotaruProperties properties, ConfigurableListableBeanFactory beans, Environment environment,
+    HotaruLifecycle hotaruLifecycle(HotaruProperties properties, ConfigurableListableBeanFactory beans, ApplicationContext context,
             ObjectProvider<SslBundles> bundles, ObjectProvider<HandlerWrapper> wrappers) {
         if (!StringUtils.hasText(properties.name())) {
             throw new HotaruException("hotaru.executor.name is not set; set it, or hotaru.executor.enabled=false");
@@ -41,7 +41,8 @@ public final class HotaruAutoConfiguration {
             config.tls(bundle.createSslContext(), new SSLParameters(bundle.getOptions().getCiphers(), bundle.getOptions().getEnabledProtocols()));
         }
         wrappers.orderedStream().reduce(HotaruAutoConfiguration::nest).ifPresent(config::wrap);
-        return new HotaruLifecycle(config, new JobScanner(beans, environment::resolveRequiredPlaceholders), properties.startupTimeout());
+        var scanner = new JobScanner(beans, context.getEnvironment()::resolveRequiredPlaceholders);
+        return new HotaruLifecycle(context, config, scanner, properties.startupTimeout());
     }
 
     /** Boot leaves a placeholder that it cannot resolve as it is written. */

@@ -144,6 +144,9 @@ public @interface HotaruJob {
     /** What follows an attempt whose outcome is unknown: retry, failover or fail. */
     String onLost() default "";
 
+    /** How long the attempt of a frozen or cut-off instance counts as running. */
+    String lostAfter() default "";
+
     /** How long to wait for an instance. */
     String startWithin() default "";
 

@@ -7,19 +7,27 @@ import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.DisposableBean;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.ApplicationListener;
 import org.springframework.context.SmartLifecycle;
+import org.springframework.context.event.ContextClosedEvent;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
 
 /** Runs the executor in the last phase, so that it starts after everything that handlers use and drains before any of that stops. */
-public final class HotaruLifecycle implements SmartLifecycle, DisposableBean {
+@Order(Ordered.HIGHEST_PRECEDENCE) // Among the listeners, so that none delays the drain.
+public final class HotaruLifecycle implements SmartLifecycle, DisposableBean, ApplicationListener<ContextClosedEvent> {
     private static final Logger LOG = LoggerFactory.getLogger(HotaruLifecycle.class);
 
+    private final ApplicationContext context;
     private final ExecutorConfig config;
     private final JobScanner scanner;
     private final Duration startupTimeout;
     private volatile HotaruExecutor executor;
     private volatile boolean running;
 
-    HotaruLifecycle(ExecutorConfig config, JobScanner scanner, Duration startupTimeout) {
+    HotaruLifecycle(ApplicationContext context, ExecutorConfig config, JobScanner scanner, Duration startupTimeout) {
+        this.context = context;
         this.config = config;
         this.scanner = scanner;
         this.startupTimeout = startupTimeout;
@@ -44,6 +52,14 @@ public final class HotaruLifecycle implements SmartLifecycle, DisposableBean {
         } catch (RuntimeException e) {
             stop();
             throw e;
+        }
+    }
+
+    /** Begins the drain, so that beans which are slow to stop in the same phase do not add their time to it. */
+    @Override
+    public void onApplicationEvent(ContextClosedEvent event) {
+        if (event.getApplicationContext() == context) { // The events of child contexts come here too.
+            executor.shutdown();
         }
     }
 

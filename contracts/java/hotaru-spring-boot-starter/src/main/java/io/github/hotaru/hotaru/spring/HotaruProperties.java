@@ -17,7 +17,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param instance Name of this process that people see. Defaults to host-pid.
  * @param labels Labels by which a job can select this instance.
  * @param concurrency How many handlers run at once.
- * @param queue How many attempts may wait for their turn. More are refused.
+ * @param queue How many attempts may wait for their turn, those on hold included. More are refused.
  * @param drainTimeout How long handlers get to finish at shutdown before they are interrupted.
  * @param updateJobs Whether declared jobs replace those that Hotaru has, operators' edits included.
  * @param startupTimeout How long the application's start waits for Hotaru to take its jobs.

@@ -97,6 +97,7 @@ final class JobReader {
         text("retry.maxBackoff", annotation.retryMaxBackoff());
         text("retry.scope", annotation.retryScope());
         text("onLost", annotation.onLost());
+        text("lostAfter", annotation.lostAfter());
         text("startWithin", annotation.startWithin());
         text("timeout", annotation.timeout());
     }

@@ -2,6 +2,7 @@ package io.github.hotaru.hotaru.spring;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.github.hotaru.hotaru.executor.HandlerWrapper;
 import java.io.IOException;
@@ -21,6 +22,8 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.context.LifecycleAutoConfiguration;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.context.support.GenericApplicationContext;
 
 @Timeout(value = 90, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class HotaruAutoConfigurationTest {
@@ -49,6 +52,28 @@ class HotaruAutoConfigurationTest {
         }
     }
 
+    /** Is in the executor's phase, and is stopped before it. */
+    class StopsAfterTheDrainBegins implements SmartLifecycle {
+        private boolean running;
+
+        @Override
+        public void start() {
+            running = true;
+        }
+
+        @Override
+        public void stop() {
+            assertThatCode(gateway::awaitDrain).doesNotThrowAnyException();
+            events.add("stopped");
+            running = false;
+        }
+
+        @Override
+        public boolean isRunning() {
+            return running;
+        }
+    }
+
     @AfterEach
     void closeGateway() throws IOException {
         gateway.close();
@@ -70,6 +95,24 @@ class HotaruAutoConfigurationTest {
                     assertThat(context.getBean(HealthIndicator.class).health().getStatus()).isEqualTo(Status.UP);
                 });
         assertThat(events).containsExactly("outer", "inner", "worked", "destroyed");
+    }
+
+    @Test
+    void theDrainDoesNotWaitForABeanThatIsSlowToStop() {
+        gateway.open();
+        runner.withBean(StopsAfterTheDrainBegins.class, StopsAfterTheDrainBegins::new).withBean(Slow.class, Slow::new)
+                .run(context -> working.await());
+        assertThat(events).containsExactlyInAnyOrder("stopped", "worked", "destroyed").endsWith("destroyed");
+    }
+
+    @Test
+    void closingAChildContextLeavesTheExecutorRunning() {
+        runner.run(context -> {
+            try (var child = new GenericApplicationContext(context.getSourceApplicationContext())) {
+                child.refresh();
+            }
+            assertThat(context.getBean(HotaruLifecycle.class).status().running()).isTrue();
+        });
     }
 
     @Test

@@ -50,7 +50,7 @@ class JobScannerTest {
                 allocation = "dynamic", perInstance = 6, complete = "any", retryAttempts = 7, retryBackoff = "8s", retryFactor = 1.5,
                 retryMaxBackoff = "9s", retryScope = "all", onLost = "fail", startWithin = "10s", timeout = "11s", onSuccess = "a",
                 onFailure = "b", alertDeadline = "04:00", alertChannels = "ch", alertMute = true, retention = "7d", startPaused = true,
-                handler = "h")
+                lostAfter = "12m", handler = "h")
         @HotaruJob(handler = "h", id = "other", every = "1m", delay = "2m", at = "t")
         @HotaruJob(handler = "h", key = "off", cron = "${absent:-}", zoneId = "UTC")
         @HotaruJob(handler = "h", key = "rate", cron = "-", dialect = "quartz", every = "1m", zoneId = "UTC")
@@ -163,7 +163,7 @@ class JobScannerTest {
         assertThat(found.get(0).jobs()).map(Job::toJson).containsExactly("""
                 {"alerts":{"channels":["ch"],"deadline":"04:00","mute":true},\
                 "dispatch":{"allocation":"dynamic","complete":"any","itemParams":{"0":"a"},"items":5,"key":"${region}","mode":"sharding",\
-                "perInstance":6,"route":"first","selector":{"z":"1"}},"group":"g","id":"h:eu","labels":{"l":"1"},\
+                "perInstance":6,"route":"first","selector":{"z":"1"}},"group":"g","id":"h:eu","labels":{"l":"1"},"lostAfter":"12m",\
                 "misfire":{"grace":"2s","limit":3,"policy":"catch-up"},"name":"n","onLost":"fail","overlap":{"limit":4,"policy":"queue"},\
                 "owner":"o","params":{"url":"a=eu"},"retention":"7d",\
                 "retry":{"attempts":7,"backoff":"8s","factor":1.5,"maxBackoff":"9s","scope":"all"},"runbook":"r",\
