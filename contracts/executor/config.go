@@ -15,6 +15,9 @@ import (
 	"time"
 )
 
+// DefaultDrainTimeout is that of a Config which gives none.
+const DefaultDrainTimeout = 25 * time.Second
+
 // Config describes an executor. Only Name is required.
 type Config struct {
 	// Name is the application's, and is what a job's executor refers to.
@@ -62,7 +65,7 @@ func (c Config) withDefaults() Config {
 	c.Instance = cmp.Or(c.Instance, fmt.Sprintf("%s-%d", host, os.Getpid()))
 	c.Concurrency = cmp.Or(c.Concurrency, 64)
 	c.Queue = max(cmp.Or(c.Queue, 100_000), 0)
-	c.DrainTimeout = cmp.Or(c.DrainTimeout, 25*time.Second)
+	c.DrainTimeout = cmp.Or(c.DrainTimeout, DefaultDrainTimeout)
 	if c.Wrap == nil {
 		c.Wrap = func(ctx context.Context, e *Execution, handler Handler) error { return handler(ctx, e) }
 	}

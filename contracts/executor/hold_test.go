@@ -2,7 +2,9 @@ package executor_test
 
 import (
 	"context"
+	"math/rand/v2"
 	"strconv"
+	"sync"
 	"testing"
 	"time"
 
@@ -35,6 +37,96 @@ func TestAnAttemptOnHoldBeginsOnlyWhenItIsTold(t *testing.T) {
 	work.wantNext(t, "held")
 	work.letOneThrough()
 	l.finish("held", protocol.Succeeded)
+}
+
+// A gateway that withdraws, cancels, repeats itself and hangs up at random, while timers and
+// handlers run, must find that what the executor says of each attempt is what happened.
+func TestHoldsKeepTheirPromisesWhateverCrossesThem(t *testing.T) {
+	t.Parallel()
+	const attempts = 300
+	var mu sync.Mutex
+	starts, forbidden := map[string]int{}, map[string]bool{}
+	// forbid notes whether the executor has promised, as far as the gateway knows, not to begin an attempt.
+	forbid := func(id string, promised bool) {
+		mu.Lock()
+		defer mu.Unlock()
+		if promised && starts[id] > 0 {
+			t.Errorf("%s is said not to have begun, and has", id)
+		}
+		forbidden[id] = promised
+	}
+	g := newGateway(t)
+	cfg := config(g)
+	cfg.Concurrency = 4
+	run := serve(t, cfg, func(_ context.Context, e *executor.Execution) error {
+		defer time.Sleep(rand.N(20 * time.Millisecond))
+		mu.Lock()
+		defer mu.Unlock()
+		starts[e.ID]++
+		if starts[e.ID] > 1 || forbidden[e.ID] {
+			t.Errorf("%s began when it must not, as start number %d", e.ID, starts[e.ID])
+		}
+		return nil
+	})
+	l := g.admit()
+	for n := range attempts {
+		l.trigger(strconv.Itoa(n))
+	}
+
+	// answered has the number of the last START_JOB, since a report may have crossed it.
+	answered, ended, reconnects := map[string]int64{}, map[string]bool{}, 0
+	for len(ended) < attempts {
+		f := l.until("word of an attempt", func(f *protocol.Frame) bool { return f.Get(protocol.KeyAttempt) != "" })
+		id, hold := f.Get(protocol.KeyAttempt), f.Int(protocol.KeyHold)
+		switch {
+		case f.Type == protocol.Result || f.Type == protocol.Disown || f.Get(protocol.KeyAccepted) == "false":
+			ended[id] = true
+			forbid(id, f.Get(protocol.KeyStartedAgo) == "")
+		case f.Is(protocol.KeyReady):
+			forbid(id, false)
+			answered[id] = hold
+			l.send(protocol.Start, protocol.KeyAttempt, id, protocol.KeyHold, f.Get(protocol.KeyHold))
+			l.cross(id, f.Get(protocol.KeyHold))
+		case hold > answered[id]:
+			forbid(id, true)
+			l.send(protocol.Start, protocol.KeyAttempt, id, protocol.KeyHold, "0")
+			answered[id] = hold // Its answer is not to be answered again.
+		}
+		if reconnects < 3 && len(ended) > 60*(reconnects+1) {
+			reconnects++
+			l.hangUp()
+			l = g.admit()
+			// What was lost with the connection is asked for, as Hotaru would.
+			for n := range attempts {
+				l.command(protocol.Query, strconv.Itoa(n))
+			}
+		}
+		if len(ended) > attempts-30 {
+			run.stop()
+		}
+	}
+	for id := range ended {
+		l.command(protocol.Release, id)
+	}
+	l.send(protocol.Drained)
+	l.expect(protocol.Unregister)
+	l.hangUp()
+	run.wantCleanEnd(t)
+}
+
+// cross sends, by chance, a command that races with the START_JOB before it.
+func (l *link) cross(id, hold string) {
+	l.t.Helper()
+	switch rand.N(8) {
+	case 0:
+		l.send(protocol.Query, protocol.KeyAttempt, id, protocol.KeyWithdraw, "true")
+	case 1:
+		l.command(protocol.Cancel, id)
+	case 2:
+		l.trigger(id)
+	case 3:
+		l.send(protocol.Start, protocol.KeyAttempt, id, protocol.KeyHold, hold)
+	}
 }
 
 // BenchmarkBacklog times attempts that all arrive at once, with and without holds.
