@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/hotaru/hotaru/contracts/executor"
 	"github.com/hotaru/hotaru/shared/domain/fault"
@@ -35,6 +37,13 @@ func (a *Agent) Run(ctx context.Context, log *slog.Logger) error {
 	}
 	config.Log = log
 	offered := executor.New(config)
+	// A command that was stopped before the drain ended may have a longer grace than the agent has left.
+	exiting, killAll := context.WithCancel(context.WithoutCancel(ctx))
+	defer killAll()
+	cancelKill := context.AfterFunc(ctx, func() {
+		time.AfterFunc(cmp.Or(config.DrainTimeout, executor.DefaultDrainTimeout)+hurriedGrace, killAll)
+	})
+	defer cancelKill()
 	var working sync.RWMutex
 	for name, handler := range a.handlers {
 		offered.Handle(name, func(ctx context.Context, e *executor.Execution) error {
@@ -43,12 +52,13 @@ func (a *Agent) Run(ctx context.Context, log *slog.Logger) error {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			return handler(ctx, e)
+			return handler(withKillSignal(ctx, exiting.Done()), e)
 		})
 	}
 	log.Info("offering", "executor", config.Name, "handlers", a.Handlers())
 	err := offered.Run(ctx)
 	// The library does not wait for ever, and a command may still be due its KILL.
+	killAll()
 	working.Lock()
 	defer working.Unlock()
 	return err

@@ -22,7 +22,16 @@ const (
 	hurriedGrace = 1500 * time.Millisecond
 	// cutOffGrace ends a command before its item can be given to another instance.
 	cutOffGrace = 500 * time.Millisecond
+	// lastOutputGrace replaces outputGrace once the agent has killed its commands.
+	lastOutputGrace = 100 * time.Millisecond
 )
+
+type killSignalKey struct{}
+
+// withKillSignal gives a command a channel that ends every grace when it is closed.
+func withKillSignal(ctx context.Context, kill <-chan struct{}) context.Context {
+	return context.WithValue(ctx, killSignalKey{}, kill)
+}
 
 // command is a program that runs in a process group of its own.
 type command struct {
@@ -66,17 +75,20 @@ func (c command) run(ctx context.Context, env []string, output io.Writer) error 
 		defer close(copied)
 		_, _ = io.Copy(output, reader) // It fails only when the pipe is closed below.
 	}()
+	kill, _ := ctx.Value(killSignalKey{}).(<-chan struct{})
 	awaitOutput := func() {
 		select {
 		case <-copied:
 		case <-time.After(outputGrace):
+		case <-kill:
+			time.Sleep(lastOutputGrace)
 		}
 	}
 
 	select {
 	case err = <-exited:
 		awaitOutput()
-		procgroup.Stop(cmd.Process, min(c.stopGrace, hurriedGrace), true)
+		stopGroup(cmd.Process, min(c.stopGrace, hurriedGrace), true, kill)
 	case <-ctx.Done():
 		// Whatever status it exits with, its work was cut short.
 		err = context.Cause(ctx)
@@ -86,11 +98,25 @@ func (c command) run(ctx context.Context, env []string, output io.Writer) error 
 		} else if !errors.Is(err, executor.ErrStopped) || errors.Is(err, executor.ErrStale) {
 			grace = min(grace, hurriedGrace)
 		}
-		procgroup.Stop(cmd.Process, grace, false)
+		stopGroup(cmd.Process, grace, false, kill)
 		awaitOutput()
 	}
 	// A process that has left the group may hold the pipe for ever.
 	reader.Close()
 	awaitOutput()
 	return err
+}
+
+// stopGroup is procgroup.Stop with a grace that kill cuts short.
+func stopGroup(leader *os.Process, grace time.Duration, exited bool, kill <-chan struct{}) {
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		procgroup.Stop(leader, grace, exited)
+	}()
+	select {
+	case <-stopped:
+	case <-kill:
+		procgroup.Stop(leader, 0, exited)
+	}
 }
