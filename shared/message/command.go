@@ -26,6 +26,8 @@ const (
 	Query CommandKind = "query"
 	// Withdraw is Query, but a process that has only queued the attempt refuses it.
 	Withdraw CommandKind = "withdraw"
+	// Start lets an attempt that is on hold begin, if it is on hold under that number.
+	Start CommandKind = "start"
 	// Cancel stops the attempt. A process that does not know it disowns it.
 	Cancel CommandKind = "cancel"
 	// Release says that the attempt's result is committed and need not be kept.
@@ -58,6 +60,8 @@ type Command struct {
 	// Sequence is the checkpoint that Confirm is about. Stale is set if it is refused.
 	Sequence int64 `json:"sequence,omitempty"`
 	Stale    bool  `json:"stale,omitempty"`
+	// Hold is the number of the hold that Start ends.
+	Hold int `json:"hold,omitempty"`
 }
 
 // Work is what a handler is told about its attempt.

@@ -64,6 +64,12 @@ type Report struct {
 	Permanent bool `json:"permanent,omitempty"`
 	// Kept marks a result that the executor resends until it gets a Release.
 	Kept bool `json:"kept,omitempty"`
+	// Hold is set on Accepted if the attempt is on hold: it does not begin without a Start
+	// that has this number. Ready is set if the process has a place for it, and asks for that.
+	Hold  int  `json:"hold,omitempty"`
+	Ready bool `json:"ready,omitempty"`
+	// Shutdown marks a failure of a handler that its process stopped in order to shut down.
+	Shutdown bool `json:"shutdown,omitempty"`
 	// Headway is nil unless the handler has told of any.
 	Headway *Headway `json:"headway,omitempty"`
 }

@@ -32,6 +32,9 @@ type Roster struct {
 	CompleteFrom time.Time `json:"completeFrom"`
 	// Executors maps a name to its instances, sorted by ID and then Process.
 	Executors map[string][]Instance `json:"executors,omitempty"`
+	// Closed has, by executor and sorted, the absent processes that lately closed their last connection
+	// themselves. Any other absent process may only be frozen or cut off.
+	Closed map[string][]string `json:"closed,omitempty"`
 }
 
 // Supersedes reports whether r is a later roster of its shard than other.
@@ -66,10 +69,15 @@ type Instance struct {
 	Draining bool `json:"draining,omitempty"`
 	// Load is how many attempts it last said that it runs or queues.
 	Load int `json:"load,omitempty"`
+	// Concurrency is how many attempts it runs at once, or zero if it has not said.
+	Concurrency int `json:"concurrency,omitempty"`
 	// Sessions is never empty, and is oldest first. A closed session stays
 	// listed until all that it reported is published.
 	Sessions []Session `json:"sessions"`
 }
+
+// Full reports whether the instance is known to have no free place.
+func (i *Instance) Full() bool { return i.Concurrency > 0 && i.Load >= i.Concurrency }
 
 // Offers reports whether the instance has the handler.
 func (i *Instance) Offers(handler string) bool {

@@ -60,6 +60,7 @@ type Gateway struct {
 	// mu also orders a trigger with the drain or the end of its session.
 	mu       sync.Mutex
 	sessions map[string]*Session
+	ended    [ident.GatewayShards]roster.Ended
 	// nameBytes is the sum of the sessions'.
 	nameBytes int
 	// onRelease has what waits in Commit, by the name that stands for its session.

@@ -34,7 +34,7 @@ func TestAFullGatewaySendsAnExecutorElsewhereUntilASessionCloses(t *testing.T) {
 		if _, err := g.Open(t.Context(), registration, nil); !fault.Is(err, fault.Unavailable) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("past %s: %v", cause, err)
 		}
-		last.Close()
+		last.Close(true)
 		if _, err := g.Open(t.Context(), registration, nil); err != nil {
 			t.Errorf("below %s again: %v", cause, err)
 		}

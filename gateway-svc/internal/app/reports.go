@@ -18,6 +18,8 @@ const (
 	minShare     = 16
 	crowdedQueue = 100_000
 	crowdedBytes = 32 << 20
+	// maxUndelivered is a full share and a full window.
+	maxUndelivered = 128 << 10
 
 	publishBatch = 5000
 	// publishRest lets reports gather under load. A lone one goes at once.
@@ -83,11 +85,25 @@ func (q *reportQueue) tryAdd(from *share, report message.Report) <-chan struct{}
 		}
 		return from.room
 	}
+	q.push(from, report)
+	return nil
+}
+
+// addUndelivered queues a report about a trigger that waited in a session's window, even beyond
+// the session's share. Without it the attempt would be lost with the process, though it never began.
+func (q *reportQueue) addUndelivered(from *share, report message.Report) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if from.waiting < maxUndelivered {
+		q.push(from, report)
+	}
+}
+
+func (q *reportQueue) push(from *share, report message.Report) {
 	from.waiting++
 	q.textBytes += textBytesOf(&report)
 	q.reports, q.sources = append(q.reports, report), append(q.sources, from)
 	q.wake.Raise()
-	return nil
 }
 
 // afterPublished calls then once the share is empty, which may be at once.

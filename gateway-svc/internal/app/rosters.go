@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -93,8 +94,14 @@ func (h *herald) list(now time.Time) {
 		if withLoads && h.loadChanged[shard] {
 			h.versions[shard], h.loadChanged[shard] = h.versions[shard]+1, false
 		}
+		before := len(h.ended[shard])
+		h.ended[shard] = h.ended[shard].Recent(now)
+		if len(h.ended[shard]) < before {
+			h.versions[shard]++
+		}
 		if listing.Version != h.versions[shard] {
-			listing.Version, listing.Entries, stale[shard], anyStale = h.versions[shard], nil, true, true
+			listing.Version, listing.Entries = h.versions[shard], slices.Clone(h.ended[shard])
+			stale[shard], anyStale = true, true
 		}
 	}
 	if !anyStale {

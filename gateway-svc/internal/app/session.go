@@ -10,6 +10,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/protocol"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/delivery"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
@@ -29,20 +30,24 @@ type Registration struct {
 	Executor string
 	// Instance has no sessions yet.
 	Instance message.Instance
+	// Ping queues a ping, and never waits. It is nil for a client that answers none.
+	Ping func()
 }
 
 // Session is one admitted connection. Its methods may be called at once, but none after Close.
 type Session struct {
 	gateway *Gateway
 	link    Link
+	ping    func()
 	keyHash string
 	name    message.Session
 	process string
 	share   share
 	// nameBytes is its part of the gateway's.
 	nameBytes int
-	// The gateway's lock guards entry and closed.
+	// The gateway's lock guards the rest.
 	entry  roster.Entry
+	window delivery.Window
 	closed bool
 }
 
@@ -58,7 +63,7 @@ func (g *Gateway) Open(ctx context.Context, r Registration, link Link) (*Session
 	if err := job.CheckInstance(r.Executor, instance); err != nil {
 		return nil, err
 	}
-	s := &Session{gateway: g, link: link, keyHash: keyHash}
+	s := &Session{gateway: g, link: link, ping: r.Ping, keyHash: keyHash}
 	s.describe(r.Executor, instance)
 
 	g.mu.Lock()
@@ -128,8 +133,14 @@ func (s *Session) SetLoad(load int) {
 	g := s.gateway
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if s.entry.Instance.Load != load {
-		s.entry.Instance.Load, g.loadChanged[ident.GatewayShard(s.entry.Executor)] = load, true
+	instance, shard := &s.entry.Instance, ident.GatewayShard(s.entry.Executor)
+	if instance.Load == load {
+		return
+	}
+	wasFull := instance.Full()
+	instance.Load, g.loadChanged[shard] = load, true
+	if instance.Full() != wasFull {
+		g.versions[shard]++ // Work may be waiting for this news, so it goes with the next beat.
 	}
 }
 
@@ -149,18 +160,22 @@ func (s *Session) Declare(ctx context.Context, jobs []spec.Job, update bool) (ap
 	return s.gateway.Admin.Declare(ctx, control.Declaration{KeyHash: s.keyHash, Executor: s.entry.Executor, Jobs: jobs, Update: update})
 }
 
-// Close ends the session. It stays listed until all that it reported is
-// published, so that its absence is never seen before its last result.
-func (s *Session) Close() {
+// Close ends the session. byProcess is set if the process closed the connection, and did not just fall silent or
+// get turned away. It stays listed until all that it reported is published, so that its absence is never seen before its last result.
+func (s *Session) Close(byProcess bool) {
 	g := s.gateway
+	endedAt := g.Now()
 	g.mu.Lock()
 	s.closed = true
+	s.deliverAll(s.window.Clear(), endedAt, g.send)
 	g.mu.Unlock()
 	g.reports.afterPublished(&s.share, func() {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		delete(g.sessions, s.name.ID)
 		g.nameBytes -= s.nameBytes
+		shard := ident.GatewayShard(s.entry.Executor)
+		g.ended[shard] = g.ended[shard].With(s.entry, byProcess, endedAt)
 		g.relist(s)
 	})
 }

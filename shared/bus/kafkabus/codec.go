@@ -37,6 +37,7 @@ func commandFields(w *wire, c *message.Command) {
 	text(w, 8, &c.Reason)
 	integer(w, 9, &c.Sequence)
 	flag(w, 10, &c.Stale)
+	integer(w, 11, &c.Hold)
 	hasWork := c.Work != nil
 	if flag(w, 32, &hasWork); !hasWork {
 		return
@@ -73,6 +74,9 @@ func reportFields(w *wire, r *message.Report) {
 	flag(w, 10, &r.Permanent)
 	flag(w, 11, &r.Kept)
 	rare(w, 12, &r.Headway)
+	integer(w, 13, &r.Hold)
+	flag(w, 14, &r.Ready)
+	flag(w, 15, &r.Shutdown)
 }
 
 func rosterFields(w *wire, r *message.Roster) { rare(w, 1, &r) }

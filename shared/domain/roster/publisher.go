@@ -55,13 +55,14 @@ func (p *Publisher) Next(held Holding, now time.Time) *message.Roster {
 		completeFrom, last.disturbedAt = now.Add(message.ReconnectWindow), held.DisturbedAt
 	}
 	if held.Token != last.roster.Token || held.Revision != last.revision {
-		last.roster.Executors = Merge(held.Entries)
+		last.roster.Executors, last.roster.Closed = Merge(held.Entries), Closed(held.Entries)
 	} else if completeFrom.Equal(last.roster.CompleteFrom) && now.Sub(last.roster.At).Abs() < message.RosterInterval-BeatInterval {
 		return nil
 	}
 	p.sequence++
 	last.revision, last.roster = held.Revision, message.Roster{
-		Shard: held.Shard, Holder: p.Holder, Token: held.Token, Sequence: p.sequence, At: now, CompleteFrom: completeFrom, Executors: last.roster.Executors,
+		Shard: held.Shard, Holder: p.Holder, Token: held.Token, Sequence: p.sequence, At: now, CompleteFrom: completeFrom,
+		Executors: last.roster.Executors, Closed: last.roster.Closed,
 	}
 	return new(last.roster)
 }

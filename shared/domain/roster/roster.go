@@ -15,12 +15,15 @@ type Entry struct {
 	OpenedAt time.Time `json:"openedAt"`
 	// Instance has this session alone.
 	Instance message.Instance `json:"instance"`
+	// EndedAt is set once the session has ended. Closed is then set if the process ended it.
+	EndedAt time.Time `json:"endedAt,omitzero"`
+	Closed  bool      `json:"closed,omitempty"`
 }
 
 // Merge returns the executors of a roster. An instance is described by its
 // newest session, and is draining if any session says so.
 func Merge(entries []Entry) map[string][]message.Instance {
-	entries = slices.Clone(entries)
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !e.EndedAt.IsZero() })
 	slices.SortFunc(entries, func(a, b Entry) int {
 		return cmp.Or(
 			cmp.Compare(a.Executor, b.Executor), cmp.Compare(a.Instance.ID, b.Instance.ID), cmp.Compare(a.Instance.Process, b.Instance.Process),

@@ -4,10 +4,13 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"log/slog"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/protocol"
@@ -107,9 +110,17 @@ func (c *connection) serve() {
 		c.noteRefusal(err)
 	}
 	c.hangUp(err)
-	c.session.Close()
+	c.session.Close(closedByPeer(context.Cause(c.ctx)))
 	c.helpers.Wait()
 	c.log.Info("executor disconnected", "cause", context.Cause(c.ctx))
+}
+
+// closedByPeer reports whether a connection ended because its other end closed it, as happens when a process exits.
+func closedByPeer(cause error) bool {
+	// Windows numbers a reset differently, and syscall.ECONNRESET does not match it there.
+	const windowsReset = syscall.Errno(10054)
+	closings := []error{errUnregistered, io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE, windowsReset}
+	return slices.ContainsFunc(closings, func(closing error) bool { return errors.Is(cause, closing) })
 }
 
 // queue adds a frame to what waits for the executor, unless encode fails.

@@ -15,6 +15,8 @@ import (
 // maxMalformed is how many lines that are no frames a session may send.
 const maxMalformed = 100
 
+var errUnregistered = errors.New("it unregistered")
+
 var results = map[string]message.ReportKind{
 	protocol.Succeeded: message.Succeeded, protocol.Failed: message.Failed, protocol.Cancelled: message.Cancelled, protocol.HandedOver: message.HandedOver,
 }
@@ -62,15 +64,22 @@ func (c *connection) receive(in *protocol.Reader) error {
 			}
 			c.keepLogs(chunks)
 		case protocol.Heartbeat:
-			c.session.SetLoad(int(min(countOf(frame, protocol.KeyLoad), math.MaxInt32)))
+			c.session.SetLoad(smallCountOf(frame, protocol.KeyLoad))
+		case protocol.Pong:
+			c.session.Pong()
 		case protocol.Unregister:
-			return errors.New("it unregistered")
+			return errUnregistered
 		}
 	}
 }
 
 // countOf takes a negative number for none.
 func countOf(frame *protocol.Frame, key string) int64 { return max(frame.Int(key), 0) }
+
+// smallCountOf is countOf for a number that must fit an int on any platform.
+func smallCountOf(frame *protocol.Frame, key string) int {
+	return int(min(countOf(frame, key), math.MaxInt32))
+}
 
 // reportOf reports false for a frame about an attempt that is not Hotaru's.
 func reportOf(frame *protocol.Frame, native bool, now time.Time) (message.Report, bool) {
@@ -87,6 +96,8 @@ func reportOf(frame *protocol.Frame, native bool, now time.Time) (message.Report
 		report.Kind, report.Error = message.Refused, frame.Get(protocol.KeyReason)
 	case frame.Type == protocol.Ack && !startedAt.IsZero():
 		report.Kind, report.StartedAt = message.Started, startedAt
+	case frame.Type == protocol.Ack && native:
+		report.Hold, report.Ready = smallCountOf(frame, protocol.KeyHold), frame.Is(protocol.KeyReady)
 	case frame.Type == protocol.Ack:
 	case !native && frame.Get(protocol.KeyStatus) == protocol.Failed && frame.Get(protocol.KeyError) == protocol.Overloaded:
 		// Firefly's clients store a refusal as a failure, and give that to every repeat.
@@ -94,12 +105,13 @@ func reportOf(frame *protocol.Frame, native bool, now time.Time) (message.Report
 	default:
 		report.Kind, report.Error = results[frame.Get(protocol.KeyStatus)], frame.Get(protocol.KeyError)
 		report.StartedAt, report.Permanent, report.Kept = startedAt, frame.Is(protocol.KeyPermanent), native
+		report.Shutdown = frame.Is(protocol.KeyShutdown)
 		if endedAt := frame.Ago(protocol.KeyEndedAgo, now); !endedAt.IsZero() {
 			report.At = endedAt
 		}
 	}
 	headway := message.Headway{
-		Done: countOf(frame, protocol.KeyDone), Total: countOf(frame, protocol.KeyTotal), LogChunks: int(min(countOf(frame, protocol.KeyLogChunks), math.MaxInt32)),
+		Done: countOf(frame, protocol.KeyDone), Total: countOf(frame, protocol.KeyTotal), LogChunks: smallCountOf(frame, protocol.KeyLogChunks),
 		Sequence: countOf(frame, protocol.KeySequence), Checkpoint: strings.Clone(frame.Get(protocol.KeyCheckpoint)),
 	}
 	if native && headway != (message.Headway{}) {

@@ -24,7 +24,8 @@ const (
 )
 
 var capabilities = []string{
-	protocol.CanCancel, protocol.CanAccount, protocol.CanDeclare, protocol.CanDrain, protocol.CanLog, protocol.CanRefuse, protocol.CanReport, protocol.CanAck,
+	protocol.CanCancel, protocol.CanAccount, protocol.CanDeclare, protocol.CanDrain, protocol.CanHold, protocol.CanLog,
+	protocol.CanRefuse, protocol.CanReport, protocol.CanAck,
 }
 
 // register reads the first frame, and opens the session or says why not.
@@ -59,7 +60,12 @@ func (c *connection) register(in *protocol.Reader) error {
 		out.Begin(protocol.Registered).Text(protocol.KeyVersion, r.version).
 			Text(protocol.KeyCapabilities, strings.Join(r.agreed, ",")).Text(protocol.KeyGateway, c.server.Gateway.ID).End()
 	})
-	if c.session, err = c.server.Gateway.Open(c.ctx, app.Registration{Key: r.key, Executor: r.executor, Instance: instanceOf(frame, c.native)}, c); err != nil {
+	registration := app.Registration{Key: r.key, Executor: r.executor, Instance: instanceOf(frame, c.native)}
+	if c.native && slices.Contains(r.agreed, protocol.CanHold) {
+		registration.Ping = c.ping
+	}
+	c.session, err = c.server.Gateway.Open(c.ctx, registration, c)
+	if err != nil {
 		return c.reject(app.ReasonCode(err), err)
 	}
 	if c.silence = fireflySilence; c.native {
@@ -109,6 +115,7 @@ func instanceOf(frame *protocol.Frame, native bool) message.Instance {
 	}
 	if native {
 		instance.Process = frame.Get(protocol.KeyProcess)
+		instance.Concurrency = smallCountOf(frame, protocol.KeyConcurrency)
 	}
 	return instance
 }

@@ -22,6 +22,8 @@ func (c *connection) Send(command *message.Command) error {
 			out.Begin(protocol.Cancel).Text(protocol.KeyAttempt, attempt).Text(protocol.KeyReason, command.Reason).End()
 		case (command.Kind == message.Query || command.Kind == message.Withdraw) && c.native:
 			out.Begin(protocol.Query).Text(protocol.KeyAttempt, attempt).Flag(protocol.KeyWithdraw, command.Kind == message.Withdraw).End()
+		case command.Kind == message.Start && c.native:
+			out.Begin(protocol.Start).Text(protocol.KeyAttempt, attempt).Int(protocol.KeyHold, int64(command.Hold)).End()
 		case command.Kind == message.Release && c.native:
 			out.Begin(protocol.Release).Text(protocol.KeyAttempt, attempt).End()
 		case command.Kind == message.Confirm && c.native:
@@ -31,6 +33,10 @@ func (c *connection) Send(command *message.Command) error {
 		}
 		return nil
 	})
+}
+
+func (c *connection) ping() {
+	c.answer(func(out *protocol.Encoder) { out.Begin(protocol.Ping).End() })
 }
 
 func (c *connection) encodeTrigger(out *protocol.Encoder, attempt string, command *message.Command) error {

@@ -173,7 +173,7 @@ func (i *instance) live() {
 	cause := context.Cause(i.ctx)
 	i.mu.Unlock()
 	i.followers.Wait()
-	i.session.Close()
+	i.session.Close(errors.Is(cause, errLeft) || errors.Is(cause, errPortClosed) || errors.Is(cause, errStranger))
 	i.log.Info("executor disconnected", "cause", cause)
 }
 

@@ -62,7 +62,7 @@ func (s *server) register(r *request) error {
 		return err
 	}
 	if !s.spawn(i.live) {
-		i.session.Close()
+		i.session.Close(false)
 		return errStopping
 	}
 	if s.instances[key] = i; old != nil {

@@ -1,0 +1,101 @@
+package delivery
+
+import (
+	"time"
+
+	"github.com/hotaru/hotaru/shared/message"
+)
+
+const (
+	// PongLife is how long after a pong triggers may be written.
+	PongLife = 250 * time.Millisecond
+	// PongTimeout is how long triggers wait for a pong. It ends before the scheduler
+	// repeats a trigger, after which a gateway's word no longer proves that it never arrived.
+	PongTimeout = 2 * time.Second
+	// MaxUnread is how many triggers may be written that no pong has shown to be read.
+	MaxUnread = 2048
+
+	// maxWaitingBytes holds a burst of 100,000 triggers. Each counts triggerBytes more than its users' texts.
+	maxWaitingBytes = 32 << 20
+	triggerBytes    = 320
+)
+
+// Window is the flow control of one session's triggers. A trigger that was written to a process that
+// has died, frozen or been cut off has an unknown outcome, so one is written only just after the process
+// has answered a ping. The others wait here, where it is certain that they have not begun.
+//
+// Its times are on a clock that never jumps. The zero value is a session that has not answered yet.
+type Window struct {
+	waiting      []message.Command
+	waitingBytes int
+	pongAt       time.Time
+	// pingAt is zero unless a ping is unanswered. Its pong will show that beforePing of the unread triggers were read.
+	pingAt             time.Time
+	unread, beforePing int
+}
+
+// Add has a trigger wait for Take. It reports false if it cannot: too much waits already, or a pong is overdue.
+func (w *Window) Add(trigger *message.Command, now time.Time) bool {
+	if w.waitingBytes >= maxWaitingBytes || w.Overdue(now) {
+		return false
+	}
+	w.waiting = append(w.waiting, *trigger)
+	w.waitingBytes += sizeOf(trigger)
+	return true
+}
+
+// Take returns the triggers to write now, and whether to write a ping after them.
+func (w *Window) Take(now time.Time) (triggers []message.Command, ping bool) {
+	sincePong := now.Sub(w.pongAt)
+	if sincePong < PongLife {
+		triggers = w.remove(min(len(w.waiting), MaxUnread-w.unread))
+		w.unread += len(triggers)
+	}
+	// Under load it asks early, so that no trigger has to wait for the answer.
+	closing := len(triggers) > 0 && (sincePong >= PongLife/2 || w.unread >= MaxUnread/4)
+	ping = w.pingAt.IsZero() && (len(w.waiting) > 0 || closing)
+	if ping {
+		w.pingAt, w.beforePing = now, w.unread
+	}
+	return triggers, ping
+}
+
+// Pong takes the answer to a ping.
+func (w *Window) Pong(now time.Time) {
+	w.unread -= w.beforePing
+	w.pongAt, w.pingAt, w.beforePing = now, time.Time{}, 0
+}
+
+// Overdue reports whether a ping has been unanswered for PongTimeout.
+func (w *Window) Overdue(now time.Time) bool {
+	return !w.pingAt.IsZero() && now.Sub(w.pingAt) >= PongTimeout
+}
+
+// Clear returns all the triggers that wait, which are not to be written.
+func (w *Window) Clear() []message.Command { return w.remove(len(w.waiting)) }
+
+func (w *Window) remove(count int) []message.Command {
+	removed := w.waiting[:count]
+	for i := range removed {
+		w.waitingBytes -= sizeOf(&removed[i])
+	}
+	w.waiting = w.waiting[count:]
+	if len(w.waiting) == 0 {
+		w.waiting = nil
+	}
+	return removed
+}
+
+func sizeOf(trigger *message.Command) int {
+	size, work := triggerBytes, trigger.Work
+	if work == nil {
+		return size
+	}
+	for name, value := range work.Params {
+		size += len(name) + len(value)
+	}
+	if work.Script != nil {
+		size += len(work.Script.Source)
+	}
+	return size + len(work.Checkpoint)
+}
