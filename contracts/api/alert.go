@@ -25,7 +25,7 @@ type Channel struct {
 	From      string        `json:"from,omitempty" doc:"For email."`
 	To        []string      `json:"to,omitempty" maxItems:"50" doc:"For email."`
 	Groups    []string      `json:"groups,omitempty" maxItems:"1000" doc:"Whose troubles it takes, besides those of jobs that name it. Default: all."`
-	Kinds     []TroubleKind `json:"kinds,omitempty" maxItems:"16" enum:"failed,missed,deadline,offline" doc:"Default: all."`
+	Kinds     []TroubleKind `json:"kinds,omitempty" maxItems:"16" enum:"failed,missed,deadline,offline,unstopped,silent" doc:"Default: all. failed brings unstopped and silent with it."`
 	CreatedAt time.Time     `json:"createdAt,omitzero" required:"false" readOnly:"true"`
 }
 

@@ -13,6 +13,10 @@ const (
 	TroubleMissed TroubleKind = "missed"
 	// TroubleDeadline: the latest slot whose deadline has passed has not succeeded.
 	TroubleDeadline TroubleKind = "deadline"
+	// TroubleUnstopped: a handler still runs 30 s after it was told to stop.
+	TroubleUnstopped TroubleKind = "unstopped"
+	// TroubleSilent: an instance that may be running an attempt is frozen or cut off.
+	TroubleSilent TroubleKind = "silent"
 	// TroubleOffline: an executor that active jobs name has no instance.
 	TroubleOffline TroubleKind = "offline"
 )
@@ -20,13 +24,13 @@ const (
 // Trouble is something that needs a person, from its first occurrence to its recovery.
 type Trouble struct {
 	ID         string      `json:"id" doc:"The same for as long as it lasts. That of a deadline or an offline executor is used again when it comes back."`
-	Kind       TroubleKind `json:"kind" enum:"failed,missed,deadline,offline"`
+	Kind       TroubleKind `json:"kind" enum:"failed,missed,deadline,offline,unstopped,silent"`
 	Job        string      `json:"job,omitempty" doc:"Absent for offline."`
 	Executor   string      `json:"executor"`
 	Groups     []string    `json:"groups" doc:"That of the job, or those of the executor's jobs."`
 	Since      time.Time   `json:"since,omitzero" required:"false" doc:"Absent for offline."`
 	ResolvedAt time.Time   `json:"resolvedAt,omitzero" required:"false"`
-	Count      int64       `json:"count" doc:"The failures or missed slots so far, or the jobs of the executor."`
+	Count      int64       `json:"count" doc:"The failures, missed slots or attempts so far, or the jobs of the executor."`
 	Detail     string      `json:"detail" doc:"The latest occurrence, in words."`
 	Execution  string      `json:"execution,omitempty"`
 	Owner      string      `json:"owner,omitempty"`
@@ -42,7 +46,7 @@ type Diagnosis struct {
 
 // Finding is one thing that is wrong.
 type Finding struct {
-	Check  string   `json:"check" doc:"held, clock, shards, gateways, cursors, outbox, instances, readiness or scheduler."`
+	Check  string   `json:"check" doc:"held, clock, shards, gateways, cursors, outbox, instances, capacity, attempts, readiness or scheduler."`
 	Detail string   `json:"detail"`
 	Advice string   `json:"advice"`
 	Groups []string `json:"groups,omitempty" doc:"The groups whose jobs it names. Absent if it names none."`

@@ -33,7 +33,9 @@ const (
 	Overlap      Reason = "overlap"
 	NoAck        Reason = "no-ack"
 	Lost         Reason = "lost"
+	Silent       Reason = "silent"
 	Timeout      Reason = "timeout"
+	Shutdown     Reason = "shutdown"
 	HandlerError Reason = "handler-error"
 	Replaced     Reason = "replaced"
 	Cancelled    Reason = "cancelled"
@@ -93,8 +95,9 @@ type Execution struct {
 	// Rounds counts the times that all items were started afresh, since an operator last asked for a retry.
 	Rounds int `json:"rounds,omitempty"`
 	// Retries counts the times that an operator had it tried again after it had ended.
-	Retries   int    `json:"retries,omitempty"`
-	RetriedBy string `json:"retriedBy,omitempty"`
+	Retries   int       `json:"retries,omitempty"`
+	RetriedBy string    `json:"retriedBy,omitempty"`
+	RetriedAt time.Time `json:"retriedAt,omitzero"`
 
 	// Follows is the execution that this one is a follow-up of, and Chain the jobs that led to it.
 	Follows ident.Execution `json:"follows,omitempty"`
@@ -155,7 +158,7 @@ func (e *Execution) Attempts() (count int) {
 	return count
 }
 
-// AcceptedAt returns when an instance first took any of it, or zero.
+// AcceptedAt returns when an instance first took any of it, since an operator's last retry, or zero.
 func (e *Execution) AcceptedAt() time.Time {
 	return e.earliest(func(a *Attempt) time.Time { return a.AcceptedAt })
 }
@@ -164,7 +167,8 @@ func (e *Execution) earliest(of func(*Attempt) time.Time) time.Time {
 	var first time.Time
 	for i := range e.Items {
 		for j := range e.Items[i].Attempts {
-			if at := of(&e.Items[i].Attempts[j]); !at.IsZero() && (first.IsZero() || at.Before(first)) {
+			attempt := &e.Items[i].Attempts[j]
+			if at := of(attempt); !at.IsZero() && !attempt.DispatchedAt.Before(e.RetriedAt) && (first.IsZero() || at.Before(first)) {
 				first = at
 			}
 		}

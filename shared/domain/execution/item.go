@@ -2,6 +2,7 @@ package execution
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -62,10 +63,10 @@ func (i *Item) Open() *Attempt {
 // Standing returns the item's state, and the reason for it.
 func (i *Item) Standing() (api.State, Why) {
 	if attempt := i.Open(); attempt != nil && i.Outcome == "" {
-		if attempt.Queued() {
+		if attempt.Queued() && attempt.SilentSince.IsZero() {
 			return api.Dispatched, Why{Reason: NoRoom, Detail: "it waits in the queue of instance " + attempt.Instance}
 		}
-		return attempt.State(), attempt.Why
+		return attempt.Standing()
 	}
 	return cmp.Or(i.Outcome, api.Waiting), i.Why
 }
@@ -98,6 +99,10 @@ type Attempt struct {
 	Session message.Session `json:"session,omitzero"`
 	// Repeats counts the triggers after the first. Each is committed before it is sent.
 	Repeats int `json:"repeats,omitempty"`
+	// Hold numbers the latest time that its process put it on hold, and Released the latest hold
+	// that the scheduler has ended. Released is committed before the process is told.
+	Hold     int `json:"hold,omitempty"`
+	Released int `json:"released,omitempty"`
 
 	DispatchedAt time.Time `json:"dispatchedAt"`
 	AcceptedAt   time.Time `json:"acceptedAt,omitzero"`
@@ -107,6 +112,12 @@ type Attempt struct {
 	// StopAt is when it was told to stop. Why then says what for.
 	StopAt  time.Time `json:"stopAt,omitzero"`
 	EndedAt time.Time `json:"endedAt,omitzero"`
+	// StopOverdue is set once it has had its time to stop, and has not.
+	StopOverdue bool `json:"stopOverdue,omitempty"`
+	// SilentSince is set while its process is taken to be frozen or cut off.
+	SilentSince time.Time `json:"silentSince,omitzero"`
+	// ReturnedAt is when its process came back with it, after it was given up.
+	ReturnedAt time.Time `json:"returnedAt,omitzero"`
 
 	// Outcome is empty while the attempt is open.
 	Outcome api.State `json:"outcome,omitempty"`
@@ -117,6 +128,10 @@ type Attempt struct {
 	Stale bool `json:"stale,omitempty"`
 	// Superseded is set once the item has been started afresh.
 	Superseded bool `json:"superseded,omitempty"`
+	// FailedOver is set if giving it up cost its item a failover, and not a failure.
+	FailedOver bool `json:"failedOver,omitempty"`
+	// Forced is set if an operator had it given up.
+	Forced bool `json:"forced,omitempty"`
 	// Dismissed is set once it has been told to stop after it was given up.
 	Dismissed bool `json:"dismissed,omitempty"`
 	// Sequence is that of its latest checkpoint.
@@ -132,6 +147,28 @@ func (a *Attempt) Shed() {
 
 // Queued reports whether the attempt waits in its executor's own queue.
 func (a *Attempt) Queued() bool { return a.State() == api.Dispatched && !a.AcceptedAt.IsZero() }
+
+// OnHold reports whether the attempt has not begun, and cannot until the scheduler says so.
+func (a *Attempt) OnHold() bool { return a.Outcome == "" && a.Hold > a.Released }
+
+// Standing returns the attempt's state as people are shown it, and the reason for it.
+func (a *Attempt) Standing() (api.State, Why) {
+	switch {
+	case a.Outcome == Unknown && !a.ReturnedAt.IsZero():
+		return api.Running, a.Why
+	case a.Outcome != "" || a.SilentSince.IsZero():
+		return a.State(), a.Why
+	case a.Reason == "":
+		return a.State(), Why{Reason: Silent, Detail: a.Silence()}
+	default:
+		return a.State(), Why{Reason: a.Reason, Detail: a.Detail + "; " + a.Silence()}
+	}
+}
+
+// Silence says in words that the attempt's process is silent.
+func (a *Attempt) Silence() string {
+	return fmt.Sprintf("instance %s is silent, and may still be running it", a.Instance)
+}
 
 // State returns where the attempt stands.
 func (a *Attempt) State() api.State {

@@ -53,8 +53,9 @@ func (e *Execution) conclude() {
 	case blamed < 0:
 		e.State, e.Why = api.Failed, e.Items[0].Why
 	default:
-		if e.State, e.Why = e.Items[blamed].Outcome, e.Items[blamed].Why; e.Mode != "" {
-			e.Detail = fmt.Sprintf("%d of %d items succeeded; item %d: %s", succeeded, counted, blamed, e.Detail)
+		e.State, e.Why = e.Items[blamed].Outcome, e.Items[blamed].Why
+		if e.Mode != "" {
+			e.Detail = fmt.Sprintf("%d of %d items succeeded; item %d: %s", succeeded, counted, blamed, e.withStopsOfAll(e.Detail))
 		}
 	}
 }

@@ -27,6 +27,8 @@ func (a *Attempt) ending() (kind, text string) {
 		kind, text = "not-acknowledged", "was not acknowledged"
 	case a.Reason == HandlerError:
 		kind, text = "handler-failed", "failed in the handler"
+	case a.Reason == Shutdown:
+		kind, text = "shut-down", "was stopped by a shutdown"
 	case a.Reason == HandedOver:
 		kind, text = "handed-over", "was handed over"
 	case a.Outcome == Unknown && a.StopAt.IsZero(), a.Reason == Lost:
@@ -61,6 +63,9 @@ func (e *Execution) Timeline() []api.Moment {
 	if e.Cause == Scheduled {
 		moments = slices.Insert(moments, 0, api.Moment{At: e.ScheduledAt, Kind: "scheduled", Text: "The slot came."})
 	}
+	if !e.RetriedAt.IsZero() {
+		moments = append(moments, api.Moment{At: e.RetriedAt, Kind: "retried", Text: "It was retried by " + e.RetriedBy + "."})
+	}
 	add := func(at time.Time, kind, attempt, format string, args ...any) {
 		if text := fmt.Sprintf(format, args...); !at.IsZero() {
 			moments = append(moments, api.Moment{At: at, Kind: kind, Attempt: attempt, Text: strings.ToUpper(text[:1]) + text[1:] + "."})
@@ -80,6 +85,7 @@ func (e *Execution) Timeline() []api.Moment {
 				add(a.AcceptedAt, "acknowledged", id, "%s was acknowledged", name)
 			}
 			add(a.StartedAt, "started", id, "%s started", name)
+			add(a.ReturnedAt, "returned", id, "%s turned out to be still running", name)
 			add(a.StopAt, "stopping", id, "%s was told to stop", name)
 			kind, text := a.ending()
 			add(a.EndedAt, kind, id, "%s %s", name, text)
@@ -137,7 +143,7 @@ func (e *Execution) Explain() string {
 	default:
 		fmt.Fprintf(&text, "%s %s.", subject, withDetail("is "+string(e.State), e.Detail))
 	}
-	if started := e.StartedAt(); !started.IsZero() && e.Cause == Scheduled {
+	if started := e.StartedAt(); !started.IsZero() && e.Cause == Scheduled && e.Retries == 0 {
 		fmt.Fprintf(&text, " It started %s after its slot.", started.Sub(e.ScheduledAt).Round(time.Millisecond))
 	}
 	told := 0

@@ -29,8 +29,10 @@ func (e *Execution) View() api.Execution {
 		Detail:      e.Detail,
 		Params:      job.Mask(e.Params, e.Secrets),
 		RetriedBy:   e.RetriedBy,
+		RetriedAt:   e.RetriedAt,
 	}
 	view.RetriesExhausted = e.State == api.Failed && slices.ContainsFunc(e.Items, func(i Item) bool { return i.Exhausted })
+	view.UnconfirmedStops = e.UnconfirmedStops()
 	if e.Blocker != 0 {
 		view.Blocker = e.Blocker.String()
 	}
@@ -49,15 +51,16 @@ func (e *Execution) DetailView() api.ExecutionDetail {
 	for i := range e.Items {
 		view.Items = append(view.Items, e.Items[i].view(i))
 		for n, attempt := range e.Items[i].Attempts {
+			state, why := attempt.Standing()
 			attempts = append(attempts, api.Attempt{
 				ID:           ident.Attempt{Execution: e.ID, Nonce: attempt.Nonce}.String(),
 				Item:         i,
 				Number:       n + 1,
 				Token:        attempt.Token,
 				Instance:     attempt.Instance,
-				State:        string(attempt.State()),
-				Reason:       string(attempt.Reason),
-				Error:        attempt.Detail,
+				State:        string(state),
+				Reason:       string(why.Reason),
+				Error:        why.Detail,
 				DispatchedAt: attempt.DispatchedAt,
 				AcceptedAt:   attempt.AcceptedAt,
 				StartedAt:    attempt.StartedAt,
@@ -92,7 +95,7 @@ func (e *Execution) FirstEvent() event.Execution {
 	return event.New(event.Data{Execution: first.View(), Revision: 1, Attempts: 1}, e.CreatedAt)
 }
 
-// StartedAt returns when a handler first started, or zero.
+// StartedAt returns when a handler first started, since an operator's last retry, or zero.
 func (e *Execution) StartedAt() time.Time {
 	return e.earliest(func(a *Attempt) time.Time { return a.StartedAt })
 }

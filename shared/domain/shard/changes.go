@@ -47,12 +47,15 @@ type Changes struct {
 
 // outline is what consumers of events are told of each change in.
 type outline struct {
-	state    api.State
-	reason   execution.Reason
-	attempts int
+	state            api.State
+	reason           execution.Reason
+	attempts         int
+	unconfirmedStops int
 }
 
-func outlineOf(e *execution.Execution) outline { return outline{e.State, e.Reason, e.Attempts()} }
+func outlineOf(e *execution.Execution) outline {
+	return outline{e.State, e.Reason, e.Attempts(), e.UnconfirmedStops()}
+}
 
 // CursorMove commits only if the stored cursor is still at From.
 type CursorMove struct {
@@ -109,7 +112,7 @@ func (s *Shard) Urgency() Urgency {
 	switch p := &s.pending; {
 	case p.urgent:
 		return AtOnce
-	case len(p.jobs)+len(p.runs)+len(p.Commands)+len(p.Fleeting) > 0:
+	case len(p.jobs)+len(p.runs)+len(p.troubles)+len(p.Commands)+len(p.Fleeting) > 0:
 		return Soon
 	default:
 		return Clean

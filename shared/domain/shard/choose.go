@@ -15,6 +15,8 @@ import (
 type refusal struct {
 	count int
 	until time.Time
+	// fullAt is the time of the last refusal if that was for want of room, and else zero.
+	fullAt time.Time
 }
 
 // holdings counts the open attempts of one execution by process, for the length of one review.
@@ -46,7 +48,7 @@ var noRoom = execution.Why{Reason: execution.NoRoom, Detail: "it waits for an in
 
 // choose returns the instance for an item, or else when to look again.
 func (s *Shard) choose(r *run, i int, candidates []*message.Instance, held *holdings, now time.Time) (*message.Instance, time.Time) {
-	item, dispatch := &r.Items[i], r.def.Dispatch
+	item, dispatch, v := &r.Items[i], r.def.Dispatch, s.viewOf(r.def.Executor)
 	if dispatch.Allocation == routing.Dynamic {
 		if !held.full {
 			candidates = without(candidates, func(c *message.Instance) bool { return held.of(r)[c.Process] >= dispatch.PerInstance })
@@ -60,7 +62,11 @@ func (s *Shard) choose(r *run, i int, candidates []*message.Instance, held *hold
 		return candidates[dispatch.Allocation.Owner(r.Job, i, len(r.Items), len(candidates))], time.Time{}
 	}
 
-	candidates, wake := r.willing(candidates, now)
+	heir := slices.IndexFunc(candidates, func(c *message.Instance) bool { return c.Process == r.watches[i].heir })
+	if heir >= 0 && r.watches[i].moves > 0 {
+		return candidates[heir], time.Time{}
+	}
+	candidates, wake := r.willing(candidates, v, now)
 	switch {
 	case len(candidates) == 0:
 		if dispatch.Allocation == routing.Dynamic && len(held.of(r)) > 0 {
@@ -76,37 +82,43 @@ func (s *Shard) choose(r *run, i int, candidates []*message.Instance, held *hold
 		tries, counts := need{s, r, i}.Tries, held.of(r)
 		return routing.Least(candidates, 0, func(c *message.Instance) int { return tries(c)*job.MaxItems + counts[c.Process] }), time.Time{}
 	}
-	if at := slices.IndexFunc(candidates, func(c *message.Instance) bool { return c.Process == r.watches[i].heir }); r.watches[i].moves > 0 && at >= 0 {
-		return candidates[at], time.Time{}
-	}
 	turn := r.job.route.Turn
 	chosen := r.job.route.Pick(dispatch.Route, candidates, need{s, r, i})
 	if r.watches[i].moves > 0 {
 		r.job.route.Turn = turn // Or whoever follows an overloaded instance would always lose its turn.
 	}
-	if dispatch.Route == routing.LeastBusy {
-		s.viewOf(r.def.Executor).pick(chosen)
-	}
 	return chosen, time.Time{}
 }
 
-// willing returns the instances that have refused the execution least often, of
-// those that may be asked again. If there are none, it returns when one may.
-func (r *run) willing(candidates []*message.Instance, now time.Time) (_ []*message.Instance, wake time.Time) {
+// willing returns the instances that have refused the execution least often, of those that may be
+// asked again and, if the job does not mind, have room. If there are none, it returns when one may.
+func (r *run) willing(candidates []*message.Instance, v *view, now time.Time) (_ []*message.Instance, wake time.Time) {
+	if len(r.refusals) > 0 {
+		candidates = without(candidates, func(c *message.Instance) bool {
+			wake = earliest(wake, r.refusals[c.Process].until)
+			return r.resting(c, v, now)
+		})
+	}
+	if len(candidates) == 0 {
+		return nil, wake
+	}
+	if r.balances() {
+		candidates = v.places.WithoutFull(candidates)
+	}
 	if len(r.refusals) == 0 {
 		return candidates, time.Time{}
 	}
-	rested := without(candidates, func(c *message.Instance) bool {
-		until := r.refusals[c.Process].until
-		wake = earliest(wake, until)
-		return now.Before(until)
-	})
-	if len(rested) == 0 {
-		return nil, wake
-	}
 	count := func(c *message.Instance) int { return r.refusals[c.Process].count }
-	fewest := count(routing.Least(rested, 0, count))
-	return slices.DeleteFunc(rested, func(c *message.Instance) bool { return count(c) > fewest }), time.Time{}
+	fewest := count(routing.Least(candidates, 0, count))
+	return without(candidates, func(c *message.Instance) bool { return count(c) > fewest }), time.Time{}
+}
+
+// resting reports whether the execution leaves an instance alone after a refusal.
+// One that was full may be asked again as soon as a later roster shows that it has room.
+func (r *run) resting(instance *message.Instance, v *view, now time.Time) bool {
+	last := r.refusals[instance.Process]
+	hasRoomAgain := !last.fullAt.IsZero() && v.roster.At.After(last.fullAt) && v.places.Free(instance) > 0
+	return now.Before(last.until) && !hasRoomAgain
 }
 
 func without(instances []*message.Instance, drop func(*message.Instance) bool) []*message.Instance {
@@ -127,7 +139,7 @@ func (n need) Key() string {
 }
 
 func (n need) Load(instance *message.Instance) int {
-	return instance.Load + n.shard.viewOf(n.run.def.Executor).picked[instance.Process]
+	return n.shard.viewOf(n.run.def.Executor).places.Load(instance)
 }
 
 func (n need) Tries(instance *message.Instance) (count int) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/contracts/protocol"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
@@ -32,6 +33,10 @@ func (s *Shard) dispatch(r *run, i int, instance *message.Instance, now time.Tim
 		DispatchedAt: now,
 	})
 	v := s.viewOf(r.def.Executor)
+	if instance.Process != w.heir {
+		v.places.Take(instance)
+	}
+	w.heir, r.job.lastDispatched = "", r.ID
 	w.inquiry = inquiry{asks: 1, askedAt: now, sight: v.since, seenUnder: v.completeFrom}
 	s.touch(r)
 	s.send(r.trigger(i), now)
@@ -56,7 +61,7 @@ func (r *run) trigger(i int) message.Command {
 		Key:         r.Key(i),
 		Number:      len(item.Attempts),
 		Token:       attempt.Token,
-		Failover:    r.def.OnLost == job.Failover && r.Mode != job.Broadcast,
+		Failover:    r.stopsWhenCutOff(),
 		Checkpoint:  item.Checkpoint,
 	}
 	if dispatch := r.def.Dispatch; r.Mode != "" {
@@ -85,16 +90,26 @@ func overlay(base, over map[string]string) map[string]string {
 	return merged
 }
 
-// move takes back an attempt that provably never started, at no cost to its item.
+// move takes back an attempt that its process has turned down or never got, and leaves that process alone for a while.
 func (s *Shard) move(r *run, i int, cause string, now time.Time) {
-	item, w := &r.Items[i], &r.watches[i]
-	attempt := item.Open()
-	item.Why = execution.Why{Reason: execution.NoInstance, Detail: fmt.Sprintf("instance %s did not take it: %s", attempt.Instance, cause)}
+	process := r.Items[i].Open().Process
+	count := r.refusals[process].count
+	last := refusal{count: count + 1, until: now.Add(min(firstMoveDelay<<min(count, 16), maxMoveDelay))}
+	if cause == protocol.Overloaded {
+		last.fullAt = now
+	}
 	if r.refusals == nil {
 		r.refusals = map[string]refusal{}
 	}
-	count := r.refusals[attempt.Process].count
-	r.refusals[attempt.Process] = refusal{count: count + 1, until: now.Add(min(firstMoveDelay<<min(count, 16), maxMoveDelay))}
+	r.refusals[process] = last
+	s.takeBack(r, i, cause)
+}
+
+// takeBack removes an open attempt that provably never started, at no cost to its item.
+func (s *Shard) takeBack(r *run, i int, cause string) {
+	item, w := &r.Items[i], &r.watches[i]
+	attempt := item.Open()
+	item.Why = execution.Why{Reason: execution.NoInstance, Detail: fmt.Sprintf("instance %s did not take it: %s", attempt.Instance, cause)}
 	w.moves++
 	w.countedTo = latest(w.countedTo, attempt.DispatchedAt)
 	item.Attempts = item.Attempts[:len(item.Attempts)-1]

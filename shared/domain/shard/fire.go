@@ -35,7 +35,7 @@ func (s *Shard) fire(j *jobState, now time.Time) int {
 		s.pending.urgent = true
 		return 0
 	}
-	if j.def.Overlap.Policy != job.Allow && j.contested() && !s.occupies(j.unfinished[0], now) {
+	if s.undecided(j, now) {
 		j.parked, j.parkedFor = true, j.unfinished[0].ID
 		s.reviews.soon(j.unfinished[0], now)
 		return 0
@@ -48,8 +48,10 @@ func (s *Shard) fire(j *jobState, now time.Time) int {
 func (s *Shard) takeDueSlots(j *jobState, until, now time.Time) int {
 	s.skipRestored(j, now)
 	draining := j.hasBacklog() && !j.stalled()
+	inDoubt := j.def.Overlap.Policy != job.Allow && j.contested() && !s.occupies(j.unfinished[0], now)
 	slots := s.takeMissedSlots(j, now)
-	j.parkedFor = 0
+	// Slots that have waited for a decision catch up, so that they have no later one skipped.
+	catchingUp := j.def.Misfire.Policy == job.CatchUp || j.parkedFor != 0
 	days := s.rules.Calendars[j.def.Calendar]
 	for taken := 0; j.due(until) && taken < maxSlotsPerStep; taken++ {
 		if days != nil && days.Excludes(j.Cursor.Next.In(j.def.Schedule.Zone())) {
@@ -62,8 +64,16 @@ func (s *Shard) takeDueSlots(j *jobState, until, now time.Time) int {
 	for _, slot := range slots {
 		s.pending.LatestSlot = latest(s.pending.LatestSlot, slot)
 		r, due := s.newRun(j, execution.Scheduled, slot, now), slot.Add(j.def.Offset)
-		r.Backlog = draining || j.def.Misfire.Policy == job.CatchUp && (len(slots) > 1 || now.Sub(due) > backlogAfter)
-		s.admitOrSkip(r, j.blocker(due), now)
+		r.Backlog = draining || catchingUp && (len(slots) > 1 || now.Sub(due) > backlogAfter)
+		blocker := j.blocker(due)
+		if inDoubt && blocker != nil && j.refuses(r) {
+			// It cannot stay undecided, and is not skipped on a guess. It waits, for skipIfOverlapped to settle.
+			r.Blocker, blocker = blocker.ID, nil
+		}
+		s.admitOrSkip(r, blocker, now)
+	}
+	if !j.due(until) {
+		j.parkedFor = 0
 	}
 	s.restartDelay(j, now)
 	s.armSlot(j)
@@ -73,7 +83,7 @@ func (s *Shard) takeDueSlots(j *jobState, until, now time.Time) int {
 // takeMissedSlots moves the cursor past the slots that are later than grace. It
 // returns those that the misfire policy runs, and records the rest as gaps.
 func (s *Shard) takeMissedSlots(j *jobState, now time.Time) (slots []time.Time) {
-	missedTo := now.Add(-j.def.Offset - j.def.Misfire.Grace - 1)
+	missedTo := s.reachedAt(j, now).Add(-j.def.Offset - j.def.Misfire.Grace - 1)
 	if !j.due(missedTo) {
 		return nil
 	}
@@ -96,6 +106,16 @@ func (s *Shard) takeMissedSlots(j *jobState, now time.Time) (slots []time.Time) 
 		}
 	}
 	return slots
+}
+
+// reachedAt returns the time by which the lateness of the job's slots is judged. Time for which they were
+// undecided is not lateness, for up to startWithin. An outage is, so it counts from the end of the last one.
+func (s *Shard) reachedAt(j *jobState, now time.Time) time.Time {
+	v := s.viewOf(j.def.Executor)
+	if j.parkedFor == 0 || !v.fresh(now) {
+		return now
+	}
+	return earliest(now, latest(v.since, now.Add(-j.def.StartWithin)))
 }
 
 // closeSlots accounts for every slot that is due, before the job's rules change.

@@ -7,14 +7,14 @@ import (
 
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/liveness"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
 const (
-	// LossGrace is how long complete rosters must lack a process before its
-	// attempts are lost.
+	// LossGrace is how long complete rosters must lack a process before it counts as gone, or as silent.
 	LossGrace = 12 * time.Second
-	// StopGrace is how long an attempt has to confirm that it has stopped.
+	// StopGrace is how long an attempt may take to stop before that is a trouble.
 	StopGrace = 30 * time.Second
 
 	// An unanswered command is repeated after twice as long each time, between these bounds.
@@ -56,8 +56,9 @@ type inquiry struct {
 	sight time.Time
 	// withdrawnAt is when it was last asked back from its executor's queue.
 	withdrawnAt time.Time
-	// absentSince is the time of the first roster that lacked the process.
-	absentSince time.Time
+	absence     liveness.Absence
+	// ready is set while the process waits to be told to begin the attempt.
+	ready bool
 	// seenUnder is the view's completeFrom when it last listed the process.
 	seenUnder time.Time
 }
@@ -67,6 +68,10 @@ func askDelay(asks int) time.Duration { return min(firstAskDelay<<min(asks-1, 8)
 // follow keeps track of an open attempt: it asks about it, stops it, or gives it up.
 func (s *Shard) follow(r *run, i int, now time.Time) time.Time {
 	attempt, w, v := r.Items[i].Open(), &r.watches[i], s.viewOf(r.def.Executor)
+	if attempt.OnHold() && (r.stopped() != nil || !attempt.StopAt.IsZero()) {
+		s.takeBackHeld(r, i, now)
+		return time.Time{}
+	}
 	if r.Stop != nil && attempt.StopAt.IsZero() {
 		s.stopAttempt(r, i, *r.Stop, now)
 	}
@@ -74,21 +79,27 @@ func (s *Shard) follow(r *run, i int, now time.Time) time.Time {
 		return time.Time{}
 	}
 	stopping := !attempt.StopAt.IsZero()
-	if stopping && s.observed(v, latest(attempt.StopAt, v.completeFor(w)), StopGrace) {
-		s.giveUp(r, i, execution.Why{}, now)
-		return time.Time{}
-	}
-
 	instance := v.process(r.def.Executor, attempt.Process)
-	connected := instance != nil && slices.Contains(instance.Sessions, attempt.Session)
-	if instance == nil || !connected && !r.mayAskElsewhere(attempt, now) {
-		return s.awaitLoss(r, i, "went away without a result", now)
+	if instance == nil {
+		return s.followAbsent(r, i, now)
+	}
+	if !attempt.SilentSince.IsZero() {
+		attempt.SilentSince = time.Time{}
+		s.touch(r)
+	}
+	connected := slices.Contains(instance.Sessions, attempt.Session)
+	if !connected && !r.mayAskElsewhere(attempt, now) {
+		return s.awaitLoss(r, i, wentAway, now)
 	}
 	if !attempt.Native && attempt.AcceptedAt.IsZero() && !stopping && !remembers(attempt, now) {
 		// It may have run and been forgotten during an outage, so a repeat could start it again.
 		return s.awaitLoss(r, i, "has not answered, and can no longer be asked", now)
 	}
-	w.absentSince, w.seenUnder = time.Time{}, v.completeFrom
+	w.absence, w.seenUnder = liveness.Absence{}, v.completeFrom
+	if stopping && s.stopUnanswered(r, i) {
+		s.giveUp(r, i, execution.Why{}, now)
+		return time.Time{}
+	}
 
 	askAt := r.nextAsk(i)
 	switch {
@@ -107,10 +118,10 @@ func (s *Shard) follow(r *run, i int, now time.Time) time.Time {
 		askAt = r.nextAsk(i)
 	}
 	if stopping {
-		return earliest(askAt, latest(attempt.StopAt.Add(StopGrace), now.Add(evidencePoll)))
+		return earliest(askAt, s.watchStop(r, i, now))
 	}
 	if attempt.Queued() {
-		return earliest(askAt, s.watchQueue(r, i, now))
+		return earliest(askAt, s.watchQueue(r, i, instance, now))
 	}
 	return earliest(askAt, s.enforceTimeout(r, i, now))
 }
@@ -176,18 +187,4 @@ func (r *run) cancel(attempt *execution.Attempt, reason execution.Reason) messag
 	command := r.command(message.Cancel, attempt)
 	command.Reason = string(reason)
 	return command
-}
-
-// awaitLoss gives up an attempt whose process is out of reach, once there is evidence.
-func (s *Shard) awaitLoss(r *run, i int, cause string, now time.Time) time.Time {
-	attempt, w, v := r.Items[i].Open(), &r.watches[i], s.viewOf(r.def.Executor)
-	if w.absentSince.IsZero() {
-		w.absentSince = v.roster.At
-	}
-	from := latest(w.absentSince, v.completeFor(w))
-	if !s.observed(v, from, LossGrace) {
-		return latest(latest(from, v.since).Add(LossGrace), now.Add(evidencePoll))
-	}
-	s.giveUp(r, i, execution.Why{Reason: execution.Lost, Detail: fmt.Sprintf("instance %s %s", attempt.Instance, cause)}, now)
-	return time.Time{}
 }

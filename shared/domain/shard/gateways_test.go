@@ -17,7 +17,9 @@ const (
 
 // gateways is the part of a world that stands for gateways and executors.
 type gateways struct {
-	instances    []message.Instance
+	instances []message.Instance
+	// closed has the processes that have left by closing their connections.
+	closed       []string
 	completeFrom time.Time
 	// blind stops rosters, and deaf stops the reading of reports but for those that a test makes.
 	blind, deaf bool
@@ -57,6 +59,14 @@ func reconnected(instance message.Instance) message.Instance {
 func succeeding(c message.Command) []message.ReportKind { return answer(c, message.Succeeded) }
 func running(c message.Command) []message.ReportKind    { return answer(c, message.Started) }
 
+// stubborn is a way to respond too: handlers that never end, whatever they are told.
+func stubborn(c message.Command) []message.ReportKind {
+	if c.Kind == message.Cancel {
+		return []message.ReportKind{message.Started}
+	}
+	return running(c)
+}
+
 // overloaded has the one-letter processes refuse, and the others respond as usual.
 func overloaded(letters string, usual func(message.Command) []message.ReportKind) func(message.Command) []message.ReportKind {
 	return func(c message.Command) []message.ReportKind {
@@ -74,8 +84,20 @@ func answer(c message.Command, kind message.ReportKind) []message.ReportKind {
 	return nil
 }
 
-// connect makes these the only instances.
+// connect makes these the only instances. Any others have closed their connections.
 func (w *world) connect(instances ...message.Instance) {
+	for _, former := range w.instances {
+		w.closed = append(w.closed, former.Process)
+	}
+	slices.Sort(w.closed)
+	w.leaveOnly(instances...)
+}
+
+// leaveOnly makes these the only instances. Any others have fallen silent.
+func (w *world) leaveOnly(instances ...message.Instance) {
+	w.closed = slices.DeleteFunc(slices.Clone(w.closed), func(process string) bool {
+		return slices.ContainsFunc(instances, func(i message.Instance) bool { return i.Process == process })
+	})
 	w.instances = instances
 	w.heartbeat()
 	w.settle()
@@ -87,7 +109,7 @@ func (w *world) heartbeat() {
 		w.sequence++
 		w.shard.See(&message.Roster{
 			Shard: ident.GatewayShard(executor), Token: 1, Sequence: w.sequence, At: w.now, CompleteFrom: w.completeFrom,
-			Executors: map[string][]message.Instance{executor: w.instances},
+			Executors: map[string][]message.Instance{executor: w.instances}, Closed: map[string][]string{executor: slices.Clone(w.closed)},
 		}, w.now)
 	}
 	if !w.deaf {

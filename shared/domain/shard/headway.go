@@ -29,14 +29,3 @@ func (s *Shard) takeHeadway(r *run, i int, attempt *execution.Attempt, report *m
 		s.touch(r)
 	}
 }
-
-// dismiss tells an attempt that was given up, and turns out to be running, to stop
-// if nobody wants its result. It does so once, since the answer is another report.
-func (s *Shard) dismiss(r *run, i int, attempt *execution.Attempt, session message.Session, now time.Time) {
-	if attempt.Dismissed || r.Items[i].Current(attempt) && attempt.StopAt.IsZero() && r.Stop == nil {
-		return
-	}
-	attempt.Dismissed, attempt.Session = true, session
-	s.touch(r)
-	s.send(r.cancel(attempt, attempt.Reason), now)
-}

@@ -70,6 +70,8 @@ func TestLostAttemptThatNothingReplacedMayGoOn(t *testing.T) {
 	w.crash(0)
 	equal(t, "confirmed", w.saveCheckpoint(trigger, 1, "100"), true)
 	w.expectNo(message.Cancel)
+	w.expect("0s running")
+	w.run(minute)
 	w.do(w.aboutOldest(shard.Retry))
 	equal(t, "resumed from", w.take(message.Trigger).Work.Checkpoint, "100")
 }

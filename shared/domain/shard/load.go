@@ -47,10 +47,8 @@ func Load(snapshot Snapshot, random func() uint64, now time.Time) *Shard {
 		reportPosition: snapshot.ReportPosition,
 		jobs:           make(map[string]*jobState, len(snapshot.Jobs)),
 		runs:           make(map[ident.Execution]*run, len(snapshot.Unfinished)),
-		byExecutor:     map[string]map[*run]struct{}{},
-	}
-	for _, lasting := range snapshot.Troubles {
-		s.troubles[troubleKey{lasting.Job, lasting.Kind}] = &trouble{Trouble: lasting}
+		byExecutor:     runsByExecutor{},
+		awaitingPlace:  runsByExecutor{},
 	}
 	byKey := make(map[job.Key]*jobState, len(snapshot.Jobs))
 	for _, record := range snapshot.Jobs {
@@ -104,6 +102,9 @@ func Load(snapshot Snapshot, random func() uint64, now time.Time) *Shard {
 		if j := byKey[stored.JobKey]; j != nil {
 			s.restartDelay(j, now)
 		}
+	}
+	for _, lasting := range snapshot.Troubles {
+		s.loadTrouble(lasting, byKey[lasting.Job], now)
 	}
 	return s
 }

@@ -93,3 +93,30 @@ func TestOperatorRetryIsRefusedWithTheCause(t *testing.T) {
 	}
 	newWorld(t).expectRefusal(shard.Request{Kind: shard.Retry, Execution: 1}, fault.NotFound, "no execution")
 }
+
+func TestARetrysStartCountsFromTheRetry(t *testing.T) {
+	w := newWorld(t, native("a"))
+	trigger := w.start(spec.Job{})
+	w.report(trigger, message.Started)
+	w.report(trigger, message.Failed)
+	w.runTo(hour)
+	w.do(w.aboutOldest(shard.Retry))
+	equal(t, "retried at", w.oldest().RetriedAt, epoch.Add(hour))
+	equal(t, "started before its attempt has", w.oldest().StartedAt.IsZero(), true)
+	w.run(second)
+	w.report(w.take(message.Trigger), message.Started)
+	equal(t, "started at", w.oldest().StartedAt, epoch.Add(hour+second))
+}
+
+func TestARetryThatWaitsItsTurnGoesOnWaitingAfterAReload(t *testing.T) {
+	w := newWorld(t, native("a"))
+	w.report(w.start(spec.Job{}), message.Failed)
+	w.run(second)
+	w.respond = running
+	later := w.start(spec.Job{})
+	w.do(w.aboutOldest(shard.Retry))
+	w.crash(second)
+	w.expect("0s waiting overlap", "1s running")
+	w.report(later, message.Succeeded)
+	w.expect("0s running", "1s succeeded")
+}

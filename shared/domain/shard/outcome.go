@@ -32,16 +32,21 @@ func (s *Shard) takeResult(r *run, i int, report *message.Report) {
 		attempt.Shed()
 		s.endItem(r, i, api.Succeeded, execution.Why{}, attempt.EndedAt)
 	case stopped && stop.Reason != "":
-		stop.Detail += "; the stop was confirmed"
-		if attempt.Why = stop; stop.Reason != execution.Timeout {
-			attempt.Outcome = api.Cancelled
-		}
-		s.afterStop(r, i, stop, false)
+		confirmStop(attempt, stop)
+		s.afterStop(r, i, attempt.Why, false)
 	case report.Kind == message.HandedOver && r.Items[i].Handovers < job.MaxHandovers:
 		r.Items[i].Handovers++
 		s.reopen(r, i, attempt.Why, attempt.EndedAt)
 	default:
 		s.afterFailure(r, i, attempt.Why, report.Permanent)
+	}
+}
+
+// confirmStop gives an attempt whose handler has returned the reason for which it was stopped.
+func confirmStop(attempt *execution.Attempt, stop execution.Why) {
+	attempt.Why = stop.Confirmed()
+	if stop.Reason != execution.Timeout {
+		attempt.Outcome = api.Cancelled
 	}
 }
 
@@ -58,10 +63,12 @@ func recordResult(attempt *execution.Attempt, report *message.Report) {
 	if report.Headway != nil {
 		attempt.LogChunks = report.Headway.LogChunks
 	}
-	switch report.Kind {
-	case message.Succeeded:
+	switch {
+	case report.Kind == message.Succeeded:
 		attempt.Outcome, attempt.Why = api.Succeeded, execution.Why{}
-	case message.HandedOver:
+	case report.Kind == message.Failed && report.Shutdown:
+		attempt.Outcome, attempt.Why = api.Failed, execution.Why{Reason: execution.Shutdown, Detail: report.Error}
+	case report.Kind == message.HandedOver:
 		attempt.Outcome, attempt.Why = api.Cancelled, execution.Why{Reason: execution.HandedOver, Detail: report.Error}
 	default:
 		attempt.Outcome, attempt.Why = api.Failed, execution.Why{Reason: execution.HandlerError, Detail: report.Error}
@@ -80,15 +87,18 @@ func (s *Shard) takeLateResult(r *run, i int, attempt *execution.Attempt, report
 	attempt.Late, attempt.Stale = true, !item.Current(attempt)
 	s.touch(r)
 	switch {
+	case attempt.Outcome != api.Succeeded && endedByStop(attempt, report) && attempt.StopAt.IsZero():
+		attempt.Reason = stop.Reason
 	case attempt.Outcome != api.Succeeded && endedByStop(attempt, report):
-		if attempt.Reason = stop.Reason; !attempt.StopAt.IsZero() && stop.Reason != execution.Timeout {
-			attempt.Outcome = api.Cancelled
-		}
+		confirmStop(attempt, stop)
 	case attempt.Stale, report.Kind == message.HandedOver:
 	case attempt.Outcome == api.Succeeded:
 		item.End(api.Succeeded, execution.Why{}, attempt.EndedAt)
 	case item.Outcome == api.Failed:
 		item.Why, item.EndedAt = attempt.Why, attempt.EndedAt
+	}
+	if !attempt.StopAt.IsZero() && item.Why == stop {
+		item.Why = stop.Confirmed() // However the handler ended, it no longer runs.
 	}
 }
 
@@ -99,13 +109,14 @@ func (s *Shard) giveUp(r *run, i int, why execution.Why, now time.Time) {
 	attempt.Outcome, attempt.EndedAt = execution.Unknown, now
 	final := r.def.OnLost == job.FailLost
 	if !attempt.StopAt.IsZero() {
-		attempt.Detail += "; the stop was not confirmed"
+		attempt.Why = attempt.Unconfirmed()
 		s.afterStop(r, i, attempt.Why, final)
 		return
 	}
 	attempt.Why = why
 	if r.def.OnLost == job.Failover && item.Failovers < job.MaxFailovers {
 		item.Failovers++
+		attempt.FailedOver = true
 		s.reopen(r, i, why, now)
 		return
 	}
@@ -113,11 +124,17 @@ func (s *Shard) giveUp(r *run, i int, why execution.Why, now time.Time) {
 }
 
 func (s *Shard) afterStop(r *run, i int, why execution.Why, final bool) {
-	if why.Reason == execution.Timeout {
+	switch attempt := r.Items[i].Last(); {
+	case why.Reason == execution.Timeout:
 		s.afterFailure(r, i, why, final)
-		return
+	case attempt.StopAt.Before(r.RetriedAt):
+		// It came back after an operator's retry, which the stop was not meant for.
+		s.reopen(r, i, execution.Why{}, attempt.EndedAt)
+	case why.Reason == execution.Lost:
+		s.afterFailure(r, i, why, true)
+	default:
+		s.endItem(r, i, api.Cancelled, why, attempt.EndedAt)
 	}
-	s.endItem(r, i, api.Cancelled, why, r.Items[i].Last().EndedAt)
 }
 
 func (s *Shard) endItem(r *run, i int, outcome api.State, why execution.Why, at time.Time) {

@@ -26,7 +26,7 @@ func (r *run) began() time.Time {
 	if accepted := r.AcceptedAt(); !accepted.IsZero() {
 		return accepted
 	}
-	return r.CreatedAt
+	return latest(r.CreatedAt, r.RetriedAt)
 }
 
 func (j *jobState) hasBacklog() bool { return len(j.unfinished) > 0 && j.unfinished[0].Backlog }
@@ -61,9 +61,15 @@ func (s *Shard) skip(r *run, why execution.Why, now time.Time) {
 func (s *Shard) admitOrSkip(r, blocker *run, now time.Time) {
 	if blocker = s.admit(r, blocker, now); blocker != nil {
 		r.Blocker = blocker.ID
-		s.skip(r, execution.Why{Reason: execution.Overlap, Detail: blockedBy(blocker)}, now)
-		s.noteTrouble(r.job, Trouble{Kind: api.TroubleMissed, Count: 1, Detail: "skipped: " + r.Detail, Execution: r.ID}, now)
+		s.addRun(r)
+		s.skipForOverlap(r, blockedBy(blocker), now)
 	}
+}
+
+func (s *Shard) skipForOverlap(r *run, detail string, now time.Time) {
+	r.End(api.Skipped, execution.Why{Reason: execution.Overlap, Detail: detail}, now)
+	s.touch(r)
+	s.noteTrouble(r.job, Trouble{Kind: api.TroubleMissed, Count: 1, Detail: "skipped: " + detail, Execution: r.ID}, now)
 }
 
 func blockedBy(blocker *run) string {
@@ -77,8 +83,7 @@ func (s *Shard) admit(r, blocker *run, now time.Time) *run {
 	switch {
 	case len(j.unfinished) >= job.MaxUnfinished:
 		return j.unfinished[0]
-	case blocker == nil || overlap.Policy == job.Allow:
-	case overlap.Policy == job.Skip, overlap.Policy == job.Queue && j.queued() >= overlap.Limit:
+	case blocker != nil && j.refuses(r):
 		return blocker
 	}
 	s.addRun(r)
@@ -90,6 +95,12 @@ func (s *Shard) admit(r, blocker *run, now time.Time) *run {
 	s.touch(r)
 	s.review(r, now)
 	return nil
+}
+
+// refuses reports whether the overlap policy turns a new execution away, if another is in its way.
+func (j *jobState) refuses(r *run) bool {
+	overlap := r.def.Overlap
+	return overlap.Policy == job.Skip || overlap.Policy == job.Queue && j.queued() >= overlap.Limit
 }
 
 // queued counts the executions that take up room under the Queue policy.
@@ -110,7 +121,61 @@ func (r *run) waitingRepair() bool {
 
 // mayBegin reports whether it is the turn of an execution that has not begun.
 func (r *run) mayBegin() bool {
-	return r.def.Overlap.Policy == job.Allow && r.Cause != execution.Backfill || r.job.unfinished[0] == r
+	return r.overlaps() || r.job.unfinished[0] == r
+}
+
+// putBegunFirst restores the order of turns, in which nothing that waits is ahead of what has begun.
+// A reload orders executions by age, and an edit can change the policy under which they began.
+func (j *jobState) putBegunFirst() {
+	if !slices.ContainsFunc(j.unfinished, (*run).begun) {
+		return
+	}
+	turn := func(r *run) int {
+		if r.begun() {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(j.unfinished, func(a, b *run) int { return turn(a) - turn(b) })
+}
+
+// overlaps reports whether it may run beside its job's other executions.
+func (r *run) overlaps() bool {
+	return r.def.Overlap.Policy == job.Allow && r.Cause != execution.Backfill
+}
+
+// undecided reports whether the fate of the job's next slot depends on something that Hotaru does not know.
+// If there is room in its queue it does not: the slot runs whether or not the oldest execution is still at work.
+func (s *Shard) undecided(j *jobState, now time.Time) bool {
+	overlap := j.def.Overlap
+	if overlap.Policy == job.Allow || !j.contested() || s.occupies(j.unfinished[0], now) {
+		return false
+	}
+	return overlap.Policy != job.Queue || j.queued() >= overlap.Limit
+}
+
+// skipIfOverlapped settles the slots that had to be admitted while it was not known whether an execution,
+// which has now ended, was still at work. Those that came before its result are skipped after all.
+func (s *Shard) skipIfOverlapped(ended *run, now time.Time) {
+	j := ended.job
+	for len(j.unfinished) > 0 {
+		r := j.unfinished[0]
+		if r.Blocker != ended.ID || !ended.ranUntil(r.ScheduledAt.Add(r.def.Offset)) {
+			return
+		}
+		j.unfinished = slices.Delete(j.unfinished, 0, 1)
+		s.unindex(r)
+		s.reviews.set(r, time.Time{})
+		s.skipForOverlap(r, fmt.Sprintf("execution %s is still %s", ended.ID, api.Running), now)
+	}
+}
+
+// ranUntil reports whether a result shows that a handler of the execution was still running at that time.
+func (r *run) ranUntil(at time.Time) bool {
+	return slices.ContainsFunc(r.Items, func(item execution.Item) bool {
+		last := item.Last()
+		return last != nil && last.Outcome != execution.Unknown && last.EndedAt.After(at)
+	})
 }
 
 // occupies reports whether an unfinished execution is known to have held its
@@ -125,8 +190,12 @@ func (s *Shard) occupies(r *run, now time.Time) bool {
 			if now.Before(item.NotBefore) || v.complete(now) {
 				return true
 			}
-		case attempt.State() == api.Stopping, !attempt.HeardAt.Before(r.job.dueAt()):
+		case attempt.OnHold(), !attempt.SilentSince.IsZero(), !attempt.HeardAt.Before(r.job.dueAt()):
 			return true
+		case attempt.State() == api.Stopping:
+			if v.fresh(now) && v.process(r.def.Executor, attempt.Process) != nil {
+				return true
+			}
 		case !attempt.Native && !attempt.AcceptedAt.IsZero() && v.fresh(now) && w.asks == 0 && w.sight.Equal(v.since):
 			// Asking such a client means repeating its trigger. Its session is evidence enough.
 			if instance := v.process(r.def.Executor, attempt.Process); instance != nil && slices.Contains(instance.Sessions, attempt.Session) {
@@ -139,7 +208,7 @@ func (s *Shard) occupies(r *run, now time.Time) bool {
 
 // unpark lets a parked slot be decided, once it can be.
 func (s *Shard) unpark(j *jobState, now time.Time) {
-	if j.parked && (!j.contested() || s.occupies(j.unfinished[0], now)) {
+	if j.parked && !s.undecided(j, now) {
 		s.armSlot(j)
 	}
 }

@@ -17,7 +17,7 @@ import (
 func (s *Shard) Forgotten(batch message.ReportBatch) []ident.Execution {
 	var ids []ident.Execution
 	for i := range batch.Reports {
-		if report := &batch.Reports[i]; (report.Kind.IsResult() || report.Kind == message.Started) && s.runs[report.Attempt.Execution] == nil {
+		if report := &batch.Reports[i]; (report.Kind.IsResult() || stillHas(report)) && s.runs[report.Attempt.Execution] == nil {
 			ids = append(ids, report.Attempt.Execution)
 		}
 	}
@@ -89,14 +89,17 @@ func (s *Shard) take(report *message.Report, now time.Time) *run {
 	}
 	switch {
 	case attempt == nil:
+		if report.Hold > 0 {
+			// It has been taken back, and the process has missed that.
+			s.send(message.Command{Kind: message.Withdraw, Session: report.Session, Attempt: report.Attempt}, now)
+		}
 		return nil
 	case attempt.Outcome == "":
 		s.takeNews(r, i, report, now)
 	case attempt.Outcome == execution.Unknown && report.Kind.IsResult():
 		s.takeLateResult(r, i, attempt, report)
-	case attempt.Outcome == execution.Unknown && report.Kind == message.Started:
-		s.dismiss(r, i, attempt, report.Session, now)
-		return nil
+	case attempt.Outcome == execution.Unknown && stillHas(report):
+		return s.takeReturn(r, i, attempt, report, now)
 	default:
 		return nil
 	}
@@ -119,6 +122,9 @@ func (s *Shard) takeNews(r *run, i int, report *message.Report, now time.Time) {
 	switch report.Kind {
 	case message.Accepted, message.Started:
 		s.hear(r, i, report)
+		if report.Hold > 0 {
+			s.takeHold(r, i, report, now)
+		}
 	case message.Succeeded, message.Failed, message.Cancelled, message.HandedOver:
 		s.hear(r, i, report)
 		s.takeResult(r, i, report)
@@ -130,7 +136,7 @@ func (s *Shard) takeNews(r *run, i int, report *message.Report, now time.Time) {
 			s.giveUp(r, i, noLongerHeld(attempt), now)
 		}
 	case message.Disowned:
-		if accepted {
+		if accepted && !attempt.OnHold() {
 			s.giveUp(r, i, noLongerHeld(attempt), now)
 		} else {
 			s.move(r, i, "it never received the trigger", now)

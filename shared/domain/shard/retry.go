@@ -34,7 +34,7 @@ func (s *Shard) retry(request Request, now time.Time) error {
 	}
 	before := r.View()
 	r.job, r.def, r.Version, r.watches = j, j.def, j.Version, make([]watch, len(r.Items))
-	r.Retries, r.RetriedBy, r.Rounds = r.Retries+1, request.Actor, 0
+	r.Retries, r.RetriedBy, r.RetriedAt, r.Rounds = r.Retries+1, request.Actor, now, 0
 	// One that must wait is backlog, like a backfill, so that it makes no slot be skipped.
 	waits := len(j.unfinished) > 0 && j.def.Overlap.Policy != job.Allow
 	r.Stop, r.Blocker, r.Backlog, r.Requeued = nil, 0, waits, waits && len(r.Items) > 0

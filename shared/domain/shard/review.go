@@ -48,6 +48,8 @@ func (s *Shard) review(r *run, now time.Time) {
 		wake = earliest(wake, fileAt)
 	}
 	s.reviews.set(r, wake)
+	s.setAwaitsPlace(r, r.couldUsePlace())
+	s.reviewAttemptTroubles(r, now)
 	if r.State.Finished() {
 		s.finish(r, now)
 	}
@@ -58,6 +60,9 @@ func (r *run) begun() bool { return len(r.Items) > 0 && !r.Requeued }
 
 // begin gives an execution its items, or lets those of a retry go on, if its turn has come.
 func (s *Shard) begin(r *run, now time.Time) {
+	if r.job.unfinished[0] == r && !r.overlaps() {
+		r.job.putBegunFirst()
+	}
 	switch stop := r.stopped(); {
 	case stop != nil && !r.Requeued:
 		r.End(api.Cancelled, *stop, now)
@@ -71,6 +76,7 @@ func (s *Shard) begin(r *run, now time.Time) {
 		if r.Mode, r.Complete = dispatch.Mode, dispatch.Complete; r.Mode == job.Unicast {
 			r.Mode = ""
 		}
+		r.Blocker = 0
 		count := max(len(dispatch.ItemParams), 1)
 		r.Items, r.watches = make([]execution.Item, count), slices.Repeat([]watch{{countedTo: now}}, count)
 		s.touch(r)
@@ -111,19 +117,30 @@ func (s *Shard) track(r *run) {
 	s.index(r)
 }
 
-func (s *Shard) index(r *run) {
-	runs := s.byExecutor[r.def.Executor]
+func (s *Shard) index(r *run) { s.byExecutor.add(r) }
+
+func (s *Shard) unindex(r *run) {
+	s.byExecutor.remove(r)
+	s.setAwaitsPlace(r, false)
+}
+
+// runsByExecutor is a set of executions, by the name of their executor.
+type runsByExecutor map[string]map[*run]struct{}
+
+func (b runsByExecutor) add(r *run) {
+	runs := b[r.def.Executor]
 	if runs == nil {
 		runs = map[*run]struct{}{}
-		s.byExecutor[r.def.Executor] = runs
+		b[r.def.Executor] = runs
 	}
 	runs[r] = struct{}{}
 }
 
-func (s *Shard) unindex(r *run) {
-	runs := s.byExecutor[r.def.Executor]
-	if delete(runs, r); len(runs) == 0 {
-		delete(s.byExecutor, r.def.Executor)
+func (b runsByExecutor) remove(r *run) {
+	runs := b[r.def.Executor]
+	delete(runs, r)
+	if len(runs) == 0 {
+		delete(b, r.def.Executor)
 	}
 }
 
@@ -132,7 +149,9 @@ func (s *Shard) finish(r *run, now time.Time) {
 	j := r.job
 	s.unindex(r)
 	j.unfinished = slices.DeleteFunc(j.unfinished, func(other *run) bool { return other == r })
+	s.skipIfOverlapped(r, now)
 	if len(j.unfinished) > 0 {
+		s.passOnWait(r, j.unfinished[0], now)
 		s.reviews.soon(j.unfinished[0], now)
 	}
 	s.expire(j, r.Version)

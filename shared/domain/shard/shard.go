@@ -41,9 +41,11 @@ type Shard struct {
 	// runs also holds finished executions, until their changes are taken.
 	runs map[ident.Execution]*run
 	// byExecutor finds the unfinished executions that a change of roster concerns.
-	byExecutor map[string]map[*run]struct{}
-	slots      timers[*jobState]
-	reviews    timers[*run]
+	byExecutor runsByExecutor
+	// awaitingPlace has those of them that a free place on an instance could help.
+	awaitingPlace runsByExecutor
+	slots         timers[*jobState]
+	reviews       timers[*run]
 
 	views          [ident.GatewayShards]view
 	reportPosition int64
@@ -55,7 +57,9 @@ type Shard struct {
 	setAside []SetAside
 	// troubles has those that last.
 	troubles map[troubleKey]*trouble
-	pending  pending
+	// troublesCheckedAt is when they were last looked through for those that no execution can end.
+	troublesCheckedAt time.Time
+	pending           pending
 }
 
 // jobState is a job in memory.
@@ -75,6 +79,8 @@ type jobState struct {
 	parked bool
 	// parkedFor is the execution that it waits, or has just waited, to learn of.
 	parkedFor ident.Execution
+	// lastDispatched is the execution that last had an attempt dispatched, or zero if none has since the load.
+	lastDispatched ident.Execution
 
 	dormant, changed, recordChanged bool
 	// changedRuns counts its executions among the pending changes.
@@ -101,6 +107,8 @@ type run struct {
 	changed   bool
 	// journaled is set while it is stored only in the journal.
 	journaled bool
+	// awaitsPlace is set while it is in the shard's awaitingPlace.
+	awaitsPlace bool
 }
 
 // Lease returns the lease that the shard was loaded under.
@@ -126,6 +134,7 @@ func (s *Shard) SlotsDue(now time.Time) bool {
 // Advance does what is due at now, and returns the steps that it took. It stops
 // at about budget steps, so that a commit stays small.
 func (s *Shard) Advance(now time.Time, budget int) int {
+	s.expireTroubles(now)
 	steps := 0
 	for steps < budget {
 		// Reviews go first: one may end the execution that a slot would overlap.

@@ -96,7 +96,7 @@ func TestDynamicItemTakesTheRoomOfALaterOneThatIsGivenUp(t *testing.T) {
 	doc.Timeout, doc.OnLost, doc.Retry.Attempts = "10s", "fail", 2
 	w, triggers := newShardedWorld(t, "a", doc)
 	w.report(triggers[0], message.Failed)
-	w.run(11*second + shard.StopGrace)
+	w.run(11*second + lostAfter)
 	w.expectItems("a running", "a failed timeout")
 }
 

@@ -6,6 +6,8 @@ import (
 
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/admission"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/liveness"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -26,8 +28,7 @@ type view struct {
 	// waived is a roster's CompleteFrom that need not be waited for.
 	waived time.Time
 	offers map[offer][]*message.Instance
-	// picked counts what was sent to each process for its low load, since the roster told that.
-	picked map[string]int
+	places admission.Places
 }
 
 type offer struct{ executor, handler, selector string }
@@ -46,7 +47,7 @@ func (s *Shard) See(roster *message.Roster, now time.Time) {
 		// The shard's first owner has no earlier sessions to wait for.
 		v.waived = roster.CompleteFrom
 	}
-	v.roster, v.completeFrom, v.offers, v.picked = roster, roster.CompleteFrom, nil, nil
+	v.roster, v.completeFrom, v.offers, v.places = roster, roster.CompleteFrom, nil, admission.Places{}
 	if roster.CompleteFrom.Equal(v.waived) {
 		v.completeFrom = time.Time{}
 	}
@@ -62,12 +63,14 @@ func (s *Shard) See(roster *message.Roster, now time.Time) {
 		if s.viewOf(executor) != v {
 			continue
 		}
-		if allChanged || !slices.EqualFunc(before.roster.Executors[executor], roster.Executors[executor], sameInstance) {
-			for r := range runs {
-				s.reviews.soon(r, now)
-				if wasBlind {
-					r.forgetWaits()
-				}
+		if !allChanged && sameInstances(before.roster, roster, executor) {
+			s.offerFreePlaces(executor, now)
+			continue
+		}
+		for r := range runs {
+			s.reviews.soon(r, now)
+			if wasBlind {
+				r.forgetWaits()
 			}
 		}
 	}
@@ -77,8 +80,12 @@ func (s *Shard) See(roster *message.Roster, now time.Time) {
 func (r *run) forgetWaits() {
 	r.refusals = nil
 	for i := range r.watches {
-		r.watches[i].absentSince, r.watches[i].withdrawnAt = time.Time{}, time.Time{}
+		r.watches[i].absence, r.watches[i].withdrawnAt = liveness.Absence{}, time.Time{}
 	}
+}
+
+func sameInstances(a, b *message.Roster, executor string) bool {
+	return slices.EqualFunc(a.Executors[executor], b.Executors[executor], sameInstance) && slices.Equal(a.Closed[executor], b.Closed[executor])
 }
 
 func sameInstance(a, b message.Instance) bool {
@@ -114,13 +121,6 @@ func (v *view) completeFor(w *watch) time.Time {
 		return time.Time{}
 	}
 	return v.completeFrom
-}
-
-func (v *view) pick(instance *message.Instance) {
-	if v.picked == nil {
-		v.picked = map[string]int{}
-	}
-	v.picked[instance.Process]++
 }
 
 // process returns the instance that runs as that process, or nil.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/fault"
@@ -23,12 +24,13 @@ func (s *Shard) cancel(request Request, now time.Time) error {
 		s.touch(r)
 	}
 	for i := range r.Items {
-		if attempt := r.Items[i].Open(); attempt != nil && request.Force {
+		if attempt := r.Items[i].Open(); attempt != nil && request.Force && !attempt.OnHold() {
 			if attempt.StopAt.IsZero() {
 				s.stopAttempt(r, i, *r.Stop, now)
 			}
 			s.send(r.cancel(attempt, attempt.Reason), now)
 			attempt.Detail += "; " + request.Actor + " forced the end"
+			attempt.Forced = true
 			s.giveUp(r, i, execution.Why{}, now)
 		}
 	}
@@ -58,6 +60,37 @@ func (s *Shard) stopAttempt(r *run, i int, why execution.Why, now time.Time) {
 	attempt.StopAt, attempt.Why = now, why
 	w.asks, w.askedAt = 0, time.Time{}
 	s.touch(r)
+}
+
+// stopUnanswered reports whether a connected process has said nothing of a stop for so long that the attempt
+// is given up. While it answers that the handler still runs, the attempt keeps its place. Firefly's clients never answer.
+func (s *Shard) stopUnanswered(r *run, i int) bool {
+	attempt, v := r.Items[i].Open(), s.viewOf(r.def.Executor)
+	if !attempt.Native {
+		return s.observed(v, attempt.StopAt, StopGrace)
+	}
+	return s.observed(v, latest(attempt.StopAt, attempt.HeardAt), r.stopPatience())
+}
+
+func (r *run) stopPatience() time.Duration {
+	if r.stopsWhenCutOff() {
+		return StopGrace
+	}
+	return max(StopGrace, r.def.LostAfter)
+}
+
+// watchStop makes a trouble of a stop that takes too long, and returns when to look again.
+func (s *Shard) watchStop(r *run, i int, now time.Time) time.Time {
+	attempt := r.Items[i].Open()
+	if attempt.StopOverdue {
+		return latest(latest(attempt.StopAt, attempt.HeardAt).Add(r.stopPatience()), now.Add(evidencePoll))
+	}
+	if !s.observed(s.viewOf(r.def.Executor), attempt.StopAt, StopGrace) {
+		return latest(attempt.StopAt.Add(StopGrace), now.Add(evidencePoll))
+	}
+	attempt.StopOverdue = true
+	s.noteAttemptTrouble(r, attempt, api.TroubleUnstopped, now)
+	return now.Add(evidencePoll)
 }
 
 // stopped returns why the execution may start no more attempts, or nil.

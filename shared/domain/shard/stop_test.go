@@ -39,7 +39,40 @@ func TestCancelStopsEveryItemWithinABound(t *testing.T) {
 	w.expectItems("a succeeded", "a stopping cancelled", "cancelled cancelled")
 	w.run(shard.StopGrace)
 	w.expect("0s cancelled cancelled")
-	equal(t, "detail", w.oldest().Detail, "1 of 3 items succeeded; item 1: cancelled by ann; the stop was not confirmed")
+	equal(t, "detail", w.oldest().Detail, "1 of 3 items succeeded; item 1: cancelled by ann; 1 of the handlers did not confirm the stop, on a")
+}
+
+func TestACancelSaysHowManyDidNotConfirmAndWhereUntilTheyDo(t *testing.T) {
+	w, triggers := newShardedWorld(t, "ab", sharded(100, "contiguous"))
+	w.do(w.aboutOldest(shard.Cancel))
+	for _, trigger := range triggers[:50] {
+		w.report(trigger, message.Cancelled)
+	}
+	w.leaveOnly(native("a"))
+	w.run(minute)
+	const stopped = "0 of 100 items succeeded; item 0: cancelled by ann; "
+	expect := func(unconfirmed int, detail string) {
+		t.Helper()
+		w.expect("0s cancelled cancelled")
+		equal(t, "detail", w.oldest().Detail, stopped+detail)
+		equal(t, "unconfirmed", w.oldest().UnconfirmedStops, unconfirmed)
+	}
+	expect(50, "50 of the handlers did not confirm the stop, on b")
+
+	w.crash(second)
+	w.report(triggers[50], message.HandedOver)
+	expect(49, "49 of the handlers did not confirm the stop, on b")
+	for _, trigger := range triggers[51:] {
+		w.report(trigger, message.Cancelled)
+	}
+	expect(0, "the stop was confirmed")
+	equal(t, "last item", w.oldest().Items[99].Detail, "cancelled by ann; the stop was confirmed")
+}
+
+func TestAHandlerThatAShutdownStoppedHasItsOwnReason(t *testing.T) {
+	w := newWorld(t, native("a"))
+	w.report(w.start(spec.Job{}), message.Failed, func(r *message.Report) { r.Shutdown = true })
+	w.expect("0s failed shutdown")
 }
 
 func TestForceEndsAtOnceAndALateResultIsStillRecorded(t *testing.T) {
@@ -55,5 +88,6 @@ func TestForceEndsAtOnceAndALateResultIsStillRecorded(t *testing.T) {
 		w.report(w.take(message.Cancel), result)
 		w.expect("0s " + want)
 		w.expectAttempts("a " + want)
+		equal(t, "unconfirmed", w.oldest().UnconfirmedStops, 0)
 	}
 }

@@ -2,6 +2,7 @@ package shard_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/shard"
@@ -24,14 +25,16 @@ func TestTimeoutCountsFromTheStartAndIsRetried(t *testing.T) {
 	equal(t, "error", w.oldest().Attempts[0].Error, "it ran longer than 10s; the stop was confirmed")
 }
 
-func TestUnconfirmedStopIsBoundedAndSaysSo(t *testing.T) {
-	w := newWorld(t, native("a"))
-	w.report(w.start(spec.Job{Timeout: "10s"}), message.Started)
-	w.runTo(9*second + shard.StopGrace)
-	w.expect("0s stopping timeout")
-	w.run(second)
-	w.expect("0s failed timeout")
-	equal(t, "detail", w.oldest().Detail, "it ran longer than 10s; the stop was not confirmed")
+func TestUnansweredStopIsBoundedAndSaysSo(t *testing.T) {
+	for bound, instance := range map[time.Duration]message.Instance{lostAfter: native("a"), shard.StopGrace: firefly("a")} {
+		w := newWorld(t, instance)
+		w.report(w.start(spec.Job{Timeout: "10s"}), message.Started)
+		w.runTo(9*second + bound)
+		w.expect("0s stopping timeout")
+		w.run(15 * second)
+		w.expect("0s failed timeout")
+		equal(t, "detail", w.oldest().Detail, "it ran longer than 10s; the stop was not confirmed")
+	}
 }
 
 func TestWorkThatFinishesWhileStoppingHasSucceeded(t *testing.T) {
@@ -66,7 +69,7 @@ func TestALateSuccessCountsIfTheAttemptThatTookOverNeverStarts(t *testing.T) {
 	w := newWorld(t, native("a"))
 	first := w.start(spec.Job{Timeout: "10s", Retry: spec.Retry{Attempts: 2, Backoff: "0s"}})
 	w.report(first, message.Started)
-	w.run(41 * second)
+	w.run(11*second + lostAfter)
 	next := w.take(message.Trigger)
 	w.report(first, message.Succeeded)
 	w.expect("0s dispatched")

@@ -56,3 +56,25 @@ func TestMisfiresAndSkipsAreMissedSlotsAndPausedOnesAreNot(t *testing.T) {
 	w.expect("40s running", "50s skipped overlap")
 	w.expectTroubles("missed 3")
 }
+
+func TestTheTroubleOfAJobWithNoSlotLeftEndsAfterADay(t *testing.T) {
+	for schedule, want := range map[spec.Schedule]string{
+		{At: "2026-03-02T00:00:10Z"}:                "failed 1 resolved",
+		{Every: "10s", End: "2026-03-02T00:00:15Z"}: "failed 1 resolved",
+		{Cron: "10 0 0 2 3 *", Zone: "UTC"}:         "failed 1",
+		{}:                                          "failed 1",
+	} {
+		w := newWorld(t, native("a"))
+		w.respond = func(c message.Command) []message.ReportKind { return answer(c, message.Failed) }
+		w.save(spec.Job{Schedule: schedule})
+		if schedule == (spec.Schedule{}) {
+			w.do(shard.Request{Kind: shard.Trigger})
+		}
+		w.run(minute)
+		w.crash(23 * hour)
+		w.expectTroubles("failed 1")
+		w.crash(58 * minute)
+		w.run(3 * minute)
+		w.expectTroubles(want)
+	}
+}

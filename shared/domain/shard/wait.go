@@ -52,6 +52,23 @@ func (s *Shard) outwaited(r *run, i int, limit time.Duration, now time.Time) boo
 	return true
 }
 
+// passOnWait has the next execution of a job begin with the time that it has spent behind one which found
+// no instance. Otherwise each would get all of startWithin anew, and a queue could be replayed however stale.
+// A repair is meant to be late, and gets its own time.
+func (s *Shard) passOnWait(failed, next *run, now time.Time) {
+	if failed.Reason != execution.NoInstance || len(next.Items) > 0 || next.waitingRepair() || next.stopped() != nil {
+		return
+	}
+	var waited time.Duration
+	for i := range failed.Items {
+		waited = max(waited, failed.Items[i].Waited)
+	}
+	s.begin(next, now)
+	for i := range next.watches {
+		next.watches[i].countedTo = latest(next.CreatedAt, now.Add(-waited))
+	}
+}
+
 // whyNoInstance names the first condition that leaves no instance.
 func (s *Shard) whyNoInstance(def *job.Definition, target string) string {
 	if target != "" {
