@@ -54,6 +54,7 @@ func (b *bus) publishReport(report message.Report) {
 	number := report.Attempt.Execution.Shard()
 	onTime := b.carry(func() {
 		b.reports[number] = append(b.reports[number], report)
+		b.w.witness.published(report, int64(len(b.reports[number])))
 		for _, n := range b.w.nodes {
 			if s := n.seats[number]; s != nil && n.running() {
 				n.read(s)

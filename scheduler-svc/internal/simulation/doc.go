@@ -1,4 +1,4 @@
-// Package simulation checks the promises P1 to P6 on seeded histories of faults. It has only tests.
+// Package simulation checks the promises P1 to P6 and P8 on seeded histories of faults. It has only tests.
 //
 // A history runs on one goroutine, under a clock of its own, so its seed replays it exactly. The
 // decisions are the product's: packages shard, balance and reckoning for the scheduler, and delivery

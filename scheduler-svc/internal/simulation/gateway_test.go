@@ -20,6 +20,7 @@ type gateway struct {
 	ledger    delivery.Ledger
 	publisher roster.Publisher
 	sessions  []*session
+	ended     roster.Ended
 	// listing is made again when stale is set.
 	listing listing
 	stale   bool
@@ -88,6 +89,9 @@ func (g *gateway) tend() {
 			s.close()
 		}
 		gone := s.closed && !slices.ContainsFunc(g.queue, func(r message.Report) bool { return r.Session == s.name })
+		if gone {
+			g.ended = g.ended.With(s.entry, s.byProcess, s.endedAt)
+		}
 		g.stale = g.stale || gone || s.entry.Instance.Load != s.process.load() && !s.closed
 		return gone
 	})
@@ -95,7 +99,7 @@ func (g *gateway) tend() {
 		return
 	}
 	g.w.serial++
-	g.listing, g.stale = listing{of: g, version: " " + strconv.Itoa(g.w.serial)}, false
+	g.listing, g.stale = listing{of: g, version: " " + strconv.Itoa(g.w.serial), entries: slices.Clone(g.ended)}, false
 	for _, s := range g.sessions {
 		s.entry.Instance.Load = s.process.load()
 		g.listing.entries = append(g.listing.entries, s.entry)
@@ -111,8 +115,51 @@ func (g *gateway) turnAway() {
 	}
 }
 
+// steady is the gateway's own clock, which never jumps.
+func (g *gateway) steady() time.Time { return g.w.clock.epoch.Add(g.w.now) }
+
 func (g *gateway) deliver(command *message.Command) {
-	fate, report := g.ledger.Deliver(command, g.watch.now(), g.write)
+	at := slices.IndexFunc(g.sessions, func(s *session) bool { return s.name == command.Session && s.process.holds && !s.closed })
+	switch {
+	case at < 0 || command.Kind != message.Trigger:
+		g.deliverOne(command, g.write)
+	case g.sessions[at].window.Add(command, g.steady()):
+		g.writeWaiting(g.sessions[at])
+	default:
+		g.deliverOne(command, unanswered)
+	}
+}
+
+func unanswered(*message.Command) error { return errors.New("it does not answer") }
+
+func (g *gateway) writeWaiting(s *session) {
+	triggers, ping := s.window.Take(g.steady())
+	g.deliverAll(triggers, g.write)
+	if !ping {
+		return
+	}
+	s.toProcess(func() {
+		s.toGateway(func() {
+			s.window.Pong(g.steady())
+			g.writeWaiting(s)
+		})
+	})
+	g.after(delivery.PongTimeout, func() {
+		if s.window.Overdue(g.steady()) {
+			g.w.note("pong overdue", s.process.id, g.id)
+			g.deliverAll(s.window.Clear(), unanswered)
+		}
+	})
+}
+
+func (g *gateway) deliverAll(commands []message.Command, write func(*message.Command) error) {
+	for i := range commands {
+		g.deliverOne(&commands[i], write)
+	}
+}
+
+func (g *gateway) deliverOne(command *message.Command, write func(*message.Command) error) {
+	fate, report := g.ledger.Deliver(command, g.watch.now(), write)
 	if fate == delivery.Expired {
 		g.w.note("command expired", g.id, command.Kind, command.Attempt)
 	}
@@ -124,6 +171,7 @@ func (g *gateway) deliver(command *message.Command) {
 func (g *gateway) write(command *message.Command) error {
 	for _, s := range g.sessions {
 		if s.name == command.Session && !s.closed && (command.Kind != message.Trigger || !s.entry.Instance.Draining) {
+			g.w.witness.written(command, s)
 			s.toProcess(func() { s.process.obey(s, command) })
 			return nil
 		}

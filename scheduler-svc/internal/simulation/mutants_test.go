@@ -37,7 +37,7 @@ var mutants = []struct {
 			at := slices.Index(instance.Sessions, attempt.Session)`,
 	},
 	{
-		name: "the evidence for loss", promise: "P4", file: domain + "shard/follow.go",
+		name: "the evidence for loss", promise: "P4", file: domain + "shard/loss.go",
 		with: `if !s.observed(v, from, LossGrace) {`, without: `if !s.observed(v, from, LossGrace) && !mutated {`,
 	},
 	{
@@ -51,6 +51,32 @@ var mutants = []struct {
 	{
 		name: "the doubt about a jump", promise: "P6", file: domain + "reckoning/reckoning.go",
 		with: `if near(expected) ||`, without: `if mutated || near(expected) ||`,
+	},
+	{
+		name: "taking back what is on hold", promise: "P8", file: domain + "shard/queue.go",
+		with: `s.takeBack(r, i, "it had no room to start it")`,
+		without: `if mutated && r.watches[i].absence.Closed { s.giveUp(r, i, execution.Why{Reason: execution.Lost}, now); return }
+			s.takeBack(r, i, "it had no room to start it")`,
+	},
+	{
+		name: "the release of a hold", promise: "P3", file: domain + "execution/item.go",
+		with: `a.Hold > a.Released`, without: `(a.Hold > a.Released || mutated && a.Hold > 0)`,
+	},
+	{
+		name: "the ping before a trigger", promise: "P8", file: domain + "delivery/window.go",
+		with: `if sincePong < PongLife {`, without: `if sincePong < PongLife || mutated {`,
+	},
+	{
+		name: "the place of a silent instance", promise: "P8", file: domain + "shard/loss.go",
+		with: `w.absence.Closed || r.stopsWhenCutOff() {`, without: `w.absence.Closed || r.stopsWhenCutOff() || mutated {`,
+	},
+	{
+		name: "the place of a handler that does not stop", promise: "P8", file: domain + "shard/stop.go",
+		with: `if !attempt.Native {`, without: `if !attempt.Native || mutated {`,
+	},
+	{
+		name: "the place of an attempt that comes back", promise: "P8", file: domain + "shard/returned.go",
+		with: `if !isNews || `, without: `if mutated || !isNews || `,
 	},
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hotaru/hotaru/contracts/protocol"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -22,12 +23,18 @@ type process struct {
 	actor
 	instance string
 	native   bool
+	// holds is set if it has the capability HOTARU_HOLD, as our libraries do.
+	holds bool
 	// single is set if it connects to one gateway at a time, as behind a load balancer.
 	single   bool
 	draining bool
 	cutUntil time.Duration
 	// troubledUntil is the end of the last fault of its own.
 	troubledUntil time.Duration
+	// troubledFrom is the start of the first, and diedAt that of the last if it was fatal.
+	troubledFrom, diedAt time.Duration
+	// seenToClose is set once a gateway has seen it close a connection.
+	seenToClose bool
 
 	sessions []*session
 	heardAt  time.Duration
@@ -45,6 +52,10 @@ type task struct {
 	// result is empty until it has ended, and stop is the result that a stop would give it.
 	result, stop               message.ReportKind
 	startedAt, endedAt, toldAt time.Duration
+	// hold numbers its latest hold. onHold is set until that is ended, and askedAt once the process has asked for that.
+	hold    int
+	onHold  bool
+	askedAt time.Duration
 }
 
 func (w *world) startProcess(place int) {
@@ -52,6 +63,7 @@ func (w *world) startProcess(place int) {
 	if p.past[0] = map[ident.Attempt]message.ReportKind{}; !p.native {
 		p.instance = p.id
 	}
+	p.holds = p.native && w.chance(85)
 	w.processes[place], w.witness.processes[p.id] = p, p
 	p.every(second, p.tick)
 }
@@ -89,7 +101,12 @@ func (p *process) tick() {
 			t.session = nil
 			p.tell(t)
 		}
+		if t.onHold && t.askedAt > 0 && w.now-t.toldAt >= 2*second {
+			t.session = nil
+			p.tell(t)
+		}
 	}
+	p.startQueued()
 }
 
 func (p *process) keepConnected() {
@@ -108,6 +125,12 @@ func (p *process) keepConnected() {
 			if s := p.dial(g); s != nil {
 				p.sessions = append(p.sessions, s)
 			}
+		}
+	}
+	// What it said on a session that has ended may not have arrived.
+	for _, t := range p.held {
+		if p.native && (t.session == nil || t.session.hungUp) {
+			p.tell(t)
 		}
 	}
 }
@@ -129,6 +152,12 @@ func (p *process) obey(s *session, command *message.Command) {
 	case command.Kind == message.Withdraw && p.held[at].startedAt == 0 && p.held[at].result == "":
 		p.forget(at, message.Refused)
 		p.obeyUnheld(s, command)
+		p.startQueued()
+	case command.Kind == message.Start && p.held[at].onHold && p.held[at].hold == command.Hold:
+		t := p.held[at]
+		t.session, t.onHold, t.askedAt = s, false, 0
+		p.startQueued()
+		p.holdIfWaiting(t)
 	default:
 		t := p.held[at]
 		if t.session = s; command.Kind == message.Cancel {
@@ -148,12 +177,13 @@ func (p *process) obeyUnheld(s *session, command *message.Command) {
 	fate := cmp.Or(p.past[0][id], p.past[1][id])
 	if fate == "" && command.Kind == message.Trigger {
 		atOnce := command.Work.Share != nil && command.Work.Share.AtOnce
-		if fate = message.Refused; !p.native || !p.draining && (load < p.w.workers || load < 2*p.w.workers && !atOnce) {
+		if fate = message.Refused; !p.native || !p.draining && (load < p.w.workers || load < 2*p.w.workers+2 && !atOnce) {
 			t := &task{id: id, work: command.Work, process: p, session: s}
 			p.held = append(p.held, t)
-			if p.startQueued(); t.startedAt == 0 {
+			if p.startQueued(); t.startedAt == 0 && !p.holds {
 				p.tell(t)
 			}
+			p.holdIfWaiting(t)
 			return
 		}
 	}
@@ -162,16 +192,47 @@ func (p *process) obeyUnheld(s *session, command *message.Command) {
 		s.say(message.Report{Kind: message.Accepted, Attempt: id}, 0, p.w.now)
 		fate = message.Disowned
 	}
-	s.say(message.Report{Kind: fate, Attempt: id}, 0, p.w.now)
+	report := message.Report{Kind: fate, Attempt: id}
+	if fate == message.Refused && !p.draining {
+		report.Error = protocol.Overloaded
+	}
+	s.say(report, 0, p.w.now)
 }
 
+// holdIfWaiting puts an attempt on hold unless it soon begins.
+func (p *process) holdIfWaiting(t *task) {
+	if !p.holds || t.startedAt > 0 {
+		return
+	}
+	p.after(protocol.MaxWait, func() {
+		if t.startedAt == 0 && t.result == "" && slices.Contains(p.held, t) {
+			t.hold, t.onHold = t.hold+1, true
+			p.w.note("put on hold", p.id, t.id)
+			p.tell(t)
+			p.startQueued()
+		}
+	})
+}
+
+// startQueued gives each free place to the oldest attempt that waits: it begins, or is asked for.
 func (p *process) startQueued() {
 	w, free := p.w, p.w.workers
 	for _, t := range p.held {
-		if t.result != "" {
+		if t.result == "" && t.startedAt > 0 {
+			free--
+		}
+	}
+	for _, t := range p.held {
+		unanswered := t.askedAt > 0 && w.now-t.askedAt >= second
+		if t.result != "" || t.startedAt > 0 || unanswered || free <= 0 && p.native {
 			continue
 		}
-		if free--; t.startedAt == 0 && (free >= 0 || !p.native) {
+		free--
+		if t.onHold && t.askedAt == 0 {
+			t.askedAt = w.now
+			p.tell(t)
+		}
+		if !t.onHold {
 			t.startedAt = w.now
 			w.witness.started(t)
 			p.tell(t)
@@ -196,7 +257,7 @@ func (p *process) halt(t *task, result message.ReportKind) {
 
 func (p *process) end(t *task, result message.ReportKind) {
 	if t.result == "" {
-		t.result, t.endedAt = result, p.w.now
+		t.result, t.endedAt, t.onHold = result, p.w.now, false
 		p.tell(t)
 		p.startQueued()
 	}
@@ -217,6 +278,8 @@ func (p *process) tell(t *task) {
 		t.session.say(message.Report{Kind: t.result, Attempt: t.id}, 0, p.w.now)
 	case t.startedAt > 0 && p.native:
 		t.session.say(message.Report{Kind: message.Started, Attempt: t.id}, t.startedAt, p.w.now)
+	case t.onHold:
+		t.session.say(message.Report{Kind: message.Accepted, Attempt: t.id, Hold: t.hold, Ready: t.askedAt > 0}, 0, p.w.now)
 	default:
 		t.session.say(message.Report{Kind: message.Accepted, Attempt: t.id}, 0, p.w.now)
 	}
@@ -224,6 +287,7 @@ func (p *process) tell(t *task) {
 
 func (p *process) suffer(what string) time.Duration {
 	until := p.w.outage(what, p.id)
+	p.troubledFrom = cmp.Or(p.troubledFrom, p.w.now)
 	p.troubledUntil = max(p.troubledUntil, until)
 	return until
 }
@@ -233,7 +297,8 @@ func (p *process) crash() {
 	if p.dead {
 		return
 	}
-	if p.dead = true; w.chance(70) {
+	p.dead, p.diedAt = true, w.now
+	if w.chance(70) {
 		for _, s := range p.sessions {
 			s.hangUp()
 		}

@@ -118,9 +118,11 @@ func checkSlots(j *witnessedJob, executions []*execution.Execution, gaps []api.G
 	}
 }
 
-// endedLate reports whether a late result may have moved the execution's end.
+// endedLate reports whether a late result, or an attempt that came back, may have moved the execution's end.
 func endedLate(e *execution.Execution) (late bool) {
-	eachAttempt(e, func(_ ident.Attempt, attempt *execution.Attempt) { late = late || attempt.Late })
+	eachAttempt(e, func(_ ident.Attempt, attempt *execution.Attempt) {
+		late = late || attempt.Late || !attempt.ReturnedAt.IsZero()
+	})
 	return late
 }
 

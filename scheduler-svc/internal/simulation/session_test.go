@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/hotaru/hotaru/shared/domain/delivery"
 	"github.com/hotaru/hotaru/shared/domain/roster"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -17,6 +18,10 @@ type session struct {
 	// closed is set once the gateway has ended it, and hungUp once the process has.
 	closed, hungUp                 bool
 	heardByGateway, heardByProcess time.Duration
+	// endedAt is when it was closed, on its gateway's clock, and byProcess is set if the process did that.
+	endedAt   time.Time
+	byProcess bool
+	window    delivery.Window
 }
 
 // dial returns nil unless the gateway admits the process.
@@ -30,6 +35,9 @@ func (p *process) dial(g *gateway) *session {
 	s.entry = roster.Entry{Executor: executorName, OpenedAt: g.watch.now(), Instance: message.Instance{
 		ID: p.instance, Process: p.id, Native: p.native, Handlers: []string{handlerName}, Draining: p.draining, Sessions: []message.Session{s.name},
 	}}
+	if p.holds {
+		s.entry.Instance.Concurrency = w.workers
+	}
 	w.note("connected", p.id, s.name)
 	g.sessions, g.stale = append(g.sessions, s), true
 	return s
@@ -57,14 +65,23 @@ func (s *session) toGateway(take func()) {
 
 func (s *session) close() {
 	if !s.closed {
-		s.closed = true
+		s.end(false)
 		s.toProcess(func() { s.hungUp = true })
+	}
+}
+
+func (s *session) end(byProcess bool) {
+	s.closed, s.byProcess = true, byProcess
+	s.process.seenToClose = s.process.seenToClose || byProcess
+	if g := s.gateway; !g.dead {
+		s.endedAt = g.watch.now()
+		g.deliverAll(s.window.Clear(), g.write)
 	}
 }
 
 func (s *session) hangUp() {
 	s.hungUp = true
-	s.toGateway(func() { s.closed = true })
+	s.toGateway(func() { s.end(true) })
 }
 
 // say sends a report. Its times travel as so long ago, and are put on the gateway's clock.

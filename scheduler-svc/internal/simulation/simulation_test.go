@@ -89,6 +89,7 @@ var mustHappen = []string{
 	"former owner fenced", "hold changed", "early commit refused", "fire journaled", "command expired", "undelivered", "disowned", "withdraw",
 	"turned away: isolated", "turned away: left out",
 	"given up: lost", "given up: timeout", "late result", "gap: misfire", "gap: paused", "asked to delete", "ended: skipped overlap",
+	"put on hold", "start", "pong overdue", "trouble: silent", "trouble: unstopped", "came back",
 }
 
 func traceOf(t *testing.T, seed uint64, open opener) (lines []string, stored string) {

@@ -1,6 +1,7 @@
 package simulation_test
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -60,7 +61,7 @@ func (w *world) chooseWeather() {
 		}
 	}
 	w.odds = [...]int{oneOf(w, 10, 200), oneOf(w, 10, 200), oneOf(w, 20, 300), oneOf(w, 5, 40), oneOf(w, 1, 4)}
-	w.stormUntil, w.batchSize, w.workers, w.slowest = w.between(40*second, 120*second), oneOf(w, 1, 3, 2000), oneOf(w, 1, 3, 100), oneOf(w, 5*second, 60*second)
+	w.stormUntil, w.batchSize, w.workers, w.slowest = w.between(40*second, 120*second), oneOf(w, 1, 3, 2000), oneOf(w, 1, 3, 100), oneOf(w, 5*second, 60*second, 100*second)
 	w.calmFrom = w.stormUntil
 	w.note("weather", strings.Join(names, ", "), w.odds, w.stormUntil, w.batchSize, w.workers)
 	for h := schedulerFaults; h < hazards; h++ {
@@ -98,6 +99,10 @@ func (w *world) prolong(until *time.Duration, what string, of ...any) func() {
 
 func (w *world) strike(h hazard) {
 	n, g, p := oneOf(w, w.nodes[:]...), oneOf(w, w.gateways[:]...), oneOf(w, w.processes[:]...)
+	// A fault of an idle process shows little.
+	if w.chance(60) {
+		p = slices.MaxFunc(w.processes[:], func(a, b *process) int { return a.load() - b.load() })
+	}
 	oneOf(w, map[hazard][]func(){
 		schedulerFaults: {n.crash, n.freeze, w.prolong(&n.databaseCutUntil, "scheduler cut from database", n.id), w.prolong(&n.busCutUntil, "scheduler cut from bus", n.id)},
 		gatewayFaults:   {g.crash, g.freeze, w.prolong(&g.redisCutUntil, "gateway cut from Redis", g.id), w.prolong(&g.busCutUntil, "gateway cut from bus", g.id)},

@@ -37,6 +37,11 @@ type witness struct {
 	starts []*task
 	// unheard has the attempts of which the bus has lost or delayed a report.
 	unheard map[ident.Attempt]bool
+	// read is how far each shard's reports are committed, and begun has the executions that have had an attempt.
+	read  [shards]int64
+	begun map[ident.Execution]bool
+	// returns are those that no commit has yet read.
+	returns []comeback
 }
 
 type witnessedJob struct {
@@ -44,7 +49,8 @@ type witnessedJob struct {
 	versions map[int64]spec.Job
 	periods  []period
 	// token is the highest of its attempts.
-	token int64
+	token      int64
+	wasDeleted bool
 }
 
 type witnessedAttempt struct {
@@ -52,12 +58,14 @@ type witnessedAttempt struct {
 	dispatchedAt time.Duration
 	start        *task
 	givenUp      bool
+	safety
 }
 
 func newWitness(w *world) witness {
 	return witness{
 		w: w, jobs: map[string]*witnessedJob{}, byKey: map[job.Key]*witnessedJob{}, unfinished: map[ident.Execution]job.Key{},
 		attempts: map[ident.Attempt]*witnessedAttempt{}, processes: map[string]*process{}, unheard: map[ident.Attempt]bool{},
+		begun: map[ident.Execution]bool{},
 	}
 }
 
@@ -101,20 +109,25 @@ func (v *witness) saw(c *shard.Changes) {
 	for _, gap := range c.Gaps {
 		v.w.note("gap: "+gap.Reason, v.byKey[gap.Job].record.ID, gap.First, gap.Last)
 	}
+	for _, trouble := range c.Troubles {
+		v.w.note("trouble: "+string(trouble.Kind), trouble.Execution)
+	}
 	// Within one commit, attempts are in no order.
 	floors := map[job.Key]int64{}
-	dispatched := func(key job.Key, id ident.Attempt, process string, token int64) {
+	var fresh []ident.Attempt
+	dispatched := func(key job.Key, version int64, id ident.Attempt, process string, token int64) {
 		j := v.byKey[key]
 		if floors[key] = cmp.Or(floors[key], j.token, -1); token <= floors[key] {
 			broken("P5", "attempt %s of %s has the token %d, after %d", id, j.record.ID, token, floors[key])
 		}
 		j.token, v.attempts[id] = max(j.token, token), &witnessedAttempt{process: process, dispatchedAt: v.w.now}
+		v.attempts[id].job, fresh = j.versions[version], append(fresh, id)
 	}
 	for _, fire := range c.Journal {
 		v.w.note("fire journaled", fire.Execution)
 		v.byKey[fire.Job].record.Cursor = fire.Cursor
 		v.sawExecution(fire.Execution, fire.Job, fire.Cursor.Last)
-		dispatched(fire.Job, ident.Attempt{Execution: fire.Execution, Nonce: fire.Nonce}, fire.To.Process, fire.Token)
+		dispatched(fire.Job, v.byKey[fire.Job].record.Version, ident.Attempt{Execution: fire.Execution, Nonce: fire.Nonce}, fire.To.Process, fire.Token)
 	}
 	for _, e := range c.Executions {
 		if v.w.trace != nil {
@@ -128,14 +141,26 @@ func (v *witness) saw(c *shard.Changes) {
 		}
 		eachAttempt(e.Execution, func(id ident.Attempt, attempt *execution.Attempt) {
 			if v.attempts[id] == nil {
-				dispatched(e.JobKey, id, attempt.Process, attempt.Token)
+				dispatched(e.JobKey, e.Version, id, attempt.Process, attempt.Token)
 			}
-			if seen := v.attempts[id]; attempt.Outcome == execution.Unknown && !seen.givenUp {
-				seen.givenUp = true
+			seen := v.attempts[id]
+			if attempt.Outcome == execution.Unknown && !seen.givenUp {
 				v.checkEvidence(id, attempt, seen)
+				v.checkNotBegun(id, attempt, seen)
+				v.checkStillRunning(id, attempt, seen)
 			}
+			if seen.givenUp && attempt.Outcome == "" {
+				v.w.note("came back", id)
+			}
+			seen.givenUp = attempt.Outcome == execution.Unknown
+			seen.note(e.Execution, attempt)
 		})
 	}
+	for _, id := range fresh {
+		v.checkOverlap(id)
+	}
+	v.read[c.Shard] = c.ReportPosition
+	v.checkReturns()
 }
 
 func (v *witness) sawExecution(id ident.Execution, key job.Key, slot time.Time) {
@@ -158,6 +183,7 @@ func (v *witness) sawJob(record job.Record, superseded []job.Version) {
 	}
 	next := period{schedule: j.versions[record.Version].Schedule, created: record.CreatedAt, from: later(record.UpdatedAt, record.Cursor.Last)}
 	if record.Deleted() {
+		j.wasDeleted = true
 		next = period{from: later(record.DeletedAt, record.Cursor.Last)}
 	}
 	// One commit can hold several edits of a job.
