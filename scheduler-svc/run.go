@@ -110,7 +110,7 @@ func Run(ctx context.Context, cfg Config) error {
 	calls.Register(server, calls.UseCases{
 		Node:       node,
 		Jobs:       app.Jobs{Reader: store, Requester: requester, Rulings: rulings, Executors: node.Executors},
-		Executions: app.Executions{Reader: store, Requester: requester},
+		Executions: app.Executions{Reader: store, Requester: requester, Connected: node.Connected},
 		Rules:      app.Rules{Rulings: rulings, Requester: requester},
 		Logs:       app.NewLogs(store, store, clock),
 		Receipts:   store,

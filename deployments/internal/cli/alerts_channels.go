@@ -59,7 +59,7 @@ type addChannelCommand struct {
 	From        string            `placeholder:"ADDRESS" help:"For email: the sender."`
 	To          []string          `placeholder:"ADDRESS" help:"For email: the recipients."`
 	Group       []string          `help:"Only the troubles of these groups, and of jobs that name the channel."`
-	Kind        []api.TroubleKind `help:"Only these of failed, missed, deadline and offline."`
+	Kind        []api.TroubleKind `help:"Only these of failed, missed, deadline, offline, unstopped and silent."`
 	Reason      string            `help:"Why, for the audit log."`
 }
 

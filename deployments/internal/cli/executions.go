@@ -101,6 +101,7 @@ func showExecution(out *output, e api.ExecutionDetail) {
 		{"Detail", e.Detail},
 		{"Blocker", e.Blocker},
 		{"Scheduled", stamp(e.ScheduledAt)},
+		{"Retried", stamp(e.RetriedAt)},
 		{"Started", stamp(e.StartedAt)},
 		{"Ended", stamp(e.EndedAt)},
 		{"Took", took(e.StartedAt, e.EndedAt)},

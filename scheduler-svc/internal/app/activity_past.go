@@ -32,7 +32,7 @@ type Ending struct {
 	ID    ident.Execution
 	Group string
 	State api.State
-	// Timed is set if it was scheduled and has started, and so has a Lateness.
+	// Timed is set if it was scheduled and has started with no operator's retry, and so has a Lateness.
 	Timed    bool
 	Lateness time.Duration
 }
@@ -40,7 +40,7 @@ type Ending struct {
 // EndingOf takes offset as the job's share of its spread.
 func EndingOf(e *execution.Execution, offset time.Duration) Ending {
 	ending := Ending{ID: e.ID, Group: unique.Make(e.Group).Value(), State: e.State}
-	if started := e.StartedAt(); e.Cause == execution.Scheduled && !started.IsZero() {
+	if started := e.StartedAt(); e.Cause == execution.Scheduled && e.Retries == 0 && !started.IsZero() {
 		// An edit fires a slot at once that was waiting out its spread.
 		ending.Timed, ending.Lateness = true, max(started.Sub(e.ScheduledAt)-offset, 0)
 	}

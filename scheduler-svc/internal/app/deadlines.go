@@ -9,6 +9,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/shard"
 )
 
 // One look reads a job's slots in pages of deadlinePage, and leaves what is beyond deadlinePages to the next.
@@ -60,6 +61,9 @@ func (d *deadlineWatch) look(ctx context.Context, ledger Ledger, record *job.Rec
 		return err
 	}
 	view, due, zone := troubleOf(record, api.TroubleDeadline), def.Deadline.Of(def.Schedule, last), def.Schedule.Zone()
+	if record.Cursor.Next.IsZero() && now.Sub(due) >= shard.LastTroubleLife {
+		return nil // No later deadline could end it.
+	}
 	d.metBefore = slices.MaxFunc([]time.Time{d.metBefore, def.Deadline.SharedFrom(def.Schedule, last), record.CreatedAt}, time.Time.Compare)
 	switch missed, whole, err := d.firstMissed(ctx, ledger, record, last); {
 	case err != nil:

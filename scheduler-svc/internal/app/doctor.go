@@ -45,7 +45,7 @@ func (d *diagnosis) name(check, advice, group, format string, args ...any) {
 // Diagnose returns all that is wrong with the installation.
 func (w *Watch) Diagnose(ctx context.Context, _ struct{}) (control.Diagnosis, error) {
 	d, now := diagnosis{named: map[[2]string]int{}}, w.Node.clock.Now()
-	for _, check := range []func(context.Context, *diagnosis, time.Time) error{w.checkCluster, w.checkCursors, w.checkInstances} {
+	for _, check := range []func(context.Context, *diagnosis, time.Time) error{w.checkCluster, w.checkCursors, w.checkInstances, w.checkAttempts} {
 		if err := check(ctx, &d, now); err != nil {
 			return control.Diagnosis{}, err
 		}
@@ -105,6 +105,7 @@ func (w *Watch) checkInstances(ctx context.Context, d *diagnosis, now time.Time)
 	demand, err := w.Symptoms.Demand(ctx)
 	rules := w.Node.rulings.current.Load()
 	var offline *Demand
+	full := map[[2]string]bool{}
 	for i, need := range demand {
 		roster := w.Node.rosters.fresh(ident.GatewayShard(need.Executor), now)
 		// A person who asks now would rather hear of an executor that may yet come back.
@@ -115,6 +116,10 @@ func (w *Watch) checkInstances(ctx context.Context, d *diagnosis, now time.Time)
 			if lack := lackOf(need, instances, rules); lack != "" {
 				d.name("instances", "Connect an instance that can run it, or mend the job.", need.Group,
 					"No instance of the executor %s %s. %s", need.Executor, lack, need.inWords())
+			} else if key := [2]string{need.Executor, need.Group}; !full[key] && allFull(need, instances, rules) {
+				full[key] = true
+				d.name("capacity", "Add an instance or raise its concurrency, and look for handlers that do not return.", need.Group,
+					"The executor %s is full: each instance with the handler %q runs as many attempts as it can. %s", need.Executor, need.Needs.Handler, need.inWords())
 			}
 			continue
 		}
@@ -146,6 +151,26 @@ func lackOf(need Demand, instances []message.Instance, rules *shard.Rules) strin
 		return fmt.Sprintf("with the handler %q takes work: each is cordoned or shutting down", need.Needs.Handler)
 	}
 	return ""
+}
+
+// allFull reports whether no instance that could run the jobs has a free place.
+func allFull(need Demand, instances []message.Instance, rules *shard.Rules) bool {
+	return !slices.ContainsFunc(instances, func(i message.Instance) bool {
+		return !i.Full() && lackOf(need, []message.Instance{i}, rules) == ""
+	})
+}
+
+// checkAttempts names the jobs whose place is kept by a handler that does not stop, or by a silent instance.
+func (w *Watch) checkAttempts(ctx context.Context, d *diagnosis, now time.Time) error {
+	const advice = "Look at that instance. If the handler is known to be harmless or gone, end the execution with `hotaru cancel --force`."
+	var found control.Troubles
+	err := w.addRecorded(ctx, &found, now)
+	for _, trouble := range found.Items {
+		if trouble.ResolvedAt.IsZero() && (trouble.Kind == api.TroubleUnstopped || trouble.Kind == api.TroubleSilent) {
+			d.name("attempts", advice, trouble.Groups[0], "Job %s is held up by execution %s: %s.", trouble.Job, trouble.Execution, trouble.Detail)
+		}
+	}
+	return err
 }
 
 func (d Demand) inWords() string {

@@ -61,3 +61,19 @@ func TestAnOfflineExecutorIsToldToItsJobsChannelsUnlessAllAreMuted(t *testing.T)
 		t.Errorf("got %+v", troubles)
 	}
 }
+
+func TestAFullExecutorIsOneFindingForEachGroup(t *testing.T) {
+	bill, mail := job.Needs{Handler: "bill"}, job.Needs{Handler: "mail"}
+	now := time.Now()
+	watch := watchOver([]Demand{{"up", "a", bill, 1, "one"}, {"up", "a", job.Needs{Handler: "bill", Mute: true}, 1, "two"}, {"up", "b", mail, 1, "three"}}, now)
+	watch.Node.rosters.post(&message.Roster{Shard: ident.GatewayShard("up"), Sequence: 1, At: now, Executors: map[string][]message.Instance{"up": {
+		{ID: "a", Handlers: []string{"bill", "mail"}, Concurrency: 2, Load: 2},
+		{ID: "b", Handlers: []string{"bill"}, Concurrency: 2, Draining: true},
+		{ID: "c", Handlers: []string{"mail"}, Concurrency: 2, Load: 1},
+	}}})
+	d := diagnosis{named: map[[2]string]int{}}
+	err := watch.checkInstances(t.Context(), &d, now)
+	if err != nil || len(d.Findings) != 1 || d.Findings[0].Check != "capacity" || !strings.Contains(d.Findings[0].Detail, "The job one") {
+		t.Errorf("got %+v: %v", d.Findings, err)
+	}
+}

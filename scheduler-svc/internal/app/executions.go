@@ -20,6 +20,8 @@ import (
 type Executions struct {
 	Reader    ExecutionReader
 	Requester Requester
+	// Connected reports whether a process is in a roster.
+	Connected func(process string) bool
 }
 
 // Trigger runs a job now, paused or not.
@@ -70,6 +72,7 @@ func (e Executions) Get(ctx context.Context, text string) (api.ExecutionDetail, 
 	if err != nil {
 		return api.ExecutionDetail{}, err
 	}
+	found.DoubtReturns(e.Connected)
 	view := found.DetailView()
 	for i := range found.FollowUps {
 		if err := e.traceFollowUp(ctx, found, i, &view.FollowUps[i]); err != nil {

@@ -63,3 +63,20 @@ func instanceView(instance message.Instance, cordoned bool) api.Instance {
 	}
 	return view
 }
+
+// Connected reports whether a process is in the latest roster of any executor.
+func (n *Node) Connected(process string) bool {
+	isProcess := func(instance message.Instance) bool { return instance.Process == process }
+	for gatewayShard := range n.rosters {
+		roster := n.rosters.fresh(gatewayShard, n.clock.Now())
+		if roster == nil {
+			continue
+		}
+		for _, instances := range roster.Executors {
+			if slices.ContainsFunc(instances, isProcess) {
+				return true
+			}
+		}
+	}
+	return false
+}

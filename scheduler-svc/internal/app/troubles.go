@@ -41,7 +41,7 @@ type Symptoms interface {
 	JobsWithDeadline(ctx context.Context) ([]job.Record, error)
 	// OverdueJobs returns the active jobs whose cursor is before a time, or missing.
 	OverdueJobs(ctx context.Context, before time.Time, limit int) ([]job.Record, error)
-	// Demand sorts by executor and group.
+	// Demand sorts by executor and group. It leaves out a job that has had its last slot, and has nothing unfinished.
 	Demand(ctx context.Context) ([]Demand, error)
 }
 
@@ -96,7 +96,7 @@ func (w *Watch) addRecorded(ctx context.Context, found *control.Troubles, resolv
 		return err
 	}
 	if len(recorded) == maxTroubles {
-		found.Unsure = append(found.Unsure, api.TroubleFailed, api.TroubleMissed)
+		found.Unsure = append(found.Unsure, api.TroubleFailed, api.TroubleMissed, api.TroubleUnstopped, api.TroubleSilent)
 	}
 	jobs := map[job.Key]*job.Record{}
 	for _, t := range recorded {

@@ -71,7 +71,7 @@ func (s *server) editChannel(v *visit) (*form, error) {
 		{Name: "from", Label: v.T("Sender"), When: mail},
 		{Name: "to", Label: v.T("Recipients"), Kind: listField, When: mail, Hint: v.T("One on each line.")},
 		{Name: "groups", Label: v.T("Groups"), Kind: listField, Hint: v.T("One on each line. Leave it empty for all.")},
-		{Name: "kinds", Label: v.T("Troubles"), Kind: checksField, Options: v.options("failed", "missed", "deadline", "offline"), Hint: v.T("Tick none for all.")},
+		{Name: "kinds", Label: v.T("Troubles"), Kind: checksField, Options: v.options("failed", "missed", "deadline", "offline", "unstopped", "silent"), Hint: v.T("Tick none for all.")},
 		v.reasonField(),
 	}
 	if name == "" {

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -78,7 +79,8 @@ func (s *server) overview(v *visit) (page, error) {
 	for _, finding := range diagnosis.Findings {
 		item := concern{Detail: v.say(finding.Detail) + " " + v.say(finding.Advice)}
 		switch finding.Check {
-		case "instances":
+		case "attempts": // Its troubles are listed, with links.
+		case "instances", "capacity":
 			item.Subject, item.Link = v.T("Executors"), "/executors"
 			offline.add(item)
 		case "cursors":
@@ -103,7 +105,7 @@ func (s *server) overview(v *visit) (page, error) {
 		data.Executors = executors.Items
 		return p, err
 	}
-	if err := s.addTroubles(v, failed, late); err != nil {
+	if err := s.addTroubles(v, failed, late, stuck); err != nil {
 		return p, err
 	}
 	if err := s.addStuck(v, stuck); err != nil {
@@ -125,7 +127,7 @@ func (s *server) overview(v *visit) (page, error) {
 	return p, nil
 }
 
-func (s *server) addTroubles(v *visit, failed, late *concerns) error {
+func (s *server) addTroubles(v *visit, failed, late, stuck *concerns) error {
 	found, err := s.Doctor.Troubles(v.ctx, v.caller, unpaged)
 	if err != nil {
 		return err
@@ -139,6 +141,8 @@ func (s *server) addTroubles(v *visit, failed, late *concerns) error {
 			continue // The diagnosis has it, and also the handlers that no instance offers.
 		case api.TroubleFailed:
 			into = failed
+		case api.TroubleUnstopped, api.TroubleSilent:
+			into = stuck
 		}
 		item := concern{Subject: trouble.Job, Link: pathOf("/jobs", trouble.Job), Owner: trouble.Owner, Runbook: trouble.Runbook, Since: trouble.Since, Count: trouble.Count}
 		if trouble.Execution != "" {
@@ -165,9 +169,14 @@ func (s *server) addStuck(v *visit, stuck *concerns) error {
 			return err
 		}
 		for _, e := range found.Items {
-			// These wait as they should, and one that has only just left its queue has not run for long.
-			if reason := execution.Reason(e.Reason); reason != execution.Backoff && reason != execution.Overlap && (state != api.Running || time.Since(e.StartedAt) > patience) {
-				stuck.add(concern{Subject: e.Job, Link: pathOf("/executions", e.ID), Since: e.CreatedAt, Detail: v.T("Still %s.", v.tongue().word(state)) + " " + v.say(e.Detail)})
+			link, since := pathOf("/executions", e.ID), cmp.Or(e.RetriedAt, e.CreatedAt)
+			reason := execution.Reason(e.Reason)
+			waitsAsItShould := reason == execution.Backoff || reason == execution.Overlap
+			// One that has only just been retried, or has just left its queue, has not been at it for long.
+			young := v.Now().Sub(since) <= patience || state == api.Running && v.Now().Sub(e.StartedAt) <= patience
+			listed := slices.ContainsFunc(stuck.Items, func(c concern) bool { return c.Link == link })
+			if !waitsAsItShould && !young && !listed {
+				stuck.add(concern{Subject: e.Job, Link: link, Since: since, Detail: v.T("Still %s.", v.tongue().word(state)) + " " + v.say(e.Detail)})
 			}
 		}
 		if found.Next != "" && !stuck.More {

@@ -27,7 +27,7 @@ var (
 	channelName  = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`)
 	channelTypes = []api.ChannelType{api.ChannelWebhook, api.ChannelEmail, api.ChannelSlack, api.ChannelDingTalk, api.ChannelWeCom, api.ChannelFeishu}
 	// kinds has causes before their effects, which is their order in a notice.
-	kinds = []api.TroubleKind{api.TroubleOffline, api.TroubleDeadline, api.TroubleFailed, api.TroubleMissed}
+	kinds = []api.TroubleKind{api.TroubleOffline, api.TroubleSilent, api.TroubleUnstopped, api.TroubleDeadline, api.TroubleFailed, api.TroubleMissed}
 )
 
 // Channel is a channel with its secrets.
@@ -49,7 +49,13 @@ func (c Channel) takes(trouble api.Trouble) bool {
 		return true
 	}
 	inGroup := slices.ContainsFunc(trouble.Groups, func(group string) bool { return slices.Contains(c.Groups, group) })
-	return (len(c.Groups) == 0 || inGroup) && (len(c.Kinds) == 0 || slices.Contains(c.Kinds, trouble.Kind))
+	return (len(c.Groups) == 0 || inGroup) && c.takesKind(trouble.Kind)
+}
+
+// takesKind gives a channel for failures the troubles that put a failure off, since those may last for ever.
+func (c Channel) takesKind(kind api.TroubleKind) bool {
+	delaysFailure := kind == api.TroubleUnstopped || kind == api.TroubleSilent
+	return len(c.Kinds) == 0 || slices.Contains(c.Kinds, kind) || delaysFailure && slices.Contains(c.Kinds, api.TroubleFailed)
 }
 
 // masked is the only form in which a channel leaves the service.

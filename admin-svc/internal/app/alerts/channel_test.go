@@ -58,7 +58,7 @@ func TestABadChannelIsRefusedWithoutRepeatingItsSecrets(t *testing.T) {
 		{mail, func(c *api.Channel) { c.Username = "" }, "go together"},
 		{mail, func(c *api.Channel) { c.To = slices.Repeat(c.To, 51) }, "to: has 51 items; the most is 50"},
 		{mail, func(c *api.Channel) { c.Groups = slices.Repeat([]string{"g"}, 1001) }, "groups: has 1001 items"},
-		{mail, func(c *api.Channel) { c.Kinds = slices.Repeat(kinds, 5) }, "kinds: has 20 items"},
+		{mail, func(c *api.Channel) { c.Kinds = slices.Repeat(kinds[:4], 5) }, "kinds: has 20 items"},
 		{mail, func(c *api.Channel) { c.To = nil }, "to: is required"},
 		{mail, func(c *api.Channel) { c.From = "a@x.test\r\nBcc: c@x.test" }, "not one e-mail address"},
 	} {

@@ -61,10 +61,12 @@ func summarise(typ api.NoticeType, troubles []api.Trouble) string {
 
 // A recovery claims no success: a trouble also ends when its job is deleted.
 var headlines = map[api.TroubleKind]struct{ alert, recovery string }{
-	api.TroubleFailed:   {"job %s failed", "job %s is no longer failing"},
-	api.TroubleMissed:   {"job %s missed a slot", "job %s is no longer missing slots"},
-	api.TroubleDeadline: {"job %s missed its deadline", "job %s is no longer past its deadline"},
-	api.TroubleOffline:  {"executor %s is offline", "executor %s is back, or no longer needed"},
+	api.TroubleFailed:    {"job %s failed", "job %s is no longer failing"},
+	api.TroubleMissed:    {"job %s missed a slot", "job %s is no longer missing slots"},
+	api.TroubleDeadline:  {"job %s missed its deadline", "job %s is no longer past its deadline"},
+	api.TroubleUnstopped: {"job %s has a handler that does not stop", "job %s no longer has a handler that does not stop"},
+	api.TroubleSilent:    {"job %s waits for a silent instance", "job %s no longer waits for a silent instance"},
+	api.TroubleOffline:   {"executor %s is offline", "executor %s is back, or no longer needed"},
 }
 
 // Headline says in a few words what a notice of that type has to tell of a trouble.

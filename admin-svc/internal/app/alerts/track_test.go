@@ -40,7 +40,7 @@ func (s *story) begin(kind api.TroubleKind, subject string) *api.Trouble {
 	switch kind {
 	case api.TroubleOffline:
 		trouble.Job, trouble.Executor, trouble.Since = "", subject, time.Time{}
-	case api.TroubleFailed, api.TroubleMissed:
+	case api.TroubleFailed, api.TroubleMissed, api.TroubleUnstopped, api.TroubleSilent:
 		trouble.ID += s.now.String()
 	}
 	s.listed.Items = append(s.listed.Items, trouble)
@@ -88,10 +88,12 @@ func (s *story) expect(d time.Duration, want ...string) []api.Notice {
 
 func TestEachKindIsToldOnceAndThenItsRecovery(t *testing.T) {
 	for kind, want := range map[api.TroubleKind][2]string{
-		api.TroubleFailed:   {"job a failed", "job a is no longer failing"},
-		api.TroubleMissed:   {"job a missed a slot", "job a is no longer missing slots"},
-		api.TroubleDeadline: {"job a missed its deadline", "job a is no longer past its deadline"},
-		api.TroubleOffline:  {"executor a is offline", "executor a is back, or no longer needed"},
+		api.TroubleFailed:    {"job a failed", "job a is no longer failing"},
+		api.TroubleMissed:    {"job a missed a slot", "job a is no longer missing slots"},
+		api.TroubleDeadline:  {"job a missed its deadline", "job a is no longer past its deadline"},
+		api.TroubleUnstopped: {"job a has a handler that does not stop", "job a no longer has a handler that does not stop"},
+		api.TroubleSilent:    {"job a waits for a silent instance", "job a no longer waits for a silent instance"},
+		api.TroubleOffline:   {"executor a is offline", "executor a is back, or no longer needed"},
 	} {
 		t.Run(string(kind), func(t *testing.T) {
 			s := newStory(t)
