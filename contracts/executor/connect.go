@@ -114,7 +114,7 @@ func (p *process) connect(ctx context.Context, address string) (*session, error)
 
 func (p *process) register(s *session) error {
 	p.mu.Lock()
-	draining := p.draining
+	draining, commitToken := p.draining, p.commitToken
 	p.mu.Unlock()
 	s.out.Begin(protocol.Register).
 		Text(protocol.KeyExecutor, p.cfg.Name).Text(protocol.KeyInstance, p.cfg.Instance).
@@ -125,6 +125,9 @@ func (p *process) register(s *session) error {
 		Text(protocol.KeyHandlers, strings.Join(slices.Sorted(maps.Keys(p.handlers)), ","))
 	for name, value := range p.cfg.Labels {
 		s.out.Text(protocol.LabelPrefix+name, value)
+	}
+	if commitToken != "" {
+		s.out.Text(protocol.KeyCommitToken, commitToken)
 	}
 	s.out.End()
 	if _, err := s.conn.Write(s.out.Bytes); err != nil {
@@ -143,4 +146,17 @@ func (p *process) register(s *session) error {
 	}
 	s.canHold = slices.Contains(answer.List(protocol.KeyCapabilities), protocol.CanHold)
 	return nil
+}
+
+// keepCommitToken remembers what the next registration gives back, so that Hotaru can tell if it has lost commits.
+func (p *process) keepCommitToken(frame *protocol.Frame) {
+	token := frame.Get(protocol.KeyCommitToken)
+	if token == "" || len(token) > protocol.MaxCommitToken {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if token > p.commitToken {
+		p.commitToken = strings.Clone(token) // It would otherwise keep the whole frame in memory.
+	}
 }

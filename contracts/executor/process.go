@@ -56,7 +56,9 @@ type process struct {
 	queueTimer   *time.Timer
 	queueTimerAt time.Time
 	loadTimerSet bool
-	draining     bool
+	// commitToken is the greatest that a gateway has sent.
+	commitToken string
+	draining    bool
 }
 
 // fate is what became of an attempt that is no longer kept.

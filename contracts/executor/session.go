@@ -144,6 +144,7 @@ func (p *process) read(s *session) error {
 		if err != nil {
 			return err
 		}
+		p.keepCommitToken(frame)
 		switch frame.Type {
 		case protocol.Trigger, protocol.Query, protocol.Cancel, protocol.Release, protocol.Start:
 			p.obey(s, frame)

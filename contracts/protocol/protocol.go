@@ -91,6 +91,14 @@ const (
 	LabelPrefix       = "label."
 )
 
+// KeyCommitToken is an opaque ASCII text that a gateway may put in a Trigger or a Heartbeat. A client keeps the
+// greatest that it is sent, by byte order, and gives it in each Register. Hotaru learns from it
+// that its database was restored from a backup. It has at most MaxCommitToken bytes.
+const (
+	KeyCommitToken = "commitToken"
+	MaxCommitToken = 128
+)
+
 // The keys of the frames about one attempt. Firefly calls an attempt an execution.
 const (
 	KeyAttempt        = "executionId"

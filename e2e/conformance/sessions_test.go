@@ -40,6 +40,21 @@ var sessions = duties{
 		wantFields(t, l.reconnect().registration, protocol.KeyProcess, id)
 	},
 
+	"a registration gives back the greatest commit token that was sent": func(t *testing.T, p *program) {
+		_, l := p.connected(t)
+		wantFields(t, l.registration, protocol.KeyCommitToken, "")
+		l.trigger("a", protocol.KeyHandler, "idle", protocol.KeyCommitToken, "09ff")
+		l.finish("a", protocol.Succeeded)
+		l = l.reconnect()
+		wantFields(t, l.registration, protocol.KeyCommitToken, "09ff")
+
+		for _, token := range []string{"0a00", "0999", strings.Repeat("f", protocol.MaxCommitToken+1)} {
+			l.send(protocol.Heartbeat, protocol.KeyCommitToken, token)
+		}
+		l.settle()
+		wantFields(t, l.reconnect().registration, protocol.KeyCommitToken, "0a00")
+	},
+
 	"every gateway is dialled at once by one process": func(t *testing.T, p *program) {
 		gateways := []*gateway{p.gateway(t, nil), p.gateway(t, nil), p.gateway(t, nil)}
 		p.start(t, gateways)

@@ -33,6 +33,7 @@ final class Instance {
     private static final Duration LAST_GRACE = Duration.ofMillis(2250);
     /** Is how long gateways get to read the last frames and hang up. */
     private static final Duration GOODBYE = Duration.ofMillis(500);
+    private static final int MAX_COMMIT_TOKEN = 128;
 
     private final Settings settings;
     private final String processId = UUID.randomUUID().toString().replace("-", "");
@@ -56,6 +57,8 @@ final class Instance {
     private final Set<Address> rejectedBy = new HashSet<>();
     private boolean everAccepted;
     private boolean draining;
+    /** Is the greatest that a gateway has sent. Hotaru can tell from it that its database has lost commits. */
+    private String commitToken = "";
 
     Instance(Settings settings, Map<String, Handler> handlers, List<Job> jobs) {
         this.settings = settings;
@@ -169,7 +172,15 @@ final class Instance {
                 .put("integrationKey", settings.key()).flag("draining", draining).put("handlerNames", handlerNames)
                 .put("concurrency", settings.concurrency());
         settings.labels().forEach((name, value) -> frame.put("label." + name, value));
-        return frame;
+        return commitToken.isEmpty() ? frame : frame.put("commitToken", commitToken);
+    }
+
+    /** Remembers a frame's commit token for the next registration. */
+    synchronized void keepCommitToken(Frame frame) {
+        String token = frame.get("commitToken");
+        if (token.length() <= MAX_COMMIT_TOKEN && token.compareTo(commitToken) > 0) {
+            commitToken = token;
+        }
     }
 
     /** Fails the executor if no gateway has ever accepted it, and none will. */

@@ -102,6 +102,7 @@ final class Session {
             return;
         }
         synchronized (instance) {
+            instance.keepCommitToken(frame);
             switch (frame.type()) {
                 case "TRIGGER_JOB", "QUERY_JOB", "CANCEL_JOB", "RELEASE_JOB", "START_JOB", "CHECKPOINTED" -> instance.attempts().obey(this, frame);
                 case "PING" -> send(new Frame("PONG")); // It goes ahead of the reports that are still to be made.
