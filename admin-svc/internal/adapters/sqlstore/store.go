@@ -21,7 +21,8 @@ var embedded embed.FS
 
 // Store is the open schema.
 type Store struct {
-	db *database.DB
+	db                        *database.DB
+	usersByName, usersByToken sharedLookup
 }
 
 // Open brings the schema up to date.
@@ -34,7 +35,10 @@ func Open(ctx context.Context, cfg database.Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{db: db}, nil
+	s := &Store{db: db}
+	s.usersByName = newSharedLookup(s.readUser)
+	s.usersByToken = newSharedLookup(s.readTokenUser)
+	return s, nil
 }
 
 // DB is for the other adapters whose tables are in the schema.

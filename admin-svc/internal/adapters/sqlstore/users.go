@@ -13,6 +13,10 @@ import (
 
 // User implements app.UserFinder and app.UserReader.
 func (s *Store) User(ctx context.Context, name string) (app.User, error) {
+	return s.usersByName.find(ctx, name)
+}
+
+func (s *Store) readUser(ctx context.Context, name string) (app.User, error) {
 	return read(ctx, func(ctx context.Context) (app.User, error) {
 		found, err := users(ctx, s.db.Read, `name = $1`, comparableName(name))
 		if err != nil || len(found) == 0 {
@@ -24,6 +28,10 @@ func (s *Store) User(ctx context.Context, name string) (app.User, error) {
 
 // TokenUser implements app.UserFinder.
 func (s *Store) TokenUser(ctx context.Context, hash string) (app.User, error) {
+	return s.usersByToken.find(ctx, hash)
+}
+
+func (s *Store) readTokenUser(ctx context.Context, hash string) (app.User, error) {
 	return read(ctx, func(ctx context.Context) (app.User, error) {
 		now, err := s.db.Now(ctx)
 		if err != nil {
