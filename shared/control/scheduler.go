@@ -261,6 +261,8 @@ type ExecutionQuery struct {
 	Paging
 	Job   string    `json:"job,omitempty"`
 	State api.State `json:"state,omitempty"`
+	// Jobs selects the executions of any of them. There are at most MaxJobIDs.
+	Jobs []string `json:"jobs,omitempty"`
 	// Groups selects the executions of the jobs that are now in any of them.
 	Groups     []string `json:"groups,omitempty"`
 	Unfinished bool     `json:"unfinished,omitempty"`

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -18,12 +17,16 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/loop"
 )
 
 const (
-	// bulkWorkers is how many jobs are acted on at once, which lets the scheduler commit them together.
-	bulkWorkers = 32
+	// bulkWorkers is how many jobs are acted on at once. The scheduler stores, commits and reads
+	// concurrent changes together, so that many cost the database about what one does.
+	bulkWorkers = 250
 	bulkTimeout = 2 * time.Minute
+	// busyPause is the wait before a change that a busy scheduler has refused is sent again.
+	busyPause = time.Second
 )
 
 // BulkAction is what can be done to many jobs at once.
@@ -199,32 +202,42 @@ func (r bulkRun) absent(selected []target) (absent []target) {
 	return absent
 }
 
+// selectExecutions lists the executions of many jobs in each call.
 func (r bulkRun) selectExecutions(ctx context.Context, targets []target) error {
-	var total atomic.Int64
-	workers, ctx := errgroup.WithContext(ctx)
-	workers.SetLimit(bulkWorkers)
+	byID := make(map[string]*target, len(targets))
 	for i := range targets {
-		workers.Go(func() error {
-			target := &targets[i]
-			query := control.ExecutionQuery{Paging: control.Paging{Limit: control.MaxPageSize}, Job: target.job.ID, Unfinished: true}
-			if r.action == BulkRetry {
-				query.Unfinished, query.State, query.Since = false, api.Failed, r.Since
-			}
-			for more := true; more; more = query.After != "" {
-				page, err := r.Executions.List(ctx, r.caller, target.job.Group, query)
-				if err != nil {
-					return fmt.Errorf("select the executions of job %q: %w", target.job.ID, err)
-				}
-				if total.Add(int64(len(page.Items))) > api.MaxBulk {
-					return tooMany("executions")
-				}
-				target.executions, query.After = append(target.executions, page.Items...), page.Next
-			}
-			slices.Reverse(target.executions)
-			return nil
-		})
+		byID[targets[i].job.ID] = &targets[i]
 	}
-	return workers.Wait()
+	total := 0
+	for ids := range slices.Chunk(slices.Sorted(maps.Keys(byID)), control.MaxJobIDs) {
+		query := control.ExecutionQuery{Paging: control.Paging{Limit: control.MaxPageSize}, Jobs: ids, Unfinished: true}
+		if r.action == BulkRetry {
+			query.Unfinished, query.State, query.Since = false, api.Failed, r.Since
+		}
+		for more := true; more; more = query.After != "" {
+			page, err := r.Executions.List(ctx, r.caller, r.Selector.Group, query)
+			if err != nil {
+				return fmt.Errorf("select the executions: %w", err)
+			}
+			for _, found := range page.Items {
+				// A scheduler that ignored the ids must not turn this into an action on every job.
+				if _, named := slices.BinarySearch(ids, found.Job); named {
+					byID[found.Job].executions = append(byID[found.Job].executions, found)
+					total++
+				}
+			}
+			if total > api.MaxBulk {
+				return tooMany("executions")
+			}
+			query.After = page.Next
+		}
+	}
+	for _, target := range targets {
+		// They came newest first. A backfill is newer than the slots that it is ahead of.
+		slices.Reverse(target.executions)
+		slices.SortStableFunc(target.executions, func(a, b api.Execution) int { return a.ScheduledAt.Compare(b.ScheduledAt) })
+	}
+	return nil
 }
 
 func (r bulkRun) actOn(ctx context.Context, target target) []api.BulkResult {
@@ -261,9 +274,13 @@ func (r bulkRun) step(ctx context.Context, of api.Job, execution api.Execution) 
 		result.Outcome, result.Error = api.BulkRefused, "time ran out before its turn"
 	default:
 		err = r.change(ctx, &result)
+		for fault.IsBusy(err) && loop.Pause(ctx, busyPause) {
+			err = r.change(ctx, &result)
+		}
 	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
-		result.Outcome, result.Error = either(refusal.Kind == fault.Unavailable, api.BulkUnknown, api.BulkRefused), refusal.Error()
+		inDoubt := refusal.Kind == fault.Unavailable && !fault.IsBusy(refusal)
+		result.Outcome, result.Error = either(inDoubt, api.BulkUnknown, api.BulkRefused), refusal.Error()
 	} else if err != nil {
 		result.Outcome, result.Error = api.BulkUnknown, "the call failed"
 	}

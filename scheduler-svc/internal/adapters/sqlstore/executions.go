@@ -71,6 +71,9 @@ func (s *Store) ListExecutions(ctx context.Context, query control.ExecutionQuery
 		where = `id < ` + args.add(page.After.Minor)
 	}
 	where += inState(query.State, &args)
+	if len(query.Jobs) > 0 {
+		where += ` AND job_key IN (SELECT job_key FROM jobs WHERE ` + s.oneOf("jobs.id", query.Jobs, &args) + `)`
+	}
 	if len(query.Groups) > 0 {
 		where += ` AND job_key IN (SELECT job_key FROM jobs WHERE job_group IN (` + args.add(anys(query.Groups)...) + `))`
 	}

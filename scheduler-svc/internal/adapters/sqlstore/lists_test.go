@@ -123,6 +123,7 @@ func TestExecutionListsMergeUnfinishedAndHistory(t *testing.T) {
 		equal(t, "of an unknown job", read("unknown", ""), nil)
 		for want, query := range map[*list]control.ExecutionQuery{
 			{c}: {Groups: []string{"reports"}}, {late, b}: {Unfinished: true}, {late, d}: {Since: at(40)},
+			{c}: {Jobs: []string{other.ID, "unknown"}}, {late, b}: {Jobs: []string{other.ID, deleted.ID}, Unfinished: true},
 			{b, a}: {Before: at(30)}, {d, c}: {Since: at(30), Before: at(50)}, {c}: {Before: at(40), State: api.Failed}, {b}: {Before: at(50), Unfinished: true},
 			{b, a}: {Before: at(40), Job: deleted.ID, Groups: []string{"default"}}, {late, d, c, b, a}: {Before: epoch.AddDate(7000, 0, 0)}, {}: {Since: epoch.AddDate(7000, 0, 0)},
 		} {
