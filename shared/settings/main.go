@@ -2,6 +2,7 @@ package settings
 
 import (
 	"context"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -20,12 +21,18 @@ func Interrupted() context.Context {
 	return ctx
 }
 
+// Service is a server's flags.
+type Service interface {
+	Run(context.Context) error
+	Logger() *slog.Logger
+}
+
 // Main fills a service's flags from the command line and the environment, and runs it.
-func Main(description string, service interface{ Run(context.Context) error }) {
+func Main(description string, service Service) {
 	ctx := Interrupted()
 	parsed := kong.Parse(service, kong.Description(description))
 	go PaceHeap(ctx)
-	if err := service.Run(ctx); ctx.Err() == nil {
+	if err := RunWithStopLimit(ctx, service.Logger(), service.Run); ctx.Err() == nil {
 		parsed.FatalIfErrorf(err)
 	}
 }

@@ -42,6 +42,10 @@ type Command struct {
 
 // Run serves until ctx ends.
 func (c *Command) Run(ctx context.Context) error {
+	return settings.RunWithStopLimit(ctx, c.Logger(), c.serve)
+}
+
+func (c *Command) serve(ctx context.Context) error {
 	go settings.PaceHeap(ctx)
 	store := database.Config{URL: c.DatabaseURL, DataDir: c.DataDir}
 	if store.URL == "" {
