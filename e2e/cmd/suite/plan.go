@@ -17,7 +17,7 @@ func shortName(pkg string) string { return strings.TrimPrefix(pkg, modulePrefix)
 
 // longest has the packages that start first, in order, so that none of them is left to run alone at the end.
 var longest = []string{
-	"e2e/cluster", "e2e/govern", "e2e/peers", "e2e/control", "e2e/chaos", "e2e/console", "e2e/single", "e2e/install", "e2e/manual", "e2e/bench",
+	"e2e/cluster", "e2e/govern", "e2e/peers", "e2e/safety", "e2e/control", "e2e/chaos", "e2e/console", "e2e/single", "e2e/install", "e2e/manual", "e2e/bench",
 	// The simulation has no deadline, so it can stand the minute in which all the others start their servers.
 	"scheduler-svc/internal/simulation", "admin-svc", "deployments/internal/cli", "scheduler-svc/internal/adapters/sqlstore", "shared/bus",
 }

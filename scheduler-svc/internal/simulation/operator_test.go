@@ -61,7 +61,7 @@ func (o *operator) newJob(id string) spec.Job {
 		Overlap:     spec.Overlap{Policy: oneOf(w, "skip", "allow", "queue", "replace")},
 		Retry:       spec.Retry{Attempts: oneOf(w, 1, 1, 3), Backoff: oneOf[spec.Duration](w, "0s", "1s")},
 		OnLost:      oneOf(w, "retry", "failover", "fail"),
-		LostAfter:   oneOf[spec.Duration](w, "", "15s"),
+		LostAfter:   oneOf[spec.Duration](w, "", "15s", "15s"),
 		StartWithin: oneOf[spec.Duration](w, "", "20s"),
 		Timeout:     oneOf[spec.Duration](w, "", "", spec.DurationOf(timeout)),
 		Dispatch: oneOf(w, spec.Dispatch{}, spec.Dispatch{}, spec.Dispatch{Route: oneOf(w, "first", "failover", "least-busy", "random")},

@@ -29,6 +29,8 @@ type process struct {
 	single   bool
 	draining bool
 	cutUntil time.Duration
+	// frozenFor is the length of all its freezes.
+	frozenFor time.Duration
 	// troubledUntil is the end of the last fault of its own.
 	troubledUntil time.Duration
 	// troubledFrom is the start of the first, and diedAt that of the last if it was fatal.
@@ -238,9 +240,27 @@ func (p *process) startQueued() {
 			p.tell(t)
 			takes := oneOf(w, w.between(ms, 300*ms), w.between(ms, 300*ms), w.between(ms, 3*second), w.between(ms, w.slowest))
 			result := oneOf(w, message.Succeeded, message.Succeeded, message.Succeeded, message.Failed)
-			p.after(takes, func() { p.end(t, result) })
+			p.work(takes, func() { p.end(t, result) })
 		}
 	}
+}
+
+// work calls done when a handler has run for so long. It gets nowhere while the process is frozen.
+func (p *process) work(takes time.Duration, done func()) {
+	frozenBefore := p.frozenFor
+	p.after(takes, func() {
+		if lost := min(p.frozenFor-frozenBefore, takes); lost > 0 {
+			p.work(lost, done)
+		} else {
+			done()
+		}
+	})
+}
+
+func (p *process) freeze() {
+	from := max(p.frozenUntil, p.w.now)
+	p.frozenUntil = max(p.frozenUntil, p.suffer("executor frozen"))
+	p.frozenFor += p.frozenUntil - from
 }
 
 // halt tells a handler to stop. Some take no notice.

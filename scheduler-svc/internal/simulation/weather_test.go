@@ -107,8 +107,7 @@ func (w *world) strike(h hazard) {
 		schedulerFaults: {n.crash, n.freeze, w.prolong(&n.databaseCutUntil, "scheduler cut from database", n.id), w.prolong(&n.busCutUntil, "scheduler cut from bus", n.id)},
 		gatewayFaults:   {g.crash, g.freeze, w.prolong(&g.redisCutUntil, "gateway cut from Redis", g.id), w.prolong(&g.busCutUntil, "gateway cut from bus", g.id)},
 		executorFaults: {
-			p.crash, p.drain,
-			func() { p.frozenUntil = max(p.frozenUntil, p.suffer("executor frozen")) },
+			p.crash, p.drain, p.freeze,
 			func() { p.cutUntil = max(p.cutUntil, p.suffer("executor cut off")) },
 		},
 		databaseOutages: {w.prolong(&w.databaseDownUntil, "database down")},
