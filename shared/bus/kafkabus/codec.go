@@ -17,7 +17,7 @@ const (
 	messageField = 2
 	// codecVersion rises only if older readers would misread a record. A new field or
 	// kind that they may ignore needs no new version. A field's number is never used again.
-	codecVersion = 1
+	codecVersion = 2
 	// A record is full once it has packBytes.
 	packBytes = 48 << 10
 	// skipWarningInterval keeps a writer of another release from flooding the log.

@@ -17,7 +17,7 @@ end
 
 -- The format of the hash and of its entries. It rises only if older gateways would
 -- misread them, and those then neither hold the shard nor write to it.
-local format = '1'
+local format = '2'
 if (tonumber(get('format')) or 0) > tonumber(format) then
   return redis.error_reply('ERR a later release wrote ' .. key .. '; upgrade this gateway')
 end
