@@ -43,8 +43,17 @@ type Execution struct {
 	Params           map[string]string `json:"params,omitempty" doc:"What the trigger laid over the job's parameters."`
 	Follows          string            `json:"follows,omitempty" doc:"The execution that this one is a follow-up of."`
 	RetriedBy        string            `json:"retriedBy,omitempty" doc:"Who last had it tried again after it had ended."`
-	RetriedAt        time.Time         `json:"retriedAt,omitzero" required:"false" doc:"When that was. Its age counts from then, and startedAt is the first start since."`
+	RetriedAt        time.Time         `json:"retriedAt,omitzero" required:"false" doc:"When that was. Its age counts from then, and startedAt moves to the first start since."`
 	UnconfirmedStops int               `json:"unconfirmedStops,omitempty" doc:"How many of its handlers were to stop, and are not known to have returned."`
+}
+
+// RunningSince returns the start from which the execution's duration counts.
+// It is zero if no handler has started, or none has since the last retry.
+func (e Execution) RunningSince() time.Time {
+	if e.StartedAt.Before(e.RetriedAt) {
+		return time.Time{}
+	}
+	return e.StartedAt
 }
 
 // ExecutionDetail is an execution with its attempts, oldest first.
@@ -59,7 +68,7 @@ type ExecutionDetail struct {
 // Moment is one step of an execution.
 type Moment struct {
 	At      time.Time `json:"at"`
-	Kind    string    `json:"kind" doc:"scheduled, created, retried, dispatched, acknowledged, started, returned, stopping, succeeded, handler-failed, shut-down, timed-out, not-acknowledged, lost, handed-over, cancelled, not-dispatched, out-of-retries, skipped or ended."`
+	Kind    string    `json:"kind" doc:"scheduled, created, dispatched, acknowledged, started, returned, stopping, succeeded, handler-failed, shut-down, timed-out, not-acknowledged, lost, handed-over, cancelled, not-dispatched, out-of-retries, skipped or ended."`
 	Attempt string    `json:"attempt,omitempty" doc:"The id of the attempt, if it is about one."`
 	Text    string    `json:"text" doc:"The step in words."`
 }

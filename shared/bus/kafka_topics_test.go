@@ -147,10 +147,10 @@ func TestReportsOfAnUnknownKindAreLeftOutAndThoseOfALaterVersionAreWaitedAt(t *t
 	b, unknown := newKafkaBus(t, brokers, namespace), report(0, 9)
 	unknown.Kind = "of-a-later-release"
 	must(t, b.PublishReports(t.Context(), []message.Report{unknown, report(0, 0)}))
-	const version2 = "\x08\x02"
+	const laterVersion = "\x08\x03"
 	response, err := operator(t, brokers).Produce(t.Context(), &kafka.ProduceRequest{
 		Topic: namespace + ".reports", RequiredAcks: kafka.RequireAll,
-		Records: kafka.NewRecordReader(kafka.Record{Key: kafka.NewBytes([]byte("0")), Value: kafka.NewBytes([]byte(version2))}),
+		Records: kafka.NewRecordReader(kafka.Record{Key: kafka.NewBytes([]byte("0")), Value: kafka.NewBytes([]byte(laterVersion))}),
 	})
 	must(t, err)
 	must(t, response.Error)
@@ -163,7 +163,7 @@ func TestReportsOfAnUnknownKindAreLeftOutAndThoseOfALaterVersionAreWaitedAt(t *t
 		t.Error("the shard is drained, with reports unread")
 	}
 	_, err = b.ReadReports(t.Context(), 0, batch.Position)
-	needsOperator(t, err, "version 2", "upgrade this node")
+	needsOperator(t, err, "version 3", "upgrade this node")
 	others, _ := drain(t, b, 4, 0)
 	same(t, others, reports(4, 0, 1))
 }

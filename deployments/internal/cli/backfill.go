@@ -72,7 +72,7 @@ func (c *backfillCommand) await(ctx context.Context, w waiter, result backfillRe
 		}
 		counts.add(string(e.State))
 		result.Ended = append(result.Ended, e.Execution)
-		rows = append(rows, []string{times.stamp(e.ScheduledAt), e.ID, string(e.State), took(e.StartedAt, e.EndedAt), why(e.Execution)})
+		rows = append(rows, []string{times.stamp(e.ScheduledAt), e.ID, string(e.State), took(e.RunningSince(), e.EndedAt), why(e.Execution)})
 	}
 	w.out.result(result, func() {
 		w.out.table("", []string{"SLOT", "EXECUTION", "STATE", "TOOK", "REASON"}, rows)

@@ -46,7 +46,7 @@ func (c *executionsCommand) Run(ctx context.Context, hotaru *server, out *output
 	out.result(executions, func() {
 		var rows [][]string
 		for _, e := range executions {
-			rows = append(rows, []string{e.ID, e.Job, stamp(e.ScheduledAt), e.Cause, string(e.State), took(e.StartedAt, e.EndedAt), why(e)})
+			rows = append(rows, []string{e.ID, e.Job, stamp(e.ScheduledAt), e.Cause, string(e.State), took(e.RunningSince(), e.EndedAt), why(e)})
 		}
 		out.table("No executions found.", []string{"ID", "JOB", "SCHEDULED", "CAUSE", "STATE", "TOOK", "REASON"}, rows)
 	})
@@ -104,7 +104,7 @@ func showExecution(out *output, e api.ExecutionDetail) {
 		{"Retried", stamp(e.RetriedAt)},
 		{"Started", stamp(e.StartedAt)},
 		{"Ended", stamp(e.EndedAt)},
-		{"Took", took(e.StartedAt, e.EndedAt)},
+		{"Took", took(e.RunningSince(), e.EndedAt)},
 	})
 	showItems(out, e.Items)
 	showAttempts(out, e.Attempts)

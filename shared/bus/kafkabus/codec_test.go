@@ -68,7 +68,7 @@ func TestEveryFieldSurvivesAndNoPartOfAMessageIsTakenForIt(t *testing.T) {
 
 func TestARecordOfALaterVersionIsToldFromABrokenOne(t *testing.T) {
 	body := packed(t, reportFields, message.Report{Kind: message.Started})[2:]
-	for head, later := range map[string]bool{"\x08\x02": true, "\x08\x00": false, "": false, "{}": false} {
+	for head, later := range map[string]bool{"\x08\x03": true, "\x08\x00": false, "": false, "{}": false} {
 		if got, err := unpack(nil, append([]byte(head), body...), reportFields); len(got) > 0 || err == nil || errors.Is(err, errLaterVersion) != later {
 			t.Errorf("after %q: got %+v, %v", head, got, err)
 		}

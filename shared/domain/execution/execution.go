@@ -160,15 +160,16 @@ func (e *Execution) Attempts() (count int) {
 
 // AcceptedAt returns when an instance first took any of it, since an operator's last retry, or zero.
 func (e *Execution) AcceptedAt() time.Time {
-	return e.earliest(func(a *Attempt) time.Time { return a.AcceptedAt })
+	return e.earliest(e.RetriedAt, func(a *Attempt) time.Time { return a.AcceptedAt })
 }
 
-func (e *Execution) earliest(of func(*Attempt) time.Time) time.Time {
+// earliest looks at the attempts that were dispatched at since or later.
+func (e *Execution) earliest(since time.Time, of func(*Attempt) time.Time) time.Time {
 	var first time.Time
 	for i := range e.Items {
 		for j := range e.Items[i].Attempts {
 			attempt := &e.Items[i].Attempts[j]
-			if at := of(attempt); !at.IsZero() && !attempt.DispatchedAt.Before(e.RetriedAt) && (first.IsZero() || at.Before(first)) {
+			if at := of(attempt); !at.IsZero() && !attempt.DispatchedAt.Before(since) && (first.IsZero() || at.Before(first)) {
 				first = at
 			}
 		}

@@ -63,9 +63,6 @@ func (e *Execution) Timeline() []api.Moment {
 	if e.Cause == Scheduled {
 		moments = slices.Insert(moments, 0, api.Moment{At: e.ScheduledAt, Kind: "scheduled", Text: "The slot came."})
 	}
-	if !e.RetriedAt.IsZero() {
-		moments = append(moments, api.Moment{At: e.RetriedAt, Kind: "retried", Text: "It was retried by " + e.RetriedBy + "."})
-	}
 	add := func(at time.Time, kind, attempt, format string, args ...any) {
 		if text := fmt.Sprintf(format, args...); !at.IsZero() {
 			moments = append(moments, api.Moment{At: at, Kind: kind, Attempt: attempt, Text: strings.ToUpper(text[:1]) + text[1:] + "."})

@@ -95,7 +95,11 @@ func (e *Execution) FirstEvent() event.Execution {
 	return event.New(event.Data{Execution: first.View(), Revision: 1, Attempts: 1}, e.CreatedAt)
 }
 
-// StartedAt returns when a handler first started, since an operator's last retry, or zero.
+// StartedAt returns when a handler first started, or zero. Once an operator's retry has started one, it returns when that was.
 func (e *Execution) StartedAt() time.Time {
-	return e.earliest(func(a *Attempt) time.Time { return a.StartedAt })
+	started := func(a *Attempt) time.Time { return a.StartedAt }
+	if sinceRetry := e.earliest(e.RetriedAt, started); !sinceRetry.IsZero() || e.RetriedAt.IsZero() {
+		return sinceRetry
+	}
+	return e.earliest(time.Time{}, started)
 }

@@ -102,7 +102,7 @@ func TestARetrysStartCountsFromTheRetry(t *testing.T) {
 	w.runTo(hour)
 	w.do(w.aboutOldest(shard.Retry))
 	equal(t, "retried at", w.oldest().RetriedAt, epoch.Add(hour))
-	equal(t, "started before its attempt has", w.oldest().StartedAt.IsZero(), true)
+	equal(t, "started before its attempt has", w.oldest().RunningSince().IsZero(), true)
 	w.run(second)
 	w.report(w.take(message.Trigger), message.Started)
 	equal(t, "started at", w.oldest().StartedAt, epoch.Add(hour+second))

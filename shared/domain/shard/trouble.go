@@ -16,7 +16,8 @@ const (
 	// LastTroubleLife is how long the troubles of a job last once it has no slot left, and so no success to end them.
 	LastTroubleLife    = 24 * time.Hour
 	maxTroubleDetail   = 1024
-	troubleExpiryCheck = time.Minute
+	// troubleExpiryCheck also passes after a load, so that a long outage ends no trouble before it has been told.
+	troubleExpiryCheck = 10 * time.Minute
 )
 
 // Trouble is a job's failures, or its missed slots, from the first until an execution succeeds.
@@ -63,6 +64,7 @@ func (s *Shard) noteTrouble(j *jobState, latest Trouble, now time.Time) {
 
 func (s *Shard) loadTrouble(stored Trouble, j *jobState, now time.Time) {
 	t := &trouble{Trouble: stored, job: j}
+	s.troublesCheckedAt = now
 	s.troubles[troubleKey{t.Job, t.Kind}] = t
 	if j != nil && slices.Contains(attemptTroubles[:], t.Kind) {
 		s.reviseAttemptTrouble(t, now) // The load may have abandoned its execution.

@@ -74,7 +74,7 @@ func TestTheTroubleOfAJobWithNoSlotLeftEndsAfterADay(t *testing.T) {
 		w.crash(23 * hour)
 		w.expectTroubles("failed 1")
 		w.crash(58 * minute)
-		w.run(3 * minute)
+		w.run(11 * minute)
 		w.expectTroubles(want)
 	}
 }

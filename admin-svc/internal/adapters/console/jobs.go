@@ -60,7 +60,7 @@ func (s *server) jobs(v *visit) (_ page, err error) {
 		row := jobRow{Job: each, Strip: slices.Clone(each.Status.Recent)}
 		slices.Reverse(row.Strip)
 		for _, e := range row.Strip {
-			if !e.StartedAt.IsZero() && !e.EndedAt.IsZero() {
+			if !e.RunningSince().IsZero() && !e.EndedAt.IsZero() {
 				row.Last = e
 			}
 		}
