@@ -3,10 +3,8 @@
 package bench_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"slices"
 	"sync"
@@ -16,7 +14,6 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/client"
-	"github.com/hotaru/hotaru/contracts/executor"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/e2e/harness"
 	"github.com/hotaru/hotaru/shared/database"
@@ -43,20 +40,25 @@ func (b *bench) busyWorks() map[string]func(*testing.T) figures {
 // busyOn has jobs fire every second while clients trigger others as fast as they are answered.
 // Then it pauses the former, in one bulk action.
 func (b *bench) busyOn(t *testing.T, in installation, clients int) figures {
-	starts := in.recordStarts(t)
+	in.StartRecorder("a")
 	later := time.Now().Add(12 * time.Hour)
-	in.apply(clients, func(i int) spec.Job {
-		job := daily(i, later)
-		job.Overlap.Policy = "allow"
-		return job
-	})
+	triggeredJobs := make([]spec.Job, clients)
+	for i := range triggeredJobs {
+		triggeredJobs[i] = daily(i, later)
+		triggeredJobs[i].Overlap.Policy = "allow"
+	}
+	in.Apply(triggeredJobs...)
 	due := b.dueTime(0)
-	firstSlots := map[string]time.Time{}
-	in.apply(b.busyJobs, func(i int) spec.Job {
+	firstSlots, scheduledJobs := map[string]time.Time{}, make([]spec.Job, b.busyJobs)
+	for i := range scheduledJobs {
 		first := due.Add(time.Duration(i) * time.Second / time.Duration(b.busyJobs))
 		firstSlots[steadyID(i)] = first
-		return spec.Job{ID: steadyID(i), Group: "pulse", Schedule: spec.Schedule{Every: "1s", Start: first.Format(time.RFC3339Nano)}}
-	})
+		scheduledJobs[i] = spec.Job{ID: steadyID(i), Group: "pulse", Schedule: spec.Schedule{Every: "1s", Start: first.Format(time.RFC3339Nano)}}
+	}
+	in.Apply(scheduledJobs...)
+	if *full && time.Now().After(due) {
+		t.Fatal("setting up took until the work was due")
+	}
 
 	time.Sleep(time.Until(due))
 	began := time.Now()
@@ -74,7 +76,7 @@ func (b *bench) busyOn(t *testing.T, in installation, clients int) figures {
 	for _, job := range harness.Must(harness.All(t.Context(), in.API.Jobs(client.JobFilter{Group: "pulse"})))(t) {
 		slots += int(job.Status.Pause.At.Sub(firstSlots[job.ID])/time.Second) + 1
 	}
-	lateness := in.awaitLateness(t, starts, triggered, firstSlots)
+	lateness := in.awaitLateness(t, triggered, firstSlots)
 	if len(lateness) == 0 || len(lateness) > slots || lateness[0] < 0 || !*full && len(lateness) < slots {
 		t.Fatalf("%d slots should each start once, and not early, and %d did: %v", slots, len(lateness), lateness)
 	}
@@ -82,33 +84,6 @@ func (b *bench) busyOn(t *testing.T, in installation, clients int) figures {
 	result["p50"] = lateness[len(lateness)/2].Seconds() * 1000
 	result["worst"] = lateness[len(lateness)-1].Seconds() * 1000
 	return result
-}
-
-// start is what the handler saw of an execution.
-type start struct {
-	job      string
-	lateness time.Duration
-}
-
-// recordStarts runs an executor in the test's process, and returns its starts by execution.
-func (in installation) recordStarts(t *testing.T) *sync.Map {
-	var starts sync.Map
-	worker := executor.New(executor.Config{Name: "worker", Instance: "a", Gateways: in.Gateways, Key: in.Key, Log: slog.New(slog.DiscardHandler)})
-	worker.Handle("work", func(_ context.Context, e *executor.Execution) error {
-		if _, twice := starts.LoadOrStore(e.ID, start{job: e.Job, lateness: time.Since(e.ScheduledAt)}); twice {
-			t.Errorf("execution %s started twice", e.ID)
-		}
-		return nil
-	})
-	var running sync.WaitGroup
-	running.Go(func() {
-		if err := worker.Run(t.Context()); err != nil {
-			t.Error(err)
-		}
-	})
-	t.Cleanup(running.Wait)
-	in.AwaitInstance("a")
-	return &starts
 }
 
 // triggerFor has each client trigger a job of its own, over and over. It returns the executions
@@ -144,18 +119,23 @@ func (in installation) triggerFor(t *testing.T, clients int, duration time.Durat
 
 // awaitLateness waits for all work to end, checks that the triggered executions and
 // no others have started, and returns how late each slot started, sorted.
-func (in installation) awaitLateness(t *testing.T, starts *sync.Map, triggered []string, scheduled map[string]time.Time) (lateness []time.Duration) {
+func (in installation) awaitLateness(t *testing.T, triggered []string, scheduled map[string]time.Time) (lateness []time.Duration) {
 	harness.AwaitThat(t, "every execution has ended", func() bool {
 		return len(harness.Must(in.API.Executions(client.ExecutionFilter{Unfinished: true}).Page(t.Context(), 1, ""))(t).Items) == 0
 	})
 	var manual []string
-	for id, value := range starts.Range {
-		seen := value.(start)
-		if _, ok := scheduled[seen.job]; ok {
-			lateness = append(lateness, seen.lateness)
-		} else {
-			manual = append(manual, id.(string))
+	started := map[string]bool{}
+	for _, start := range in.Starts("") {
+		if _, ok := scheduled[start.Job]; !ok {
+			manual = append(manual, start.Execution)
+			continue
 		}
+		slot := fmt.Sprint(start.Job, " ", start.Slot)
+		if started[slot] {
+			t.Errorf("the slot %s started twice", slot)
+		}
+		started[slot] = true
+		lateness = append(lateness, start.At.Sub(start.Slot))
 	}
 	slices.Sort(manual)
 	slices.Sort(triggered)
