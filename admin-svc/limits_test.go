@@ -26,7 +26,7 @@ func TestEachTableTakesItsLastRowAndRefusesTheNext(t *testing.T) {
 		add     func(name string) error
 		refusal string
 	}{
-		{"users", `i, '', '', false, 1`, 9998, func(name string) error {
+		{"users", `i, '', '', false, 1, 1`, 9998, func(name string) error {
 			return errOf(n.admin.CreateUser(ctx, api.UserRequest{Name: name}))
 		}, "there can be 10000 users"},
 		{"tokens", `'admin', i, i, 1, 9e15`, 99, func(name string) error {

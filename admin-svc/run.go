@@ -100,7 +100,8 @@ func serve(ctx context.Context, cfg Config) error {
 		return err
 	}
 
-	schedulers := scheduler.Client{RPC: cfg.Scheduler}
+	clock := &sqlstore.Clock{DB: store.DB()}
+	schedulers := scheduler.Client{RPC: cfg.Scheduler, Now: clock.Now}
 	cfg.Health.Set("database", store.Ready)
 	cfg.Health.Set("scheduler", schedulers.Ready)
 

@@ -146,8 +146,9 @@ func TestAnExecutorDeclaresOnlyItsOwnJobs(t *testing.T) {
 			check(t, err)
 			equal(t, applied.Jobs[0].ID, "a")
 			save := lastCall[control.Save](t, n.scheduler)
+			equal(t, time.Until(save.Deadline) > 0 && time.Until(save.Deadline) <= control.ChangeLifetime, true)
 			equal(t, save, control.Save{
-				Origin: control.Origin{Actor: "key:default", Key: save.Key}, Jobs: []spec.Job{own}, CreateOnly: !update, OnlyExecutor: "billing",
+				Origin: control.Origin{Actor: "key:default", Key: save.Key, Deadline: save.Deadline}, Jobs: []spec.Job{own}, CreateOnly: !update, OnlyExecutor: "billing",
 			})
 		}
 	})

@@ -118,7 +118,7 @@ func startScheduler(t *testing.T) *fakeScheduler {
 	answer(f, server, control.ListCalendars, func(struct{}) ([]spec.Calendar, error) {
 		return []spec.Calendar{{Name: "holidays", Excluded: []string{"2030-01-02"}}, {Name: "audit"}}, nil
 	})
-	answer(f, server, control.SaveCalendar, func(control.CalendarChange) (struct{}, error) { return struct{}{}, nil })
+	answer(f, server, control.SaveCalendar, func(call control.CalendarChange) (spec.Calendar, error) { return call.Calendar, nil })
 	answer(f, server, control.DeleteCalendar, func(control.CalendarChange) (struct{}, error) { return struct{}{}, nil })
 	answer(f, server, control.ListCordons, func(struct{}) ([]api.Cordon, error) {
 		return []api.Cordon{{Executor: "b"}, {Executor: "a", Instance: "1"}, {Executor: "a"}}, nil

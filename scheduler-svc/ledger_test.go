@@ -8,6 +8,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/shard"
@@ -109,8 +110,12 @@ func TestBackfillLeavesOutWhatSucceededIsUnderWayOrIsExcluded(t *testing.T) {
 func TestBackfillTakesNoPausedSlotOfAnExcludedDayOrFromBeforeTheRetention(t *testing.T) {
 	onEachStore(t, func(t *testing.T, p *past) {
 		days := spec.Calendar{Name: "holidays", Excluded: []string{p.hour(48).Format(time.DateOnly)}}
-		must(0, p.store.PutCalendar(t.Context(), days, api.AuditEntry{}))
+		must(p.store.Decide(t.Context(), "key", time.Now().Add(time.Hour), func(tx app.Transaction) (app.Decision, error) {
+			must(tx.LockRules(t.Context()))
+			return app.Decision{}, tx.PutCalendar(t.Context(), days)
+		}))
 		must(p.watch.Diagnose(t.Context(), struct{}{})) // It reads the rule book.
+		p.shard.Obey(&shard.Rules{Calendars: p.ledger.Rulings.Calendars()}, p.now)
 		p.save(spec.Job{Schedule: spec.Schedule{Cron: "0 12 * * *", Zone: "UTC", Calendar: days.Name}, Retention: spec.DurationOf(time.Since(p.hour(24)))})
 		p.ask(shard.Request{Kind: shard.Pause})
 		request := api.BackfillRequest{From: p.begin, To: p.hour(71), DryRun: true}

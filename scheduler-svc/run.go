@@ -105,13 +105,14 @@ func Run(ctx context.Context, cfg Config) error {
 	}, stores, cfg.Bus, clock, rulings, cfg.Log.With("node", id))
 	close(made)
 	requester := app.Requester{Desk: store, Outcomes: node.Outcomes, Notify: node.NotifyOwner, Clock: clock, Shards: store.Shards, Setback: &node.Setback}
+	coordinator := app.Coordinator{Requester: requester, Decisions: store}
 	ledger := app.Ledger{Records: store, Jobs: store, Requester: requester, Rulings: rulings, Retention: cfg.Retention}
 	server := rpc.NewServer(cfg.Secret, cfg.Log)
 	calls.Register(server, calls.UseCases{
 		Node:       node,
-		Jobs:       app.Jobs{Reader: store, Requester: requester, Rulings: rulings, Executors: node.Executors},
+		Jobs:       app.Jobs{Reader: store, Coordinator: coordinator, Rulings: rulings, Executors: node.Executors},
 		Executions: app.Executions{Reader: store, Requester: requester, Connected: node.Connected},
-		Rules:      app.Rules{Rulings: rulings, Requester: requester},
+		Rules:      app.Rules{Rulings: rulings, Coordinator: coordinator},
 		Logs:       app.NewLogs(store, store, clock),
 		Receipts:   store,
 		Ledger:     ledger,
@@ -129,6 +130,10 @@ func Run(ctx context.Context, cfg Config) error {
 	group.Go(func() error {
 		defer stopAnswering()
 		return httpserve.Run(ctx, cfg.Calls, server, cfg.Log)
+	})
+	group.Go(func() error {
+		coordinator.AbandonExpired(ctx, cfg.Log)
+		return nil
 	})
 	group.Go(func() error {
 		node.Outcomes.Run(answering)

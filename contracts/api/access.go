@@ -21,6 +21,7 @@ type User struct {
 	Roles     []Grant   `json:"roles"`
 	Disabled  bool      `json:"disabled,omitempty"`
 	CreatedAt time.Time `json:"createdAt"`
+	Version   int64     `json:"version" doc:"Rises with each change of the roles."`
 }
 
 // UserRequest creates a user.
@@ -39,8 +40,9 @@ type UserWithPassword struct {
 
 // RolesRequest replaces a user's roles.
 type RolesRequest struct {
-	Roles  []Grant `json:"roles" doc:"At most one for each group."`
-	Reason string  `json:"reason,omitempty"`
+	Roles           []Grant `json:"roles" doc:"At most one for each group."`
+	ExpectedVersion int64   `json:"expectedVersion,omitempty" doc:"If it is given and the user is at another version, the answer is 409."`
+	Reason          string  `json:"reason,omitempty"`
 }
 
 // ResetPasswordRequest sets a user's password without the old one.

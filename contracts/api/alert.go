@@ -27,6 +27,9 @@ type Channel struct {
 	Groups    []string      `json:"groups,omitempty" maxItems:"1000" doc:"Whose troubles it takes, besides those of jobs that name it. Default: all."`
 	Kinds     []TroubleKind `json:"kinds,omitempty" maxItems:"16" enum:"failed,missed,deadline,offline,unstopped,silent" doc:"Default: all. failed brings unstopped and silent with it."`
 	CreatedAt time.Time     `json:"createdAt,omitzero" required:"false" readOnly:"true"`
+
+	Version         int64 `json:"version,omitempty" readOnly:"true" doc:"Rises with each edit. It is ignored in a request."`
+	ExpectedVersion int64 `json:"expectedVersion,omitempty" writeOnly:"true" doc:"If it is given and the channel is at another version, the answer is 409. -1 expects no channel."`
 }
 
 // AllowedHost is a host that channels may call.

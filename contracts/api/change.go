@@ -1,11 +1,26 @@
 package api
 
-import "time"
+import (
+	"time"
 
-// ApplyRequest creates or replaces jobs.
+	"github.com/hotaru/hotaru/contracts/spec"
+)
+
+// Absent is the expected version of a job, a calendar or a channel that must not exist yet.
+const Absent int64 = -1
+
+// ApplyRequest saves jobs and calendars, and deletes jobs. All of it is done, or none.
 type ApplyRequest struct {
-	Jobs   []Job  `json:"jobs" required:"true" maxItems:"10000"`
-	Reason string `json:"reason,omitempty"`
+	Jobs      []Job           `json:"jobs" required:"true" maxItems:"10000"`
+	Calendars []spec.Calendar `json:"calendars,omitempty" maxItems:"1000" doc:"Calendars to create or replace, which the jobs may name. That takes an admin of all groups."`
+	Delete    []Deletion      `json:"delete,omitempty" maxItems:"10000" doc:"Jobs to delete. One that does not exist is passed over."`
+	Reason    string          `json:"reason,omitempty"`
+}
+
+// Deletion names a job to delete.
+type Deletion struct {
+	ID              string `json:"id" required:"true"`
+	ExpectedVersion int64  `json:"expectedVersion,omitempty" doc:"If it is given and the job is at another version, the answer is 409."`
 }
 
 // SavedJob is a job as one save left it. Like a Job, it can be sent back as it is.
@@ -30,8 +45,9 @@ type PauseRequest struct {
 
 // RollbackRequest saves an earlier version of a job as its next.
 type RollbackRequest struct {
-	Version int64  `json:"version" required:"true"`
-	Reason  string `json:"reason,omitempty"`
+	Version         int64  `json:"version" required:"true"`
+	ExpectedVersion int64  `json:"expectedVersion,omitempty" doc:"If it is given and the job is at another version, the answer is 409."`
+	Reason          string `json:"reason,omitempty"`
 }
 
 // CancelRequest stops an execution.

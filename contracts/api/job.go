@@ -10,7 +10,7 @@ import (
 // Job is a job's document, with its defaults filled in, and its status.
 type Job struct {
 	spec.Job
-	Status JobStatus `json:"status,omitzero" required:"false" doc:"In a request only its version counts: if that is given and the job has been edited since, the answer is 409."`
+	Status JobStatus `json:"status,omitzero" required:"false" doc:"In a request only its version counts: if that is given and the job has been edited since, the answer is 409. -1 makes it a 409 if the job exists."`
 }
 
 // JobStatus is what Hotaru knows of a job beyond its document.
@@ -62,7 +62,16 @@ type Saved struct {
 
 // Applied lists the outcomes in the order of the request.
 type Applied struct {
-	Jobs []Saved `json:"jobs"`
+	Jobs      []Saved         `json:"jobs"`
+	Calendars []SavedCalendar `json:"calendars,omitempty"`
+	Deleted   []string        `json:"deleted,omitempty" doc:"The ids of the jobs that were deleted."`
+}
+
+// SavedCalendar is the outcome for one calendar.
+type SavedCalendar struct {
+	Name    string  `json:"name"`
+	Outcome Outcome `json:"outcome" enum:"created,updated,unchanged"`
+	Version int64   `json:"version"`
 }
 
 // Gap is a run of slots that led to no execution.

@@ -1,15 +1,10 @@
 package api
 
-import (
-	"time"
-
-	"github.com/hotaru/hotaru/contracts/spec"
-)
+import "time"
 
 // PlanRequest asks what an ApplyRequest would do.
 type PlanRequest struct {
 	ApplyRequest
-	Calendars []spec.Calendar `json:"calendars,omitempty" maxItems:"1000" doc:"Calendars to take as saved before the jobs."`
 }
 
 // Plan is what saving some jobs would do, in the order of the request.

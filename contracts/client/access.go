@@ -49,7 +49,7 @@ func (c *Client) CreateUser(ctx context.Context, user api.UserRequest) (api.User
 	return call[api.UserWithPassword](ctx, c, request{method: http.MethodPost, path: v1 + "/users", body: user})
 }
 
-// SetRoles replaces a user's roles.
+// SetRoles replaces a user's roles. If roles.ExpectedVersion is set and they have been changed since, it is a 409.
 func (c *Client) SetRoles(ctx context.Context, name string, roles api.RolesRequest) (api.User, error) {
 	if roles.Roles == nil {
 		roles.Roles = []api.Grant{} // The server takes null for a mistake.

@@ -43,12 +43,12 @@ func (c *Client) PutJob(ctx context.Context, job spec.Job) (api.SavedJob, error)
 }
 
 // EditJob is PutJob with a reason. If job.Status.Version is set and the job has been edited since, it is a 409.
+// So it is for api.Absent, if the job exists.
 func (c *Client) EditJob(ctx context.Context, job api.Job, reason string) (api.SavedJob, error) {
 	return call[api.SavedJob](ctx, c, request{method: http.MethodPut, path: jobPath(job.ID), query: url.Values{"reason": {reason}}, body: job})
 }
 
-// Apply creates or replaces up to 10,000 jobs. All are validated before any is
-// written, and pauses are kept.
+// Apply creates or replaces up to 10,000 jobs. All are saved or none, and pauses are kept.
 func (c *Client) Apply(ctx context.Context, jobs []spec.Job) (api.Applied, error) {
 	body := api.ApplyRequest{Jobs: make([]api.Job, len(jobs))}
 	for i, job := range jobs {
@@ -57,7 +57,7 @@ func (c *Client) Apply(ctx context.Context, jobs []spec.Job) (api.Applied, error
 	return c.ApplyWith(ctx, body)
 }
 
-// ApplyWith is Apply with a reason, and with versions as for EditJob.
+// ApplyWith is Apply with a reason, versions as for EditJob, calendars to save and jobs to delete.
 func (c *Client) ApplyWith(ctx context.Context, apply api.ApplyRequest) (api.Applied, error) {
 	return call[api.Applied](ctx, c, request{method: http.MethodPost, path: v1 + "/apply", body: apply})
 }

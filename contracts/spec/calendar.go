@@ -8,4 +8,8 @@ type Calendar struct {
 	Weekend     []string `json:"weekend,omitempty" maxItems:"7" doc:"The days of each week that are excluded, such as saturday or sat."`
 	Excluded    []string `json:"excluded,omitempty" maxItems:"10000" doc:"Days and ranges of days that are excluded."`
 	Working     []string `json:"working,omitempty" maxItems:"10000" doc:"Days and ranges of days that are not excluded, whatever weekend and excluded say."`
+
+	// These two are no part of the stored document.
+	Version         int64 `json:"version,omitempty" readOnly:"true" doc:"Rises with each edit. It is ignored in a request."`
+	ExpectedVersion int64 `json:"expectedVersion,omitempty" writeOnly:"true" doc:"If it is given and the calendar is at another version, the answer is 409. -1 expects no calendar."`
 }

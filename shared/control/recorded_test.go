@@ -82,6 +82,13 @@ func (m typed[Request, Reply]) record(t *testing.T, refusal error) exchange {
 }
 
 func (m typed[Request, Reply]) replay(t *testing.T, e exchange) {
+	// A call of an earlier version lacks terms that are now relied on, so it is refused.
+	if present := m.record(t, nil).Path; e.Path != present {
+		if _, response := m.serve(e.Path, e.Request, nil); response.Code == http.StatusOK {
+			t.Errorf("%s is answered", e.Path)
+		}
+		e.Path = present
+	}
 	for _, alter := range []func([]byte) []byte{slices.Clone[[]byte], withUnknownField} {
 		request, response := m.serve(e.Path, alter(e.Request), nil)
 		if response.Code != http.StatusOK {

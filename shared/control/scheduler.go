@@ -13,7 +13,7 @@ import (
 
 // The calls that scheduler-svc answers. A change returns once it is committed.
 var (
-	// SaveJobs validates every job before it writes any. Faults name fields as
+	// SaveJobs does all of a call or none of it. Faults name fields as
 	// "jobs[2].schedule.zone".
 	SaveJobs  = rpc.Method[Save, api.Applied]("scheduler/save-jobs")
 	DeleteJob = rpc.Method[JobChange, struct{}]("scheduler/delete-job")
@@ -31,7 +31,7 @@ var (
 	CancelExecution = rpc.Method[ExecutionChange, api.ExecutionDetail]("scheduler/cancel-execution")
 	RetryExecution  = rpc.Method[ExecutionChange, api.ExecutionDetail]("scheduler/retry-execution")
 	// The next three return once every shard obeys the change.
-	SaveCalendar   = rpc.Method[CalendarChange, struct{}]("scheduler/save-calendar")
+	SaveCalendar   = rpc.Method[CalendarChange, spec.Calendar]("scheduler/save-calendar")
 	DeleteCalendar = rpc.Method[CalendarChange, struct{}]("scheduler/delete-calendar")
 	SetCordon      = rpc.Method[CordonChange, struct{}]("scheduler/set-cordon")
 	// AppendLogs is for gateways. A chunk that is sent again is stored once.
@@ -84,9 +84,19 @@ type Origin struct {
 	// Key is required. A call that is repeated with the same key within a day
 	// is applied once, and gets the first outcome.
 	Key string `json:"key"`
+	// Deadline is on the database's clock. The change is committed by then or never, however
+	// late the call arrives. Zero means ChangeLifetime after its arrival.
+	Deadline time.Time `json:"deadline,omitzero"`
 	// OnlyGroups, if set, makes it Forbidden to change a job or an execution of any other group.
 	OnlyGroups []string `json:"onlyGroups,omitempty"`
 }
+
+// ChangeLifetime is how long a change may take to commit. It outlasts a takeover,
+// and keeps a trigger from running long after its caller gave up.
+const ChangeLifetime = 20 * time.Second
+
+// Envelope returns the origin of the call that embeds it.
+func (o *Origin) Envelope() *Origin { return o }
 
 // Save creates or replaces jobs. It keeps their pauses.
 type Save struct {
@@ -98,9 +108,11 @@ type Save struct {
 	OnlyExecutor string `json:"onlyExecutor,omitempty"`
 	// Reach, if set, lets only the jobs of these groups run as follow-ups of the jobs.
 	Reach []string `json:"reach,omitempty"`
-	// Calendars is only for PlanJobs, which takes them as saved.
+	// Calendars are saved with the jobs, as by SaveCalendar.
 	Calendars []spec.Calendar `json:"calendars,omitempty"`
-	// Versions makes it a Conflict if one of these jobs has another version by now.
+	// Delete has the ids of jobs to delete, if they exist.
+	Delete []string `json:"delete,omitempty"`
+	// Versions makes it a Conflict if one of these jobs has another version by now, or for api.Absent if it exists.
 	Versions map[string]int64 `json:"versions,omitempty"`
 }
 
@@ -200,7 +212,8 @@ type ExecutionChange struct {
 	Force bool `json:"force,omitempty"`
 }
 
-// CalendarChange saves a calendar, or deletes the one of its name.
+// CalendarChange saves a calendar, or deletes the one of its name. Saving one
+// that has an expected version is a Conflict unless that is the stored one's.
 type CalendarChange struct {
 	Origin
 	Calendar spec.Calendar `json:"calendar"`

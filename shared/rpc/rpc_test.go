@@ -157,8 +157,8 @@ func TestUnknownFieldIsIgnoredButAWrongTypeIsInvalid(t *testing.T) {
 func TestWhatOnlyALaterReleaseKnowsIsUnavailableWithItsCause(t *testing.T) {
 	n := newNode(nil)
 	for want, handler := range map[string]http.HandlerFunc{
-		`no call "/rpc/v2/echo"`: func(w http.ResponseWriter, r *http.Request) {
-			r.URL.Path = strings.Replace(r.URL.Path, "/v1/", "/v2/", 1)
+		`no call "/rpc/v3/echo"`: func(w http.ResponseWriter, r *http.Request) {
+			r.URL.Path = strings.Replace(r.URL.Path, "/v2/", "/v3/", 1)
 			n.ServeHTTP(w, r)
 		},
 		`unknown kind "frozen": it is Friday`: answering(http.StatusUnprocessableEntity, `{"kind":"frozen","message":"it is Friday"}`),

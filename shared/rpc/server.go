@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	pathPrefix = "/rpc/v1/"
+	pathPrefix = "/rpc/v2/"
 	// maxBody is above the API's own limit, since encoding again can grow a body.
 	maxBody = 256 << 20
 	// faultStatus marks a reply whose body is a fault.Error.

@@ -64,6 +64,8 @@ type User struct {
 	Disabled  bool
 	CreatedAt time.Time
 	Bindings  []Binding
+	// Version starts at 1, and rises with each change of Bindings.
+	Version int64
 }
 
 // Policy turns a user's bindings into decisions.

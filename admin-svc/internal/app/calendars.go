@@ -41,6 +41,7 @@ func (c Calendars) Get(ctx context.Context, caller Caller, name string) (spec.Ca
 }
 
 // Put creates or replaces the calendar of that name, which doc need not repeat.
+// If doc has an expected version, it is a Conflict unless that is the stored one's.
 func (c Calendars) Put(ctx context.Context, caller Caller, name string, doc spec.Calendar, reason string) (_ spec.Calendar, err error) {
 	defer caller.Audit(ctx, &Act{Action: "calendar.save", Subject: name, Reason: reason}, &err)
 	if err := caller.administer("calendars"); err != nil {
@@ -52,7 +53,7 @@ func (c Calendars) Put(ctx context.Context, caller Caller, name string, doc spec
 		return spec.Calendar{}, faults.Err()
 	}
 	doc.Name = name
-	return doc, c.Keeper.SaveCalendar(ctx, control.CalendarChange{Origin: caller.origin(reason), Calendar: doc})
+	return c.Keeper.SaveCalendar(ctx, control.CalendarChange{Origin: caller.origin(reason), Calendar: doc})
 }
 
 // Delete deletes a calendar that no job names.

@@ -10,22 +10,20 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/expected"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
 
-// Apply creates or replaces jobs. If one is refused, none is written. One that
-// states a version is a Conflict if it has been edited since.
+// Apply saves jobs and calendars, and deletes jobs. If one is refused, nothing is changed.
+// One that states a version is a Conflict if it has been edited since.
 func (j Jobs) Apply(ctx context.Context, caller Caller, request api.ApplyRequest) (api.Applied, error) {
 	return save(ctx, j, caller, request, false, j.Editor.Save)
 }
 
 // Plan says what Apply would do, and needs the same permissions.
 func (j Jobs) Plan(ctx context.Context, caller Caller, request api.PlanRequest) (api.Plan, error) {
-	return save(ctx, j, caller, request.ApplyRequest, true, func(ctx context.Context, call control.Save) (api.Plan, error) {
-		call.Calendars = request.Calendars
-		return j.Editor.Plan(ctx, call)
-	})
+	return save(ctx, j, caller, request.ApplyRequest, true, j.Editor.Plan)
 }
 
 func save[T any](ctx context.Context, j Jobs, caller Caller, request api.ApplyRequest, plans bool, send func(context.Context, control.Save) (T, error)) (none T, err error) {
@@ -37,15 +35,41 @@ func save[T any](ctx context.Context, j Jobs, caller Caller, request api.ApplyRe
 	if err != nil {
 		return none, err
 	}
-	for _, edit := range request.Jobs {
-		if edit.Status.Version != 0 {
-			if call.Versions == nil {
-				call.Versions = map[string]int64{}
-			}
-			call.Versions[edit.ID] = edit.Status.Version
+	if len(request.Calendars) > 0 && !plans {
+		if err := caller.administer("calendars"); err != nil {
+			return none, err
 		}
 	}
+	call.Calendars = request.Calendars
+	for _, deletion := range request.Delete {
+		call.Delete = append(call.Delete, deletion.ID)
+	}
+	if call.Versions, err = expectedVersions(request); err != nil {
+		return none, err
+	}
 	return send(ctx, call)
+}
+
+// expectedVersions returns the versions that the request states, by the job's id, or nil if it states none.
+func expectedVersions(request api.ApplyRequest) (versions map[string]int64, err error) {
+	var faults fault.Fields
+	expect := func(id string, version int64, path string, index int) {
+		if version == 0 {
+			return
+		}
+		faults.Nest("", expected.Check(fmt.Sprintf(path, index), version))
+		if versions == nil {
+			versions = map[string]int64{}
+		}
+		versions[id] = version
+	}
+	for i := range request.Jobs {
+		expect(request.Jobs[i].ID, request.Jobs[i].Status.Version, "jobs[%d].status.version", i)
+	}
+	for i, deletion := range request.Delete {
+		expect(deletion.ID, deletion.ExpectedVersion, "delete[%d].expectedVersion", i)
+	}
+	return versions, faults.Err()
 }
 
 // saving has a group only if all of docs are in it, since its refusal may name any of them.
@@ -163,7 +187,10 @@ func (j Jobs) Rollback(ctx context.Context, caller Caller, id string, request ap
 			return api.Job{}, err
 		}
 	}
-	return j.Editor.Rollback(ctx, control.Rollback{Origin: caller.originWithin(Edit, request.Reason), Job: id, Version: request.Version, Reach: save.Reach})
+	return j.Editor.Rollback(ctx, control.Rollback{
+		Origin: caller.originWithin(Edit, request.Reason),
+		Job:    id, Version: request.Version, ExpectedVersion: request.ExpectedVersion, Reach: save.Reach,
+	})
 }
 
 func (j Jobs) version(ctx context.Context, id string, number int64) (spec.Job, error) {
@@ -181,11 +208,11 @@ func (j Jobs) version(ctx context.Context, id string, number int64) (spec.Job, e
 	return spec.Job{}, fault.New(fault.NotFound, "job %q has no version %d", id, number)
 }
 
-// Delete removes a job.
-func (j Jobs) Delete(ctx context.Context, caller Caller, id, reason string) (err error) {
+// Delete removes a job. If version is set, it is a Conflict if the job has been edited since.
+func (j Jobs) Delete(ctx context.Context, caller Caller, id string, version int64, reason string) (err error) {
 	defer j.Audit(ctx, caller, &Act{Action: "job.delete", Subject: id, Reason: reason}, &err)
 	if err := j.require(ctx, caller, Edit, id); err != nil {
 		return err
 	}
-	return j.Editor.Delete(ctx, control.JobChange{Origin: caller.originWithin(Edit, reason), Job: id})
+	return j.Editor.Delete(ctx, control.JobChange{Origin: caller.originWithin(Edit, reason), Job: id, Version: version})
 }

@@ -68,7 +68,7 @@ func (f FirstStart) Ensure(ctx context.Context, given Secrets) ([]byte, error) {
 	}
 	seed := Seed{
 		SigningKey: make([]byte, signingKeyBytes),
-		User:       User{Name: firstUser, PasswordHash: hash, Stamp: rand.Text(), Bindings: []Binding{{Role: Admin, Group: AllGroups}}},
+		User:       User{Name: firstUser, PasswordHash: hash, Stamp: rand.Text(), Version: 1, Bindings: []Binding{{Role: Admin, Group: AllGroups}}},
 		Key: Key{
 			Name: firstKey, Hash: control.HashKey(cmp.Or(given.IntegrationKey, generated.IntegrationKey)),
 			Executors: []string{api.All}, Groups: []string{api.All},

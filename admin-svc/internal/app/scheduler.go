@@ -58,7 +58,7 @@ type ExecutionOperator interface {
 // CalendarKeeper has the calendars that all groups share.
 type CalendarKeeper interface {
 	Calendars(ctx context.Context) ([]spec.Calendar, error)
-	SaveCalendar(ctx context.Context, change control.CalendarChange) error
+	SaveCalendar(ctx context.Context, change control.CalendarChange) (spec.Calendar, error)
 	DeleteCalendar(ctx context.Context, change control.CalendarChange) error
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/expected"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
@@ -107,22 +108,27 @@ func (u Users) Create(ctx context.Context, caller Caller, request api.UserReques
 		if account.Others >= maxUsers {
 			return fault.New(fault.Conflict, "there can be %d users; delete one first", maxUsers)
 		}
-		account.User = &User{Name: request.Name, CreatedAt: account.Now, Bindings: bindings}
+		account.User = &User{Name: request.Name, CreatedAt: account.Now, Bindings: bindings, Version: 1}
 		account.User.setPassword(hash)
 		return nil
 	})
 	return api.UserWithPassword{User: user.view(), Password: generated}, err
 }
 
-// SetRoles replaces a user's roles.
+// SetRoles replaces a user's roles. If the request has an expected version, it is a Conflict if they have been changed since.
 func (u Users) SetRoles(ctx context.Context, caller Caller, name string, request api.RolesRequest) (api.User, error) {
 	return u.change(ctx, caller, Act{Action: "user.set-roles", Subject: name, Reason: request.Reason}, func(account *Account) error {
 		var faults fault.Fields
 		if request.Roles == nil {
 			faults.Add("roles", "is required; [] takes all away")
 		}
-		account.User.Bindings = bindingsOf(request.Roles, &faults)
-		return faults.Err()
+		bindings := bindingsOf(request.Roles, &faults)
+		if err := cmp.Or(faults.Err(), expected.Version("user", name, request.ExpectedVersion, account.User.Version)); err != nil {
+			return err
+		}
+		account.User.Bindings = bindings
+		account.User.Version++
+		return nil
 	})
 }
 
@@ -232,7 +238,7 @@ func (u *User) setPassword(hash string) { u.PasswordHash, u.Stamp = hash, rand.T
 func (u User) view() api.User {
 	roles := views(u.Bindings, func(b Binding) api.Grant { return api.Grant{Group: cmp.Or(b.Group, api.All), Role: string(b.Role)} })
 	slices.SortFunc(roles, func(a, b api.Grant) int { return cmp.Compare(a.Group, b.Group) })
-	return api.User{Name: u.Name, Roles: roles, Disabled: u.Disabled, CreatedAt: u.CreatedAt}
+	return api.User{Name: u.Name, Roles: roles, Disabled: u.Disabled, CreatedAt: u.CreatedAt, Version: u.Version}
 }
 
 // record is the user as the audit log has it.

@@ -13,77 +13,72 @@ type applyCommand struct {
 	Reason string `help:"Why, for the audit log."`
 }
 
-// applyResult is the API's answer, the same for the calendars, and the ids of the pruned jobs.
+// applyResult is the answers to all calls, and has the calendars that were not sent too.
 type applyResult struct {
-	api.Applied
+	Jobs      []api.Saved      `json:"jobs"`
 	Calendars []calendarChange `json:"calendars,omitempty"`
 	Deleted   []string         `json:"deleted,omitempty"`
 }
 
 func (c *applyCommand) Run(ctx context.Context, hotaru *server, streams Streams, out *output) error {
 	p, err := c.propose(ctx, hotaru, streams, out)
-	calls := batches(p.jobs)
-	// One call is checked as a whole. With more, a bad job must be found before the first.
-	if err == nil && (len(calls) > 1 || slices.ContainsFunc(p.calendars, calendarChange.changes)) {
+	calls := p.batches()
+	// One call is all or nothing. With more, a bad job must be found before the first.
+	if err == nil && len(calls) > 1 {
 		_, err = p.plan(ctx, hotaru, out)
 	}
 	if err != nil {
 		return advise(err, "Nothing was applied.", classify(err).code)
 	}
 
-	applied := applyResult{Applied: api.Applied{Jobs: []api.Saved{}}}
-	for _, days := range p.calendars {
-		if days.changes() {
-			if err := hotaru.PutCalendar(ctx, days.doc, c.Reason); err != nil {
-				return stoppedAt("save the calendar "+days.Name, err,
-					fmt.Sprintf("%d of %d calendars were applied, and no job. It is safe to apply them again.", len(applied.Calendars), len(p.calendars)))
-			}
-		}
-		applied.Calendars = append(applied.Calendars, days)
-	}
-	for i, batch := range calls {
-		out.status("Applying %s...", counted(len(batch), "job"))
-		reply, err := hotaru.ApplyWith(ctx, applyRequest(batch, c.Reason))
+	applied := applyResult{Jobs: []api.Saved{}, Calendars: p.calendars}
+	for i, call := range calls {
+		out.status("Applying %s...", call)
+		reply, err := hotaru.ApplyWith(ctx, call.request(c.Reason))
 		if err != nil {
-			return applyFailure(refusalOf(err, batch), applied, len(p.jobs))
+			if i > 0 {
+				out.result(applied, func() { c.show(out, applied) })
+			}
+			return applyFailure(refusalOf(err, call), calls, i)
 		}
-		if applied.Jobs = append(applied.Jobs, reply.Jobs...); i < len(calls)-1 {
+		applied.add(reply)
+		if i < len(calls)-1 && len(call.jobs) > 0 {
 			out.note("Applied %d of %d jobs.", len(applied.Jobs), len(p.jobs))
 		}
 	}
-	err = c.prune(ctx, hotaru, out, p.pruned, &applied)
 	out.result(applied, func() { c.show(out, applied) })
-	return err
-}
-
-func (c *applyCommand) prune(ctx context.Context, hotaru *server, out *output, ids []string, applied *applyResult) error {
-	for i, id := range ids {
-		out.status("Deleting %d of %d...", i+1, len(ids))
-		if err := hotaru.DeleteJobWith(ctx, id, c.Reason); err != nil && classify(err).code != exitNotFound {
-			return stoppedAt("delete "+id, err, fmt.Sprintf("The files were applied, and %d of %d jobs deleted. It is safe to apply them again.", i, len(ids)))
-		}
-		applied.Deleted = append(applied.Deleted, id)
-	}
 	return nil
 }
 
-// stoppedAt names the step that failed, and says how far the work got.
-func stoppedAt(step string, err error, progress string) error {
-	f := classify(err)
-	return &failure{code: f.code, err: fmt.Errorf("%s: %w", step, f.err), advice: joined(" ", f.advice, progress)}
+func (a *applyResult) add(reply api.Applied) {
+	a.Jobs = append(a.Jobs, reply.Jobs...)
+	a.Deleted = append(a.Deleted, reply.Deleted...)
+	for _, saved := range reply.Calendars {
+		// Someone else may have made the same change since it was compared.
+		if i := slices.IndexFunc(a.Calendars, func(days calendarChange) bool { return days.Name == saved.Name }); i >= 0 {
+			a.Calendars[i].Outcome = saved.Outcome
+		}
+	}
 }
 
-// applyFailure says how far the work got, since earlier calls are not undone.
-func applyFailure(err error, applied applyResult, total int) error {
+// applyFailure says what the calls before the failed one applied, since they are not undone.
+func applyFailure(err error, calls []batch, failed int) error {
+	code := classify(err).code
+	refused := slices.Contains([]int{exitInvalid, exitNotFound, exitConflict, exitNotAuthorised}, code)
 	progress := "Nothing was applied."
-	if slices.ContainsFunc(applied.Calendars, calendarChange.changes) {
-		progress = "The calendars were applied, but no job."
+	switch {
+	case len(calls) == 1 && !refused:
+		progress = "Either everything was applied or nothing was. It is safe to apply the files again."
+	case failed > 0 || !refused:
+		progress = fmt.Sprintf("Applied: %s.", joinBatches(calls[:failed]))
+		rest := calls[failed:]
+		if !refused {
+			progress += fmt.Sprintf(" Either applied whole or not at all: %s.", calls[failed])
+			rest = rest[1:]
+		}
+		progress += fmt.Sprintf(" Not applied: %s. It is safe to apply the files again.", joinBatches(rest))
 	}
-	if done := len(applied.Jobs); done > 0 {
-		progress = fmt.Sprintf("The first %d of %d jobs were applied. It is safe to apply them again.", done, total)
-	}
-	err = advise(err, progress, exitInvalid, exitNotFound, exitConflict, exitNotAuthorised)
-	return advise(err, "Some jobs may have been applied. It is safe to apply them again.", exitOther, exitUnreachable, exitInterrupted)
+	return advise(err, progress, code)
 }
 
 func (c *applyCommand) show(out *output, applied applyResult) {

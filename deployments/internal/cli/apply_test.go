@@ -92,12 +92,19 @@ func TestARefusalOfALaterCallNamesTheLineAndWhatWasApplied(t *testing.T) {
 		refuse(http.StatusUnprocessableEntity, "wrong", api.FieldError{Path: "jobs[1].schedule.at", Cause: "is in the past"})(w, r)
 	}})
 	pipe(jobLines(10_002), "apply", "-f", "-").expect(t, 2,
-		"<stdin>:10003: jobs[10001].schedule.at: is in the past\n", "The first 10000 of 10002 jobs were applied.")
+		"<stdin>:10003: jobs[10001].schedule.at: is in the past\n", "10000 created,",
+		"Applied: 10000 jobs (j0 to j9999). Not applied: 2 jobs (j10000 to j10001).")
 }
 
 func TestApplyWithNoAnswerDoesNotClaimThatNothingChanged(t *testing.T) {
 	serve(t, routes{"POST /apply": refuse(http.StatusGatewayTimeout, "too slow")})
-	pipe(jobLines(1), "apply", "-f", "-").expect(t, 6, "may have been applied")
+	pipe(jobLines(1), "apply", "-f", "-").expect(t, 6, "Either everything was applied or nothing was.")
+}
+
+func TestACallAmongSeveralThatGetsNoAnswerIsNamed(t *testing.T) {
+	serve(t, routes{"POST /plan": createAll(t), "POST /apply": refuse(http.StatusGatewayTimeout, "too slow")})
+	pipe(jobLines(10_001), "apply", "-f", "-").expect(t, 6,
+		"Applied: nothing. Either applied whole or not at all: 10000 jobs (j0 to j9999). Not applied: 1 job (j10000).")
 }
 
 func TestABadJobInALaterCallStopsTheFirst(t *testing.T) {
@@ -106,10 +113,13 @@ func TestABadJobInALaterCallStopsTheFirst(t *testing.T) {
 }
 
 func TestPruneDeletesOnlySelectedJobsThatTheFilesLack(t *testing.T) {
-	stored := func(id, group string) api.Job { return api.Job{Job: spec.Job{ID: id, Group: group}} }
+	stored := func(id, group string) api.Job {
+		return api.Job{Job: spec.Job{ID: id, Group: group}, Status: api.JobStatus{Version: 4}}
+	}
+	want := api.ApplyRequest{Jobs: []api.Job{{Job: spec.Job{ID: "j0", Executor: "e", Handler: "h"}}}, Delete: []api.Deletion{{ID: "old", ExpectedVersion: 4}}, Reason: "retired"}
 	serve(t, routes{
-		"GET /jobs": page(stored("j0", "default"), stored("old", "default"), stored("theirs", "orders")), "POST /apply": createAll(t),
-		"DELETE /jobs/old": wantQuery(t, map[string]string{"reason": "retired"}, noContent),
+		"GET /jobs":   page(stored("j0", "default"), stored("old", "default"), stored("theirs", "orders")),
+		"POST /apply": wantBody(t, want, reply(api.Applied{Deleted: []string{"old"}})),
 	})
 	pipe(jobLines(1), "apply", "-f", "-", "--prune", "--group", "default", "--reason", "retired").expect(t, 0, "deleted  old\n", "1 deleted from group default")
 	pipe(jobLines(1), "apply", "-f", "-", "--prune").expect(t, 2, "--prune needs to know")

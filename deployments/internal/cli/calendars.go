@@ -49,6 +49,7 @@ func (c *showCalendarCommand) Run(ctx context.Context, hotaru *server, out *outp
 	out.result(calendar, func() {
 		out.details([]detail{
 			{"Calendar", calendar.Name},
+			{"Version", strconv.FormatInt(calendar.Version, 10)},
 			{"Description", calendar.Description},
 			{"Weekend", strings.Join(calendar.Weekend, ", ")},
 			{"Excluded", strings.Join(calendar.Excluded, "\n")},

@@ -2,7 +2,6 @@ package cli_test
 
 import (
 	"net/http"
-	"sync/atomic"
 	"testing"
 
 	"github.com/hotaru/hotaru/contracts/api"
@@ -13,24 +12,24 @@ const withCalendars = "jobs: [{id: a, executor: e, handler: h}]\ncalendars:\n  -
 
 var saturdays = spec.Calendar{Name: "same", Weekend: []string{"sat"}}
 
-func TestApplySavesTheCalendarsThatDifferBeforeTheJobs(t *testing.T) {
-	var saved atomic.Bool
-	serve(t, routes{
-		"GET /calendars/same": reply(saturdays), "GET /calendars/new": refuse(http.StatusNotFound, "none"),
-		"PUT /calendars/new": func(w http.ResponseWriter, r *http.Request) {
-			saved.Store(true)
-			reply(spec.Calendar{})(w, r)
+func TestApplySendsTheCalendarsThatDifferWithTheJobsAndTheVersionsThatItCompared(t *testing.T) {
+	const file = withCalendars + "  - {name: edited}\n  - {name: pinned, expectedVersion: 2}\n"
+	want := api.ApplyRequest{
+		Jobs: []api.Job{{Job: spec.Job{ID: "a", Executor: "e", Handler: "h"}}},
+		Calendars: []spec.Calendar{
+			{Name: "new", Excluded: []string{"2030-01-01"}, ExpectedVersion: api.Absent}, {Name: "edited", ExpectedVersion: 7}, {Name: "pinned", ExpectedVersion: 2},
 		},
-		"POST /plan": createAll(t),
-		"POST /apply": inTurn(func(w http.ResponseWriter, r *http.Request) {
-			if !saved.Load() {
-				t.Error("the jobs came first")
-			}
-			reply(api.Applied{Jobs: []api.Saved{{ID: "a", Outcome: api.Created}}})(w, r)
-		}, refuse(http.StatusConflict, "a cycle")),
+	}
+	stored := reply(spec.Calendar{Weekend: []string{"sat"}, Version: 7})
+	serve(t, routes{
+		"GET /calendars/same": stored, "GET /calendars/edited": stored, "GET /calendars/pinned": stored,
+		"GET /calendars/new": refuse(http.StatusNotFound, "none"),
+		"POST /plan":         wantBody(t, want, reply(api.Plan{Jobs: []api.PlannedJob{{}}})),
+		"POST /apply":        wantBody(t, want, inTurn(reply(api.Applied{Jobs: []api.Saved{{ID: "a", Outcome: api.Created}}}), refuse(http.StatusConflict, "stale"))),
 	})
-	pipe(withCalendars, "apply", "-f", "-").expect(t, 0, "created  calendar new\n", "2 created, 0 updated, 1 unchanged")
-	pipe(withCalendars, "apply", "-f", "-").expect(t, 4, "The calendars were applied, but no job.")
+	pipe(file, "plan", "-f", "-").expect(t, 0, "update calendar edited (now at version 7)")
+	pipe(file, "apply", "-f", "-").expect(t, 0, "created  calendar new\n", "2 created, 2 updated, 1 unchanged")
+	pipe(file, "apply", "-f", "-").expect(t, 4, "Nothing was applied.")
 }
 
 func TestOneBadCalendarStopsEverything(t *testing.T) {
@@ -48,9 +47,11 @@ func TestCalendarsAreListedShownPreviewedAndDeleted(t *testing.T) {
 
 func TestAChangeToACalendarCarriesItsReason(t *testing.T) {
 	because := map[string]string{"reason": "new year"}
+	want := api.ApplyRequest{Jobs: []api.Job{}, Calendars: []spec.Calendar{saturdays}, Reason: "new year"}
+	want.Calendars[0].ExpectedVersion = api.Absent
 	serve(t, routes{
 		"GET /calendars/same": refuse(http.StatusNotFound, "none"),
-		"PUT /calendars/same": wantQuery(t, because, reply(saturdays)), "DELETE /calendars/same": wantQuery(t, because, noContent),
+		"POST /apply":         wantBody(t, want, reply(api.Applied{})), "DELETE /calendars/same": wantQuery(t, because, noContent),
 	})
 	pipe("calendars: [{name: same, weekend: [sat]}]", "apply", "-f", "-", "--reason", "new year").expect(t, 0, "1 created")
 	run("calendars", "delete", "same", "--reason", "new year").expect(t, 0, "Deleted")

@@ -43,6 +43,9 @@ func (c *exportCommand) Run(ctx context.Context, hotaru *server, out *output) er
 	if len(c.Jobs) > 0 || c.given() {
 		file.Calendars = slices.DeleteFunc(file.Calendars, func(days spec.Calendar) bool { return !named[days.Name] })
 	}
+	for i := range file.Calendars {
+		file.Calendars[i].Version = 0 // It means nothing in a file.
+	}
 	slices.SortFunc(file.Calendars, func(a, b spec.Calendar) int { return cmp.Compare(a.Name, b.Name) })
 
 	if err := c.write(out, file, file.YAML); err != nil {

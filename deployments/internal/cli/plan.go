@@ -38,7 +38,11 @@ func (c *planCommand) Run(ctx context.Context, hotaru *server, streams Streams, 
 	for _, job := range plan.Jobs {
 		counts[job.Outcome]++
 	}
-	out.result(planResult{plan, p.calendars, p.pruned}, func() {
+	result := planResult{Plan: plan, Calendars: p.calendars}
+	for _, deletion := range p.pruned {
+		result.Deleted = append(result.Deleted, deletion.ID)
+	}
+	out.result(result, func() {
 		p.show(out, plan)
 		out.line("%d to create, %d to update, %d unchanged%s.", counts[api.Created], counts[api.Updated], counts[api.Unchanged],
 			when(c.Prune, fmt.Sprintf(", %d to delete from %s", len(p.pruned), c.describe())))
@@ -51,22 +55,18 @@ func (c *planCommand) Run(ctx context.Context, hotaru *server, streams Streams, 
 
 // plan has the server check and compare the jobs.
 func (p proposal) plan(ctx context.Context, hotaru *server, out *output) (api.Plan, error) {
-	var request api.PlanRequest
-	for _, days := range p.calendars {
-		if days.changes() {
-			request.Calendars = append(request.Calendars, days.doc)
-		}
-	}
+	calls := p.batches()
 	plan := api.Plan{Jobs: []api.PlannedJob{}}
-	for _, batch := range batches(p.jobs) {
+	for _, call := range calls {
 		out.status("Checked %d of %d jobs...", len(plan.Jobs), len(p.jobs))
-		request.ApplyRequest = applyRequest(batch, "")
+		request := api.PlanRequest{ApplyRequest: call.request("")}
+		request.Calendars = calls[0].calendars // They would be saved by then.
 		reply, err := hotaru.Plan(ctx, request)
 		if err != nil {
-			return plan, refusalOf(err, batch)
+			return plan, refusalOf(err, call)
 		}
-		if len(reply.Jobs) != len(batch) {
-			return plan, fmt.Errorf("the server planned %d of %d jobs", len(reply.Jobs), len(batch))
+		if len(reply.Jobs) != len(call.jobs) {
+			return plan, fmt.Errorf("the server planned %d of %d jobs", len(reply.Jobs), len(call.jobs))
 		}
 		plan.Jobs = append(plan.Jobs, reply.Jobs...)
 	}
@@ -77,7 +77,7 @@ func (p proposal) show(out *output, plan api.Plan) {
 	verbs := map[api.Outcome]string{api.Created: "create", api.Updated: "update", api.Unchanged: "by its calendar,"}
 	for _, days := range p.calendars {
 		if days.changes() {
-			out.line("%s calendar %s", verbs[days.Outcome], days.Name)
+			out.line("%s calendar %s%s", verbs[days.Outcome], days.Name, when(days.Version != 0, fmt.Sprintf(" (now at version %d)", days.Version)))
 			showDifferences(out, days.Differences)
 		}
 	}
@@ -96,8 +96,8 @@ func (p proposal) show(out *output, plan api.Plan) {
 			out.note("warning: %s: %s", job.ID, warning)
 		}
 	}
-	for _, id := range p.pruned {
-		out.line("delete %s", id)
+	for _, deletion := range p.pruned {
+		out.line("delete %s", deletion.ID)
 	}
 }
 

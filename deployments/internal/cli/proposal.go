@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,12 +14,6 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
-)
-
-// What one call may carry. The server takes twice as many bytes.
-const (
-	maxJobsPerCall  = 10_000
-	maxBytesPerCall = 32 << 20
 )
 
 // fileFlags is embedded in plan and apply, so that the same command line means the same to both.
@@ -34,15 +29,18 @@ type fileFlags struct {
 type proposal struct {
 	jobs      []jobfile.Job
 	calendars []calendarChange
-	// pruned has the ids of the jobs to delete.
-	pruned []string
+	// pruned has the jobs to delete, with the versions that were selected.
+	pruned []api.Deletion
 }
 
 type calendarChange struct {
 	Name        string           `json:"name"`
 	Outcome     api.Outcome      `json:"outcome"`
 	Differences []api.Difference `json:"differences,omitempty"`
-	doc         spec.Calendar
+	// Version is the one that it was compared with.
+	Version int64 `json:"version,omitempty"`
+	// doc expects that version, so that saving it undoes no later edit.
+	doc spec.Calendar
 }
 
 func (c calendarChange) changes() bool { return c.Outcome != api.Unchanged }
@@ -79,11 +77,15 @@ func compareCalendar(ctx context.Context, hotaru *server, doc spec.Calendar) (ca
 	stored, err := hotaru.Calendar(ctx, doc.Name)
 	if err != nil {
 		if classify(err).code == exitNotFound {
+			change.doc.ExpectedVersion = cmp.Or(doc.ExpectedVersion, api.Absent)
 			return change, nil
 		}
 		return change, err
 	}
-	stored.Name = doc.Name
+	change.Version = stored.Version
+	change.doc.ExpectedVersion = cmp.Or(doc.ExpectedVersion, stored.Version)
+	// Only the documents are compared.
+	stored.Name, stored.Version, stored.ExpectedVersion = doc.Name, doc.Version, doc.ExpectedVersion
 	before, _ := json.Marshal(stored) // Text always encodes.
 	after, _ := json.Marshal(doc)
 	if change.Outcome, change.Differences = api.Updated, differences(before, after); len(change.Differences) == 0 {
@@ -92,8 +94,8 @@ func compareCalendar(ctx context.Context, hotaru *server, doc spec.Calendar) (ca
 	return change, nil
 }
 
-// absent returns the ids of the selected jobs that the files lack.
-func (f fileFlags) absent(ctx context.Context, hotaru *server, out *output, jobs []jobfile.Job) ([]string, error) {
+// absent returns the selected jobs that the files lack.
+func (f fileFlags) absent(ctx context.Context, hotaru *server, out *output, jobs []jobfile.Job) ([]api.Deletion, error) {
 	stored, err := fetch(ctx, out, hotaru.Jobs(f.filter()), 0)
 	if err != nil {
 		return nil, err
@@ -102,19 +104,19 @@ func (f fileFlags) absent(ctx context.Context, hotaru *server, out *output, jobs
 	for _, job := range jobs {
 		written[job.ID], overlaps = true, overlaps || f.has(job.Job)
 	}
-	var ids []string
+	var lacking []api.Deletion
 	for _, job := range stored {
 		// A server that ignored a filter must not widen what is deleted.
 		if f.has(job.Job) && !written[job.ID] {
-			ids = append(ids, job.ID)
+			lacking = append(lacking, api.Deletion{ID: job.ID, ExpectedVersion: job.Status.Version})
 		}
 	}
 	// An empty file, the wrong file and the wrong selection all look like this.
-	if len(ids) > 0 && !overlaps && !f.AllowEmpty {
-		return nil, invalid("the files have no job of %s, so --prune would delete its %s; if that is meant, add --allow-empty", f.describe(), counted(len(ids), "job"))
+	if len(lacking) > 0 && !overlaps && !f.AllowEmpty {
+		return nil, invalid("the files have no job of %s, so --prune would delete its %s; if that is meant, add --allow-empty", f.describe(), counted(len(lacking), "job"))
 	}
-	slices.Sort(ids)
-	return ids, nil
+	slices.SortFunc(lacking, func(a, b api.Deletion) int { return cmp.Compare(a.ID, b.ID) })
+	return lacking, nil
 }
 
 // readFiles returns the contents of all files, or the mistakes of all files.
@@ -146,33 +148,11 @@ func readFiles(paths []string, streams Streams) (jobfile.Contents, error) {
 	return contents, nil
 }
 
-// batches cuts jobs into what fits in one call each.
-func batches(jobs []jobfile.Job) (all [][]jobfile.Job) {
-	start, size := 0, 0
-	for i, job := range jobs {
-		encoded, _ := json.Marshal(job.Job) // A job that was read from JSON encodes.
-		if size += len(encoded); i > start && (size > maxBytesPerCall || i-start == maxJobsPerCall) {
-			all, start, size = append(all, jobs[start:i]), i, len(encoded)
-		}
-	}
-	if start < len(jobs) {
-		all = append(all, jobs[start:])
-	}
-	return all
-}
-
-func applyRequest(batch []jobfile.Job, reason string) api.ApplyRequest {
-	request := api.ApplyRequest{Reason: reason}
-	for _, job := range batch {
-		request.Jobs = append(request.Jobs, api.Job{Job: job.Job, Status: api.JobStatus{Version: job.Version}})
-	}
-	return request
-}
-
-// refusalOf puts the server's answer to a batch in the terms of the files.
-func refusalOf(err error, batch []jobfile.Job) error {
-	if err = locate(err, batch); slices.ContainsFunc(batch, func(job jobfile.Job) bool { return job.Version != 0 }) {
-		return advise(err, "If a job has been edited since it was printed, print it again, or remove its status to overwrite that edit.", exitConflict)
+// refusalOf puts the server's answer to a call in the terms of the files.
+func refusalOf(err error, call batch) error {
+	err = locate(err, call.jobs)
+	if slices.ContainsFunc(call.jobs, func(job jobfile.Job) bool { return job.Version != 0 }) {
+		err = advise(err, "If a job has been edited since it was printed, print it again, or remove its status to overwrite that edit.", exitConflict)
 	}
 	return err
 }

@@ -59,14 +59,15 @@ func (c *versionsCommand) show(ctx context.Context, hotaru *server, out *output)
 
 type rollbackCommand struct {
 	jobArgument
-	Number int64  `arg:"" help:"The version to go back to."`
-	Reason string `help:"Why."`
+	Number          int64  `arg:"" help:"The version to go back to."`
+	ExpectedVersion int64  `placeholder:"N" help:"Refuse unless the job is still at this version."`
+	Reason          string `help:"Why."`
 }
 
 func (c *rollbackCommand) Run(ctx context.Context, hotaru *server, out *output) error {
-	job, err := hotaru.Rollback(ctx, c.Job, api.RollbackRequest{Version: c.Number, Reason: c.Reason})
+	job, err := hotaru.Rollback(ctx, c.Job, api.RollbackRequest{Version: c.Number, ExpectedVersion: c.ExpectedVersion, Reason: c.Reason})
 	if err != nil {
-		return advise(err, fmt.Sprintf("`hotaru jobs versions %s` lists the versions.", c.Job), exitNotFound, exitInvalid)
+		return advise(err, fmt.Sprintf("`hotaru jobs versions %s` lists the versions.", c.Job), exitNotFound, exitInvalid, exitConflict)
 	}
 	out.result(job, func() {
 		done := fmt.Sprintf("Rolled %s back to version %d, as version %d", job.ID, c.Number, job.Status.Version)

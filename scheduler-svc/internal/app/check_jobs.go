@@ -3,6 +3,8 @@ package app
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,6 +15,7 @@ import (
 )
 
 // check returns the definitions of the jobs, or a fault that names all that is wrong.
+// Groups and versions are left to the commit.
 func (j Jobs) check(ctx context.Context, call control.Save, now time.Time) ([]*job.Definition, error) {
 	var faults fault.Fields
 	if len(call.Jobs) > control.MaxJobsPerSave {
@@ -33,13 +36,58 @@ func (j Jobs) check(ctx context.Context, call control.Save, now time.Time) ([]*j
 			continue
 		}
 		indexOf[doc.ID] = i
-		guarded := call.OnlyExecutor != "" || len(call.OnlyGroups) > 0 || call.Versions[doc.ID] != 0
-		if guarded || job.HasMask(doc) || defs[i].Schedule.CanFire(now) != nil {
+		if job.HasMask(doc) || defs[i].Schedule.CanFire(now) != nil {
 			compare = append(compare, i)
 		}
 	}
-
+	checkDeletions(call.Delete, indexOf, &faults)
 	return defs, j.checkAgainstStored(ctx, call, defs, compare, faults, now)
+}
+
+// checkDeletions takes the index of each job that the call saves.
+func checkDeletions(ids []string, saved map[string]int, faults *fault.Fields) {
+	if len(ids) > control.MaxJobsPerSave {
+		faults.Add("delete", "there are %d; the most in one call is %d", len(ids), control.MaxJobsPerSave)
+		return
+	}
+	for i, id := range ids {
+		path := fmt.Sprintf("delete[%d].id", i)
+		faults.Nest("", job.CheckName(path, id))
+		if index, both := saved[id]; both {
+			faults.Add(path, "%q is also the id of %s", id, jobPath(index))
+		}
+	}
+}
+
+// checkTerms tells a plan what the commit of the call would find, if nothing changed until then.
+func (j Jobs) checkTerms(ctx context.Context, call control.Save, stored map[string]*job.Record) error {
+	for _, id := range slices.Sorted(maps.Keys(stored)) {
+		record := stored[id]
+		if record.Deleted() && slices.Contains(call.Delete, id) {
+			continue
+		}
+		guard := job.Guard{Executor: call.OnlyExecutor, Groups: call.OnlyGroups, Version: call.Versions[id]}
+		if err := guard.Allows(record); err != nil {
+			return err
+		}
+	}
+	if len(call.Calendars) == 0 {
+		return nil
+	}
+	calendars, err := j.Rulings.book.Calendars(ctx)
+	if err != nil {
+		return fmt.Errorf("read calendars: %w", err)
+	}
+	byName := make(map[string]*spec.Calendar, len(calendars))
+	for i := range calendars {
+		byName[calendars[i].Name] = &calendars[i]
+	}
+	for _, doc := range call.Calendars {
+		if _, err := compareCalendar(doc, byName[doc.Name]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // compileAll uses every core, since the caller waits and no shard has work from it yet.
@@ -68,21 +116,9 @@ func (j Jobs) checkAgainstStored(ctx context.Context, call control.Save, defs []
 	if err != nil {
 		return err
 	}
-	if len(call.Versions) > 0 && call.Key != "" {
-		// A slow call is repeated on another node, which must not take the first one's edit for a rival's.
-		if outcomes, err := j.Requester.Desk.Outcomes(ctx, call.Key); err != nil || len(outcomes) > 0 {
-			call.Versions = nil
-		}
-	}
 	for _, i := range indexes {
 		doc, record := call.Jobs[i], stored[call.Jobs[i].ID]
 		var old spec.Job
-		if record != nil {
-			guard := job.Guard{Executor: call.OnlyExecutor, Groups: call.OnlyGroups, Version: call.Versions[doc.ID]}
-			if err := guard.Allows(record); err != nil && (record.Deleted() || !call.CreateOnly) {
-				return err
-			}
-		}
 		isNew := record == nil || record.Deleted()
 		if !isNew {
 			old = record.Current().Job()

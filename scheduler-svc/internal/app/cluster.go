@@ -74,22 +74,31 @@ func nodeState(draining bool, shards int) string {
 
 // Drain has a node hand its shards to the others, or take its share again.
 func (n *Node) Drain(ctx context.Context, call control.Drain) (struct{}, error) {
-	cluster, err := n.store.Cluster(ctx, n.clock.databaseNow())
+	if err := changeOnce(ctx, n.store, n.clock, call.Origin, func(tx Transaction) error { return n.markDraining(ctx, tx, call) }); err != nil {
+		return struct{}{}, err
+	}
+	_ = n.store.Hint(ctx, LeasesHint) // Without it, the next beat sees the mark.
+	return struct{}{}, nil
+}
+
+// markDraining reads the nodes in the transaction, so that the last two cannot both be drained.
+func (n *Node) markDraining(ctx context.Context, tx Transaction, call control.Drain) error {
+	nodes, err := tx.LiveNodes(ctx, n.clock.databaseNow())
 	switch {
 	case err != nil:
-		return struct{}{}, err
-	case !slices.ContainsFunc(cluster.Nodes, func(node balance.Node) bool { return node.ID == call.Node }):
-		return struct{}{}, fault.New(fault.NotFound, "there is no live node %.256q", call.Node)
-	case call.Draining && !slices.ContainsFunc(cluster.Nodes, func(node balance.Node) bool { return node.ID != call.Node && !node.Draining }):
-		return struct{}{}, fault.New(fault.Conflict, "no other node could take the shards of %s", call.Node)
+		return err
+	case !slices.ContainsFunc(nodes, func(node balance.Node) bool { return node.ID == call.Node }):
+		return fault.New(fault.NotFound, "there is no live node %.256q", call.Node)
+	case call.Draining && !slices.ContainsFunc(nodes, func(node balance.Node) bool { return node.ID != call.Node && !node.Draining }):
+		return fault.New(fault.Conflict, "no other node could take the shards of %s", call.Node)
 	}
 	action := "node.undrain"
 	if call.Draining {
 		action = "node.drain"
 	}
-	if err := n.store.SetDraining(ctx, call.Node, call.Draining, newEntry(call.Origin, action, call.Node, nil, nil, n.clock.Now())); err != nil {
-		return struct{}{}, fmt.Errorf("mark node %s: %w", call.Node, err)
+	if err := tx.Audit(ctx, newEntry(call.Origin, action, call.Node, nil, nil, n.clock.Now())); err != nil {
+		return err
 	}
-	_ = n.store.Hint(ctx, LeasesHint) // Without it, the next beat sees the mark.
-	return struct{}{}, nil
+	// This comes last, since the node cannot renew its leases while its row is locked.
+	return tx.SetDraining(ctx, call.Node, call.Draining)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/document"
@@ -19,7 +20,7 @@ import (
 
 // links is what the jobs of one save refer to.
 type links struct {
-	// stored is the calendars without those that a plan proposes.
+	// stored is the calendars without those that the call saves.
 	calendars, stored calendar.Set
 	// graph has the jobs that exist or are being saved, as far as follow-ups lead.
 	graph job.Graph
@@ -39,8 +40,12 @@ func (j Jobs) checkLinks(ctx context.Context, call control.Save, defs []*job.Def
 		return links{}, fault.New(fault.Invalid, "calendars: there are more than %d", maxCalendars)
 	}
 	for i, doc := range call.Calendars {
-		l.calendars[doc.Name], err = calendar.Compile(doc)
-		faults.Nest(fmt.Sprintf("calendars[%d]", i), err)
+		path := fmt.Sprintf("calendars[%d]", i)
+		l.calendars[doc.Name], err = checkCalendar(doc)
+		faults.Nest(path, err)
+		if slices.ContainsFunc(call.Calendars[:i], func(earlier spec.Calendar) bool { return earlier.Name == doc.Name }) {
+			faults.Add(path+".name", "%.64q is listed twice", doc.Name)
+		}
 	}
 	var leaders []string
 	for i, doc := range call.Jobs {

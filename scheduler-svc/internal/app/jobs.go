@@ -9,15 +9,16 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/shard"
 )
 
 // Jobs reads and changes jobs.
 type Jobs struct {
-	Reader    JobReader
-	Requester Requester
-	Rulings   *Rulings
+	Reader JobReader
+	Coordinator
+	Rulings *Rulings
 	// Executors lists those that are connected.
 	Executors func() api.Page[api.Executor]
 }
@@ -150,7 +151,9 @@ func (j Jobs) Versions(ctx context.Context, query control.JobPaging) (api.Page[a
 
 // Delete deletes a job. Its history stays.
 func (j Jobs) Delete(ctx context.Context, call control.JobChange) (struct{}, error) {
-	_, err := j.Requester.ask(ctx, call.Origin, jobRequest(shard.Delete, call))
+	request := jobRequest(shard.Delete, call)
+	request.Shard = ident.JobShard(call.Job, j.Requester.Shards)
+	_, err := j.editOneShard(ctx, call.Origin, request)
 	return struct{}{}, err
 }
 

@@ -261,6 +261,9 @@ func (l *lane) commit(ctx context.Context) {
 	if len(changes) == 0 {
 		return
 	}
+	for i := range changes {
+		changes[i].Deadline = l.clock.onDatabase(changes[i].Deadline)
+	}
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	began := time.Now()

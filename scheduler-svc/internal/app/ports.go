@@ -26,13 +26,14 @@ var (
 	ErrStale = errors.New("the store differs from the owner's memory")
 	// ErrEarly: a fired slot is ahead of the database's clock.
 	ErrEarly = errors.New("a slot is ahead of the database's clock")
+	// ErrLate: the database's clock has passed the deadline of a request that is answered.
+	ErrLate = errors.New("a request's deadline passed before its commit")
 )
 
 // TimeSource is the clock that all nodes share.
 type TimeSource interface {
 	// Now reads the clock, and how many of its jumps operators have confirmed.
 	Now(ctx context.Context) (now time.Time, confirmations int64, err error)
-	ConfirmClock(ctx context.Context, entry api.AuditEntry) error
 	// NoteJump stores the jump for which firing is held, or zero, and Jump reads it.
 	NoteJump(ctx context.Context, jump time.Duration) error
 	Jump(ctx context.Context) (time.Duration, error)
@@ -47,7 +48,6 @@ type Membership interface {
 	Renew(ctx context.Context, node balance.Node, ttl time.Duration) (balance.Cluster, error)
 	// Cluster returns the nodes that are live at now, and the holder of each shard.
 	Cluster(ctx context.Context, now time.Time) (balance.Cluster, error)
-	SetDraining(ctx context.Context, node string, draining bool, entry api.AuditEntry) error
 	// Leave ends the node's leases at once.
 	Leave(ctx context.Context, node string) error
 }
@@ -67,7 +67,7 @@ type Shards interface {
 	// Load reads a shard. It is consistent, because only the lease's holder writes it.
 	Load(ctx context.Context, lease shard.Lease) (shard.Snapshot, error)
 	// Commit writes the changes of several shards in one transaction. After an
-	// error other than ErrFenced, ErrStale or ErrEarly, it may or may not have.
+	// error other than ErrFenced, ErrStale, ErrEarly or ErrLate, it may or may not have.
 	Commit(ctx context.Context, changes []shard.Changes) error
 	// Finished returns those of the executions that are in history.
 	Finished(ctx context.Context, ids []ident.Execution) ([]*execution.Execution, error)
@@ -82,7 +82,7 @@ type Inbox interface {
 // Desk is the caller's side of requests.
 type Desk interface {
 	// Submit stores all of the requests or none. One whose key its shard already
-	// has is not stored again, but if it is unanswered it gets the new deadline.
+	// has is not stored again, but if it is unanswered a later deadline replaces its own.
 	Submit(ctx context.Context, requests []shard.Request, deadline time.Time) error
 	// Outcomes returns the answers so far to the requests with that key, by shard.
 	Outcomes(ctx context.Context, key string) (map[int]shard.Outcome, error)
@@ -163,24 +163,17 @@ type JobReader interface {
 	ListVersions(ctx context.Context, key job.Key, page Page) ([]job.Version, error)
 }
 
-// RuleBook stores what holds for all shards. Each change raises its version,
-// and is committed with its audit entry.
+// RuleBook reads what holds for all shards. Each change, which is made in a Transaction, raises its version.
 type RuleBook interface {
 	RulesVersion(ctx context.Context) (int64, error)
 	// Calendars sorts by name.
 	Calendars(ctx context.Context) ([]spec.Calendar, error)
-	PutCalendar(ctx context.Context, doc spec.Calendar, entry api.AuditEntry) error
-	DeleteCalendar(ctx context.Context, name string, entry api.AuditEntry) error
 	// UserOfCalendar returns the id of a job that names the calendar, or "".
 	UserOfCalendar(ctx context.Context, name string) (string, error)
 	// Cordons returns the newest first.
 	Cordons(ctx context.Context) ([]api.Cordon, error)
-	// PutCordon leaves a cordon that exists as it is.
-	PutCordon(ctx context.Context, cordon api.Cordon, entry api.AuditEntry) error
-	DeleteCordon(ctx context.Context, executor, instance string, entry api.AuditEntry) error
 	// Restoration returns when the database was last restored, and whether firing is still held for it.
 	Restoration(ctx context.Context) (at time.Time, held bool, err error)
-	ReleaseFiring(ctx context.Context, entry api.AuditEntry) error
 }
 
 // StoredChunk is a piece of an attempt's log.
@@ -238,6 +231,7 @@ type Store interface {
 	JobReader
 	ExecutionReader
 	RuleBook
+	Decisions
 	Pruner
 }
 

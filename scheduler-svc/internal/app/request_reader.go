@@ -33,7 +33,7 @@ func (n *Node) readRequests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(requests, func(request shard.Request) bool { return request.Kind == shard.Sync }) {
+	if slices.ContainsFunc(requests, func(request shard.Request) bool { return request.NeedsRules() }) {
 		if err := n.refreshRules(ctx); err != nil {
 			return err
 		}

@@ -14,10 +14,7 @@ import (
 )
 
 const (
-	// requestLife is how long an owner may take to pick a request up. It outlasts
-	// a takeover, and keeps a trigger from running long after its caller gave up.
-	requestLife = 20 * time.Second
-	// answerGrace is how much longer the caller waits, for the owner's commit.
+	// answerGrace is how long after a change's deadline its caller waits to hear of the commit.
 	answerGrace = 3 * time.Second
 	maxKeyBytes = 1024
 	// maxWaitingCalls bounds the calls on one node that wait for owners.
@@ -44,29 +41,22 @@ func (q Requester) ask(ctx context.Context, origin control.Origin, request shard
 
 // askAll sends at most one request to each shard, and waits for every outcome.
 func (q Requester) askAll(ctx context.Context, origin control.Origin, requests []shard.Request) (map[int]shard.Outcome, error) {
-	if origin.Key == "" || len(origin.Key) > maxKeyBytes {
-		return nil, fault.New(fault.Invalid, "a request key must have 1 to %d bytes", maxKeyBytes)
-	}
-	// Calls share statements, so text that the database would refuse must not get that far.
-	if strings.ContainsRune(origin.Key+origin.Actor, 0) {
-		return nil, fault.New(fault.Invalid, "the key or the actor of a request holds NUL")
-	}
-	if err := job.CheckText("reason", origin.Reason); err != nil {
+	if err := checkOrigin(origin); err != nil {
 		return nil, err
 	}
 	// The request might be stored, but its caller would wait in vain for the commit.
 	if err := q.Setback.recent(); err != nil {
 		return nil, err
 	}
-	now := q.Clock.Now()
-	for i := range requests {
-		requests[i].Key, requests[i].Actor, requests[i].Reason, requests[i].At = origin.Key, origin.Actor, origin.Reason, now
-		requests[i].OnlyGroups = origin.OnlyGroups
+	origin = withDeadline(origin, q.Clock)
+	life := q.timeLeft(origin)
+	if life <= 0 {
+		return nil, q.silence()
 	}
-	shards := make([]int, len(requests))
 	for i := range requests {
-		shards[i] = requests[i].Shard
+		q.stamp(&requests[i], origin)
 	}
+	shards := shardsOf(requests)
 	// The waiter comes first, so that it misses no answer that a lane hands over.
 	waiter := q.Outcomes.add(origin.Key, shards)
 	defer q.Outcomes.remove(waiter)
@@ -74,12 +64,36 @@ func (q Requester) askAll(ctx context.Context, origin control.Origin, requests [
 		return nil, fault.Busy("%d changes are under way on this scheduler, which is the most; try again", maxWaitingCalls)
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, requestLife+answerGrace)
+	ctx, cancel := context.WithTimeout(ctx, life+shard.CommitWindow+answerGrace)
 	defer cancel()
-	if err := q.Desk.Submit(ctx, requests, now.Add(requestLife)); err != nil {
+	if err := q.Desk.Submit(ctx, requests, q.Clock.Now().Add(life)); err != nil {
 		return nil, fmt.Errorf("submit request: %w", err)
 	}
 	return q.await(ctx, waiter, shards)
+}
+
+func checkOrigin(origin control.Origin) error {
+	if origin.Key == "" || len(origin.Key) > maxKeyBytes {
+		return fault.New(fault.Invalid, "a request key must have 1 to %d bytes", maxKeyBytes)
+	}
+	// Calls share statements, so text that the database would refuse must not get that far.
+	if strings.ContainsRune(origin.Key+origin.Actor, 0) {
+		return fault.New(fault.Invalid, "the key or the actor of a request holds NUL")
+	}
+	return job.CheckText("reason", origin.Reason)
+}
+
+// timeLeft returns how long an owner may still apply a request, and commit it by the origin's deadline.
+func (q Requester) timeLeft(origin control.Origin) time.Duration {
+	return origin.Deadline.Sub(q.Clock.databaseNow()) - shard.CommitWindow
+}
+
+// stamp gives a request its envelope.
+func (q Requester) stamp(request *shard.Request, origin control.Origin) {
+	request.Key, request.Actor, request.Reason, request.OnlyGroups = origin.Key, origin.Actor, origin.Reason, origin.OnlyGroups
+	if request.At.IsZero() {
+		request.At = q.Clock.Now()
+	}
 }
 
 // await tells the owners of shards that requests are stored for them, and waits for their
@@ -92,13 +106,17 @@ func (q Requester) await(ctx context.Context, waiter *outcomeWaiter, shards []in
 	case <-waiter.done:
 		return waiter.outcomes, firstFault(shards, waiter.outcomes)
 	case <-ctx.Done():
+		return nil, q.silence()
 	}
+}
+
+func (q Requester) silence() error {
 	silence := fault.New(fault.Unavailable,
-		"no scheduler answered within %s; the change may have been made, and if not, it will not be", requestLife)
+		"no scheduler answered within %s; the change may have been made, and if not, it will not be", control.ChangeLifetime)
 	if cause := q.Setback.recent(); cause != nil {
 		silence.Fields = []fault.Field{{Path: "scheduler", Cause: cause.Error()}}
 	}
-	return nil, silence
+	return silence
 }
 
 func firstFault(shards []int, outcomes map[int]shard.Outcome) error {

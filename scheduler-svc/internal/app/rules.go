@@ -2,80 +2,21 @@ package app
 
 import (
 	"context"
-	"reflect"
 	"slices"
+	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
-	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/control"
-	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/fault"
-	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/shard"
 )
 
-const (
-	maxCalendars = 1000
-	maxCordons   = 10_000
-)
+const maxCordons = 10_000
 
 // Rules changes calendars and cordons.
 type Rules struct {
-	Rulings   *Rulings
-	Requester Requester
-}
-
-// Calendars returns them all, by name.
-func (r Rules) Calendars(ctx context.Context, _ struct{}) ([]spec.Calendar, error) {
-	return r.Rulings.book.Calendars(ctx)
-}
-
-// SaveCalendar creates or replaces a calendar. Slots that were settled stay as they are.
-func (r Rules) SaveCalendar(ctx context.Context, call control.CalendarChange) (struct{}, error) {
-	doc := call.Calendar
-	var faults fault.Fields
-	_, err := calendar.Compile(doc)
-	for _, err := range []error{job.CheckName("name", doc.Name), job.CheckText("description", doc.Description), err} {
-		faults.Nest("", err)
-	}
-	if err := faults.Err(); err != nil {
-		return struct{}{}, err
-	}
-	return r.change(ctx, call.Origin, func(rules *shard.Rules) error {
-		if _, exists := rules.Calendars[doc.Name]; !exists && len(rules.Calendars) >= maxCalendars {
-			return fault.New(fault.Conflict, "there are %d calendars, which is the most", maxCalendars)
-		}
-		before, err := r.calendar(ctx, doc.Name)
-		if err != nil || reflect.DeepEqual(before, &doc) {
-			return err
-		}
-		return r.Rulings.book.PutCalendar(ctx, doc, r.entry(call.Origin, "calendar.save", doc.Name, before, doc))
-	})
-}
-
-// DeleteCalendar deletes a calendar that no job names.
-func (r Rules) DeleteCalendar(ctx context.Context, call control.CalendarChange) (struct{}, error) {
-	name := call.Calendar.Name
-	return r.change(ctx, call.Origin, func(rules *shard.Rules) error {
-		if _, exists := rules.Calendars[name]; !exists {
-			// A slow call is repeated on another node, which finds it done.
-			if outcomes, err := r.Requester.Desk.Outcomes(ctx, call.Key); err != nil || len(outcomes) > 0 {
-				return err
-			}
-			return calendar.NotFound(name)
-		}
-		switch user, err := r.Rulings.book.UserOfCalendar(ctx, name); {
-		case err != nil:
-			return err
-		case user != "":
-			return fault.New(fault.Conflict, "job %q uses the calendar %q", user, name)
-		}
-		before, err := r.calendar(ctx, name)
-		if err != nil {
-			return err
-		}
-		return r.Rulings.book.DeleteCalendar(ctx, name, r.entry(call.Origin, "calendar.delete", name, before, nil))
-	})
+	Rulings *Rulings
+	Coordinator
 }
 
 // Cordons returns them all, newest first.
@@ -88,28 +29,50 @@ func (r Rules) SetCordon(ctx context.Context, call control.CordonChange) (struct
 	if i := slices.IndexFunc([]string{call.Executor, call.Instance, call.Reason}, func(text string) bool { return !storable(text) }); i >= 0 {
 		return struct{}{}, fault.New(fault.Invalid, "the %s is too long, or holds NUL", []string{"executor", "instance", "reason"}[i])
 	}
-	return r.change(ctx, call.Origin, func(rules *shard.Rules) error {
-		switch {
-		case !call.Cordoned && call.Instance != "" && rules.Cordons[shard.Cordon{Executor: call.Executor}]:
-			return fault.New(fault.Conflict, "the executor %q is cordoned as a whole; lift that first", call.Executor)
-		case !call.Cordoned:
-			return r.Rulings.book.DeleteCordon(ctx, call.Executor, call.Instance,
-				r.entry(call.Origin, "executor.uncordon", call.Executor, map[string]string{"instance": call.Instance}, nil))
-		case len(rules.Cordons) >= maxCordons && !rules.Cordons[shard.Cordon{Executor: call.Executor, Instance: call.Instance}]:
-			return fault.New(fault.Conflict, "there are %d cordons, which is the most; lift those of instances that are gone", maxCordons)
+	return r.change(ctx, call.Origin, func(tx Transaction) error {
+		cordons, err := tx.Cordons(ctx)
+		if err != nil {
+			return err
 		}
-		cordon := api.Cordon{Executor: call.Executor, Instance: call.Instance, Actor: call.Actor, Reason: call.Reason, At: r.Requester.Clock.Now()}
-		return r.Rulings.book.PutCordon(ctx, cordon, r.entry(call.Origin, "executor.cordon", call.Executor, nil, cordon))
+		if call.Cordoned {
+			return r.cordon(ctx, tx, call, cordons)
+		}
+		return r.uncordon(ctx, tx, call, cordons)
 	})
+}
+
+func (r Rules) cordon(ctx context.Context, tx Transaction, call control.CordonChange, cordons []api.Cordon) error {
+	if len(cordons) >= maxCordons && !hasCordon(cordons, call.Executor, call.Instance) {
+		return fault.New(fault.Conflict, "there are %d cordons, which is the most; lift those of instances that are gone", maxCordons)
+	}
+	cordon := api.Cordon{Executor: call.Executor, Instance: call.Instance, Actor: call.Actor, Reason: call.Reason, At: r.Requester.Clock.Now()}
+	if err := tx.PutCordon(ctx, cordon); err != nil {
+		return err
+	}
+	return tx.Audit(ctx, r.entry(call.Origin, "executor.cordon", call.Executor, nil, cordon))
+}
+
+func (r Rules) uncordon(ctx context.Context, tx Transaction, call control.CordonChange, cordons []api.Cordon) error {
+	if call.Instance != "" && hasCordon(cordons, call.Executor, "") {
+		return fault.New(fault.Conflict, "the executor %q is cordoned as a whole; lift that first", call.Executor)
+	}
+	if err := tx.DeleteCordon(ctx, call.Executor, call.Instance); err != nil {
+		return err
+	}
+	return tx.Audit(ctx, r.entry(call.Origin, "executor.uncordon", call.Executor, map[string]string{"instance": call.Instance}, nil))
+}
+
+func hasCordon(cordons []api.Cordon, executor, instance string) bool {
+	return slices.ContainsFunc(cordons, func(c api.Cordon) bool { return c.Executor == executor && c.Instance == instance })
 }
 
 // ReleaseFiring ends the hold that a restored database starts with.
 func (r Rules) ReleaseFiring(ctx context.Context, origin control.Origin) (struct{}, error) {
-	return r.change(ctx, origin, func(rules *shard.Rules) error {
-		if !rules.Held {
-			return nil
+	return r.change(ctx, origin, func(tx Transaction) error {
+		if held, err := tx.ReleaseFiring(ctx); err != nil || !held {
+			return err
 		}
-		return r.Rulings.book.ReleaseFiring(ctx, r.entry(origin, "firing.release", "database", nil, nil))
+		return tx.Audit(ctx, r.entry(origin, "firing.release", "database", nil, nil))
 	})
 }
 
@@ -117,31 +80,25 @@ func (r Rules) entry(origin control.Origin, action, subject string, before, afte
 	return newEntry(origin, action, subject, before, after, r.Requester.Clock.Now())
 }
 
-// calendar returns nil if there is none of that name.
-func (r Rules) calendar(ctx context.Context, name string) (found *spec.Calendar, err error) {
-	all, err := r.Rulings.book.Calendars(ctx)
-	if i := slices.IndexFunc(all, func(doc spec.Calendar) bool { return doc.Name == name }); i >= 0 {
-		found = &all[i]
-	}
-	return found, err
-}
-
 // change writes to the book, and waits until the owner of every shard has read it.
-func (r Rules) change(ctx context.Context, origin control.Origin, write func(*shard.Rules) error) (struct{}, error) {
-	rules, err := r.Rulings.refresh(ctx)
-	if err == nil {
-		err = write(rules)
-	}
-	if err != nil {
+func (r Rules) change(ctx context.Context, origin control.Origin, write func(Transaction) error) (struct{}, error) {
+	if err := changeOnce(ctx, r.Decisions, r.Requester.Clock, origin, write); err != nil {
 		return struct{}{}, err
 	}
+	return struct{}{}, r.awaitOwners(ctx, origin)
+}
+
+// awaitOwners returns once this node, and the owner of every shard, obey the rules that are committed.
+func (r Rules) awaitOwners(ctx context.Context, origin control.Origin) error {
 	requests := make([]shard.Request, r.Requester.Shards)
 	for number := range requests {
 		requests[number] = shard.Request{Shard: number, Kind: shard.Sync}
 	}
+	origin.Key += "/sync"
+	origin.Deadline = time.Time{} // The change has met its deadline.
 	if _, err := r.Requester.askAll(ctx, origin, requests); err != nil {
-		return struct{}{}, fault.New(fault.Unavailable, "the change is saved, but not every scheduler has confirmed that it obeys it")
+		return fault.New(fault.Unavailable, "the change is saved, but not every scheduler has confirmed that it obeys it")
 	}
-	_, err = r.Rulings.refresh(ctx)
-	return struct{}{}, err
+	_, err := r.Rulings.refresh(ctx)
+	return err
 }

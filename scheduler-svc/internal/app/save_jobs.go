@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -18,7 +19,7 @@ import (
 // maxWarned bounds how many jobs of one call have their coming year examined.
 const maxWarned = 200
 
-// Save checks every job, and only then has each shard's owner save its own.
+// Save does all of the call or none of it.
 func (j Jobs) Save(ctx context.Context, call control.Save) (api.Applied, error) {
 	return j.save(ctx, call, false)
 }
@@ -33,48 +34,55 @@ func (j Jobs) save(ctx context.Context, call control.Save, rollback bool) (api.A
 	if err != nil {
 		return api.Applied{}, err
 	}
-	applied := api.Applied{Jobs: make([]api.Saved, len(call.Jobs))}
-	if len(call.Jobs) == 0 {
-		return applied, nil
-	}
-
-	indexes := map[int][]int{}
-	for i := range call.Jobs {
-		number := ident.JobShard(call.Jobs[i].ID, j.Requester.Shards)
-		indexes[number] = append(indexes[number], i)
-	}
-	var requests []shard.Request
-	for _, number := range slices.Sorted(maps.Keys(indexes)) {
-		request := shard.Request{
-			Shard: number, Kind: shard.Save, CreateOnly: call.CreateOnly,
-			OnlyExecutor: call.OnlyExecutor, OnlyGroups: call.OnlyGroups, Versions: map[string]int64{}, Rollback: rollback, Reach: job.ReachOf(call.Reach),
-		}
-		for _, i := range indexes[number] {
-			request.Jobs = append(request.Jobs, call.Jobs[i])
-			if version := call.Versions[call.Jobs[i].ID]; version != 0 {
-				request.Versions[call.Jobs[i].ID] = version
-			}
-		}
-		requests = append(requests, request)
-	}
-	outcomes, err := j.Requester.askAll(ctx, call.Origin, requests)
+	decision, outcomes, err := j.commitSaves(ctx, call, splitByShard(call, j.Requester.Shards, rollback))
 	if err != nil {
 		return api.Applied{}, err
 	}
 
-	for number, own := range indexes {
-		saved := outcomes[number].Saved
-		if len(saved) != len(own) {
-			return api.Applied{}, fault.New(fault.Conflict, "the request key was already used for another change")
+	applied := api.Applied{Jobs: make([]api.Saved, len(call.Jobs)), Calendars: decision.Calendars}
+	// Each shard answers in the order of the call. taken counts the answers that have been matched.
+	taken := map[int]int{}
+	for i, def := range defs {
+		number := ident.JobShard(def.ID, j.Requester.Shards)
+		if taken[number] == len(outcomes[number].Saved) {
+			return api.Applied{}, keyReused()
 		}
-		for n, i := range own {
-			applied.Jobs[i] = api.Saved{ID: defs[i].ID, Outcome: saved[n]}
-			if i < maxWarned && saved[n] != api.Kept {
-				applied.Jobs[i].Warnings = links.warnings(defs[i], now)
-			}
+		outcome := outcomes[number].Saved[taken[number]]
+		taken[number]++
+		applied.Jobs[i] = api.Saved{ID: def.ID, Outcome: outcome}
+		if i < maxWarned && outcome != api.Kept {
+			applied.Jobs[i].Warnings = links.warnings(def, now)
 		}
 	}
+	for _, outcome := range outcomes {
+		applied.Deleted = append(applied.Deleted, outcome.Deleted...)
+	}
+	slices.Sort(applied.Deleted)
 	return applied, nil
+}
+
+func keyReused() error {
+	return fault.New(fault.Conflict, "the request key was already used for another change")
+}
+
+// commitSaves returns the outcome of each request by its shard.
+func (j Jobs) commitSaves(ctx context.Context, call control.Save, saves []shard.Request) (Decision, map[int]shard.Outcome, error) {
+	switch {
+	case len(call.Calendars) > 0:
+		parts := twoPhases(call, saves)
+		parts.write = writeCalendars(call.Origin, call.Calendars, j.Requester.Clock.Now())
+		decision, outcomes, err := j.commit(ctx, call.Origin, parts)
+		if err == nil {
+			err = Rules{Rulings: j.Rulings, Coordinator: j.Coordinator}.awaitOwners(ctx, call.Origin)
+		}
+		return decision, outcomes, err
+	case len(saves) > 1:
+		return j.commit(ctx, call.Origin, twoPhases(call, saves))
+	case len(saves) == 1:
+		outcome, err := j.editOneShard(ctx, call.Origin, saves[0])
+		return Decision{}, map[int]shard.Outcome{saves[0].Shard: outcome}, err
+	}
+	return Decision{}, nil, nil
 }
 
 // Plan returns what Save would do.
@@ -88,12 +96,15 @@ func (j Jobs) Plan(ctx context.Context, call control.Save) (api.Plan, error) {
 	if err != nil {
 		return api.Plan{}, err
 	}
-	ids := make([]string, len(defs))
-	for i, def := range defs {
-		ids[i] = def.ID
+	ids := slices.Clone(call.Delete)
+	for _, def := range defs {
+		ids = append(ids, def.ID)
 	}
 	stored, err := j.stored(ctx, ids)
 	if err != nil {
+		return api.Plan{}, err
+	}
+	if err := j.checkTerms(ctx, call, stored); err != nil {
 		return api.Plan{}, err
 	}
 	maps.DeleteFunc(stored, func(_ string, record *job.Record) bool { return record.Deleted() })
@@ -115,24 +126,35 @@ func (j Jobs) Rollback(ctx context.Context, call control.Rollback) (api.Job, err
 	if err != nil {
 		return api.Job{}, err
 	}
-	versions, err := j.Reader.ListVersions(ctx, record.Key, Page{After: Position{Major: call.Version + 1}, Limit: 1})
+	doc, err := j.document(ctx, record, call.Version)
 	if err != nil {
-		return api.Job{}, fmt.Errorf("read version %d: %w", call.Version, err)
+		return api.Job{}, err
 	}
-	if call.Version == record.Version {
-		return j.Get(ctx, call.Job)
-	}
-	if len(versions) == 0 || versions[0].Version != call.Version {
-		return api.Job{}, fault.New(fault.NotFound, "job %q has no version %d; it is at version %d, and keeps %d before that", call.Job, call.Version, record.Version, job.KeptVersions)
-	}
-	doc := versions[0].Job()
 	for _, name := range record.Current().Job().SecretParams {
 		if !slices.Contains(doc.SecretParams, name) {
 			doc.SecretParams = append(doc.SecretParams, name)
 		}
 	}
-	if _, err := j.save(ctx, control.Save{Origin: call.Origin, Jobs: []spec.Job{doc}, Reach: call.Reach}, true); err != nil {
+	// Even with no expected version, the job must be the one whose secrets were just read.
+	versions := map[string]int64{call.Job: cmp.Or(call.ExpectedVersion, record.Version)}
+	if _, err := j.save(ctx, control.Save{Origin: call.Origin, Jobs: []spec.Job{doc}, Reach: call.Reach, Versions: versions}, true); err != nil {
 		return api.Job{}, err
 	}
 	return j.Get(ctx, call.Job)
+}
+
+// document returns a job's document as it was at a version.
+func (j Jobs) document(ctx context.Context, record *job.Record, version int64) (spec.Job, error) {
+	if version == record.Version {
+		return record.Current().Job(), nil
+	}
+	versions, err := j.Reader.ListVersions(ctx, record.Key, Page{After: Position{Major: version + 1}, Limit: 1})
+	if err != nil {
+		return spec.Job{}, fmt.Errorf("read version %d: %w", version, err)
+	}
+	if len(versions) == 0 || versions[0].Version != version {
+		return spec.Job{}, fault.New(fault.NotFound, "job %q has no version %d; it is at version %d, and keeps %d before that",
+			record.ID, version, record.Version, job.KeptVersions)
+	}
+	return versions[0].Job(), nil
 }

@@ -28,8 +28,11 @@ func (n *Node) Executors() api.Page[api.Executor] {
 
 // ConfirmClock has every node accept the database's clock as it is now.
 func (n *Node) ConfirmClock(ctx context.Context, origin control.Origin) (struct{}, error) {
-	if err := n.store.ConfirmClock(ctx, newEntry(origin, "clock.confirm", "clock", map[string]string{"jump": n.clock.current.Load().Jump.String()}, nil, n.clock.Now())); err != nil {
-		return struct{}{}, fmt.Errorf("confirm the clock: %w", err)
-	}
-	return struct{}{}, nil
+	before := map[string]string{"jump": n.clock.current.Load().Jump.String()}
+	return struct{}{}, changeOnce(ctx, n.store, n.clock, origin, func(tx Transaction) error {
+		if err := tx.ConfirmClock(ctx); err != nil {
+			return fmt.Errorf("confirm the clock: %w", err)
+		}
+		return tx.Audit(ctx, newEntry(origin, "clock.confirm", "clock", before, nil, n.clock.Now()))
+	})
 }

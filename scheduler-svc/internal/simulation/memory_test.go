@@ -137,6 +137,11 @@ func (m *memory) Commit(_ context.Context, changes []shard.Changes) error {
 		}
 	}
 	for i := range changes {
+		if deadline := changes[i].Deadline; !deadline.IsZero() && m.now().After(deadline) {
+			return app.ErrLate
+		}
+	}
+	for i := range changes {
 		if err := m.write(&changes[i]); err != nil {
 			return err
 		}
@@ -203,6 +208,7 @@ func (m *memory) Submit(_ context.Context, requests []shard.Request, deadline ti
 		if _, used := rows.deadlines[request.Key]; used {
 			return fmt.Errorf("the request %q is stored twice", request.Key)
 		}
+		request.Deadline = deadline
 		rows.requests, rows.deadlines[request.Key] = append(rows.requests, request), deadline
 		slices.SortStableFunc(rows.requests, func(a, b shard.Request) int { return a.At.Compare(b.At) })
 	}

@@ -246,6 +246,11 @@ func (n *node) wakeIn(d time.Duration) {
 func (n *node) commit(changes []shard.Changes) {
 	w := n.w
 	n.committing = true
+	for i := range changes {
+		if !changes[i].Deadline.IsZero() {
+			changes[i].Deadline = changes[i].Deadline.Add(n.watch.Jump)
+		}
+	}
 	answer := func(err error) { n.after(w.hop(), func() { n.committed(changes, err) }) }
 	n.after(0, func() {
 		switch {

@@ -87,6 +87,8 @@ func (v *witness) commit(changes []shard.Changes) error {
 		broken("P5", "shard %d took a commit under the token %d, when it had %d", c.Shard, c.Token, v.tokens[c.Shard])
 	case errors.Is(err, app.ErrEarly):
 		v.w.note("early commit refused")
+	case errors.Is(err, app.ErrLate):
+		v.w.note("late commit refused")
 	case err != nil && former >= 0:
 		v.w.note("former owner fenced")
 	case err != nil:

@@ -143,7 +143,8 @@ func (r *Record) MayBeReplacedBy(executor string) error {
 type Guard struct {
 	Executor string
 	Groups   []string
-	Version  int64
+	// Version may be api.Absent.
+	Version int64
 }
 
 // Allows returns the fault if the job may not be replaced.
@@ -152,12 +153,14 @@ func (g Guard) Allows(r *Record) error {
 	case r.Deleted() && foreign:
 		// A new job of that id would inherit its versions and its history.
 		return fault.New(fault.Forbidden, "the id %q is that of a deleted job of another group, until its history has expired", r.ID)
-	case r.Deleted() && g.Version != 0:
+	case r.Deleted() && g.Version > 0:
 		return fault.New(fault.Conflict, "job %q has been deleted since version %d was read", r.ID, g.Version)
 	case r.Deleted():
 		return nil
 	case foreign:
 		return fault.New(fault.Forbidden, "job %q is in a group that the caller may not edit", r.ID)
+	case g.Version == api.Absent:
+		return fault.New(fault.Conflict, "there is already a job %q", r.ID)
 	case g.Version != 0 && g.Version != r.Version:
 		return fault.New(fault.Conflict, "job %q has been edited by %s since version %d was read; it is now version %d", r.ID, r.UpdatedBy, g.Version, r.Version)
 	}

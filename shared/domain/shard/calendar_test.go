@@ -17,12 +17,21 @@ func (w *world) exclude(days ...string) {
 	w.obey(shard.Rules{Calendars: calendar.Set{"days": compiled}})
 }
 
+// newCalendarWorld is newBusyWorld for a job that names the calendar "days", which excludes nothing yet.
+func newCalendarWorld(t *testing.T, doc spec.Job) *world {
+	w := newWorld(t, native("a"))
+	w.respond = succeeding
+	w.exclude()
+	w.save(doc)
+	return w
+}
+
 func onWorkingDays(interval spec.Duration) spec.Job {
 	return spec.Job{Schedule: spec.Schedule{Every: interval, Zone: "UTC", Calendar: "days"}}
 }
 
 func TestExcludedSlotsAreOneGapUntilTheCalendarChanges(t *testing.T) {
-	w := newBusyWorld(t, onWorkingDays("10s"))
+	w := newCalendarWorld(t, onWorkingDays("10s"))
 	w.exclude("2026-03-02")
 	w.runTo(35 * second)
 	w.expectGaps("10s-30s 3 calendar")
@@ -35,7 +44,7 @@ func TestExcludedSlotsAreOneGapUntilTheCalendarChanges(t *testing.T) {
 }
 
 func TestDayIsExcludedInTheJobsZone(t *testing.T) {
-	w := newBusyWorld(t, spec.Job{Schedule: spec.Schedule{Every: "30s", Zone: "-00:01", Calendar: "days"}})
+	w := newCalendarWorld(t, spec.Job{Schedule: spec.Schedule{Every: "30s", Zone: "-00:01", Calendar: "days"}})
 	w.exclude("2026-03-01")
 	w.runTo(minute)
 	w.expectGaps("30s-30s 1 calendar")
@@ -52,7 +61,7 @@ func TestMisfireRunsNoExcludedSlotAndKeepsTheReasonsApart(t *testing.T) {
 		t.Run(policy, func(t *testing.T) {
 			doc := onWorkingDays("12h")
 			doc.Misfire.Policy = policy
-			w := newBusyWorld(t, doc)
+			w := newCalendarWorld(t, doc)
 			w.exclude("2026-03-03", "2026-03-05")
 			w.crash(90 * hour)
 			w.expect(want.executions...)
@@ -62,7 +71,7 @@ func TestMisfireRunsNoExcludedSlotAndKeepsTheReasonsApart(t *testing.T) {
 }
 
 func TestPauseOutranksTheCalendar(t *testing.T) {
-	w := newBusyWorld(t, onWorkingDays("10s"))
+	w := newCalendarWorld(t, onWorkingDays("10s"))
 	w.exclude("2026-03-02")
 	for _, kind := range []shard.RequestKind{shard.Pause, shard.Resume, shard.Trigger} {
 		w.run(11 * second)
@@ -73,7 +82,7 @@ func TestPauseOutranksTheCalendar(t *testing.T) {
 }
 
 func TestFixedDelayGoesOnAfterAnExcludedDay(t *testing.T) {
-	w := newBusyWorld(t, spec.Job{Schedule: spec.Schedule{Delay: "25s", Zone: "-00:01", Calendar: "days"}})
+	w := newCalendarWorld(t, spec.Job{Schedule: spec.Schedule{Delay: "25s", Zone: "-00:01", Calendar: "days"}})
 	w.exclude("2026-03-01")
 	w.runTo(80 * second)
 	w.expectGaps("25s-50s 2 calendar")

@@ -18,6 +18,8 @@ type Changes struct {
 	ReportPosition int64
 	// LatestSlot is the latest slot fired. The database's clock must have reached it.
 	LatestSlot time.Time
+	// Deadline, if set, is the last moment at which its Outcomes may be committed.
+	Deadline time.Time
 
 	// Jobs are written with their cursors. Cursors has those of all other jobs.
 	Jobs       []job.Record
@@ -32,6 +34,9 @@ type Changes struct {
 	Outcomes   []Outcome
 	Audit      []api.AuditEntry
 	Troubles   []Trouble
+	// Reserved are reservations to be stored. Released names the changes whose reservations are to be deleted.
+	Reserved []Reservation
+	Released []string
 	// FollowUps go to the shards of their jobs, which the store works out.
 	FollowUps []Request
 	// Commands go to the outbox, in one row that Serial numbers.

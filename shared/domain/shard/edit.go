@@ -11,45 +11,54 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/schedule"
 )
 
-// saveAll saves every job of the request, or none.
-func (s *Shard) saveAll(request Request, now time.Time) ([]api.Outcome, error) {
-	// Jobs that it changes rest when their changes are taken.
-	defer func() {
-		for _, doc := range request.Jobs {
-			if j := s.jobs[doc.ID]; j != nil && !j.changed {
-				s.rest(j, now)
-			}
+// saveAll saves and deletes every job of the request, or none.
+func (s *Shard) saveAll(request Request, outcome *Outcome, now time.Time) error {
+	// A change that was prepared has been checked, and other shards may have made their parts.
+	if request.Reserved == "" {
+		if err := s.checkEdit(request); err != nil {
+			return err
 		}
-	}()
-	defs := make([]*job.Definition, len(request.Jobs))
-	for i, doc := range request.Jobs {
-		created, guard := now, request.guard(doc.ID)
+	}
+	docs, defs, err := s.compileAll(request.Jobs, now)
+	if err != nil {
+		return err
+	}
+	for i, doc := range docs {
+		outcome.Saved = append(outcome.Saved, s.save(doc, defs[i], request, now))
+		// A job that has changed rests when its changes are taken.
+		if j := s.jobs[doc.ID]; !j.changed {
+			s.rest(j, now)
+		}
+	}
+	for _, id := range request.Deletes {
+		if j := s.job(id); j != nil && !j.Deleted() {
+			s.delete(j, request, now)
+			outcome.Deleted = append(outcome.Deleted, id)
+		}
+	}
+	return nil
+}
+
+// compileAll returns the documents with the stored secrets in place of their masks, and their definitions.
+func (s *Shard) compileAll(given []spec.Job, now time.Time) (docs []spec.Job, defs []*job.Definition, err error) {
+	docs, defs = make([]spec.Job, len(given)), make([]*job.Definition, len(given))
+	for i, doc := range given {
+		created := now
 		var stored spec.Job
-		var err error
-		j := s.job(doc.ID)
-		if j != nil && (j.Deleted() || !request.CreateOnly) {
-			err = guard.Allows(&j.Record)
-		}
-		if j != nil && !j.Deleted() {
-			if created = j.CreatedAt; job.HasMask(doc) {
+		if j := s.jobs[doc.ID]; j != nil && !j.Deleted() {
+			created = j.CreatedAt
+			if job.HasMask(doc) {
 				stored = j.Current().Job()
 			}
 		}
-		if err == nil {
-			request.Jobs[i], err = job.Unmask(doc, stored)
+		if docs[i], err = job.Unmask(doc, stored); err != nil {
+			return nil, nil, err
 		}
-		if err == nil {
-			defs[i], err = job.Compile(request.Jobs[i], created)
-		}
-		if err != nil {
-			return nil, err
+		if defs[i], err = job.Compile(docs[i], created); err != nil {
+			return nil, nil, err
 		}
 	}
-	outcomes := make([]api.Outcome, len(defs))
-	for i, doc := range request.Jobs {
-		outcomes[i] = s.save(doc, defs[i], request, now)
-	}
-	return outcomes, nil
+	return docs, defs, nil
 }
 
 func (s *Shard) save(doc spec.Job, def *job.Definition, request Request, now time.Time) api.Outcome {
@@ -156,7 +165,8 @@ func (s *Shard) adopt(j *jobState, now time.Time) {
 }
 
 // delete lets attempts that are under way finish, and starts no other.
-func (s *Shard) delete(j *jobState, now time.Time) {
+func (s *Shard) delete(j *jobState, request Request, now time.Time) {
+	s.audit(request, "job.delete", j, job.Masked(j.Current().Job()), nil, now)
 	if s.closeSlots(j, now); j.def != nil {
 		if gap, ok := j.Untaken(j.def, now); ok {
 			gap.Reason, j.Cursor.Last = job.GapDeleted, gap.Last

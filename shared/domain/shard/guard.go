@@ -43,3 +43,54 @@ func (s *Shard) checkJobGroup(request Request, id string) error {
 	}
 	return nil
 }
+
+// SavedJobs returns the ids of the jobs that a Save saves, or that a Prepare is to.
+func (r *Request) SavedJobs() []string {
+	if r.Reservation != nil {
+		return r.Reservation.Saves
+	}
+	ids := make([]string, len(r.Jobs))
+	for i := range r.Jobs {
+		ids[i] = r.Jobs[i].ID
+	}
+	return ids
+}
+
+// Calendars returns the calendars that those jobs name.
+func (r *Request) Calendars() (names []string) {
+	if r.Reservation != nil {
+		return r.Reservation.UsesCalendars
+	}
+	for i := range r.Jobs {
+		if name := r.Jobs[i].Schedule.Calendar; name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// checkEdit checks the terms of a Save or a Prepare against the jobs and calendars as they are now.
+func (s *Shard) checkEdit(request Request) error {
+	for _, id := range request.SavedJobs() {
+		j := s.jobs[id]
+		if j == nil || request.CreateOnly && !j.Deleted() {
+			continue
+		}
+		if err := request.guard(id).Allows(&j.Record); err != nil {
+			return err
+		}
+	}
+	for _, id := range request.Deletes {
+		if j := s.jobs[id]; j != nil && !j.Deleted() {
+			if err := request.guard(id).Allows(&j.Record); err != nil {
+				return err
+			}
+		}
+	}
+	for _, name := range request.Calendars() {
+		if _, exists := s.rules.Calendars[name]; !exists && !slices.Contains(request.NewCalendars, name) {
+			return fault.New(fault.Conflict, "the calendar %q has just been deleted", name)
+		}
+	}
+	return nil
+}

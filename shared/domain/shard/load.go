@@ -22,7 +22,8 @@ type Snapshot struct {
 	// Versions has the superseded documents that Unfinished runs under.
 	Versions []job.Version
 	// Troubles has those that last.
-	Troubles []Trouble
+	Troubles     []Trouble
+	Reservations []Reservation
 	// Restored is set if nothing has been committed since the database was restored from a backup.
 	Restored bool
 	// Journal is oldest first.
@@ -49,6 +50,9 @@ func Load(snapshot Snapshot, random func() uint64, now time.Time) *Shard {
 		runs:           make(map[ident.Execution]*run, len(snapshot.Unfinished)),
 		byExecutor:     runsByExecutor{},
 		awaitingPlace:  runsByExecutor{},
+	}
+	for _, stored := range snapshot.Reservations {
+		s.addReservation(stored)
 	}
 	byKey := make(map[job.Key]*jobState, len(snapshot.Jobs))
 	for _, record := range snapshot.Jobs {

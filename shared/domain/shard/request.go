@@ -29,7 +29,14 @@ const (
 	FollowUp RequestKind = "follow-up"
 	// Sync changes nothing. Its answer shows that the owner has the Rules of when it was made.
 	Sync RequestKind = "sync"
+	// Prepare checks a shard's part of a change that spans shards, and takes a Reservation for it.
+	Prepare RequestKind = "prepare"
+	// Release ends the Reservation of a change that will not be made.
+	Release RequestKind = "release"
 )
+
+// CommitWindow is how long after its deadline the answer to a request may still be committed.
+const CommitWindow = 2 * time.Second
 
 // Request asks a shard's owner for a change. It is stored as JSON.
 type Request struct {
@@ -41,6 +48,8 @@ type Request struct {
 	Reason string      `json:"reason,omitempty"`
 	// At is when it was made.
 	At time.Time `json:"at"`
+	// Deadline is until when it may be applied, or zero for ever.
+	Deadline time.Time `json:"-"`
 
 	Job    string            `json:"job,omitempty"`
 	Params map[string]string `json:"params,omitempty"`
@@ -64,6 +73,20 @@ type Request struct {
 	// Reach is that of the jobs to save, or of the job that a FollowUp follows.
 	Reach    string `json:"reach,omitempty"`
 	Rollback bool   `json:"rollback,omitempty"`
+	// Deletes has the ids of the jobs that a Save deletes, if they exist.
+	Deletes []string `json:"deletes,omitempty"`
+	// NewCalendars are saved by the same change, so its jobs may name them already.
+	NewCalendars []string `json:"newCalendars,omitempty"`
+
+	// Reservation is what a Prepare asks for.
+	Reservation *Reservation `json:"reservation,omitempty"`
+	// Reserved is the change whose reservation a Release ends, or a Save carries out.
+	Reserved string `json:"reserved,omitempty"`
+}
+
+// NeedsRules reports whether the shard must obey rules that were read after the request was.
+func (r *Request) NeedsRules() bool {
+	return r.Kind == Sync || r.Reserved != "" || len(r.Calendars()) > 0
 }
 
 // Outcome is the owner's answer to a request. It is stored as JSON.
@@ -71,6 +94,10 @@ type Outcome struct {
 	Key string `json:"-"`
 	// Fault is set if the request was refused. It has then changed nothing.
 	Fault *fault.Error `json:"fault,omitempty"`
+	// Busy is set if another change has reserved what the request needs. It has then changed nothing.
+	Busy bool `json:"busy,omitempty"`
+	// Deleted has those of Request.Deletes that existed.
+	Deleted []string `json:"deleted,omitempty"`
 	// Saved is in the order of Request.Jobs.
 	Saved     []api.Outcome   `json:"saved,omitempty"`
 	Execution ident.Execution `json:"execution,omitempty"`
@@ -78,8 +105,15 @@ type Outcome struct {
 	Executions []ident.Execution `json:"executions,omitempty"`
 }
 
-// Apply answers a request. The answer is part of the shard's changes.
+// Apply answers a request. The answer is part of the shard's changes. A request
+// that is past its deadline gets none, so that a repeat with its key can still be applied.
 func (s *Shard) Apply(request Request, now time.Time) {
+	if !request.Deadline.IsZero() {
+		if !now.Before(request.Deadline) {
+			return
+		}
+		s.pending.Deadline = earliest(s.pending.Deadline, request.Deadline.Add(CommitWindow))
+	}
 	outcome := Outcome{Key: request.Key}
 	if err := s.apply(request, &outcome, now); err != nil {
 		var ok bool
@@ -95,10 +129,19 @@ func (s *Shard) apply(request Request, outcome *Outcome, now time.Time) (err err
 	if err := s.checkGroups(request); err != nil {
 		return err
 	}
+	if s.isReservedAgainst(request) {
+		outcome.Busy = true
+		return nil
+	}
 	switch request.Kind {
 	case Save:
-		outcome.Saved, err = s.saveAll(request, now)
-		return err
+		s.release(request.Reserved)
+		return s.saveAll(request, outcome, now)
+	case Prepare:
+		return s.prepare(request, now)
+	case Release:
+		s.release(request.Reserved)
+		return nil
 	case Cancel:
 		return s.cancel(request, now)
 	case Retry:
@@ -115,8 +158,7 @@ func (s *Shard) apply(request Request, outcome *Outcome, now time.Time) (err err
 	}
 	switch pause := j.Pause; request.Kind {
 	case Delete:
-		s.audit(request, "job.delete", j, job.Masked(j.Current().Job()), nil, now)
-		s.delete(j, now)
+		s.delete(j, request, now)
 	case Pause:
 		s.pause(j, api.Pause{Actor: request.Actor, Reason: request.Reason, At: now, Until: request.Until}, now)
 		s.audit(request, "job.pause", j, pause, j.Pause, now)

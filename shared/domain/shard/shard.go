@@ -52,6 +52,9 @@ type Shard struct {
 	// reportsReadTo is a time before which every published report has been read.
 	reportsReadTo time.Time
 
+	// reservations has those of the changes that are prepared and not yet finished or released.
+	reservations []*reservation
+
 	// journal has the entries whose fires are not yet in their tables, oldest first.
 	journal  []entry
 	setAside []SetAside

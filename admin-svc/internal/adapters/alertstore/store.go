@@ -87,6 +87,7 @@ func readSetup(ctx context.Context, from database.Querier) (setup alerts.Setup, 
 		if err = rows.Scan(&body); err == nil {
 			err = json.Unmarshal(body, &channel)
 		}
+		channel.Version = max(channel.Version, 1) // 0.1.0 stored none.
 		return channel, err
 	}, `SELECT body FROM alert_channels ORDER BY name`)
 	if err != nil {

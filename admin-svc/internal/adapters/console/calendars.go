@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 )
 
@@ -32,11 +33,13 @@ func (s *server) editCalendar(v *visit) (*form, error) {
 	}
 	if name == "" {
 		f.Title, f.Fields = v.T("New calendar"), slices.Insert(f.Fields, 0, field{Name: "name", Label: v.T("Name"), Required: true})
+		f.expect(api.Absent)
 	} else {
 		doc, err := s.Calendars.Get(v.ctx, v.caller, name)
 		if err != nil {
 			return nil, err
 		}
+		f.expect(doc.Version)
 		f.Values.Set("description", doc.Description)
 		f.Values.Set("excluded", strings.Join(doc.Excluded, "\n"))
 		f.Values.Set("working", strings.Join(doc.Working, "\n"))
@@ -50,14 +53,15 @@ func (s *server) editCalendar(v *visit) (*form, error) {
 		}
 	}
 	f.Do = func(in *input) (outcome, error) {
-		name, err := in.nameToSave(name, func(name string) error {
-			_, err := s.Calendars.Get(v.ctx, v.caller, name)
-			return err
-		})
-		if err == nil {
-			_, err = s.Calendars.Put(v.ctx, v.caller, name, spec.Calendar{
-				Description: in.text("description"), Weekend: in.values["weekend"], Excluded: in.list("excluded"), Working: in.list("working"),
-			}, in.text("reason"))
+		_, err := s.Calendars.Put(v.ctx, v.caller, in.nameToSave(name), spec.Calendar{
+			Description: in.text("description"), Weekend: in.values["weekend"], Excluded: in.list("excluded"), Working: in.list("working"),
+			ExpectedVersion: in.expected(),
+		}, in.text("reason"))
+		if name == "" {
+			err = blameName(err, "name", v.T("This name is taken."), func() error {
+				_, err := s.Calendars.Get(v.ctx, v.caller, in.text("name"))
+				return err
+			})
 		}
 		return outcome{Message: v.T("Saved.")}, err
 	}

@@ -76,11 +76,13 @@ func (s *server) editChannel(v *visit) (*form, error) {
 	}
 	if name == "" {
 		f.Title, f.Fields = v.T("New channel"), slices.Insert(f.Fields, 0, field{Name: "name", Label: v.T("Name"), Required: true})
+		f.expect(api.Absent)
 	} else {
 		doc, err := s.Alerts.Channel(v.ctx, v.caller, name)
 		if err != nil {
 			return nil, err
 		}
+		f.expect(doc.Version)
 		for field, value := range map[string]string{
 			"type": string(doc.Type), "url": doc.URL, "secret": doc.Secret, "username": doc.Username, "from": doc.From,
 			"to": strings.Join(doc.To, "\n"), "groups": strings.Join(doc.Groups, "\n"),
@@ -92,12 +94,14 @@ func (s *server) editChannel(v *visit) (*form, error) {
 		}
 	}
 	f.Do = func(in *input) (outcome, error) {
-		name, err := in.nameToSave(name, func(name string) error {
-			_, err := s.Alerts.Channel(v.ctx, v.caller, name)
-			return err
-		})
-		if err == nil {
-			_, err = s.Alerts.PutChannel(v.ctx, v.caller, name, in.channel(), in.text("reason"))
+		doc := in.channel()
+		doc.ExpectedVersion = in.expected()
+		_, err := s.Alerts.PutChannel(v.ctx, v.caller, in.nameToSave(name), doc, in.text("reason"))
+		if name == "" {
+			err = blameName(err, "name", v.T("This name is taken."), func() error {
+				_, err := s.Alerts.Channel(v.ctx, v.caller, in.text("name"))
+				return err
+			})
 		}
 		return outcome{Message: v.T("Saved.")}, err
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
@@ -78,25 +77,27 @@ func (s *server) editor(v *visit, f form, of api.Job) (*form, error) {
 	}
 	fields, isNew := v.jobFields(slices.Sorted(maps.Keys(offers)), calendarNames), of.ID == ""
 	f.Template, f.Extra, f.Values = "editor", editorPage{New: isNew, Offers: offers}, valuesOf(of.Job, fields)
-	f.Fields = slices.Concat(fields, []field{v.reasonField(), {Name: "version", Kind: hiddenField}})
-	// With it, a save is refused if someone else has saved since the editor was opened.
-	f.Values.Set("version", strconv.FormatInt(of.Status.Version, 10))
+	f.Fields = slices.Concat(fields, []field{v.reasonField()})
+	f.expect(cmp.Or(of.Status.Version, api.Absent))
 	f.Do = func(in *input) (outcome, error) {
-		edit := api.Job{Job: in.document()}
-		edit.Status.Version, _ = strconv.ParseInt(in.text("version"), 10, 64)
+		edit := api.Job{Job: in.document(), Status: api.JobStatus{Version: api.Absent}}
 		if !isNew {
-			edit.ID = of.ID
-		} else if err := s.checkUnused(v, edit.ID, &in.faults); err != nil {
-			return outcome{}, err
+			edit.ID, edit.Status.Version = of.ID, in.expected()
 		}
 		if err := in.faults.Err(); err != nil {
 			return outcome{}, err
 		}
-		if edit.Status.Version != of.Status.Version {
-			in.values.Set("version", strconv.FormatInt(of.Status.Version, 10))
+		if !isNew && edit.Status.Version != of.Status.Version {
+			in.values.Set(versionField.Name, strconv.FormatInt(of.Status.Version, 10))
 			return outcome{}, v.overtaken(of, edit.Job)
 		}
 		saved, err := s.Jobs.Put(v.ctx, v.caller, edit.ID, edit, in.text("reason"))
+		if isNew {
+			err = blameName(err, "id", v.T("A job with this id exists already."), func() error {
+				_, err := s.Jobs.Get(v.ctx, v.caller, edit.ID)
+				return err
+			})
+		}
 		message := []string{v.T("Saved as version %d.", saved.Status.Version)}
 		if saved.Outcome == api.Unchanged {
 			message[0] = v.T("Nothing had changed.")
@@ -116,18 +117,6 @@ func (v *visit) overtaken(current api.Job, edit spec.Job) error {
 		lines = append(lines, fmt.Sprintf("%s: %.200s → %.200s", d.Path, cmp.Or(d.Before, "–"), cmp.Or(d.After, "–")))
 	}
 	return fault.New(fault.Conflict, "%s", strings.Join(lines, "\n"))
-}
-
-// checkUnused keeps a new job from replacing one that has its id.
-func (s *server) checkUnused(v *visit, id string, faults *fault.Fields) error {
-	if id == "" {
-		return nil
-	}
-	found, err := s.Jobs.List(v.ctx, v.caller, "", control.JobQuery{IDs: []string{id}})
-	if len(found.Items) > 0 {
-		faults.Add("id", "%s", v.T("A job with this id exists already."))
-	}
-	return err
 }
 
 type previewPart struct {

@@ -219,6 +219,7 @@ func (s *server) form(build func(*visit) (*form, error)) func(*visit) error {
 		}
 		in := &input{visit: v, fields: f.Fields, values: v.r.PostForm, before: f.Values}
 		done, err := f.Do(in)
+		err = in.explainStale(err)
 		f.Values = in.values
 		switch refusal, refused := errors.AsType[*fault.Error](err); {
 		case err != nil:

@@ -2,6 +2,7 @@ package console
 
 import (
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -114,18 +115,29 @@ func (s *server) rollbackJob(v *visit) (*form, error) {
 	found, f, err := s.jobForm(v, app.Edit, "job.rollback", v.T("Roll back"))
 	version, _ := strconv.ParseInt(v.Query("version"), 10, 64) // The use case refuses a version that the job lacks.
 	f.Intro, f.Back = v.T("Saves version %d as the job's next version.", version), pathOf("/jobs", found.ID, "versions")
-	return v.confirmation(f, v.T("Rolled back to version %d.", version), func(reason string) error {
-		_, err := s.Jobs.Rollback(v.ctx, v.caller, found.ID, api.RollbackRequest{Version: version, Reason: reason})
-		return err
-	}), err
+	f.Fields = []field{v.reasonField()}
+	// The link has the version that its page showed as current, which may be older than the form.
+	current, _ := strconv.ParseInt(v.Query("current"), 10, 64)
+	if v.r.Method == http.MethodPost || current < 1 {
+		current = found.Status.Version
+	}
+	f.expect(current)
+	f.Do = func(in *input) (outcome, error) {
+		request := api.RollbackRequest{Version: version, ExpectedVersion: in.expected(), Reason: in.text("reason")}
+		_, err := s.Jobs.Rollback(v.ctx, v.caller, found.ID, request)
+		return outcome{Message: v.T("Rolled back to version %d.", version)}, err
+	}
+	return &f, err
 }
 
 func (s *server) deleteJob(v *visit) (*form, error) {
 	found, f, err := s.jobForm(v, app.Edit, "job.delete", v.T("Delete"))
 	f.Intro, f.Danger = v.T("Attempts under way finish, and what waits is cancelled. Its history stays."), true
 	f.Fields = []field{v.reasonField()}
+	f.expect(found.Status.Version)
 	f.Do = func(in *input) (outcome, error) {
-		return outcome{Message: v.T("Deleted %s.", found.ID), To: "/jobs"}, s.Jobs.Delete(v.ctx, v.caller, found.ID, in.text("reason"))
+		err := s.Jobs.Delete(v.ctx, v.caller, found.ID, in.expected(), in.text("reason"))
+		return outcome{Message: v.T("Deleted %s.", found.ID), To: "/jobs"}, err
 	}
 	return &f, err
 }

@@ -1,11 +1,11 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app"
-	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
 // named starts the form of an action on what the query names, in a part of the settings.
@@ -21,17 +21,5 @@ func (v *visit) deletion(back, action, intro string, remove func(context.Context
 	return v.confirmation(f, v.T("Deleted %s.", name), func(reason string) error { return remove(v.ctx, v.caller, name, reason) }), v.administer(action, name)
 }
 
-// nameToSave returns the name of what is edited, or else the new one, unless find finds that it is taken.
-func (in *input) nameToSave(edited string, find func(name string) error) (string, error) {
-	if edited != "" {
-		return edited, nil
-	}
-	err := find(in.text("name"))
-	if fault.Is(err, fault.NotFound) {
-		return in.text("name"), nil
-	} else if err == nil {
-		in.faults.Add("name", "%s", in.T("This name is taken."))
-		err = in.faults.Err()
-	}
-	return "", err
-}
+// nameToSave returns the name of what is edited, or else the one that was typed.
+func (in *input) nameToSave(edited string) string { return cmp.Or(edited, in.text("name")) }

@@ -120,8 +120,9 @@ func (s *server) setRoles(v *visit) (*form, error) {
 	}
 	setPairs(f.Values, "roles", roles)
 	f.Submit, f.Fields = v.T("Save"), []field{v.rolesField(), v.reasonField()}
+	f.expect(user.Version)
 	f.Do = func(in *input) (outcome, error) {
-		_, err := s.Users.SetRoles(v.ctx, v.caller, name, api.RolesRequest{Roles: in.roles(), Reason: in.text("reason")})
+		_, err := s.Users.SetRoles(v.ctx, v.caller, name, api.RolesRequest{Roles: in.roles(), ExpectedVersion: in.expected(), Reason: in.text("reason")})
 		return outcome{Message: v.T("Saved.")}, err
 	}
 	return &f, err

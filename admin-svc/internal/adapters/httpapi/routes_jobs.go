@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"context"
+	"math"
 	"net/http"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app"
@@ -49,7 +50,7 @@ func (s *server) jobRoutes() []route {
 			return s.Jobs.Put(ctx, in.caller, in.id, body.Job, in.reason())
 		}),
 		newRoute(app.Edit, operation{
-			id: "apply", action: "job.save", method: http.MethodPost, path: v1 + "/apply", summary: "Create or replace jobs, checking all before writing any",
+			id: "apply", action: "job.save", method: http.MethodPost, path: v1 + "/apply", summary: "Save jobs and calendars, and delete jobs: all or nothing",
 			maxBody: maxApplyBody,
 		}, func(ctx context.Context, in request, body api.ApplyRequest) (api.Applied, error) {
 			return s.Jobs.Apply(ctx, in.caller, body)
@@ -67,9 +68,9 @@ func (s *server) jobRoutes() []route {
 		}),
 		newRoute(app.Edit, operation{
 			id: "delete-job", action: "job.delete", method: http.MethodDelete, path: v1 + "/jobs/{id}", summary: "Delete a job",
-			params: reasoned(),
+			params: reasoned(whole("expectedVersion", "If it is given and the job is at another version, the answer is 409.", 1, math.MaxInt32)),
 		}, func(ctx context.Context, in request, _ none) (none, error) {
-			return none{}, s.Jobs.Delete(ctx, in.caller, in.id, in.reason())
+			return none{}, s.Jobs.Delete(ctx, in.caller, in.id, int64(in.number("expectedVersion")), in.reason())
 		}),
 
 		newRoute(app.Operate, operation{

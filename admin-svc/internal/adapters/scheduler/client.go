@@ -21,11 +21,22 @@ const (
 // Client implements the ports that lead to the scheduler, each within a time limit.
 type Client struct {
 	RPC *rpc.Client
+	// Now reads the database's clock.
+	Now func(context.Context) (time.Time, error)
 }
 
 func call[Request, Reply any](ctx context.Context, c Client, limit time.Duration, method rpc.Method[Request, Reply], request Request) (Reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
+	// The deadline is set here, so that it binds a node that gets the call after its caller has given up.
+	if change, ok := any(&request).(interface{ Envelope() *control.Origin }); ok {
+		now, err := c.Now(ctx)
+		if err != nil {
+			var none Reply
+			return none, err
+		}
+		change.Envelope().Deadline = now.Add(control.ChangeLifetime)
+	}
 	return method.Call(ctx, c.RPC, request)
 }
 
@@ -134,9 +145,8 @@ func (c Client) Calendars(ctx context.Context) ([]spec.Calendar, error) {
 }
 
 // SaveCalendar implements app.CalendarKeeper.
-func (c Client) SaveCalendar(ctx context.Context, change control.CalendarChange) error {
-	_, err := call(ctx, c, changeTimeout, control.SaveCalendar, change)
-	return err
+func (c Client) SaveCalendar(ctx context.Context, change control.CalendarChange) (spec.Calendar, error) {
+	return call(ctx, c, changeTimeout, control.SaveCalendar, change)
 }
 
 // DeleteCalendar implements app.CalendarKeeper.

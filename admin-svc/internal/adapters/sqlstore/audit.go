@@ -18,7 +18,7 @@ const pruneBatch = 1000
 
 // InsertAudit adds an entry to the transaction of the change that it describes. It sets the id and the time.
 func (s *Store) InsertAudit(ctx context.Context, tx *sql.Tx, entry api.AuditEntry) error {
-	now, err := s.now(ctx, tx)
+	now, err := s.db.NowIn(ctx, tx)
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func (s *Store) Wait(ctx context.Context, allowances []app.Allowance, window tim
 // Fail implements app.Failures.
 func (s *Store) Fail(ctx context.Context, allowances []app.Allowance, window time.Duration) (wait time.Duration, err error) {
 	err = s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		now, err := s.now(ctx, tx)
+		now, err := s.db.NowIn(ctx, tx)
 		if err != nil {
 			return err
 		}

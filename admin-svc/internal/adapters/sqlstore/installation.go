@@ -36,7 +36,7 @@ func (s *Store) Plant(ctx context.Context, seed app.Seed, announce func()) error
 		if inserted, err := result.RowsAffected(); err != nil || inserted == 0 {
 			return err
 		}
-		now, err := s.now(ctx, tx)
+		now, err := s.db.NowIn(ctx, tx)
 		if err != nil {
 			return err
 		}

@@ -39,7 +39,7 @@ func (s *Store) ChangeKey(ctx context.Context, name string, change func(app.Keyr
 		if ring.Keys, err = keys(ctx, tx); err != nil {
 			return err
 		}
-		if ring.Now, err = s.now(ctx, tx); err != nil {
+		if ring.Now, err = s.db.NowIn(ctx, tx); err != nil {
 			return err
 		}
 		key, entry, err := change(ring)

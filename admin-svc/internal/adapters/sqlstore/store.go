@@ -74,15 +74,6 @@ func (s *Store) inTurn(ctx context.Context, work func(context.Context, *sql.Tx) 
 	})
 }
 
-// now reads the database's clock without a second connection, which a full pool would never give.
-func (s *Store) now(ctx context.Context, tx *sql.Tx) (now time.Time, err error) {
-	if s.db.Pool == nil {
-		return s.db.Now(ctx)
-	}
-	err = tx.QueryRowContext(ctx, `SELECT clock_timestamp()`).Scan(&now)
-	return now.UTC(), err
-}
-
 // comparableName turns a name that PostgreSQL would refuse even to compare into one that nothing has.
 func comparableName(name string) string {
 	if !utf8.ValidString(name) || strings.ContainsRune(name, 0) {

@@ -54,12 +54,12 @@ func (s *Store) Users(ctx context.Context) ([]app.User, error) {
 func users(ctx context.Context, q database.Querier, where string, args ...any) ([]app.User, error) {
 	rows, err := database.Collect(ctx, q, func(rows *sql.Rows) (user app.User, err error) {
 		var binding app.Binding
-		err = rows.Scan(&user.Name, &user.PasswordHash, &user.Stamp, &user.Disabled, database.Instant(&user.CreatedAt), &binding.Role, &binding.Group)
+		err = rows.Scan(&user.Name, &user.PasswordHash, &user.Stamp, &user.Disabled, database.Instant(&user.CreatedAt), &user.Version, &binding.Role, &binding.Group)
 		if binding.Role != "" {
 			user.Bindings = []app.Binding{binding}
 		}
 		return user, err
-	}, `SELECT name, password_hash, stamp, disabled, created_at, coalesce(role, ''), coalesce(job_group, '')
+	}, `SELECT name, password_hash, stamp, disabled, created_at, version, coalesce(role, ''), coalesce(job_group, '')
 		FROM users LEFT JOIN bindings ON user_name = name WHERE `+where+` ORDER BY name`, args...)
 	var found []app.User
 	for _, row := range rows {
@@ -120,7 +120,7 @@ func (s *Store) account(ctx context.Context, tx *sql.Tx, name string) (account a
 	if account.Tokens, err = tokens(ctx, tx, name); err != nil {
 		return account, err
 	}
-	if account.Now, err = s.now(ctx, tx); err != nil {
+	if account.Now, err = s.db.NowIn(ctx, tx); err != nil {
 		return account, err
 	}
 	err = tx.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM users WHERE name <> $1), count(*) FROM users JOIN bindings ON user_name = name
@@ -129,8 +129,8 @@ func (s *Store) account(ctx context.Context, tx *sql.Tx, name string) (account a
 }
 
 func insertUser(ctx context.Context, tx *sql.Tx, user app.User, tokens []app.Token) error {
-	_, err := tx.ExecContext(ctx, `INSERT INTO users (name, password_hash, stamp, disabled, created_at) VALUES ($1, $2, $3, $4, $5)`,
-		user.Name, user.PasswordHash, user.Stamp, user.Disabled, user.CreatedAt.UnixMicro())
+	_, err := tx.ExecContext(ctx, `INSERT INTO users (name, password_hash, stamp, disabled, created_at, version) VALUES ($1, $2, $3, $4, $5, $6)`,
+		user.Name, user.PasswordHash, user.Stamp, user.Disabled, user.CreatedAt.UnixMicro(), user.Version)
 	if err != nil {
 		return err
 	}

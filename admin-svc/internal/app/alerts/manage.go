@@ -11,6 +11,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/expected"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/message"
@@ -71,7 +72,7 @@ func (s *Service) Channel(ctx context.Context, caller app.Caller, name string) (
 }
 
 // PutChannel creates or replaces the channel of that name, which doc need not
-// repeat. It is a Conflict if the host is not allowed.
+// repeat. It is a Conflict if the host is not allowed, or if the channel is not at doc's expected version.
 func (s *Service) PutChannel(ctx context.Context, caller app.Caller, name string, doc api.Channel, reason string) (api.Channel, error) {
 	var saved Channel
 	err := s.changeFor(ctx, caller, app.Act{Action: "channel.save", Subject: name, Reason: reason}, func(setup Setup, now time.Time) (Change, error) {
@@ -82,6 +83,9 @@ func (s *Service) PutChannel(ctx context.Context, caller app.Caller, name string
 		}
 		entry := api.AuditEntry{Action: "channel.create", Subject: name}
 		stored, err := setup.channel(name)
+		if err := expected.Version("channel", name, doc.ExpectedVersion, stored.Version); err != nil {
+			return Change{}, err
+		}
 		switch {
 		case err == nil:
 			entry.Action, entry.Before = "channel.update", message.AuditValue(stored.masked())
@@ -91,13 +95,15 @@ func (s *Service) PutChannel(ctx context.Context, caller app.Caller, name string
 			stored.ID, stored.CreatedAt = rand.Text(), now
 		}
 		saved = Channel{Channel: unmask(doc, stored), ID: stored.ID}
-		saved.Name, saved.CreatedAt = name, stored.CreatedAt
+		saved.Name, saved.CreatedAt, saved.Version = name, stored.CreatedAt, stored.Version
+		saved.ExpectedVersion = 0
 		if err := check(saved.Channel); err != nil {
 			return Change{}, err
 		}
 		if err := setup.permit(saved.URL); err != nil || reflect.DeepEqual(saved, stored) {
 			return Change{}, err
 		}
+		saved.Version++
 		if entry.Before != nil && (saved.URL != stored.URL || saved.Secret != stored.Secret) {
 			entry.Reason = "its URL or secret was replaced" // Before and after may look the same.
 		}

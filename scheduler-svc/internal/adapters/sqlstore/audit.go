@@ -16,26 +16,18 @@ func auditRow(e *api.AuditEntry) []any {
 	return []any{database.Micros(e.At), e.ID, e.Actor, e.Action, e.Subject, e.Group, e.Reason, string(e.Before), string(e.After)}
 }
 
-// audited makes a change that belongs to no shard, with its entry. It also has every node read the rules again.
-func (s *Store) audited(ctx context.Context, entry api.AuditEntry, statement string, args ...any) error {
-	return s.db.InTx(ctx, func(tx *sql.Tx) error {
-		if err := beginAudited(ctx, tx, entry); err != nil {
-			return err
-		}
-		_, err := tx.ExecContext(ctx, statement, args...)
-		return err
-	})
-}
-
+// beginAudited starts a change that the scheduler or the host makes by itself. It has every node read the rules again.
 func beginAudited(ctx context.Context, tx *sql.Tx, entry api.AuditEntry) error {
-	if _, err := tx.ExecContext(ctx, `UPDATE settings SET value = value + 1 WHERE name = 'rules_version'`); err != nil {
+	if _, err := (transaction{tx}).LockRules(ctx); err != nil {
 		return err
 	}
-	// A call that is repeated on another node has the same id, and is one change.
+	return insertAudit(ctx, tx, entry)
+}
+
+func insertAudit(ctx context.Context, tx *sql.Tx, entry api.AuditEntry) error {
 	var args arguments
 	values := args.add(auditRow(&entry)...)
-	_, err := tx.ExecContext(ctx, `INSERT INTO audit (`+strings.ReplaceAll(auditColumns, " ", ", ")+`) SELECT `+values+
-		` WHERE NOT EXISTS (SELECT 1 FROM audit WHERE subject = `+args.add(entry.Subject)+` AND id = `+args.add(entry.ID)+`)`, args...)
+	_, err := tx.ExecContext(ctx, `INSERT INTO audit (`+strings.ReplaceAll(auditColumns, " ", ", ")+`) VALUES (`+values+`)`, args...)
 	return err
 }
 

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/hotaru/hotaru/contracts/api"
-	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/job"
@@ -42,12 +41,14 @@ func TestAChangeAndItsAuditEntryAreOneTransaction(t *testing.T) {
 		equal(t, "fenced", errors.Is(err, app.ErrFenced), true)
 
 		entry := newEntry()
-		for range 2 {
-			f.ok(f.PutCalendar(f.ctx, spec.Calendar{Name: "holidays"}, entry))
-		}
+		f.ok(f.change(func(tx app.Transaction) error { return tx.Audit(f.ctx, entry) }))
 		_, err = f.db.Write.ExecContext(f.ctx, `DROP TABLE cordons`)
 		f.ok(err)
-		equal(t, "the cordon fails", f.PutCordon(f.ctx, api.Cordon{Executor: "billing"}, newEntry()) != nil, true)
+		err = f.change(func(tx app.Transaction) error {
+			f.ok(tx.Audit(f.ctx, newEntry()))
+			return tx.PutCordon(f.ctx, api.Cordon{Executor: "billing"})
+		})
+		equal(t, "the cordon fails", err != nil, true)
 		equal(t, "entries", must(f.ListAudit(f.ctx, control.AuditQuery{Limit: 10})), []api.AuditEntry{entry})
 	})
 }

@@ -27,13 +27,27 @@ func newExecutionWrites(table string) executionWrites {
 	return executionWrites{newWrite(insert, table, "id", columns), newWrite(update, table, "id", columns), newWrite(remove, table, "id", "")}
 }
 
+// window is when, on the database's clock, a commit may be made. A zero time is no bound.
+type window struct{ latestSlot, deadline time.Time }
+
+func (w *window) narrow(latestSlot, deadline time.Time) {
+	if latestSlot.After(w.latestSlot) {
+		w.latestSlot = latestSlot
+	}
+	if !deadline.IsZero() && (w.deadline.IsZero() || deadline.Before(w.deadline)) {
+		w.deadline = deadline
+	}
+}
+
 // batch is the changes of several shards as rows.
 type batch struct {
 	fence, jobs, newCursors, superseded, expired, purgedJobs, purgedCursors, moves, gaps, outcomes, followUps, outbox, journal, filed, audit, troubles *write
 
-	shards     int
-	places     map[shard.Place]executionWrites
-	latestSlot time.Time
+	reserved, released *write
+
+	shards int
+	places map[shard.Place]executionWrites
+	window window
 }
 
 // Commit implements app.Shards.
@@ -56,6 +70,8 @@ func (s *Store) Commit(ctx context.Context, changes []shard.Changes) error {
 		moves:         newWrite(update, "cursors", "job_key next_at", "next_at last_at").orRefuse(app.ErrStale),
 		gaps:          newWrite(upsert, "gaps", "job_key first_at", "last_at slots reason actor detail"),
 		outcomes:      newWrite(update, "requests", "request_key shard outcome", "outcome body").orRefuse(app.ErrStale),
+		reserved:      newWrite(insert, "reservations", "shard change_key", "deadline body"),
+		released:      newWrite(remove, "reservations", "shard change_key", ""),
 		outbox:        newWrite(insert, "outbox", "topic shard serial", "body"),
 		places:        map[shard.Place]executionWrites{shard.Unfinished: newExecutionWrites("unfinished"), shard.History: newExecutionWrites("history")},
 	}
@@ -65,17 +81,19 @@ func (s *Store) Commit(ctx context.Context, changes []shard.Changes) error {
 		}
 	}
 	writes := []*write{b.jobs, b.newCursors, b.superseded, b.expired, b.purgedJobs, b.purgedCursors, b.moves, b.gaps, b.outcomes, b.followUps, b.outbox, b.journal, b.filed, b.audit, b.troubles}
+	writes = append(writes, b.reserved, b.released)
 	for _, place := range []shard.Place{shard.Unfinished, shard.History} {
 		writes = append(writes, b.places[place].inserts, b.places[place].updates, b.places[place].removes)
 	}
-	return s.commit(ctx, b.fence, slices.DeleteFunc(writes, func(w *write) bool { return len(w.values) == 0 }), b.latestSlot)
+	return s.commit(ctx, b.fence, slices.DeleteFunc(writes, func(w *write) bool { return len(w.values) == 0 }), b.window)
 }
 
 func (b *batch) add(c *shard.Changes) error {
 	number := int64(c.Shard)
 	b.fence.add(number, c.Token, c.Serial, c.ReportPosition, int64(0))
-	if c.LatestSlot.After(b.latestSlot) {
-		b.latestSlot = c.LatestSlot
+	b.window.narrow(c.LatestSlot, c.Deadline)
+	if err := b.addReservations(c); err != nil {
+		return err
 	}
 	for i := range c.Jobs {
 		b.addJob(&c.Jobs[i])
@@ -144,6 +162,20 @@ func (b *batch) add(c *shard.Changes) error {
 			return fmt.Errorf("encode events: %w", err)
 		}
 		b.outbox.add(eventsTopic, number, c.Serial, body)
+	}
+	return nil
+}
+
+func (b *batch) addReservations(c *shard.Changes) error {
+	for _, reservation := range c.Reserved {
+		body, err := json.Marshal(reservation)
+		if err != nil {
+			return fmt.Errorf("encode a reservation: %w", err)
+		}
+		b.reserved.add(int64(c.Shard), reservation.Change, database.Micros(reservation.Deadline), string(body))
+	}
+	for _, change := range c.Released {
+		b.released.add(int64(c.Shard), change)
 	}
 	return nil
 }

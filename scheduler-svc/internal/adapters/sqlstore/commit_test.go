@@ -97,6 +97,7 @@ func TestRefusedCommitWritesNothing(t *testing.T) {
 		"stale cursor":    {func(_ *fixture, c *shard.Changes) { c.Cursors[0].From = at(999) }, app.ErrStale},
 		"unknown request": {func(_ *fixture, c *shard.Changes) { c.Outcomes[0].Key = "other" }, app.ErrStale},
 		"early slot":      {func(_ *fixture, c *shard.Changes) { c.LatestSlot = time.Now().Add(time.Hour) }, app.ErrEarly},
+		"late answer":     {func(_ *fixture, c *shard.Changes) { c.Deadline = time.Now().Add(-time.Second) }, app.ErrLate},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onEachStore(t, func(t *testing.T, f *fixture) {

@@ -64,7 +64,7 @@ func TestCorruptRequestAndParcelHoldUpNoOther(t *testing.T) {
 		f.write(shard.Changes{Lease: lease, Serial: 2, Commands: newCommands(2)})
 		f.damage(`UPDATE requests SET body = '{' WHERE request_key = 'bad'`)
 		f.damage(`UPDATE outbox SET body = '[' WHERE serial = 1`)
-		equal(t, "requests", must(f.Requests(f.ctx, []int{0}, at(3), 10)), []shard.Request{{Key: "bad"}, good})
+		equal(t, "requests", f.waiting(0, at(3), 10), []shard.Request{{Key: "bad"}, good})
 		equal(t, "parcels", must(f.Parcels(f.ctx, 0)), []app.Parcel{{Serial: 1}, {Serial: 2, Commands: newCommands(2)}})
 	})
 }

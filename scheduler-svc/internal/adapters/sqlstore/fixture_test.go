@@ -166,3 +166,23 @@ var firstPage = app.Page{Limit: 100}
 func newEntry() api.AuditEntry {
 	return api.AuditEntry{ID: rand.Text(), At: epoch, Actor: "ann", Action: "test", Subject: "rules"}
 }
+
+// change makes a change to the rules under a new key.
+func (f *fixture) change(write func(app.Transaction) error) error {
+	_, err := f.Decide(f.ctx, rand.Text(), time.Now().Add(time.Hour), func(tx app.Transaction) (app.Decision, error) {
+		if _, err := tx.LockRules(f.ctx); err != nil {
+			return app.Decision{}, err
+		}
+		return app.Decision{}, write(tx)
+	})
+	return err
+}
+
+// waiting returns a shard's requests as they were submitted, which is without their deadlines.
+func (f *fixture) waiting(number int, now time.Time, limit int) []shard.Request {
+	requests := must(f.Requests(f.ctx, []int{number}, now, limit))
+	for i := range requests {
+		requests[i].Deadline = time.Time{}
+	}
+	return requests
+}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/balance"
 	"github.com/hotaru/hotaru/shared/domain/shard"
@@ -64,11 +63,6 @@ func (s *Store) Cluster(ctx context.Context, now time.Time) (cluster balance.Clu
 		return cluster, fmt.Errorf("read nodes: %w", err)
 	}
 	return cluster, nil
-}
-
-// SetDraining implements app.Membership.
-func (s *Store) SetDraining(ctx context.Context, node string, draining bool, entry api.AuditEntry) error {
-	return s.audited(ctx, entry, `UPDATE nodes SET draining = $2 WHERE id = $1`, node, draining)
 }
 
 // Leave implements app.Membership.

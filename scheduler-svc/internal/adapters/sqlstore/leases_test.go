@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/balance"
 	"github.com/hotaru/hotaru/shared/domain/shard"
 )
@@ -116,7 +117,7 @@ func TestADrainOutlastsRenewals(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		f.join("a", time.Minute)
 		for _, draining := range []bool{true, false} {
-			f.ok(f.SetDraining(f.ctx, "a", draining, newEntry()))
+			f.ok(f.change(func(tx app.Transaction) error { return tx.SetDraining(f.ctx, "a", draining) }))
 			equal(t, "draining", f.join("a", time.Minute).Nodes[0].Draining, draining)
 		}
 	})

@@ -37,6 +37,10 @@ func (s *Store) Load(ctx context.Context, lease shard.Lease) (shard.Snapshot, er
 		return snapshot, fmt.Errorf("read the journal: %w", err)
 	}
 
+	if snapshot.Reservations, err = s.reservations(ctx, lease.Shard); err != nil {
+		return snapshot, fmt.Errorf("read reservations: %w", err)
+	}
+
 	if snapshot.Troubles, err = s.troubles(ctx, `resolved_at = 0 AND job_key BETWEEN $1 AND $2`, int64(first), int64(last)); err != nil {
 		return snapshot, fmt.Errorf("read troubles: %w", err)
 	}

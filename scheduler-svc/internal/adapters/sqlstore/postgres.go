@@ -7,7 +7,6 @@ import (
 	"maps"
 	"runtime"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -20,7 +19,7 @@ import (
 const hintChannel = "hotaru_scheduler"
 
 // refusalCodes are the SQLSTATEs with which a commit undoes itself.
-var refusalCodes = map[error]string{app.ErrFenced: "HT001", app.ErrStale: "HT002", app.ErrEarly: "HT003"}
+var refusalCodes = map[error]string{app.ErrFenced: "HT001", app.ErrStale: "HT002", app.ErrEarly: "HT003", app.ErrLate: "HT004"}
 
 // commitSettings pins the plans to index look-ups: the hot tables swing between
 // empty and huge faster than their statistics can follow.
@@ -60,7 +59,7 @@ func (*postgres) contains(text, part string) string { return "strpos(" + text + 
 
 // commit is a single statement. The server runs and commits it without waiting
 // for the client, so an owner that freezes holds no lock and cannot block takeover.
-func (p *postgres) commit(ctx context.Context, fence *write, writes []*write, latestSlot time.Time) error {
+func (p *postgres) commit(ctx context.Context, fence *write, writes []*write, within window) error {
 	var args arguments
 	var statement strings.Builder
 	matched := func(name string, w *write) string {
@@ -69,7 +68,7 @@ func (p *postgres) commit(ctx context.Context, fence *write, writes []*write, la
 	// Every other write waits for fenced, so the lease rows are locked first.
 	fmt.Fprintf(&statement, "WITH fence AS (%s RETURNING 1),\nfenced AS MATERIALIZED (SELECT %s"+
 		" AND demand(%s::bigint <= extract(epoch FROM clock_timestamp()) * 1000000, '%s') AS ok)",
-		setBased(fence, &args, "true"), matched("fence", fence), args.add(database.Micros(latestSlot)), refusalCodes[app.ErrEarly])
+		setBased(fence, &args, "true"), matched("fence", fence), args.add(database.Micros(within.latestSlot)), refusalCodes[app.ErrEarly])
 	checks := "ok"
 	for i, w := range writes {
 		name, returning := fmt.Sprint("write", i), ""
@@ -77,6 +76,11 @@ func (p *postgres) commit(ctx context.Context, fence *write, writes []*write, la
 			returning, checks = " RETURNING 1", checks+" AND "+matched(name, w)
 		}
 		fmt.Fprintf(&statement, ",\n%s AS (%s%s)", name, setBased(w, &args, "(SELECT ok FROM fenced)"), returning)
+	}
+	// This comes last, so that it counts the waits for locks.
+	if !within.deadline.IsZero() {
+		checks += fmt.Sprintf(" AND demand(extract(epoch FROM clock_timestamp()) * 1000000 <= %s::bigint, '%s')",
+			args.add(database.Micros(within.deadline)), refusalCodes[app.ErrLate])
 	}
 	fmt.Fprintf(&statement, "\nSELECT %s FROM fenced", checks)
 

@@ -17,7 +17,12 @@ func (s *Store) PruneRequests(ctx context.Context, before time.Time, limit int) 
 	if _, err := s.db.Exec(ctx, `DELETE FROM nodes WHERE expires_at < $1`, database.Micros(before)); err != nil {
 		return false, fmt.Errorf("delete dead nodes: %w", err)
 	}
-	return s.deleteSome(ctx, "requests", "request_key, shard", limit, `deadline < $2 ORDER BY deadline`, database.Micros(before))
+	decisions, err := s.pruneDecisions(ctx, before, limit)
+	if err != nil {
+		return false, fmt.Errorf("delete old decisions: %w", err)
+	}
+	requests, err := s.deleteSome(ctx, "requests", "request_key, shard", limit, `deadline < $2 ORDER BY deadline`, database.Micros(before))
+	return decisions || requests, err
 }
 
 // PruneRecords implements app.Pruner.

@@ -77,7 +77,7 @@ func TestPruningDeletesOldRequestsInSteps(t *testing.T) {
 		f.join("live", time.Hour)
 		equal(t, "more after one step", must(f.PruneRequests(f.ctx, at(30), 2)), true)
 		equal(t, "more after two steps", must(f.PruneRequests(f.ctx, at(30), 2)), false)
-		equal(t, "requests", must(f.Requests(f.ctx, []int{0}, epoch, 10)), []shard.Request{kept})
+		equal(t, "requests", f.waiting(0, epoch, 10), []shard.Request{kept})
 		equal(t, "live nodes", len(f.join("other", time.Hour).Nodes), 2)
 	})
 }

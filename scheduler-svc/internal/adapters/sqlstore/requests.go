@@ -25,7 +25,7 @@ type requestRow struct {
 type requestQueries interface {
 	// insertRequests has the contract of app.Desk's Submit. A request may be among the rows twice.
 	insertRequests(ctx context.Context, rows []requestRow) error
-	// selectRequests returns a query for the shard, request_key and body of each shard's oldest unanswered requests.
+	// selectRequests returns a query for the shard, request_key, deadline and body of each shard's oldest unanswered requests.
 	selectRequests(shards []int, now time.Time, limit int) (query string, args []any)
 }
 
@@ -95,15 +95,16 @@ func (s *Store) Requests(ctx context.Context, shards []int, now time.Time, limit
 	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (shard.Request, error) {
 		var number int
 		var key string
+		var deadline time.Time
 		var body sql.RawBytes
-		if err := rows.Scan(&number, &key, &body); err != nil {
+		if err := rows.Scan(&number, &key, database.Instant(&deadline), &body); err != nil {
 			return shard.Request{}, err
 		}
 		var request shard.Request
 		if json.Unmarshal(body, &request) != nil {
 			request = shard.Request{} // The owner refuses it, and goes on to the next.
 		}
-		request.Shard, request.Key = number, key
+		request.Shard, request.Key, request.Deadline = number, key, deadline
 		return request, nil
 	}, query, args...)
 }

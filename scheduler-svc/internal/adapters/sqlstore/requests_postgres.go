@@ -30,7 +30,7 @@ func (p *postgres) insertRequests(ctx context.Context, rows []requestRow) error 
 		WITH repeated AS (
 			SELECT request_key, shard, given.deadline
 			FROM unnest($1::text[], $2::bigint[], $3::bigint[]) AS given (request_key, shard, deadline) JOIN requests USING (request_key, shard)
-			WHERE outcome = '' AND requests.deadline <> given.deadline
+			WHERE outcome = '' AND requests.deadline < given.deadline
 			FOR UPDATE OF requests SKIP LOCKED)
 		UPDATE requests SET deadline = repeated.deadline FROM repeated
 		WHERE requests.request_key = repeated.request_key AND requests.shard = repeated.shard`, keys, shards, deadlines)
@@ -39,8 +39,8 @@ func (p *postgres) insertRequests(ctx context.Context, rows []requestRow) error 
 
 func (*postgres) selectRequests(shards []int, now time.Time, limit int) (string, []any) {
 	return `
-		SELECT shard, request_key, body FROM unnest($1::bigint[]) AS wanted (number), LATERAL (
-			SELECT shard, request_key, body, made_at FROM requests
+		SELECT shard, request_key, deadline, body FROM unnest($1::bigint[]) AS wanted (number), LATERAL (
+			SELECT shard, request_key, deadline, body, made_at FROM requests
 			WHERE shard = number AND outcome = '' AND deadline > $2 ORDER BY made_at LIMIT $3) AS oldest
 		ORDER BY shard, made_at`, []any{shards, database.Micros(now), limit}
 }

@@ -38,8 +38,8 @@ func TestConcurrentCallsAndTheirRepeatsAreEachStoredOnce(t *testing.T) {
 			}
 		}
 		calls.Wait()
-		equal(t, "requests", must(f.Requests(f.ctx, []int{2}, at(199), 1000)), want)
-		equal(t, "each has its own deadline", must(f.Requests(f.ctx, []int{2}, at(249), 1000)), want[50:])
+		equal(t, "requests", f.waiting(2, at(199), 1000), want)
+		equal(t, "each has its own deadline", f.waiting(2, at(249), 1000), want[50:])
 
 		first, second := shard.Outcome{Key: "key1", Execution: 1}, shard.Outcome{Key: "key2", Execution: 2}
 		f.write(shard.Changes{Lease: f.acquire("a", 2), Outcomes: []shard.Outcome{first, second, {Key: "key3"}}})
@@ -56,10 +56,10 @@ func TestRequestsWaitOldestFirstUntilTheirDeadline(t *testing.T) {
 		f.ok(f.Submit(f.ctx, nil, at(20)))
 
 		equal(t, "shards", f.shardsWithRequests(at(3)), []int{1, 3})
-		equal(t, "requests", must(f.Requests(f.ctx, []int{1}, at(3), 10)), []shard.Request{older, newer})
-		equal(t, "up to a limit", must(f.Requests(f.ctx, []int{1}, at(3), 1)), []shard.Request{older})
+		equal(t, "requests", f.waiting(1, at(3), 10), []shard.Request{older, newer})
+		equal(t, "up to a limit", f.waiting(1, at(3), 1), []shard.Request{older})
 		equal(t, "shards after a deadline", f.shardsWithRequests(at(20)), []int{1})
-		equal(t, "requests after a deadline", must(f.Requests(f.ctx, []int{1}, at(20), 10)), []shard.Request{newer})
+		equal(t, "requests after a deadline", f.waiting(1, at(20), 10), []shard.Request{newer})
 	})
 }
 
@@ -68,6 +68,8 @@ func TestRepeatedKeyOnlyMovesTheDeadline(t *testing.T) {
 		first := newRequest(1, "key", 1)
 		f.ok(f.Submit(f.ctx, []shard.Request{first}, at(20)))
 		f.ok(f.Submit(f.ctx, []shard.Request{newRequest(1, "key", 30)}, at(50)))
+		f.ok(f.Submit(f.ctx, []shard.Request{first}, at(30)))
+		first.Deadline = at(50)
 		equal(t, "requests", must(f.Requests(f.ctx, []int{1}, at(40), 10)), []shard.Request{first})
 	})
 }
@@ -112,7 +114,7 @@ func TestAFollowUpIsCommittedAsARequestToTheShardOfItsJob(t *testing.T) {
 		f.write(shard.Changes{Lease: lease, FollowUps: []shard.Request{asked}})
 		aWeekOn := at(7 * 24 * 3600)
 		equal(t, "shards", f.shardsWithRequests(aWeekOn), []int{want.Shard})
-		equal(t, "requests", must(f.Requests(f.ctx, []int{want.Shard}, aWeekOn, 10)), []shard.Request{want})
+		equal(t, "requests", f.waiting(want.Shard, aWeekOn, 10), []shard.Request{want})
 
 		outcome := shard.Outcome{Key: "sequel", Execution: 9}
 		f.write(shard.Changes{Lease: f.acquire("a", want.Shard), Outcomes: []shard.Outcome{outcome}})

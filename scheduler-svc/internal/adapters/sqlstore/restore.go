@@ -46,8 +46,8 @@ func (s *Store) MarkRestored(ctx context.Context) error {
 			fmt.Sprintf(`UPDATE settings SET value = %d WHERE name = 'restored_at'`, database.Micros(now)),
 			`UPDATE settings SET value = 1 WHERE name = 'firing_held'`,
 			`DELETE FROM nodes`,
-			// These may have been carried out since the backup.
-			`DELETE FROM requests WHERE outcome = ''`,
+			// These may have been carried out since the backup. The parts of a committed change stay, or it would be half made.
+			fmt.Sprintf(`DELETE FROM requests WHERE outcome = '' AND deadline <> %d`, noDeadline),
 			`DELETE FROM outbox WHERE topic = '` + commandsTopic + `'`,
 		} {
 			if err == nil {

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/shard"
 	"github.com/hotaru/hotaru/shared/testserver"
@@ -15,7 +16,11 @@ func TestARestoredStoreOutranksEveryEarlierOwnerAndHoldsFiring(t *testing.T) {
 		before := f.acquire("a", 0)
 		f.write(shard.Changes{Lease: before, Serial: 1, Commands: newCommands(1)})
 		f.ok(f.Submit(f.ctx, []shard.Request{newRequest(0, "key", 1)}, at(20)))
+		f.ok(f.change(func(tx app.Transaction) error {
+			return tx.Submit(f.ctx, []shard.Request{newRequest(1, "committed", 1)})
+		}))
 		f.ok(f.MarkRestored(f.ctx))
+		equal(t, "the parts of a committed change", len(must(f.Requests(f.ctx, []int{1}, epoch, 10))), 1)
 
 		lease := f.acquire("b", 0)
 		equal(t, "the token has leapt", lease.Token > before.Token+1_000_000_000, true)
@@ -28,7 +33,11 @@ func TestARestoredStoreOutranksEveryEarlierOwnerAndHoldsFiring(t *testing.T) {
 		restoredAt, held, err := f.Restoration(f.ctx)
 		f.ok(err)
 		equal(t, "held", held && restoredAt.After(epoch), true)
-		f.ok(f.ReleaseFiring(f.ctx, newEntry()))
+		f.ok(f.change(func(tx app.Transaction) error {
+			released, err := tx.ReleaseFiring(f.ctx)
+			equal(t, "it was held", released, true)
+			return err
+		}))
 		stillAt, held, err := f.Restoration(f.ctx)
 		f.ok(err)
 		equal(t, "released", !held && stillAt.Equal(restoredAt), true)

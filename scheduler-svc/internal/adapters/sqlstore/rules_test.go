@@ -6,6 +6,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/shard"
@@ -22,28 +23,32 @@ func TestEachChangeOfTheRuleBookRaisesItsVersion(t *testing.T) {
 				t.Errorf("the version went from %d to %d", before, version)
 			}
 		}
-		audit, holidays := spec.Calendar{Name: "audit"}, spec.Calendar{Name: "holidays", Description: "春节", Weekend: []string{"sun"}, Working: []string{"2027-02-07"}}
-		changed(f.PutCalendar(f.ctx, spec.Calendar{Name: "holidays", Excluded: []string{"2027-02-05"}}, newEntry()))
-		changed(f.PutCalendar(f.ctx, holidays, newEntry()))
-		changed(f.PutCalendar(f.ctx, audit, newEntry()))
+		audit, holidays := spec.Calendar{Name: "audit"}, spec.Calendar{Name: "holidays", Description: "春节", Weekend: []string{"sun"}, Working: []string{"2027-02-07"}, Version: 7}
+		changed(f.change(func(tx app.Transaction) error {
+			return tx.PutCalendar(f.ctx, spec.Calendar{Name: "holidays", Excluded: []string{"2027-02-05"}})
+		}))
+		changed(f.change(func(tx app.Transaction) error { return tx.PutCalendar(f.ctx, holidays) }))
+		changed(f.change(func(tx app.Transaction) error { return tx.PutCalendar(f.ctx, audit) }))
 		equal(t, "calendars", must(f.Calendars(f.ctx)), []spec.Calendar{audit, holidays})
-		changed(f.DeleteCalendar(f.ctx, "audit", newEntry()))
+		changed(f.change(func(tx app.Transaction) error { return tx.DeleteCalendar(f.ctx, "audit") }))
 		equal(t, "calendars after a deletion", must(f.Calendars(f.ctx)), []spec.Calendar{holidays})
 
 		whole, one := api.Cordon{Executor: "billing", Actor: "ann", Reason: "audit", At: at(1)}, api.Cordon{Executor: "billing", Instance: "a", At: at(2)}
-		changed(f.PutCordon(f.ctx, whole, newEntry()))
-		changed(f.PutCordon(f.ctx, one, newEntry()))
-		f.ok(f.PutCordon(f.ctx, api.Cordon{Executor: "billing", Actor: "bob", At: at(3)}, newEntry()))
+		changed(f.change(func(tx app.Transaction) error { return tx.PutCordon(f.ctx, whole) }))
+		changed(f.change(func(tx app.Transaction) error { return tx.PutCordon(f.ctx, one) }))
+		f.ok(f.change(func(tx app.Transaction) error {
+			return tx.PutCordon(f.ctx, api.Cordon{Executor: "billing", Actor: "bob", At: at(3)})
+		}))
 		equal(t, "cordons", must(f.Cordons(f.ctx)), []api.Cordon{one, whole})
-		changed(f.DeleteCordon(f.ctx, "billing", "", newEntry()))
+		changed(f.change(func(tx app.Transaction) error { return tx.DeleteCordon(f.ctx, "billing", "") }))
 		equal(t, "cordons after one is lifted", must(f.Cordons(f.ctx)), []api.Cordon{one})
 	})
 }
 
 func TestACorruptCalendarSpoilsNoOther(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
-		f.ok(f.PutCalendar(f.ctx, spec.Calendar{Name: "a"}, newEntry()))
-		f.ok(f.PutCalendar(f.ctx, spec.Calendar{Name: "b"}, newEntry()))
+		f.ok(f.change(func(tx app.Transaction) error { return tx.PutCalendar(f.ctx, spec.Calendar{Name: "a"}) }))
+		f.ok(f.change(func(tx app.Transaction) error { return tx.PutCalendar(f.ctx, spec.Calendar{Name: "b"}) }))
 		f.damage(`UPDATE calendars SET document = '{' WHERE name = 'a'`)
 		docs := must(f.Calendars(f.ctx))
 		if _, err := calendar.Compile(docs[0]); err == nil || docs[0].Name != "a" {
@@ -78,7 +83,7 @@ func TestAClockJumpOutlastsARestartUntilItIsConfirmed(t *testing.T) {
 		f.ok(f.Close())
 		f = open(t, f.cfg)
 		equal(t, "after a restart", must(f.Jump(f.ctx)), -400*24*time.Hour)
-		f.ok(f.ConfirmClock(f.ctx, newEntry()))
+		f.ok(f.change(func(tx app.Transaction) error { return tx.ConfirmClock(f.ctx) }))
 		equal(t, "once confirmed", must(f.Jump(f.ctx)), 0)
 		_, confirmations, err := f.Now(f.ctx)
 		f.ok(err)

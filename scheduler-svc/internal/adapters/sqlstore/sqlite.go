@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"time"
 
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/database"
@@ -30,12 +29,12 @@ func (*sqlite) close() {}
 
 func (*sqlite) contains(text, part string) string { return "instr(" + text + ", " + part + ") > 0" }
 
-func (s *sqlite) commit(ctx context.Context, fence *write, writes []*write, latestSlot time.Time) error {
+func (s *sqlite) commit(ctx context.Context, fence *write, writes []*write, within window) error {
 	now, err := s.db.Now(ctx)
 	if err != nil {
 		return err
 	}
-	if latestSlot.After(now) {
+	if within.latestSlot.After(now) {
 		return app.ErrEarly
 	}
 	return s.db.InTx(ctx, func(tx *sql.Tx) error {
@@ -44,7 +43,15 @@ func (s *sqlite) commit(ctx context.Context, fence *write, writes []*write, late
 				return err
 			}
 		}
-		return nil
+		if within.deadline.IsZero() {
+			return nil
+		}
+		// The clock is read again, since the one writing connection may have been long in coming.
+		now, err := s.db.Now(ctx)
+		if err == nil && now.After(within.deadline) {
+			return app.ErrLate
+		}
+		return err
 	})
 }
 

@@ -14,7 +14,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/database"
 )
@@ -26,8 +25,8 @@ var migrations embed.FS
 type dialect interface {
 	app.Hints
 	// commit makes the writes in one transaction, the fence first, if the
-	// database's clock has reached latestSlot.
-	commit(ctx context.Context, fence *write, writes []*write, latestSlot time.Time) error
+	// database's clock is within the window.
+	commit(ctx context.Context, fence *write, writes []*write, within window) error
 	// contains returns the condition that one text has another in it, byte for byte.
 	contains(text, part string) string
 	// oneOf returns the condition that a column has one of the values, a slice of strings or of
@@ -117,11 +116,6 @@ func (s *Store) Now(ctx context.Context) (now time.Time, confirmations int64, er
 		now, err = s.db.Now(ctx)
 	}
 	return now, confirmations, err
-}
-
-// ConfirmClock implements app.TimeSource.
-func (s *Store) ConfirmClock(ctx context.Context, entry api.AuditEntry) error {
-	return s.audited(ctx, entry, `UPDATE settings SET value = CASE name WHEN 'clock_jump' THEN 0 ELSE value + 1 END WHERE name IN ('clock_confirmations', 'clock_jump')`)
 }
 
 // NoteJump implements app.TimeSource.

@@ -1,0 +1,238 @@
+package app
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	mathrand "math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/loop"
+)
+
+const (
+	// A change that finds its jobs reserved tries again after a random pause, which doubles between these.
+	firstBusyPause = 10 * time.Millisecond
+	maxBusyPause   = 500 * time.Millisecond
+	// cleanupTimeout bounds the release of reservations for a caller who has gone.
+	cleanupTimeout = 2 * time.Second
+	// expiryInterval is how often a node looks for reservations whose coordinator has died.
+	expiryInterval = 2 * time.Second
+)
+
+// Coordinator makes a change that spans shards all or nothing, by two-phase commit:
+//
+//  1. The owner of each shard checks its part, and reserves what the part needs.
+//  2. One transaction stores the decision. If that is to commit, it also stores the request that
+//     carries out each part. These have no deadline, so whoever owns the shard will apply them.
+//  3. Otherwise the reservations are released.
+//
+// Every step is stored under a key that follows from the call's. So any node that is
+// sent the call again takes it up where it is, and reaches the same answer.
+type Coordinator struct {
+	Requester Requester
+	Decisions Decisions
+}
+
+// change is what a Coordinator commits.
+type change struct {
+	// prepares and finishes have one request each for the same shards, which may be none.
+	prepares, finishes []shard.Request
+	// check, if set, runs once every shard has prepared, and may refuse the whole. A slow read belongs
+	// here and not in write, during which SQLite commits no fire.
+	check func(context.Context) error
+	// write, if set, makes the part that belongs to no shard, and may refuse the whole.
+	write func(context.Context, Transaction) (Decision, error)
+}
+
+// editOneShard sends a Save or a Delete, which needs no second phase.
+func (c Coordinator) editOneShard(ctx context.Context, origin control.Origin, request shard.Request) (outcome shard.Outcome, err error) {
+	request.At = c.Requester.Clock.Now()
+	err = c.retryWhileBusy(ctx, origin, func(attempt control.Origin) (bool, error) {
+		outcomes, err := c.Requester.askAll(ctx, attempt, []shard.Request{request})
+		outcome = outcomes[request.Shard]
+		return outcome.Busy, err
+	})
+	return outcome, err
+}
+
+// retryWhileBusy gives each try a key of its own, since a key keeps its first answer.
+func (c Coordinator) retryWhileBusy(ctx context.Context, origin control.Origin, try func(control.Origin) (busy bool, err error)) error {
+	origin = withDeadline(origin, c.Requester.Clock)
+	if err := checkOrigin(origin); err != nil {
+		return err
+	}
+	attempt, pause := origin, firstBusyPause
+	for number := 2; ; number++ {
+		if busy, err := try(attempt); err != nil || !busy {
+			return err
+		}
+		if !loop.Pause(ctx, pause/2+mathrand.N(pause/2)) {
+			return fmt.Errorf("wait for another change: %w", ctx.Err())
+		}
+		if c.Requester.timeLeft(origin) <= 0 {
+			return notInTime()
+		}
+		attempt.Key = fmt.Sprint(origin.Key, "/", number)
+		pause = min(2*pause, maxBusyPause)
+	}
+}
+
+// commit returns once every shard has made its part, with their outcomes. A refusal is returned as the error.
+func (c Coordinator) commit(ctx context.Context, origin control.Origin, parts change) (decision Decision, outcomes map[int]shard.Outcome, err error) {
+	asked := c.Requester.Clock.Now()
+	var key string
+	err = c.retryWhileBusy(ctx, origin, func(attempt control.Origin) (busy bool, err error) {
+		key = attempt.Key
+		decision, err = c.prepareAndDecide(ctx, attempt, parts, asked)
+		return decision.Abandoned, err
+	})
+	switch {
+	case err != nil:
+		return Decision{}, nil, err
+	case decision.Fault != nil:
+		return Decision{}, nil, decision.Fault
+	case len(parts.finishes) == 0:
+		return decision, nil, nil
+	}
+
+	shards := shardsOf(parts.finishes)
+	waiter := c.Requester.Outcomes.add(key, shards)
+	defer c.Requester.Outcomes.remove(waiter)
+	ctx, cancel := context.WithTimeout(ctx, control.ChangeLifetime)
+	defer cancel()
+	outcomes, err = c.Requester.await(ctx, waiter, shards)
+	if outcomes == nil {
+		err = fault.New(fault.Unavailable, "the whole change is committed, but some shards have yet to apply it; each will as soon as it has an owner")
+	}
+	return decision, outcomes, err
+}
+
+// prepareAndDecide is one try. asked is when the call came, which also gives older calls the first turn.
+func (c Coordinator) prepareAndDecide(ctx context.Context, origin control.Origin, parts change, asked time.Time) (Decision, error) {
+	vote, unanswered := c.prepare(ctx, origin, parts.prepares, asked)
+	if fault.IsBusy(unanswered) {
+		return Decision{}, unanswered // No shard was asked.
+	}
+	if vote.Committed() && parts.check != nil {
+		vote, unanswered = decisionOf(parts.check(ctx))
+	}
+	if unanswered != nil {
+		vote = Decision{Abandoned: true}
+		// The caller may have gone, and others should not wait for the deadline.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+		defer cancel()
+	}
+	decision, err := c.Decisions.Decide(ctx, origin.Key, origin.Deadline, func(tx Transaction) (decision Decision, err error) {
+		if !vote.Committed() {
+			return vote, nil
+		}
+		if parts.write != nil {
+			if decision, err = parts.write(ctx, tx); err != nil || !decision.Committed() {
+				return decision, err
+			}
+		}
+		finishes := slices.Clone(parts.finishes)
+		for i := range finishes {
+			finishes[i].At, finishes[i].Reserved = asked, origin.Key
+			c.Requester.stamp(&finishes[i], origin)
+		}
+		return decision, tx.Submit(ctx, finishes)
+	})
+	if err != nil {
+		return Decision{}, fmt.Errorf("commit the change: %w", err)
+	}
+	if decision.Committed() {
+		return decision, nil
+	}
+	_ = c.release(ctx, origin.Key, shardsOf(parts.prepares)) // Without it, the reservations expire.
+	if decision.Abandoned && c.Requester.timeLeft(origin) > 0 {
+		return decision, unanswered
+	}
+	return decision, nil
+}
+
+// prepare returns the decision that the shards' answers call for. If it has not got them all, it also returns why.
+func (c Coordinator) prepare(ctx context.Context, origin control.Origin, prepares []shard.Request, asked time.Time) (Decision, error) {
+	if len(prepares) == 0 {
+		return Decision{}, nil
+	}
+	prepares = slices.Clone(prepares)
+	for i := range prepares {
+		reservation := *prepares[i].Reservation
+		reservation.Change, reservation.Deadline = origin.Key, origin.Deadline
+		prepares[i].At, prepares[i].Reservation = asked, &reservation
+	}
+	origin.Key += "/prepare"
+	outcomes, err := c.Requester.askAll(ctx, origin, prepares)
+	if outcomes == nil {
+		return Decision{Abandoned: true}, err
+	}
+	var vote Decision
+	for _, number := range shardsOf(prepares) {
+		if refusal := outcomes[number].Fault; refusal != nil {
+			return Decision{Fault: refusal}, nil
+		}
+		vote.Abandoned = vote.Abandoned || outcomes[number].Busy
+	}
+	return vote, nil
+}
+
+// release asks shards to end the reservations of a change that was decided and not committed. It does not wait for them.
+func (c Coordinator) release(ctx context.Context, change string, shards []int) error {
+	key, now := rand.Text(), c.Requester.Clock.Now()
+	requests := make([]shard.Request, len(shards))
+	for i, number := range shards {
+		requests[i] = shard.Request{Shard: number, Key: key, Kind: shard.Release, At: now, Reserved: change}
+	}
+	if err := c.Requester.Desk.Submit(ctx, requests, now.Add(control.ChangeLifetime)); err != nil {
+		return fmt.Errorf("release the reservations of change %s: %w", change, err)
+	}
+	for _, number := range shards {
+		c.Requester.Notify(number)
+	}
+	return nil
+}
+
+// AbandonExpired frees, until ctx ends, what is reserved for changes that nobody decided in time.
+func (c Coordinator) AbandonExpired(ctx context.Context, log *slog.Logger) {
+	failure := loop.Trouble{Log: log, Action: "release expired reservations"}
+	for loop.Pause(ctx, expiryInterval) {
+		failure.Note(ctx, c.abandonExpired(ctx))
+	}
+}
+
+func (c Coordinator) abandonExpired(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	now := c.Requester.Clock.databaseNow()
+	expired, err := c.Decisions.ExpiredReservations(ctx, now)
+	if err != nil {
+		return err
+	}
+	for change, shards := range expired {
+		decision, err := c.Decisions.Decide(ctx, change, now, func(Transaction) (Decision, error) { return Decision{Abandoned: true}, nil })
+		// The reservations of a committed change end when its parts are applied.
+		if err == nil && !decision.Committed() {
+			err = c.release(ctx, change, shards)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func shardsOf(requests []shard.Request) []int {
+	shards := make([]int, len(requests))
+	for i := range requests {
+		shards[i] = requests[i].Shard
+	}
+	return shards
+}
