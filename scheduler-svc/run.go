@@ -175,12 +175,21 @@ func integrationsOf(cfg Config) app.Integrations {
 
 // MarkRestored makes a database that was restored from a backup safe to start on. No node may be running.
 func MarkRestored(ctx context.Context, db database.Config) error {
+	return markRestored(ctx, db, app.MarkedByCommand)
+}
+
+// MarkBackupFolder is MarkRestored for a backup that is about to be served without a restore. Operators are told so.
+func MarkBackupFolder(ctx context.Context, db database.Config) error {
+	return markRestored(ctx, db, app.BackupFolder)
+}
+
+func markRestored(ctx context.Context, db database.Config, evidence app.RestoreEvidence) error {
 	store, err := sqlstore.Open(ctx, db, defaultShards)
 	if err != nil {
 		return err
 	}
 	defer store.Close()
-	return store.MarkRestored(ctx)
+	return store.MarkRestored(ctx, evidence)
 }
 
 // unlessStopped drops an error that only says that the start was interrupted.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/shard"
 	"github.com/hotaru/hotaru/shared/message"
@@ -66,7 +67,7 @@ func TestDoctorNamesWhatANodeThatStoppedHasLeft(t *testing.T) {
 		p.wakeAt(1)
 		diagnose := func() string { return fmt.Sprint(must(p.watch.Diagnose(t.Context(), struct{}{}))) }
 		mentions(t, diagnose(), "1 shards have no owner", "send no roster", "wait in the outbox", "Job bills is overdue")
-		must(0, p.store.MarkRestored(t.Context()))
+		must(0, p.store.MarkRestored(t.Context(), app.MarkedByCommand))
 		mentions(t, diagnose(), "Firing is held")
 	})
 }

@@ -27,6 +27,18 @@ func procedureFor(t *testing.T, store database.Config) procedure {
 			restore: func() { host.run("restore", saved).expect(ok, "firing is held", "replaced-") },
 		}
 	}
+	dump, putBack := postgresTools(t, store, saved)
+	return procedure{
+		backUp: dump,
+		restore: func() {
+			putBack()
+			host.run("restore", "--in-place").expect(ok, "firing is held")
+		},
+	}
+}
+
+// postgresTools returns the manual's pg_dump and pg_restore, for the file saved.
+func postgresTools(t *testing.T, store database.Config, saved string) (dump, putBack func()) {
 	tool := func(name string, args ...string) func() {
 		program := testserver.PostgresTool(t, name)
 		return func() {
@@ -35,14 +47,8 @@ func procedureFor(t *testing.T, store database.Config) procedure {
 			}
 		}
 	}
-	putBack := tool("pg_restore", "--clean", "--if-exists", "--single-transaction", saved)
-	return procedure{
-		backUp: tool("pg_dump", "--format=custom", "--schema=scheduler", "--schema=admin", "--file", saved),
-		restore: func() {
-			putBack()
-			host.run("restore", "--in-place").expect(ok, "firing is held")
-		},
-	}
+	dump = tool("pg_dump", "--format=custom", "--schema=scheduler", "--schema=admin", "--file", saved)
+	return dump, tool("pg_restore", "--clean", "--if-exists", "--single-transaction", saved)
 }
 
 func TestARestoreRaisesTheTokensHoldsFiringAndRunsNoSlotTwice(t *testing.T) {

@@ -62,6 +62,8 @@ type Command struct {
 	Stale    bool  `json:"stale,omitempty"`
 	// Hold is the number of the hold that Start ends.
 	Hold int `json:"hold,omitempty"`
+	// CommitToken, if set, is for the gateway to keep and pass on. Package committoken says why.
+	CommitToken string `json:"commitToken,omitempty"`
 }
 
 // Work is what a handler is told about its attempt.

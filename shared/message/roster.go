@@ -35,6 +35,8 @@ type Roster struct {
 	// Closed has, by executor and sorted, the absent processes that lately closed their last connection
 	// themselves. Any other absent process may only be frozen or cut off.
 	Closed map[string][]string `json:"closed,omitempty"`
+	// CommitToken is the greatest that the gateways have had in a command, or found in Redis or an earlier roster.
+	CommitToken string `json:"commitToken,omitempty"`
 }
 
 // Supersedes reports whether r is a later roster of its shard than other.
@@ -71,6 +73,8 @@ type Instance struct {
 	Load int `json:"load,omitempty"`
 	// Concurrency is how many attempts it runs at once, or zero if it has not said.
 	Concurrency int `json:"concurrency,omitempty"`
+	// CommitToken is the one that it registered with. It comes from outside, and may be any text.
+	CommitToken string `json:"commitToken,omitempty"`
 	// Sessions is never empty, and is oldest first. A closed session stays
 	// listed until all that it reported is published.
 	Sessions []Session `json:"sessions"`

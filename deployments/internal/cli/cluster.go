@@ -53,7 +53,7 @@ func showState(out *output, cluster api.Cluster) {
 	out.further([]string{"INTEGRATION", "STATE", "DETAIL"}, integrations)
 	out.further([]string{"OUTBOX", "ROWS", "OLDEST"}, outbox)
 	if cluster.Held {
-		out.note("Firing is held after a restore, until `hotaru cluster release`.")
+		out.note("%s Run `hotaru cluster release` to end the hold.", cluster.HeldReason)
 	}
 }
 

@@ -54,6 +54,9 @@ func (c *Command) serve(ctx context.Context) error {
 			return err
 		}
 		defer lock.Close()
+		if err := backup.PrepareIfBackup(store.DataDir, func() error { return scheduler.MarkBackupFolder(ctx, store) }); err != nil {
+			return fmt.Errorf("--data-dir: check whether %s is a backup, and hold firing if so: %w", store.DataDir, err)
+		}
 	}
 	gatewayTLS, err := c.TLS()
 	if err != nil {

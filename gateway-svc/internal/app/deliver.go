@@ -32,6 +32,7 @@ func (g *Gateway) deliver(commands []message.Command) {
 	defer g.mu.Unlock()
 	for i := range commands {
 		command, write := &commands[i], g.send
+		g.commitToken.note(command.CommitToken)
 		if s := g.sessions[command.Session.ID]; command.Kind == message.Trigger && s != nil && s.ping != nil && !s.closed {
 			if s.window.Add(command, steady) {
 				s.writeWaiting(now, steady)

@@ -52,6 +52,8 @@ type Gateway struct {
 	// completeFrom has the CompleteFrom of each shard's latest roster, in Unix nanoseconds.
 	completeFrom [ident.GatewayShards]atomic.Int64
 
+	commitToken highestToken
+
 	// refusals and lastListing make the status, and tellSoon is raised when that has news.
 	refusals    refusalList
 	lastListing atomic.Pointer[control.Outcome]

@@ -56,6 +56,8 @@ type Listing struct {
 	Entries []roster.Entry
 	// Floor is the highest token that a roster of the shard is known to have had.
 	Floor int64
+	// CommitToken is the gateway's. The directory keeps the greatest, even after its gateway has gone.
+	CommitToken string
 }
 
 // Directory is where gateways list their sessions and lease gateway shards.

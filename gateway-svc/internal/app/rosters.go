@@ -91,6 +91,7 @@ func (h *herald) list(now time.Time) {
 	for shard := range h.listings {
 		listing := &h.listings[shard]
 		listing.Shard, listing.Floor = shard, h.floors[shard].Load()
+		listing.CommitToken = h.CommitToken()
 		if withLoads && h.loadChanged[shard] {
 			h.versions[shard], h.loadChanged[shard] = h.versions[shard]+1, false
 		}
@@ -138,6 +139,7 @@ func (g *Gateway) followRosters(ctx context.Context) error {
 		if r.Shard >= 0 && r.Shard < len(g.floors) {
 			g.floors[r.Shard].Store(max(g.floors[r.Shard].Load(), r.Token))
 			g.completeFrom[r.Shard].Store(r.CompleteFrom.UnixNano())
+			g.commitToken.note(r.CommitToken)
 			g.heardAt.Store(new(time.Now()))
 		}
 	})

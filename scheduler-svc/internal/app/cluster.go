@@ -29,6 +29,10 @@ func (n *Node) Cluster(ctx context.Context, _ struct{}) (api.Cluster, error) {
 		return api.Cluster{}, fmt.Errorf("measure the outbox: %w", err)
 	}
 	view := api.Cluster{Nodes: []api.Node{}, Held: rules.Held, Integrations: n.integrations(ctx), Refused: n.gateways.refused()}
+	view.HeldReason, err = heldReason(ctx, n.store, rules)
+	if err != nil {
+		return api.Cluster{}, err
+	}
 	for _, topic := range slices.Sorted(maps.Keys(backlogs)) {
 		view.Outbox = append(view.Outbox, api.Backlog{Topic: topic, Rows: backlogs[topic].Rows, AgeMillis: backlogs[topic].Age.Milliseconds()})
 	}

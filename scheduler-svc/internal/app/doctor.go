@@ -60,8 +60,7 @@ func (w *Watch) checkCluster(ctx context.Context, d *diagnosis, _ time.Time) err
 	}
 	d.Cluster = cluster
 	if cluster.Held {
-		d.add("held", "Check what ran since the backup, then run `hotaru cluster release`.", nil,
-			"Firing is held, because the database was restored at %s.", w.Node.rulings.current.Load().RestoredAt.Format(time.RFC3339))
+		d.add("held", "Check what ran since the backup, then run `hotaru cluster release`.", nil, "%s", cluster.HeldReason)
 	}
 	for _, node := range cluster.Nodes {
 		if jump := time.Duration(node.ClockJumpMillis) * time.Millisecond; jump != 0 {

@@ -75,9 +75,10 @@ type Node struct {
 	kafka    Evidence
 	gateways statusBoard
 
-	rosters rosterBoard
-	lanes   []*lane
-	relay   *relay
+	restores *restoreDetector
+	rosters  rosterBoard
+	lanes    []*lane
+	relay    *relay
 	// tenures has the latest tenure of each shard. Only the keeper stores to it.
 	tenures    []atomic.Pointer[tenure]
 	holders    sync.WaitGroup
@@ -92,7 +93,9 @@ type Node struct {
 
 // NewNode returns a node that does nothing until it is run.
 func NewNode(cfg NodeConfig, stores Stores, bus Bus, clock *Clock, rulings *Rulings, log *slog.Logger) *Node {
+	restores := newRestoreDetector(stores.Firing, cfg.ID, clock, log)
 	n := &Node{
+		restores:   restores,
 		Outcomes:   NewOutcomeWatcher(stores.Firing),
 		self:       balance.Node{ID: cfg.ID, StartedAt: clock.Now(), AllOrNone: cfg.AllOrNone},
 		retention:  cfg.Retention,
@@ -109,7 +112,7 @@ func NewNode(cfg NodeConfig, stores Stores, bus Bus, clock *Clock, rulings *Ruli
 		rulings:    rulings,
 		hintSoon:   loop.NewSignal(),
 		log:        log,
-		relay:      &relay{outbox: stores.Firing, bus: bus, clock: clock, log: log, wake: loop.NewSignal(), published: map[int]int64{}},
+		relay:      &relay{outbox: stores.Firing, bus: bus, restores: restores, clock: clock, log: log, wake: loop.NewSignal(), published: map[int]int64{}},
 		tenures:    make([]atomic.Pointer[tenure], cfg.Shards),
 		loading:    make(chan struct{}, concurrentLoads),
 		beatSoon:   loop.NewSignal(),
@@ -157,6 +160,8 @@ func (n *Node) Run(ctx context.Context) {
 	if n.uses.Kafka != nil {
 		workers.Go(func() { n.checkKafka(ctx) })
 	}
+	workers.Go(func() { n.logHold(ctx) })
+	workers.Go(func() { n.restores.run(ctx, n.postRoster) })
 	workers.Go(func() { loop.Follow(ctx, n.log, "follow rosters", n.followRosters) })
 	workers.Go(func() { loop.Follow(ctx, n.log, "follow hints", n.followHints) })
 
@@ -202,13 +207,16 @@ func (n *Node) repeat(ctx context.Context, action string, soon loop.Signal, inte
 }
 
 func (n *Node) followRosters(ctx context.Context) error {
-	return n.bus.FollowRosters(ctx, func(roster message.Roster) {
-		if n.rosters.post(&roster) {
-			for _, l := range n.lanes {
-				l.wake.Raise()
-			}
+	return n.bus.FollowRosters(ctx, n.restores.submit)
+}
+
+// postRoster takes a roster that has been checked for signs of a restore.
+func (n *Node) postRoster(roster *message.Roster) {
+	if n.rosters.post(roster) {
+		for _, l := range n.lanes {
+			l.wake.Raise()
 		}
-	})
+	}
 }
 
 func (n *Node) followHints(ctx context.Context) error {

@@ -232,6 +232,7 @@ type Store interface {
 	ExecutionReader
 	RuleBook
 	Decisions
+	RestoreStore
 	Pruner
 }
 

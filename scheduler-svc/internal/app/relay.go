@@ -24,11 +24,12 @@ const (
 // outbox. It is handed what was just committed, so it reads the outbox only when
 // a shard is loaded. Its queue is bounded by the life of a command.
 type relay struct {
-	outbox Outbox
-	bus    Bus
-	clock  *Clock
-	log    *slog.Logger
-	wake   loop.Signal
+	outbox   Outbox
+	bus      Bus
+	restores *restoreDetector
+	clock    *Clock
+	log      *slog.Logger
+	wake     loop.Signal
 
 	mu    sync.Mutex
 	queue []Parcel
@@ -41,6 +42,7 @@ func (r *relay) committed(changes []shard.Changes) {
 	for i := range changes {
 		c := &changes[i]
 		if len(c.Commands) > 0 {
+			r.restores.noteDispatch(c.Shard, c.Serial)
 			parcels = append(parcels, Parcel{Shard: c.Shard, Serial: c.Serial, Commands: c.Commands})
 		}
 		if len(c.Fleeting) > 0 {
@@ -94,6 +96,7 @@ func (r *relay) publish(ctx context.Context) error {
 		}
 	}
 	if len(commands) > 0 {
+		r.restores.stamp(commands)
 		if err := r.bus.PublishCommands(ctx, commands); err != nil {
 			r.settle(parcels[:expired])
 			return err

@@ -89,6 +89,9 @@ func (n *Node) load(ctx context.Context, t *tenure, number int) (*loaded, error)
 	if err != nil {
 		return nil, fmt.Errorf("load: %w", err)
 	}
+	if err := n.restores.checkLoaded(ctx, &snapshot); err != nil {
+		return nil, err
+	}
 	parcels, err := n.firing.Parcels(ctx, number)
 	if err != nil {
 		return nil, fmt.Errorf("read the outbox: %w", err)

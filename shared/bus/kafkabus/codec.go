@@ -38,6 +38,7 @@ func commandFields(w *wire, c *message.Command) {
 	integer(w, 9, &c.Sequence)
 	flag(w, 10, &c.Stale)
 	integer(w, 11, &c.Hold)
+	text(w, 12, &c.CommitToken)
 	hasWork := c.Work != nil
 	if flag(w, 32, &hasWork); !hasWork {
 		return

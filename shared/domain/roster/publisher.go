@@ -20,6 +20,8 @@ type Holding struct {
 	// Revision changes with Entries, which are those of every live gateway.
 	Revision string
 	Entries  []Entry
+	// CommitToken is the greatest that a gateway has listed.
+	CommitToken string
 }
 
 // Disturbed returns DisturbedAt after a disturbance. It always rises, so that one shows even if the clock was set back.
@@ -62,7 +64,7 @@ func (p *Publisher) Next(held Holding, now time.Time) *message.Roster {
 	p.sequence++
 	last.revision, last.roster = held.Revision, message.Roster{
 		Shard: held.Shard, Holder: p.Holder, Token: held.Token, Sequence: p.sequence, At: now, CompleteFrom: completeFrom,
-		Executors: last.roster.Executors, Closed: last.roster.Closed,
+		Executors: last.roster.Executors, Closed: last.roster.Closed, CommitToken: held.CommitToken,
 	}
 	return new(last.roster)
 }

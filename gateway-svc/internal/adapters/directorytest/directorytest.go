@@ -20,6 +20,7 @@ func Run(t *testing.T, open func(*testing.T) app.Directory) {
 		"coming back takes a new token and disturbs": comingBackDisturbs,
 		"the time of disturbance never moves back":   disturbanceNeverMovesBack,
 		"withdrawing a stranger is harmless":         withdrawingAStrangerIsHarmless,
+		"the greatest commit token is kept":          greatestCommitTokenIsKept,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, NewGateway("a", open(t))) })
 	}
@@ -102,4 +103,14 @@ func disturbanceNeverMovesBack(t *testing.T, g *Gateway) {
 func withdrawingAStrangerIsHarmless(t *testing.T, g *Gateway) {
 	g.Withdraw(t, At(9))
 	Want(t, g.Hold(t, At(1)), At(1))
+}
+
+func greatestCommitTokenIsKept(t *testing.T, g *Gateway) {
+	for _, step := range []struct{ listed, want string }{{"", ""}, {"09ff", "09ff"}, {"0a00", "0a00"}, {"09ff", "0a00"}, {"", "0a00"}} {
+		g.Listings[Shard].CommitToken = step.listed
+		if got := g.Hold(t, At(1)).CommitToken; got != step.want {
+			t.Errorf("after listing %q it is %q, want %q", step.listed, got, step.want)
+		}
+		g.Withdraw(t, At(1))
+	}
 }

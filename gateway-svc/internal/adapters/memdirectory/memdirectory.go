@@ -17,6 +17,7 @@ type Directory struct {
 	leases      [ident.GatewayShards]lease
 	joined      bool
 	disturbedAt time.Time
+	commitToken string
 }
 
 type lease struct {
@@ -33,8 +34,10 @@ func (d *Directory) Exchange(_ context.Context, _ string, listings []app.Listing
 		if !l.held || l.token < listing.Floor {
 			l.held, l.token = true, max(l.token, listing.Floor)+1
 		}
+		d.commitToken = max(d.commitToken, listing.CommitToken)
 		holdings[i] = roster.Holding{
 			Shard: listing.Shard, Token: l.token, DisturbedAt: d.disturbedAt, Revision: strconv.FormatInt(listing.Version, 10), Entries: listing.Entries,
+			CommitToken: d.commitToken,
 		}
 	}
 	return holdings, nil

@@ -1,6 +1,6 @@
 -- The start of each script. A shard is one hash, so that Redis can lose only all
 -- of it, which is noticed:
---   format, holder, token, disturbed                the shard's
+--   format, holder, token, disturbed, commit        the shard's
 --   alive:<gateway>, version:<…>, entries:<…>       each gateway's
 local key, gateway, now = KEYS[1], ARGV[1], ARGV[2]
 

@@ -1,9 +1,10 @@
 -- One gateway's beat on one shard. The reply is one of:
 --   {'unlisted'}   nothing was done: call again with the entries
 --   {'listed'}     another gateway holds the shard
---   {'held', token, disturbed, revision, gateway, entries, gateway, entries, …}
+--   {'held', token, disturbed, revision, commit, gateway, entries, gateway, entries, …}
 --                  without the pairs if the caller knows the revision
 local ttl, floor, version, entries, known, blind = ARGV[3], ARGV[4], ARGV[5], ARGV[6], ARGV[7], ARGV[8] == '1'
+local commit = ARGV[9]
 
 local time = redis.call('TIME')
 local clock = time[1] .. string.format('%06d', time[2])
@@ -17,6 +18,14 @@ end
 if below(get('version:' .. gateway), version) or redis.call('HEXISTS', key, 'entries:' .. gateway) == 0 then
   if entries == '' then return {'unlisted'} end
   redis.call('HSET', key, 'format', format, 'version:' .. gateway, version, 'entries:' .. gateway, entries)
+end
+
+-- The greatest commit token outlasts every gateway.
+local stored_commit = get('commit') or ''
+if commit > stored_commit then
+  redis.call('HSET', key, 'commit', commit)
+else
+  commit = stored_commit
 end
 
 -- A lease lasts as long as its holder is alive, so it is judged before the renewal.
@@ -56,7 +65,7 @@ for i, id in ipairs(live) do
 end
 local revision = redis.sha1hex(table.concat(versions, ' '))
 
-local reply = {'held', get('token'), get('disturbed'), revision}
+local reply = {'held', get('token'), get('disturbed'), revision, commit}
 if revision ~= known then
   for _, id in ipairs(live) do
     reply[#reply + 1] = id

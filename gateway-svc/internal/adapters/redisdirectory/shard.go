@@ -47,7 +47,7 @@ func (s *shard) request(ctx context.Context, gateway string, listing app.Listing
 		}
 	}
 	return newCall(ctx, verb, script, s.key, gateway, now.UnixNano(),
-		ttl.Microseconds(), max(listing.Floor, s.held.Token), listing.Version, entries, s.held.Revision, s.blind), nil
+		ttl.Microseconds(), max(listing.Floor, s.held.Token), listing.Version, entries, s.held.Revision, s.blind, listing.CommitToken), nil
 }
 
 // accept reads the reply to a request. The holding is nil if the shard is another's.
@@ -62,7 +62,7 @@ func (s *shard) accept(c call, listing app.Listing, now time.Time, log *slog.Log
 	case slices.Equal(reply, []string{"listed"}):
 		s.listed, s.version, s.blind, s.disturbed, s.held = true, listing.Version, false, 0, roster.Holding{Token: s.held.Token}
 		return nil, nil
-	case len(reply) < 4:
+	case len(reply) < 5:
 		return nil, fmt.Errorf("unexpected reply %q", reply)
 	}
 	token, tokenErr := strconv.ParseInt(reply[1], 10, 64)
@@ -72,9 +72,10 @@ func (s *shard) accept(c call, listing app.Listing, now time.Time, log *slog.Log
 	}
 	s.listed, s.version = true, listing.Version
 	s.held.Shard, s.held.Token = listing.Shard, token
+	s.held.CommitToken = reply[4]
 	if revision := reply[3]; revision != s.held.Revision {
 		s.held.Revision = revision
-		s.merge(reply[4:], log)
+		s.merge(reply[5:], log)
 	}
 	if disturbed != s.disturbed {
 		s.disturbed = disturbed

@@ -57,6 +57,8 @@ type connection struct {
 
 	mu  sync.Mutex
 	out protocol.Encoder
+	// sentCommitToken is the last that was queued.
+	sentCommitToken string
 	// writing is how much has been taken from out and is not yet written.
 	writing atomic.Int64
 }
@@ -174,7 +176,8 @@ func (c *connection) write() {
 		case <-c.wake:
 		case <-heartbeat:
 			_ = c.queue(func(out *protocol.Encoder) error { // What fills the queue serves as well.
-				out.Begin(protocol.Heartbeat).End()
+				c.addCommitToken(out.Begin(protocol.Heartbeat))
+				out.End()
 				return nil
 			})
 		}

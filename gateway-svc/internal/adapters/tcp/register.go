@@ -115,6 +115,7 @@ func instanceOf(frame *protocol.Frame, native bool) message.Instance {
 	}
 	if native {
 		instance.Process = frame.Get(protocol.KeyProcess)
+		instance.CommitToken = commitTokenOf(frame)
 		instance.Concurrency = smallCountOf(frame, protocol.KeyConcurrency)
 	}
 	return instance

@@ -54,6 +54,7 @@ func (c *connection) encodeTrigger(out *protocol.Encoder, attempt string, comman
 		if err := encodeNativeWork(out, work); err != nil {
 			return err
 		}
+		c.addCommitToken(out)
 		if traced := c.server.Traced; traced > 0 {
 			out.Text(protocol.KeyTraceParent, traced.Parent(command.Attempt))
 		}

@@ -85,6 +85,9 @@ func (s *Store) Acquire(ctx context.Context, node string, number int) (shard.Lea
 	if errors.Is(err, sql.ErrNoRows) {
 		return lease, false, nil
 	}
+	if err == nil {
+		err = s.recordLoad(ctx, node, lease)
+	}
 	return lease, err == nil, err
 }
 

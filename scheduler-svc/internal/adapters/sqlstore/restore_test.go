@@ -1,12 +1,14 @@
 package sqlstore
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/domain/committoken"
 	"github.com/hotaru/hotaru/shared/domain/shard"
 	"github.com/hotaru/hotaru/shared/testserver"
 )
@@ -19,7 +21,7 @@ func TestARestoredStoreOutranksEveryEarlierOwnerAndHoldsFiring(t *testing.T) {
 		f.ok(f.change(func(tx app.Transaction) error {
 			return tx.Submit(f.ctx, []shard.Request{newRequest(1, "committed", 1)})
 		}))
-		f.ok(f.MarkRestored(f.ctx))
+		f.ok(f.MarkRestored(f.ctx, app.MarkedByCommand))
 		equal(t, "the parts of a committed change", len(must(f.Requests(f.ctx, []int{1}, epoch, 10))), 1)
 
 		lease := f.acquire("b", 0)
@@ -47,7 +49,50 @@ func TestARestoredStoreOutranksEveryEarlierOwnerAndHoldsFiring(t *testing.T) {
 func TestARestoreIsRefusedWhileANodeRuns(t *testing.T) {
 	f := open(t, database.Config{URL: testserver.PostgresURL(t)})
 	f.join("node-a", time.Hour)
-	if err := f.MarkRestored(f.ctx); err == nil || !strings.Contains(err.Error(), "node-a is running") {
+	if err := f.MarkRestored(f.ctx, app.MarkedByCommand); err == nil || !strings.Contains(err.Error(), "node-a is running") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestCommitHistoryTellsEachOwnersCommitsFromLostOnes(t *testing.T) {
+	onEachStore(t, func(t *testing.T, f *fixture) {
+		key := must(f.CommitHistory(f.ctx)).Key
+		first := f.acquire("a", 0)
+		f.write(shard.Changes{Lease: first, Serial: 10})
+		f.ok(f.Release(f.ctx, first))
+		f.write(shard.Changes{Lease: f.acquire("b", 0), Serial: 30})
+
+		history := must(f.CommitHistory(f.ctx))
+		equal(t, "the key stays", key != "" && history.Key == key, true)
+		lacks := func(node string, serial int64) bool {
+			return history.Lacks(committoken.Token{Serial: serial, Node: committoken.NodeHash(node)})
+		}
+		equal(t, "stored commits", []bool{lacks("a", 10), lacks("b", 30)}, []bool{false, false})
+		equal(t, "lost commits", []bool{lacks("a", 20), lacks("b", 40)}, []bool{true, true})
+
+		for range 3 * keptLoads {
+			f.acquire("b", 0)
+		}
+		history = must(f.CommitHistory(f.ctx))
+		equal(t, "loads are bounded", len(history.Shards[0].Loads) < 2*keptLoads, true)
+		equal(t, "a commit from before them", lacks("a", 10), false)
+	})
+}
+
+func TestALostCommitHoldsFiringOnce(t *testing.T) {
+	onEachStore(t, func(t *testing.T, f *fixture) {
+		f.join("a", time.Hour)
+		lease := f.acquire("a", 0)
+		lost, ahead := shard.SerialAt(at(1)), shard.SerialAt(at(1000))
+		hold := func(serial int64) bool { return must(f.HoldForRestore(f.ctx, app.SeenByExecutor, serial, at(10))) }
+
+		equal(t, "it holds beside a running node", hold(lost), true)
+		equal(t, "evidence", must(f.RestoreEvidence(f.ctx)), app.SeenByExecutor)
+		if err := f.Commit(f.ctx, []shard.Changes{{Lease: lease, Serial: 1}}); !errors.Is(err, app.ErrFenced) {
+			t.Errorf("a commit of the owner: %v", err)
+		}
+		f.ok(f.ReleaseFiring(f.ctx, newEntry()))
+		equal(t, "the same commit, and a later one from before the hold", []bool{hold(lost), hold(lost + 1)}, []bool{false, false})
+		equal(t, "a commit from ahead of the clock, twice", []bool{hold(ahead), hold(ahead)}, []bool{true, false})
+	})
 }

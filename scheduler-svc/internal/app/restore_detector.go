@@ -1,0 +1,228 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hotaru/hotaru/shared/domain/committoken"
+	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/loop"
+	"github.com/hotaru/hotaru/shared/message"
+)
+
+// RestoreStore is what a node needs in order to notice that the database has lost commits.
+type RestoreStore interface {
+	// CommitHistory has every commit from before the call.
+	CommitHistory(ctx context.Context) (*committoken.History, error)
+	// HoldForRestore does what `hotaru restore` does, beside running nodes. It
+	// does nothing, and reports false, if an earlier restore has accounted for lostSerial.
+	HoldForRestore(ctx context.Context, evidence RestoreEvidence, lostSerial int64, now time.Time) (held bool, err error)
+	// RestoreEvidence returns that of the latest restore.
+	RestoreEvidence(ctx context.Context) (RestoreEvidence, error)
+}
+
+var errCommitLost = errors.New("the database lacks a commit of this node")
+
+// restoreDetector holds firing when a commit token shows that the database was
+// restored from a backup.
+//
+// Every roster passes through it, and nothing is dispatched without a roster. So
+// the tokens of a gateway and of an instance are checked before the instance gets
+// any work. The hold fences every owner, so that what they have decided from the
+// restored data can no longer be committed.
+type restoreDetector struct {
+	store RestoreStore
+	clock *Clock
+	log   *slog.Logger
+	// node is this node's hash, and startSerial the serial at its start.
+	node        uint32
+	startSerial int64
+	// history is nil until it has been read. It is read again only when it lacks a token's commit.
+	history atomic.Pointer[committoken.History]
+	wake    loop.Signal
+
+	mu sync.Mutex
+	// waiting has the rosters that are still to be checked, and is nil if there is none.
+	waiting *rosterBatch
+	// dispatched has the serial of each shard's latest commit of commands by this node, and newest the latest of all.
+	dispatched map[int]int64
+	newest     committoken.Token
+}
+
+// rosterBatch is the latest roster of each gateway shard.
+type rosterBatch struct {
+	rosters rosterBoard
+	// gatewayToken is the highest that a roster had, including those that a later one replaced.
+	gatewayToken string
+}
+
+// sighting is a token, and where it was found.
+type sighting struct {
+	token    committoken.Token
+	evidence RestoreEvidence
+	// witness names the executor and instance, for the log.
+	witness []any
+}
+
+func newRestoreDetector(store RestoreStore, nodeID string, clock *Clock, log *slog.Logger) *restoreDetector {
+	return &restoreDetector{
+		store: store, clock: clock, log: log,
+		node: committoken.NodeHash(nodeID), startSerial: shard.SerialAt(clock.Now()),
+		wake: loop.NewSignal(), dispatched: map[int]int64{},
+	}
+}
+
+// submit queues a roster for its check. It never waits, so a slow database does not hold up the bus.
+func (d *restoreDetector) submit(roster message.Roster) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.waiting == nil {
+		d.waiting = &rosterBatch{}
+	}
+	d.waiting.rosters.post(&roster)
+	d.waiting.gatewayToken = max(d.waiting.gatewayToken, roster.CommitToken)
+	d.wake.Raise()
+}
+
+// run checks the submitted rosters, and passes each to accept, until ctx ends.
+func (d *restoreDetector) run(ctx context.Context, accept func(*message.Roster)) {
+	failure := loop.Trouble{Log: d.log, Action: "check whether the database was restored"}
+	for d.wake.Wait(ctx, time.Hour) {
+		d.mu.Lock()
+		batch := d.waiting
+		d.waiting = nil
+		d.mu.Unlock()
+		if batch == nil {
+			continue
+		}
+		for {
+			err := d.check(ctx, batch)
+			failure.Note(ctx, err)
+			if err == nil {
+				break
+			}
+			if !loop.Pause(ctx, readRetry) {
+				return
+			}
+		}
+		for i := range batch.rosters {
+			if roster := batch.rosters[i].Load(); roster != nil {
+				accept(roster)
+			}
+		}
+	}
+}
+
+// check returns nil once the batch proves nothing, or firing is held for it. As a rule it reads nothing.
+func (d *restoreDetector) check(ctx context.Context, batch *rosterBatch) error {
+	if known := d.history.Load(); known != nil && d.findLost(known, batch) == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	history, err := d.store.CommitHistory(ctx)
+	if err != nil {
+		return err
+	}
+	d.history.Store(history)
+	if lost := d.findLost(history, batch); lost != nil {
+		return d.hold(ctx, *lost)
+	}
+	return nil
+}
+
+// findLost returns the latest token whose commit history lacks, or nil.
+func (d *restoreDetector) findLost(history *committoken.History, batch *rosterBatch) *sighting {
+	var lost *sighting
+	isNews := func(token committoken.Token) bool {
+		return history.Lacks(token) && (lost == nil || token.Serial > lost.token.Serial)
+	}
+	for i := range batch.rosters {
+		roster := batch.rosters[i].Load()
+		if roster == nil {
+			continue
+		}
+		for executor, instances := range roster.Executors {
+			for _, instance := range instances {
+				if token, ours := history.Key.Verify(instance.CommitToken); ours && isNews(token) {
+					lost = &sighting{token, SeenByExecutor, []any{"executor", executor, "instance", instance.ID}}
+				}
+			}
+		}
+	}
+	if token, ours := history.Key.Verify(batch.gatewayToken); ours && !d.isSinceStart(token) && isNews(token) {
+		lost = &sighting{token: token, evidence: SeenByGateway}
+	}
+	return lost
+}
+
+// isSinceStart reports whether a commit was made while this node ran. A gateway's token
+// follows the cluster's commits, and to check each of those would make every roster wait.
+func (d *restoreDetector) isSinceStart(token committoken.Token) bool {
+	// Nodes' clocks differ a little.
+	const slack = time.Second
+	return token.Serial > d.startSerial && token.Serial <= shard.SerialAt(d.clock.Now().Add(slack))
+}
+
+// checkLoaded fails, after it has held firing, if a shard was loaded without a commit by which
+// this node dispatched work. That happens when the database is replaced under running nodes.
+func (d *restoreDetector) checkLoaded(ctx context.Context, snapshot *shard.Snapshot) error {
+	d.mu.Lock()
+	serial := d.dispatched[snapshot.Shard]
+	d.mu.Unlock()
+	if serial <= snapshot.Serial {
+		return nil
+	}
+	if err := d.hold(ctx, sighting{token: committoken.Token{Shard: snapshot.Shard, Serial: serial}, evidence: SeenByScheduler}); err != nil {
+		return err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(d.dispatched, snapshot.Shard)
+	return errCommitLost
+}
+
+func (d *restoreDetector) hold(ctx context.Context, lost sighting) error {
+	held, err := d.store.HoldForRestore(ctx, lost.evidence, lost.token.Serial, d.clock.Now())
+	if err != nil {
+		return fmt.Errorf("hold firing, since %s: %w", lost.evidence.Explain(), err)
+	}
+	if held {
+		d.log.With(lost.witness...).Error("the database was put back without `hotaru restore`; firing is held until `hotaru cluster release`",
+			"evidence", lost.evidence.Explain())
+	}
+	return nil
+}
+
+// noteDispatch takes a commit that had commands.
+func (d *restoreDetector) noteDispatch(number int, serial int64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.dispatched[number] = serial
+	if serial > d.newest.Serial {
+		d.newest = committoken.Token{Serial: serial, Shard: number, Node: d.node}
+	}
+}
+
+// stamp puts the token of the node's latest dispatch on the first of each gateway's commands.
+func (d *restoreDetector) stamp(commands []message.Command) {
+	d.mu.Lock()
+	newest := d.newest
+	d.mu.Unlock()
+	history := d.history.Load()
+	if history == nil || newest.Serial == 0 {
+		return
+	}
+	text, stamped := history.Key.Sign(newest), map[string]bool{}
+	for i := range commands {
+		if gateway := commands[i].Session.Gateway; !stamped[gateway] {
+			stamped[gateway] = true
+			commands[i].CommitToken = text
+		}
+	}
+}
