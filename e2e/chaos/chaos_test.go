@@ -29,6 +29,12 @@ type size struct {
 	duration, warmUp time.Duration
 	// hold is the longest that a fault is held, and reading how long vitals are watched for their floor.
 	hold, reading time.Duration
+	// longest is how long the slowest handlers take.
+	longest time.Duration
+	// clients is how many call the API.
+	clients int
+	// silence is how long an instance is frozen before the random faults, if at all.
+	silence time.Duration
 }
 
 func chosenSize() size {
@@ -37,12 +43,15 @@ func chosenSize() size {
 		return size{
 			seed: cmp.Or(*seed, 1+rand.Uint64N(1e9)), rate: cmp.Or(*rate, 200),
 			duration: total, warmUp: total / 5, hold: 30 * time.Second, reading: 20 * time.Second,
+			// Both outlast what Hotaru allows a stop, and a silence under a short lostAfter.
+			longest: 40 * time.Second, silence: 32 * time.Second, clients: 30,
 		}
 	}
 	// This seed soon stops the database and kills a scheduler and a gateway. It leaves out the slow start of Kafka.
 	return size{
-		seed: cmp.Or(*seed, 2026), rate: cmp.Or(*rate, len(kinds)),
+		seed: cmp.Or(*seed, 1307), rate: cmp.Or(*rate, len(kinds)),
 		duration: cmp.Or(*duration, 12*time.Second), hold: 6 * time.Second, reading: 2 * time.Second,
+		longest: 3 * time.Second, clients: 4,
 	}
 }
 
@@ -50,15 +59,21 @@ func TestChaos(t *testing.T) {
 	size := chosenSize()
 	t.Logf("seed %d: %d fires a second, under faults for %s", size.seed, size.rate, size.duration)
 	r := startRig(t)
-	load, storm := startLoad(r, size.rate), newStorm(r, size.seed, size.hold)
+	load, storm := startLoad(r, size), newStorm(r, size.seed, size.hold)
+
+	load.awaitHeldWork(smallMortal)
+	storm.playAlone("kill "+smallMortal, time.Second)
+	if size.silence > 0 {
+		storm.playAlone("freeze "+remote, size.silence)
+	}
 
 	// Both readings are of the same processes under the same load. The first follows
 	// some faults too, so that pools and buffers have grown to what a recovery needs.
 	storm.rage(size.warmUp)
-	load.awaitRecovery()
+	load.awaitRecovery(storm.harms)
 	before := r.readFloors(size.reading)
 	storm.rage(size.duration - size.warmUp)
-	load.awaitRecovery()
+	load.awaitRecovery(storm.harms)
 	r.awaitLevel(before, size.reading)
 
 	load.stop()
@@ -73,7 +88,7 @@ func TestChaos(t *testing.T) {
 			break
 		}
 	}
-	r.note("seed %d; faults: %s\n%s", size.seed, chaos.Tally(storm.struck), chaos.Summary(evidence))
+	r.note("seed %d; faults: %s\nAPI calls: %s\n%s", size.seed, chaos.Tally(storm.struck), chaos.Tally(load.answers), chaos.Summary(evidence))
 	r.report(findings)
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/contracts/executor"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/e2e/record"
 )
@@ -16,26 +17,10 @@ type Evidence struct {
 	Jobs []History
 	// Record is the executors' own, in the order in which they wrote it.
 	Record []record.Entry
-	Harms  []Harm
-	// Killed has the instances that have lost their memory.
-	Killed []string
-}
-
-// Harm is one fault, from when it struck until it was healed.
-type Harm struct {
-	// Target is a node, a server or an executor's instance.
-	Target   string
-	From, To time.Time
-}
-
-// aftermath is how long a harm may be felt: a roster's window, and then the grace of a loss.
-const aftermath = time.Minute
-
-// harmed reports whether work of that time could have met a harm, to the target or with none to anything.
-func (ev *Evidence) harmed(target string, at time.Time, lasting time.Duration) bool {
-	return slices.ContainsFunc(ev.Harms, func(h Harm) bool {
-		return (target == "" || h.Target == target) && h.From.Before(at.Add(lasting)) && at.Before(h.To.Add(aftermath))
-	})
+	// Harms are in the order in which they struck.
+	Harms []Harm
+	// Forced has the executions that the operator ended by force, since they waited for a process that had exited.
+	Forced []string
 }
 
 // History is one job's slots, as the test works them out, and Hotaru's account of them.
@@ -49,6 +34,25 @@ type History struct {
 
 func (h *History) items() int { return max(h.Dispatch.Items, 1) }
 
+// execution returns the job's execution with that id, or nil.
+func (h *History) execution(id string) *api.ExecutionDetail {
+	for i := range h.Executions {
+		if h.Executions[i].ID == id {
+			return &h.Executions[i]
+		}
+	}
+	return nil
+}
+
+// durationOr returns a duration of a job that Hotaru has accepted, or the default if the job leaves it out.
+func durationOr(d spec.Duration, fallback time.Duration) time.Duration {
+	parsed, err := d.Parse()
+	if d == "" || err != nil {
+		return fallback
+	}
+	return parsed
+}
+
 // Try is one start of a handler.
 type Try struct {
 	record.Entry
@@ -56,9 +60,20 @@ type Try struct {
 	End *record.Entry
 }
 
+// attemptIn returns the attempt that Hotaru shows for the try, if it was read.
+func (t Try) attemptIn(e *api.ExecutionDetail) (api.Attempt, bool) {
+	i := slices.IndexFunc(e.Attempts, t.is)
+	if i < 0 {
+		return api.Attempt{}, false
+	}
+	return e.Attempts[i], true
+}
+
 func (t Try) succeeded() bool { return t.End != nil && t.End.Error == "" }
 
 func (t Try) failed() bool { return t.End != nil && t.End.Error != "" }
+
+func (t Try) shutDown() bool { return t.End != nil && t.End.Error == executor.ErrShutdown.Error() }
 
 // Tries pairs the record's starts with their ends, by execution.
 func Tries(entries []record.Entry) map[string][]Try {

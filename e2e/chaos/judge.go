@@ -18,6 +18,9 @@ const (
 	Doubled     Breach = "doubled"
 	Unaccounted Breach = "unaccounted for"
 	Untruthful  Breach = "untruthful"
+	Overlapped  Breach = "overlapped"
+	Lost        Breach = "lost"
+	Starved     Breach = "starved"
 	Early       Breach = "early"
 	Stuck       Breach = "stuck"
 )
@@ -38,14 +41,21 @@ func (f Finding) String() string {
 }
 
 // Judge returns every breach that the evidence shows, by job and then by time.
-func Judge(evidence Evidence) (findings []Finding) {
+func Judge(evidence Evidence) []Finding {
+	findings, _ := judge(evidence)
+	return findings
+}
+
+// judge also counts the losses and overlaps that the promises allow, by their excuse.
+func judge(evidence Evidence) (findings []Finding, excused map[string]int) {
 	tries := map[string][]Try{}
 	for _, own := range Tries(evidence.Record) {
 		tries[own[0].Job] = append(tries[own[0].Job], own...)
 	}
+	excuses := &excuses{used: map[string]int{}, released: map[Harm]int{}}
 	for i := range evidence.Jobs {
 		job := &evidence.Jobs[i]
-		t := trial{Evidence: &evidence, job: job}
+		t := trial{Evidence: &evidence, job: job, tries: tries[job.ID], excuses: excuses}
 		slots := gather(job, tries[job.ID])
 		for _, s := range slots {
 			t.account(s)
@@ -58,7 +68,14 @@ func Judge(evidence Evidence) (findings []Finding) {
 		slices.SortStableFunc(t.findings, func(a, b Finding) int { return a.Slot.Compare(b.Slot) })
 		findings = append(findings, t.findings...)
 	}
-	return findings
+	return findings, excuses.used
+}
+
+// excuses is what the trials of all jobs have let pass.
+type excuses struct {
+	used map[string]int
+	// released counts the attempts that were taken to have left their hold just as a harm struck.
+	released map[Harm]int
 }
 
 // slot is all that anyone has for one instant of a job.
@@ -95,6 +112,8 @@ func gather(job *History, tries []Try) []*slot {
 type trial struct {
 	*Evidence
 	job      *History
+	tries    []Try
+	excuses  *excuses
 	findings []Finding
 }
 
@@ -103,9 +122,6 @@ func (t *trial) find(breach Breach, s *slot, format string, args ...any) {
 		Breach: breach, Job: t.job.ID, Slot: s.at, What: fmt.Sprintf(format, args...), Executions: s.executions, Tries: s.tries,
 	})
 }
-
-// misfireGrace is that of every job, and a second more.
-const misfireGrace = 6 * time.Second
 
 func covers(gap api.Gap, at time.Time) bool { return !at.Before(gap.First) && !at.After(gap.Last) }
 
@@ -132,7 +148,7 @@ func (t *trial) account(s *slot) {
 		if try.At.Before(s.at) {
 			t.find(Early, s, "%s started it %s before its time", try.Instance, s.at.Sub(try.At))
 		}
-		if try.End == nil && !slices.Contains(t.Killed, try.Instance) {
+		if _, exited := t.exitAfter(try.Instance, try.At); try.End == nil && !exited {
 			t.find(Stuck, s, "its handler on %s has not returned", try.Instance)
 		}
 	}
@@ -149,8 +165,8 @@ func (t *trial) checkGaps(slots []*slot) {
 		switch s := (&slot{at: gap.First}); {
 		case gap.Reason != "misfire" || t.job.Misfire.Policy == "catch-up":
 			t.find(Unaccounted, s, "the job allows no such gap: %+v", gap)
-		case !t.harmed("", gap.First, misfireGrace):
-			t.find(Unaccounted, s, "no fault explains the gap %+v", gap)
+		case !t.explainsMisfire(gap):
+			t.find(Starved, s, "no outage explains the gap %+v", gap)
 		case covered != gap.Slots:
 			t.find(Untruthful, s, "%d slots are in the gap %+v", covered, gap)
 		}
@@ -164,6 +180,7 @@ func (t *trial) examine(s *slot, e api.ExecutionDetail) {
 	if !t.Plain(e.Execution, tries) {
 		t.checkStarts(s, e, tries)
 		t.checkAttempts(s, e, tries)
+		t.checkLosses(s, &e, tries)
 	}
 }
 
@@ -182,9 +199,20 @@ func (t *trial) checkState(s *slot, e api.ExecutionDetail, tries []Try) {
 		}
 		borneOut = len(done) == t.job.items()
 	case e.State == api.Skipped:
-		borneOut = e.Reason == "overlap" && t.job.Overlap.Policy != "allow" && len(tries) == 0 && t.wasBlocked(e)
+		borneOut = e.Reason == "overlap" && t.job.Overlap.Policy != "allow" && len(tries) == 0
+		t.checkSkip(s, e)
+	case e.State == api.Cancelled && e.Reason == "replaced":
+		borneOut = t.job.Overlap.Policy == "replace" && slices.ContainsFunc(t.job.Executions, func(later api.ExecutionDetail) bool {
+			return later.ScheduledAt.After(e.ScheduledAt)
+		})
+	case e.State == api.Cancelled:
+		borneOut = slices.Contains(t.Forced, e.ID)
 	case e.State == api.Failed && e.Reason == "handler-error":
-		borneOut = slices.ContainsFunc(tries, Try.failed)
+		borneOut = slices.ContainsFunc(tries, func(try Try) bool { return try.failed() && !try.shutDown() })
+	case e.State == api.Failed && e.Reason == "shutdown":
+		borneOut = slices.ContainsFunc(tries, Try.shutDown)
+	case e.State == api.Failed && e.Reason == "timeout":
+		borneOut = slices.ContainsFunc(tries, func(try Try) bool { return t.outlastedTimeout(&e, try) })
 	case e.State == api.Failed && (e.Reason == "lost" || e.Reason == "no-ack"):
 		borneOut = slices.ContainsFunc(e.Attempts, givenUp)
 	}
@@ -193,12 +221,14 @@ func (t *trial) checkState(s *slot, e api.ExecutionDetail, tries []Try) {
 	}
 }
 
-// wasBlocked reports whether a skipped execution names one that was still at work, or only a fault from being known to have ended.
-func (t *trial) wasBlocked(e api.ExecutionDetail) bool {
-	return slices.ContainsFunc(t.job.Executions, func(blocker api.ExecutionDetail) bool {
-		return blocker.ID == e.Blocker && !blocker.CreatedAt.After(e.CreatedAt) &&
-			(e.ScheduledAt.Sub(blocker.EndedAt) < misfireGrace || t.harmed("", blocker.EndedAt, misfireGrace))
-	})
+// outlastedTimeout reports whether a handler had not returned when the job's timeout was over.
+func (t *trial) outlastedTimeout(e *api.ExecutionDetail, try Try) bool {
+	a, shown := try.attemptIn(e)
+	if !shown || t.job.Timeout == "" {
+		return false
+	}
+	// Without the result, Hotaru cannot know that it returned in time.
+	return a.State == "lost" || try.End != nil && try.End.At.Sub(a.DispatchedAt) >= durationOr(t.job.Timeout, 0)
 }
 
 // checkStarts checks that each start is an attempt that Hotaru shows, and the only start of it.
@@ -217,10 +247,10 @@ func (t Try) is(a api.Attempt) bool {
 	return a.Item == t.Item && a.Number == t.Attempt && a.Token == t.Token && a.Instance == t.Instance
 }
 
-// givenUp reports whether Hotaru took the attempt's outcome for unknown, at any time.
-func givenUp(a api.Attempt) bool { return a.State == "lost" || a.Late || a.Stale }
+// givenUp reports whether Hotaru took the attempt's outcome for unknown, and did not follow it again.
+func givenUp(a api.Attempt) bool { return a.State == "lost" || a.Reason == "lost" || a.Late || a.Stale }
 
-// checkAttempts checks that each loss had a cause, and that the job's policy allowed each further attempt.
+// checkAttempts checks that the job's policy allowed each further attempt.
 func (t *trial) checkAttempts(s *slot, e api.ExecutionDetail, tries []Try) {
 	attempts := slices.SortedFunc(slices.Values(e.Attempts), func(a, b api.Attempt) int { return cmp.Or(a.Item-b.Item, a.Number-b.Number) })
 	failures := map[int]int{}
@@ -228,12 +258,6 @@ func (t *trial) checkAttempts(s *slot, e api.ExecutionDetail, tries []Try) {
 		var try Try
 		if n := slices.IndexFunc(tries, func(try Try) bool { return try.is(a) }); n >= 0 {
 			try = tries[n]
-		}
-		if givenUp(a) && !t.harmed(a.Instance, a.DispatchedAt, aftermath) {
-			t.find(Untruthful, s, "attempt %d was given up, though nothing was done to %s", a.Number, a.Instance)
-		}
-		if a.State == "lost" && try.End != nil && !slices.Contains(t.Killed, a.Instance) {
-			t.find(Untruthful, s, "the late result of attempt %d is not recorded", a.Number)
 		}
 		if i+1 == len(attempts) || attempts[i+1].Item != a.Item {
 			continue
@@ -250,31 +274,6 @@ func (t *trial) checkAttempts(s *slot, e api.ExecutionDetail, tries []Try) {
 			t.find(Doubled, s, "the job allows no attempt after number %d of item %d", a.Number, a.Item)
 		case attempts[i+1].Token <= a.Token:
 			t.find(Doubled, s, "the attempt after number %d of item %d has no higher token", a.Number, a.Item)
-		}
-	}
-}
-
-// checkOverlap checks that no handler of an execution ran beside one of an earlier
-// slot. One that was given up may still be running, and is fenced by its token.
-func (t *trial) checkOverlap(slots []*slot) {
-	if t.job.Overlap.Policy == "allow" {
-		return
-	}
-	var last Try
-	for _, s := range slots {
-		earlier := last
-		for _, try := range s.tries {
-			if slices.ContainsFunc(s.executions, func(e api.ExecutionDetail) bool {
-				return slices.ContainsFunc(e.Attempts, func(a api.Attempt) bool { return try.is(a) && givenUp(a) })
-			}) {
-				continue
-			}
-			if earlier.End != nil && try.At.Before(earlier.End.At) {
-				t.find(Doubled, s, "it started %s before %s ended", earlier.End.At.Sub(try.At), earlier.Execution)
-			}
-			if try.End != nil && (last.End == nil || try.End.At.After(last.End.At)) {
-				last = try
-			}
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -25,6 +26,16 @@ const (
 	// remote is frozen, and is behind links that fail.
 	remote = "remote"
 	mortal = "mortal"
+
+	// These are the instances of smallExecutor.
+	smallSpared = "small-spared"
+	smallMortal = "small-mortal"
+)
+
+// smallExecutor has more work than places, so its instances always have attempts on hold.
+const (
+	smallExecutor = "small"
+	smallPlaces   = 2
 )
 
 // rig is a cluster on servers of its own. Of each service the first node is
@@ -64,11 +75,19 @@ func startRig(t *testing.T) *rig {
 		r.links, linked = append(r.links, link), append(linked, link.Addr)
 	}
 	for instance, gateways := range map[string][]string{spared: r.Gateways, lone: r.Gateways[:1], remote: linked, mortal: r.Gateways} {
-		r.executors[instance] = r.StartExecutor(instance, []string{"HOTARU_GATEWAYS=" + strings.Join(gateways, ","), collectOften},
-			harness.RecorderProgram, "-record", r.RecordPath(), "-vitals", filepath.Join(r.vitalsFolder, instance))
+		r.startInstance(instance, gateways)
+	}
+	for _, instance := range []string{smallSpared, smallMortal} {
+		r.startInstance(instance, r.Gateways, "-name", smallExecutor, "-concurrency", strconv.Itoa(smallPlaces))
 	}
 	t.Cleanup(r.keepIfFailed)
 	return r
+}
+
+func (r *rig) startInstance(instance string, gateways []string, flags ...string) {
+	env := []string{"HOTARU_GATEWAYS=" + strings.Join(gateways, ","), collectOften}
+	flags = append(flags, "-record", r.RecordPath(), "-vitals", filepath.Join(r.vitalsFolder, instance))
+	r.executors[instance] = r.StartExecutor(instance, env, harness.RecorderProgram, flags...)
 }
 
 // whole returns what is amiss with the processes, the leases or the sessions.

@@ -17,32 +17,41 @@ type card struct {
 	fault.Fault
 	// target is what it harms. Two faults never harm the same thing at once.
 	target string
+	effect chaos.Effect
 	// awaitStart is set if healing starts a process.
 	awaitStart func()
 }
 
 func (r *rig) deck() (deck []card) {
-	add := func(target string, awaitStart func(), faults ...fault.Fault) {
+	add := func(target string, effect chaos.Effect, awaitStart func(), faults ...fault.Fault) {
 		for _, f := range faults {
-			deck = append(deck, card{f, target, awaitStart})
+			deck = append(deck, card{f, target, effect, awaitStart})
 		}
 	}
-	for _, nodes := range [][]*harness.Node{r.Schedulers, r.GatewayNodes, r.Admins} {
+	addService := func(nodes []*harness.Node, effect chaos.Effect) {
 		first, second := nodes[0], nodes[1]
-		add(first.Name, func() { harness.Await(r.t, first.Ready) }, fault.Kill(first.Process), fault.Term(first.Process))
-		add(first.Name, nil, fault.Freeze(first.Process))
-		add(second.Name, nil, fault.Freeze(second.Process))
+		add(first.Name, effect, func() { harness.Await(r.t, first.Ready) }, fault.Kill(first.Process), fault.Term(first.Process))
+		add(first.Name, effect, nil, fault.Freeze(first.Process))
+		add(second.Name, effect, nil, fault.Freeze(second.Process))
 	}
-	add("postgres", nil, fault.Outage("postgres", r.postgres))
-	add("redis", nil, fault.Outage("redis", r.redis), fault.Flush(r.redis))
-	add("kafka", nil, fault.Outage("kafka", r.kafka))
+	addService(r.Schedulers, chaos.Outage)
+	addService(r.GatewayNodes, chaos.Outage)
+	addService(r.Admins, chaos.APIOutage)
+	add("postgres", chaos.Outage, nil, fault.Outage("postgres", r.postgres))
+	add("redis", chaos.Outage, nil, fault.Outage("redis", r.redis), fault.Flush(r.redis))
+	add("kafka", chaos.Outage, nil, fault.Outage("kafka", r.kafka))
 	for _, topic := range fault.Topics {
-		add("kafka", nil, fault.DeleteTopic(r.kafka, r.Namespace, topic))
+		add("kafka", chaos.Outage, nil, fault.DeleteTopic(r.kafka, r.Namespace, topic))
 	}
-	add(mortal, func() { r.AwaitInstance(mortal) }, fault.Kill(r.executors[mortal]), fault.Term(r.executors[mortal]))
-	add(remote, nil, fault.Freeze(r.executors[remote]), fault.Cut(r.links...), fault.Stall(r.links...))
+	for _, instance := range []string{mortal, smallMortal} {
+		process := r.executors[instance]
+		add(instance, chaos.Exit, func() { r.AwaitInstance(instance) }, fault.Kill(process), fault.Term(process))
+	}
+	add(smallMortal, chaos.Silence, nil, fault.Freeze(r.executors[smallMortal]))
+	add(remote, chaos.Silence, nil, fault.Freeze(r.executors[remote]), fault.Stall(r.links...))
+	add(remote, chaos.Disconnect, nil, fault.Cut(r.links...))
 	for _, frame := range fault.Frames {
-		add(remote, nil, fault.Lose(frame, 20, r.links...))
+		add(remote, chaos.FrameLoss, nil, fault.Lose(frame, 20, r.links...))
 	}
 	return deck
 }
@@ -74,6 +83,13 @@ func (s *storm) rage(d time.Duration) {
 	}
 }
 
+// playAlone strikes with one card, and leaves time for Hotaru to take note before any other.
+// Random faults follow each other so closely that one often excuses what another does.
+func (s *storm) playAlone(name string, hold time.Duration) {
+	place := slices.IndexFunc(s.cards, func(c card) bool { return c.Name == name })
+	s.play(chaos.Episode{Cards: []int{place}, Hold: hold, Rest: 4 * time.Second})
+}
+
 func (s *storm) play(episode chaos.Episode) {
 	var others, restarts []card
 	first := len(s.harms)
@@ -84,8 +100,9 @@ func (s *storm) play(episode chaos.Episode) {
 		c := s.cards[place]
 		s.note("%s", c.Name)
 		s.struck[c.Name]++
-		s.harms = append(s.harms, chaos.Harm{Target: c.target, From: time.Now()})
+		from := time.Now()
 		c.Strike(s.t)
+		s.harms = append(s.harms, chaos.Harm{Target: c.target, Effect: c.effect, From: from, Struck: time.Now()})
 		if c.awaitStart == nil {
 			others = append(others, c)
 		} else {

@@ -37,6 +37,9 @@ func Summary(evidence Evidence) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%d slots of %d jobs: %s\n", slots, len(evidence.Jobs), Tally(outcomes))
 	fmt.Fprintf(&text, "%d handlers started; %d attempts were lost, and at least %d more gave a late result", starts, lost, late)
+	if _, excused := judge(evidence); len(excused) > 0 {
+		fmt.Fprintf(&text, "\nexcused: %s", Tally(excused))
+	}
 	if slices.Sort(delays); len(delays) > 0 {
 		fmt.Fprintf(&text, "\nfrom slot to first start: median %s, 99th percentile %s, worst %s", delays[len(delays)/2], delays[len(delays)*99/100], slices.Max(delays))
 	}

@@ -41,7 +41,7 @@ func (r *rig) veterans() map[*harness.Process]record.Vitals {
 		}
 		all[node.Process] = record.Vitals{HeapGoal: gauge("go_memstats_next_gc_bytes"), Goroutines: gauge("go_goroutines")}
 	}
-	for _, instance := range []string{spared, lone, remote} {
+	for _, instance := range []string{spared, lone, remote, smallSpared} {
 		var own record.Vitals
 		if err := json.Unmarshal(harness.Must(os.ReadFile(filepath.Join(r.vitalsFolder, instance)))(r.t), &own); err != nil {
 			r.t.Fatal(err)
