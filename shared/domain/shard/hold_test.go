@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hotaru/hotaru/contracts/protocol"
 	"github.com/hotaru/hotaru/contracts/spec"
@@ -50,6 +51,16 @@ func TestAHeldAttemptOutlivesItsInstanceAtNoCost(t *testing.T) {
 			w.expectTroubles()
 		})
 	}
+}
+
+func TestAHeldAttemptWaitsForItsInstanceToConnectToAnotherGateway(t *testing.T) {
+	w, _ := newHeldWorld(t, spec.Job{Dispatch: spec.Dispatch{Route: "first"}})
+	w.completeFrom = w.now.Add(message.ReconnectWindow)
+	w.leaveOnly(roomy("b", 9))
+	w.run(2 * time.Second)
+	w.expectAttempts("a dispatched")
+	w.run(time.Second)
+	w.expectAttempts("b dispatched")
 }
 
 func TestAReleasedAttemptMayHaveBegunUntilItIsOnHoldAgain(t *testing.T) {

@@ -16,6 +16,9 @@ func (s *Shard) followAbsent(r *run, i int, now time.Time) time.Time {
 	attempt, w, v := r.Items[i].Open(), &r.watches[i], s.viewOf(r.def.Executor)
 	w.absence.Note(v.roster, r.def.Executor, attempt.Process)
 	canMove := r.Mode != job.Broadcast && len(v.offering(r.def, s.rules)) > 0
+	if attempt.OnHold() && canMove && !w.absence.Closed && now.Before(v.regroupedAt()) {
+		return v.regroupedAt() // A gateway has gone, and the process is probably connecting to another.
+	}
 	if attempt.OnHold() && (canMove || w.absence.Closed) {
 		s.takeBackHeld(r, i, now)
 		return time.Time{}

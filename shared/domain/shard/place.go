@@ -80,6 +80,11 @@ func (v *view) regrouped(r *run, candidates []*message.Instance) time.Time {
 	if r.Mode == job.Broadcast && (!candidates[0].Native || candidates[0].XXL) {
 		return v.completeFrom
 	}
+	return v.regroupedAt()
+}
+
+// regroupedAt returns when our own clients have had time to connect again after the latest disturbance.
+func (v *view) regroupedAt() time.Time {
 	return v.completeFrom.Add(regroupTime - message.ReconnectWindow)
 }
 

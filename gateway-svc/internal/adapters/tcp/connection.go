@@ -54,6 +54,8 @@ type connection struct {
 	declaring          atomic.Bool
 	logging            atomic.Bool
 	helpers            sync.WaitGroup
+	// wasSilent is set if the read that failed had first waited for half of silence.
+	wasSilent bool
 
 	mu  sync.Mutex
 	out protocol.Encoder
@@ -90,10 +92,16 @@ func (c *connection) Unsent() int {
 
 // Read gives a registered executor its allowance of silence afresh.
 func (c *connection) Read(p []byte) (int, error) {
-	if c.silence > 0 {
-		_ = c.conn.SetReadDeadline(time.Now().Add(c.silence)) // If it is closed, Read says so.
+	if c.silence == 0 {
+		return c.conn.Read(p)
 	}
-	return c.conn.Read(p)
+	began := time.Now()
+	_ = c.conn.SetReadDeadline(began.Add(c.silence)) // If it is closed, Read says so.
+	n, err := c.conn.Read(p)
+	if err != nil && time.Since(began) > c.silence/2 {
+		c.wasSilent = true
+	}
+	return n, err
 }
 
 func (c *connection) serve() {
@@ -112,7 +120,8 @@ func (c *connection) serve() {
 		c.noteRefusal(err)
 	}
 	c.hangUp(err)
-	c.session.Close(closedByPeer(context.Cause(c.ctx)))
+	// A close that follows a silence may be a proxy's, which gave up on a process that still runs.
+	c.session.Close(closedByPeer(context.Cause(c.ctx)) && !c.wasSilent)
 	c.helpers.Wait()
 	c.log.Info("executor disconnected", "cause", context.Cause(c.ctx))
 }

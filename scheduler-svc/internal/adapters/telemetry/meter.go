@@ -28,7 +28,7 @@ type outcome struct {
 var usualOutcomes = []outcome{
 	{api.Succeeded, ""}, {api.Skipped, execution.Overlap}, {api.Cancelled, execution.Cancelled}, {api.Cancelled, execution.Replaced},
 	{api.Failed, execution.HandlerError}, {api.Failed, execution.Timeout}, {api.Failed, execution.Lost},
-	{api.Failed, execution.NoAck}, {api.Failed, execution.NoInstance},
+	{api.Failed, execution.NoAck}, {api.Failed, execution.NoInstance}, {api.Failed, execution.Shutdown},
 }
 
 // Meter implements app.Meter. No label comes from a job, so the series are the same few for any number of jobs.
