@@ -91,7 +91,10 @@ func TestALostCommitHoldsFiringOnce(t *testing.T) {
 		if err := f.Commit(f.ctx, []shard.Changes{{Lease: lease, Serial: 1}}); !errors.Is(err, app.ErrFenced) {
 			t.Errorf("a commit of the owner: %v", err)
 		}
-		f.ok(f.ReleaseFiring(f.ctx, newEntry()))
+		f.ok(f.change(func(tx app.Transaction) error {
+			_, err := tx.ReleaseFiring(f.ctx)
+			return err
+		}))
 		equal(t, "the same commit, and a later one from before the hold", []bool{hold(lost), hold(lost + 1)}, []bool{false, false})
 		equal(t, "a commit from ahead of the clock, twice", []bool{hold(ahead), hold(ahead)}, []bool{true, false})
 	})
