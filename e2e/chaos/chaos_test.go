@@ -35,6 +35,8 @@ type size struct {
 	clients int
 	// silence is how long an instance is frozen before the random faults, if at all.
 	silence time.Duration
+	// transit is the evidence's. Only the full run has the machine to itself, and is held to a short one.
+	transit time.Duration
 }
 
 func chosenSize() size {
@@ -44,14 +46,14 @@ func chosenSize() size {
 			seed: cmp.Or(*seed, 1+rand.Uint64N(1e9)), rate: cmp.Or(*rate, 200),
 			duration: total, warmUp: total / 5, hold: 30 * time.Second, reading: 20 * time.Second,
 			// Both outlast what Hotaru allows a stop, and a silence under a short lostAfter.
-			longest: 40 * time.Second, silence: 32 * time.Second, clients: 30,
+			longest: 40 * time.Second, silence: 32 * time.Second, clients: 30, transit: time.Second,
 		}
 	}
 	// This seed soon stops the database and kills a scheduler and a gateway. It leaves out the slow start of Kafka.
 	return size{
 		seed: cmp.Or(*seed, 1307), rate: cmp.Or(*rate, len(kinds)),
 		duration: cmp.Or(*duration, 12*time.Second), hold: 6 * time.Second, reading: 2 * time.Second,
-		longest: 3 * time.Second, clients: 4,
+		longest: 3 * time.Second, clients: 4, transit: 15 * time.Second,
 	}
 }
 
@@ -84,6 +86,7 @@ func TestChaos(t *testing.T) {
 	for deadline := time.Now().Add(30 * time.Second); ; loop.Pause(t.Context(), 5*time.Second) {
 		last := time.Now().After(deadline)
 		evidence = load.evidence(storm.harms)
+		evidence.Transit = size.transit
 		if findings = chaos.Judge(evidence); len(findings) == 0 || last {
 			break
 		}

@@ -21,6 +21,8 @@ type Evidence struct {
 	Harms []Harm
 	// Forced has the executions that the operator ended by force, since they waited for a process that had exited.
 	Forced []string
+	// Transit is how long a command or a report may be on its way while nothing is harmed.
+	Transit time.Duration
 }
 
 // History is one job's slots, as the test works them out, and Hotaru's account of them.

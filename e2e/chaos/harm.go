@@ -40,8 +40,6 @@ const (
 	recovery = 15 * time.Second
 	// reconnect is how long an instance may take to be listed again after a harm has been healed.
 	reconnect = 5 * time.Second
-	// transit is how long a command or a report may be on its way while nothing is harmed.
-	transit = time.Second
 )
 
 // touches reports whether the harm, or the time after it, falls between from and to.

@@ -38,7 +38,7 @@ func soundStory() story {
 		return api.ExecutionDetail{Execution: e, Attempts: attempts}
 	}
 	harms := []chaos.Harm{harm("frozen", chaos.Silence, 4.2, 19), harm("killed", chaos.Exit, 26.5, 27), harm("postgres", chaos.Outage, 2, 3)}
-	e := &chaos.Evidence{Harms: harms, Jobs: []chaos.History{{
+	e := &chaos.Evidence{Harms: harms, Transit: time.Second, Jobs: []chaos.History{{
 		Job:   spec.Job{ID: "job", LostAfter: "13s", Retry: spec.Retry{Attempts: 2}},
 		Slots: []time.Time{second(0), second(1), second(2), second(3), second(4), second(25), second(26)},
 		Gaps:  []api.Gap{{First: second(2), Last: second(3), Slots: 2, Reason: "misfire"}},

@@ -138,7 +138,7 @@ func (t *trial) checkNotBegun(s *slot, a api.Attempt, absences []absence) {
 
 // excuseNotBegun returns why Hotaru could not know that a harm had kept an attempt from beginning, or nothing.
 func (t *trial) excuseNotBegun(a api.Attempt, h Harm) string {
-	lastStretch := h.Struck.Add(-lastMoment - transit)
+	lastStretch := h.Struck.Add(-lastMoment - t.Transit)
 	// It arrived after it was dispatched, and before it was acknowledged.
 	arrived := later(a.DispatchedAt, a.AcceptedAt)
 	switch {

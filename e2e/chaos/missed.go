@@ -41,7 +41,7 @@ func (t *trial) checkSkip(s *slot, e api.ExecutionDetail) {
 
 // mayHaveBlocked reports whether an execution was still at work at a slot, or Hotaru had no way to know that it was not.
 func (t *trial) mayHaveBlocked(blocker *api.ExecutionDetail, slot time.Time) bool {
-	justBefore := slot.Add(-transit)
+	justBefore := slot.Add(-t.Transit)
 	began := false
 	for _, try := range t.tries {
 		if try.Execution != blocker.ID {

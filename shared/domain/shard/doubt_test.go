@@ -40,6 +40,40 @@ func TestSlotsThatWaitedForNewsHaveNoLaterSlotSkipped(t *testing.T) {
 	w.expect("5s failed lost", "10s succeeded", "15s succeeded", "20s succeeded", "25s running")
 }
 
+func TestSlowAnswersDoNotLetASlowJobFallBehind(t *testing.T) {
+	for _, policy := range []string{"fire-once", "catch-up"} {
+		w := newWorld(t, native("a"))
+		w.respond = running
+		w.save(spec.Job{Schedule: every("1s"), Misfire: spec.Misfire{Policy: policy}})
+		w.runTo(1500 * ms)
+		w.take(message.Trigger)
+		w.respond = nil
+		w.connect(native("b")) // The slots that wait for news of this loss are a backlog.
+
+		// Each handler takes 2.9 s, and each question 400 ms to answer.
+		var current message.Command
+		var endsAt time.Time
+		for w.now.Before(epoch.Add(3 * minute)) {
+			w.run(100 * ms)
+			for _, trigger := range w.takeAll(message.Trigger) {
+				current, endsAt = trigger, w.now.Add(2900*ms)
+				w.report(trigger, message.Started)
+			}
+			switch {
+			case w.now.Equal(endsAt):
+				w.report(current, message.Succeeded)
+			case w.now.Before(endsAt) && w.now.Nanosecond() == int(400*ms):
+				w.report(current, message.Started)
+			}
+		}
+		for _, e := range w.store.all() {
+			if !e.State.Finished() && w.now.Sub(e.ScheduledAt) > 10*second {
+				t.Fatalf("%s: the slot at %s is still %s", policy, e.ScheduledAt.Sub(epoch), e.State)
+			}
+		}
+	}
+}
+
 func TestAnOutageIsStillLateness(t *testing.T) {
 	w := newWorld(t, native("a"))
 	w.respond = running

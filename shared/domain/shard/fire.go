@@ -49,9 +49,11 @@ func (s *Shard) takeDueSlots(j *jobState, until, now time.Time) int {
 	s.skipRestored(j, now)
 	draining := j.hasBacklog() && !j.stalled()
 	inDoubt := j.def.Overlap.Policy != job.Allow && j.contested() && !s.occupies(j.unfinished[0], now)
+	// A wait that only showed a handler to be still running starts no backlog, which would grow for ever behind a slow one.
+	stillRunning := !inDoubt && j.oldest() != nil && j.oldest().ID == j.parkedFor
 	slots := s.takeMissedSlots(j, now)
-	// Slots that have waited for a decision catch up, so that they have no later one skipped.
-	catchingUp := j.def.Misfire.Policy == job.CatchUp || j.parkedFor != 0
+	// Other slots that have waited for a decision catch up, so that they have no later one skipped.
+	catchingUp := (j.def.Misfire.Policy == job.CatchUp || j.parkedFor != 0) && (!stillRunning || len(slots) > 0)
 	days := s.rules.Calendars[j.def.Calendar]
 	for taken := 0; j.due(until) && taken < maxSlotsPerStep; taken++ {
 		if days != nil && days.Excludes(j.Cursor.Next.In(j.def.Schedule.Zone())) {
