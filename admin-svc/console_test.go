@@ -114,11 +114,11 @@ func TestTheOverviewListsWhatIsLateOrStuck(t *testing.T) {
 	n.scheduler.set(func() {
 		n.scheduler.troubles = []api.Trouble{{ID: "1", Kind: api.TroubleMissed, Job: "missed"}, {ID: "2", Kind: api.TroubleDeadline, Job: "overdue"}}
 		n.scheduler.unfinished = []api.Execution{
-			{Job: "unsent", State: api.Waiting, CreatedAt: ago(6)},
-			{Job: "fresh", State: api.Waiting, CreatedAt: ago(4)},
-			{Job: "resting", State: api.Waiting, CreatedAt: ago(6), Reason: "backoff"},
-			{Job: "endless", State: api.Running, CreatedAt: ago(61), StartedAt: ago(61)},
-			{Job: "dequeued", State: api.Running, CreatedAt: ago(61), StartedAt: ago(1)},
+			{ID: "1", Job: "unsent", State: api.Waiting, CreatedAt: ago(6)},
+			{ID: "2", Job: "fresh", State: api.Waiting, CreatedAt: ago(4)},
+			{ID: "3", Job: "resting", State: api.Waiting, CreatedAt: ago(6), Reason: "backoff"},
+			{ID: "4", Job: "endless", State: api.Running, CreatedAt: ago(61), StartedAt: ago(61)},
+			{ID: "5", Job: "dequeued", State: api.Running, CreatedAt: ago(61), StartedAt: ago(1)},
 		}
 	})
 	page := n.browse(t, n.admin, "/", nil, http.StatusOK)

@@ -3,6 +3,7 @@ package scheduler_test
 import (
 	"log/slog"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -83,8 +84,8 @@ func (p *past) settle() {
 		changes := p.shard.TakeChanges(p.now, false)
 		changes.Outcomes, batch.Reports = nil, nil // No request was stored.
 		must(0, p.store.Commit(p.t.Context(), []shard.Changes{changes}))
-		for _, c := range changes.Commands {
-			if c.Kind == message.Trigger {
+		for _, c := range slices.Concat(changes.Commands, changes.Fleeting) {
+			if c.Kind == message.Trigger || c.Kind == message.Query {
 				batch.Reports = append(batch.Reports, message.Report{Kind: p.result, Attempt: c.Attempt, Session: c.Session, At: p.now, Error: "no paper"})
 			}
 		}

@@ -45,7 +45,7 @@ func TestEverySlotOfADeadlineCountsAndAnEditForgivesNone(t *testing.T) {
 func TestADeadlineIsMissedUntilItsSlotHasSucceeded(t *testing.T) {
 	onEachStore(t, func(t *testing.T, p *past) {
 		troubles := p.troubles
-		p.save(spec.Job{Schedule: spec.Schedule{At: p.hour(2).Format(time.RFC3339)}, Alerts: spec.Alerts{Deadline: "04:00"}, Owner: "payments"})
+		p.save(spec.Job{Schedule: spec.Schedule{Every: "720h", Start: p.hour(2).Format(time.RFC3339)}, Alerts: spec.Alerts{Deadline: "04:00"}, Owner: "payments"})
 		mentions(t, troubles()[api.TroubleDeadline], "payments", "had to succeed by", "04:00:00 UTC", "no record that the slot")
 
 		p.result = message.Failed
@@ -57,6 +57,17 @@ func TestADeadlineIsMissedUntilItsSlotHasSucceeded(t *testing.T) {
 		p.ask(shard.Request{Kind: shard.Backfill, Slots: []time.Time{p.hour(2)}})
 		if left := troubles(); len(left) > 0 {
 			t.Errorf("after the backfill: %v", left)
+		}
+	})
+}
+
+func TestTheMissedDeadlineOfALastSlotEndsAfterADay(t *testing.T) {
+	onEachStore(t, func(t *testing.T, p *past) {
+		p.save(spec.Job{Schedule: spec.Schedule{At: p.hour(2).Format(time.RFC3339)}, Alerts: spec.Alerts{Deadline: "04:00"}})
+		p.result = message.Failed
+		p.wakeAt(2)
+		if left := p.troubles()[api.TroubleDeadline]; left != "" {
+			t.Errorf("three days later: %s", left)
 		}
 	})
 }

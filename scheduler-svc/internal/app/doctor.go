@@ -101,7 +101,7 @@ func (w *Watch) checkCursors(ctx context.Context, d *diagnosis, now time.Time) e
 }
 
 func (w *Watch) checkInstances(ctx context.Context, d *diagnosis, now time.Time) error {
-	demand, err := w.Symptoms.Demand(ctx)
+	demand, err := w.Symptoms.Demand(ctx, true)
 	rules := w.Node.rulings.current.Load()
 	var offline *Demand
 	full := map[[2]string]bool{}

@@ -19,7 +19,7 @@ type fixedDemand struct {
 	demand []Demand
 }
 
-func (f fixedDemand) Demand(context.Context) ([]Demand, error) { return f.demand, nil }
+func (f fixedDemand) Demand(context.Context, bool) ([]Demand, error) { return f.demand, nil }
 
 // watchOver sees one instance of the executor "up", and one of "fenced", which is cordoned.
 func watchOver(demand []Demand, now time.Time) *Watch {

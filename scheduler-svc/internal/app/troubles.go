@@ -41,8 +41,9 @@ type Symptoms interface {
 	JobsWithDeadline(ctx context.Context) ([]job.Record, error)
 	// OverdueJobs returns the active jobs whose cursor is before a time, or missing.
 	OverdueJobs(ctx context.Context, before time.Time, limit int) ([]job.Record, error)
-	// Demand sorts by executor and group. It leaves out a job that has had its last slot, and has nothing unfinished.
-	Demand(ctx context.Context) ([]Demand, error)
+	// Demand sorts by executor and group. It leaves out a job that has had its last slot and has nothing
+	// unfinished, unless withTroubled is set and the job has an open trouble, which a repair may end.
+	Demand(ctx context.Context, withTroubled bool) ([]Demand, error)
 }
 
 // Watch says what is wrong. Any node can, whether or not the shards have owners.
@@ -69,7 +70,7 @@ func (w *Watch) Troubles(ctx context.Context, query control.TroubleQuery) (contr
 		return found, fmt.Errorf("check deadlines: %w", err)
 	}
 	if began := time.Now(); began.After(w.demandUntil) {
-		demand, err := w.Symptoms.Demand(ctx)
+		demand, err := w.Symptoms.Demand(ctx, false)
 		if err != nil {
 			return found, fmt.Errorf("read which executors are needed: %w", err)
 		}

@@ -43,7 +43,11 @@ func (s *Store) OverdueJobs(ctx context.Context, before time.Time, limit int) ([
 }
 
 // Demand implements app.Symptoms.
-func (s *Store) Demand(ctx context.Context) ([]app.Demand, error) {
+func (s *Store) Demand(ctx context.Context, withTroubled bool) ([]app.Demand, error) {
+	idle := `SELECT job_key FROM cursors WHERE next_at = 0 EXCEPT SELECT job_key FROM unfinished`
+	if withTroubled {
+		idle += ` EXCEPT SELECT job_key FROM troubles WHERE resolved_at = 0`
+	}
 	// A job that is triggered by hand has no next slot either, and still needs its executor.
 	hasSchedule := s.contains("document", `'"schedule":{'`)
 	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (d app.Demand, err error) {
@@ -52,7 +56,7 @@ func (s *Store) Demand(ctx context.Context) ([]app.Demand, error) {
 		_ = json.Unmarshal(needs, &d.Needs) // Corrupt ones ask for a handler that nobody has.
 		return d, err
 	}, `SELECT executor, job_group, needs, count(*), min(id) FROM jobs
-		LEFT JOIN (SELECT job_key FROM cursors WHERE next_at = 0 EXCEPT SELECT job_key FROM unfinished) idle ON idle.job_key = jobs.job_key
+		LEFT JOIN (`+idle+`) idle ON idle.job_key = jobs.job_key
 		WHERE deleted_at = 0 AND paused_at = 0 AND (idle.job_key IS NULL OR NOT (`+hasSchedule+`))
 		GROUP BY executor, job_group, needs ORDER BY executor, job_group, needs`)
 }
