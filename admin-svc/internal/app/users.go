@@ -108,7 +108,7 @@ func (u Users) Create(ctx context.Context, caller Caller, request api.UserReques
 		if account.Others >= maxUsers {
 			return fault.New(fault.Conflict, "there can be %d users; delete one first", maxUsers)
 		}
-		account.User = &User{Name: request.Name, CreatedAt: account.Now, Bindings: bindings, Version: 1}
+		account.User = &User{Name: request.Name, CreatedAt: account.Now, Bindings: bindings, Version: expected.First(account.Now)}
 		account.User.setPassword(hash)
 		return nil
 	})

@@ -2,6 +2,8 @@
 package expected
 
 import (
+	"time"
+
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
@@ -21,6 +23,10 @@ func Version(kind, name string, wanted, stored int64) error {
 	}
 	return fault.New(fault.Conflict, "%s %q has been edited since version %d was read; it is now version %d", kind, name, wanted, stored)
 }
+
+// First returns the version of a new thing. It follows the clock, so that
+// one which is deleted and made again does not repeat a version that somebody has read.
+func First(now time.Time) int64 { return now.UnixMilli() }
 
 // Check refuses the number at path if it can be no expected version.
 func Check(path string, wanted int64) error {

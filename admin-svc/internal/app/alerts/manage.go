@@ -92,7 +92,7 @@ func (s *Service) PutChannel(ctx context.Context, caller app.Caller, name string
 		case len(setup.Channels) >= maxChannels:
 			return Change{}, fault.New(fault.Conflict, "there are %d channels, which is the most", maxChannels)
 		default:
-			stored.ID, stored.CreatedAt = rand.Text(), now
+			stored.ID, stored.CreatedAt, stored.Version = rand.Text(), now, expected.First(now)
 		}
 		saved = Channel{Channel: unmask(doc, stored), ID: stored.ID}
 		saved.Name, saved.CreatedAt, saved.Version = name, stored.CreatedAt, stored.Version
