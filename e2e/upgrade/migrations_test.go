@@ -55,3 +55,13 @@ func TestDataOfALaterReleaseIsRefused(t *testing.T) {
 		})
 	}
 }
+
+func TestNothingIsMigratedUnderASchedulerOfTheFirstRelease(t *testing.T) {
+	t.Parallel()
+	store := database.Config{URL: testserver.PostgresURL(t)}
+	restore(t, "testdata/0.1.0", store)
+	execute(t, store, "scheduler", `INSERT INTO nodes VALUES ('old-1', 0, 1e18, true, false, 0, 0)`)
+	_, server, _ := harness.Launch(t, nil, store)
+	code := server.Wait()
+	harness.Result{Code: code, Stderr: server.Output()}.Expect(t, false, "old-1 of an earlier release is still running")
+}

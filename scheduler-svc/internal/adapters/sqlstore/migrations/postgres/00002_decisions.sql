@@ -1,5 +1,23 @@
 -- +goose Up
 
+-- A scheduler of 0.1.0 would pass over all that follows. The leases of one that has just died end within 5 s.
+-- +goose StatementBegin
+DO $$
+DECLARE
+    live text;
+BEGIN
+    FOR try IN 1..60 LOOP
+        SELECT id INTO live FROM nodes WHERE expires_at > extract(epoch FROM clock_timestamp()) * 1000000;
+        IF NOT FOUND THEN
+            RETURN;
+        END IF;
+        PERFORM pg_sleep(0.1);
+    END LOOP;
+    RAISE EXCEPTION 'the scheduler % of an earlier release is still running; stop every node before you start this release', live;
+END
+$$;
+-- +goose StatementEnd
+
 -- A calendar's version is that of the rules when it was last saved.
 ALTER TABLE calendars ADD COLUMN version bigint NOT NULL DEFAULT 1;
 
