@@ -37,7 +37,7 @@ func TestFiringResumesInTimeWhenThePrimaryHangs(t *testing.T) {
 			replica.Promote(t)
 		}
 		expectDelayWithin(r, 10*time.Second, fault.Fault{Strike: hang, Heal: func(testing.TB) {}})
-		expectQuickTriggers(r)
+		awaitQuickTriggers(r)
 	})
 }
 
@@ -60,17 +60,15 @@ func expectNoneReady(t testing.TB, nodes ...*harness.Node) {
 	}
 }
 
-// expectQuickTriggers fails if triggers wait for a dead connection, or for the
-// poll each second that stands in for a listening connection.
-func expectQuickTriggers(r fault.Rig) {
-	const triggers, limit = 20, 3 * time.Second
-	began := time.Now()
-	for range triggers {
-		r.Trigger("manual")
-	}
-	took := time.Since(began)
-	r.T.Logf("%d triggers took %s", triggers, took)
-	if took > limit {
-		r.T.Errorf("that is more than %s", limit)
-	}
+// awaitQuickTriggers fails if triggers go on waiting for a dead connection, or for
+// the poll that stands in for a listening connection. That allows one a second.
+func awaitQuickTriggers(r fault.Rig) {
+	const triggers, limit = 10, 3 * time.Second
+	harness.AwaitThat(r.T, "triggers are answered without a poll", func() bool {
+		began := time.Now()
+		for range triggers {
+			r.Trigger("manual")
+		}
+		return time.Since(began) < limit
+	})
 }

@@ -21,3 +21,17 @@ func (db *DB) InBoundedTx(ctx context.Context, limit time.Duration, work func(co
 		return work(ctx, tx)
 	})
 }
+
+// CommitBy reports whether the database's clock has yet to pass deadline. It must be the last statement
+// of an InBoundedTx that commits: PostgreSQL then ends the transaction if its client freezes until too late.
+func (db *DB) CommitBy(ctx context.Context, tx *sql.Tx, deadline time.Time) (inTime bool, err error) {
+	if db.Pool == nil {
+		now, err := db.Now(ctx)
+		return !now.After(deadline), err
+	}
+	err = tx.QueryRowContext(ctx, `
+		SELECT CASE WHEN millis_left < 1 THEN false ELSE set_config(name, least(millis_left, setting::bigint)::text, true) <> '' END
+		FROM pg_settings, floor(extract(epoch FROM $1::timestamptz - clock_timestamp()) * 1000) AS millis_left
+		WHERE name = 'idle_in_transaction_session_timeout'`, deadline).Scan(&inTime)
+	return inTime, err
+}

@@ -26,7 +26,7 @@ type RestoreStore interface {
 	RestoreEvidence(ctx context.Context) (RestoreEvidence, error)
 }
 
-var errCommitLost = errors.New("the database lacks a commit of this node")
+var errCommitLost = errors.New("the database lacks a commit that has dispatched work")
 
 // restoreDetector holds firing when a commit token shows that the database was
 // restored from a backup.
@@ -52,6 +52,8 @@ type restoreDetector struct {
 	// dispatched has the serial of each shard's latest commit of commands by this node, and newest the latest of all.
 	dispatched map[int]int64
 	newest     committoken.Token
+	// seen has the serial of each shard's latest commit, by any node, that a gateway has told of.
+	seen map[int]int64
 }
 
 // rosterBatch is the latest roster of each gateway shard.
@@ -73,7 +75,7 @@ func newRestoreDetector(store RestoreStore, nodeID string, clock *Clock, log *sl
 	return &restoreDetector{
 		store: store, clock: clock, log: log,
 		node: committoken.NodeHash(nodeID), startSerial: shard.SerialAt(clock.Now()),
-		wake: loop.NewSignal(), dispatched: map[int]int64{},
+		wake: loop.NewSignal(), dispatched: map[int]int64{}, seen: map[int]int64{},
 	}
 }
 
@@ -112,6 +114,7 @@ func (d *restoreDetector) run(ctx context.Context, accept func(*message.Roster))
 		}
 		for i := range batch.rosters {
 			if roster := batch.rosters[i].Load(); roster != nil {
+				d.noteSeen(roster.CommitToken)
 				accept(roster)
 			}
 		}
@@ -131,9 +134,9 @@ func (d *restoreDetector) check(ctx context.Context, batch *rosterBatch) error {
 	}
 	d.history.Store(history)
 	if lost := d.findLost(history, batch); lost != nil {
-		return d.hold(ctx, *lost)
+		_, err = d.hold(ctx, *lost)
 	}
-	return nil
+	return err
 }
 
 // findLost returns the latest token whose commit history lacks, or nil.
@@ -169,34 +172,47 @@ func (d *restoreDetector) isSinceStart(token committoken.Token) bool {
 	return token.Serial > d.startSerial && token.Serial <= shard.SerialAt(d.clock.Now().Add(slack))
 }
 
-// checkLoaded fails, after it has held firing, if a shard was loaded without a commit by which
-// this node dispatched work. That happens when the database is replaced under running nodes.
-func (d *restoreDetector) checkLoaded(ctx context.Context, snapshot *shard.Snapshot) error {
-	d.mu.Lock()
-	serial := d.dispatched[snapshot.Shard]
-	d.mu.Unlock()
-	if serial <= snapshot.Serial {
-		return nil
-	}
-	if err := d.hold(ctx, sighting{token: committoken.Token{Shard: snapshot.Shard, Serial: serial}, evidence: SeenByScheduler}); err != nil {
-		return err
+// noteSeen keeps a gateway's token for checkLoaded, since findLost passes over most of them.
+func (d *restoreDetector) noteSeen(text string) {
+	token, ours := d.history.Load().Key.Verify(text)
+	if !ours {
+		return
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	delete(d.dispatched, snapshot.Shard)
+	d.seen[token.Shard] = max(d.seen[token.Shard], token.Serial)
+}
+
+// checkLoaded fails, after it has held firing, if a shard was loaded without a commit by which
+// work was dispatched. That happens when the database is replaced under running nodes.
+func (d *restoreDetector) checkLoaded(ctx context.Context, snapshot *shard.Snapshot) error {
+	d.mu.Lock()
+	own, seen := d.dispatched[snapshot.Shard], d.seen[snapshot.Shard]
+	d.mu.Unlock()
+	lost := sighting{token: committoken.Token{Shard: snapshot.Shard, Serial: max(own, seen)}, evidence: SeenByScheduler}
+	if lost.token.Serial <= snapshot.Serial {
+		return nil
+	}
+	if seen > own {
+		lost.evidence = SeenByGateway
+	}
+	held, err := d.hold(ctx, lost)
+	if err != nil || !held {
+		return err // An earlier hold is in the snapshot, or has fenced its lease.
+	}
 	return errCommitLost
 }
 
-func (d *restoreDetector) hold(ctx context.Context, lost sighting) error {
-	held, err := d.store.HoldForRestore(ctx, lost.evidence, lost.token.Serial, d.clock.Now())
+func (d *restoreDetector) hold(ctx context.Context, lost sighting) (held bool, err error) {
+	held, err = d.store.HoldForRestore(ctx, lost.evidence, lost.token.Serial, d.clock.Now())
 	if err != nil {
-		return fmt.Errorf("hold firing, since %s: %w", lost.evidence.Explain(), err)
+		return false, fmt.Errorf("hold firing, since %s: %w", lost.evidence.Explain(), err)
 	}
 	if held {
 		d.log.With(lost.witness...).Error("the database was put back without `hotaru restore`; firing is held until `hotaru cluster release`",
 			"evidence", lost.evidence.Explain())
 	}
-	return nil
+	return held, nil
 }
 
 // noteDispatch takes a commit that had commands.

@@ -37,6 +37,9 @@ func (s *historyStore) HoldForRestore(_ context.Context, evidence RestoreEvidenc
 		s.failures--
 		return false, errors.New("the database does not answer")
 	}
+	if serial <= s.accepted {
+		return false, nil
+	}
 	s.accepted, s.holds = serial, append(s.holds, evidence)
 	return true, nil
 }
@@ -130,6 +133,22 @@ func TestAShardThatLacksTheNodesOwnDispatchHoldsFiring(t *testing.T) {
 		}
 		if err := d.checkLoaded(t.Context(), &shard.Snapshot{Serial: 100}); err != nil {
 			t.Errorf("after the hold: %v", err)
+		}
+	})
+}
+
+func TestAShardThatLacksAnotherNodesDispatchHoldsFiring(t *testing.T) {
+	withDetector(t, func(t *testing.T, d *detection) {
+		<-time.After(time.Minute)
+		dispatched := shard.SerialAt(d.clock.Now())
+		d.pass(ownersToken(detectorKey, dispatched), "")
+		synctest.Wait()
+		if err := d.checkLoaded(t.Context(), &shard.Snapshot{Serial: dispatched}); err != nil {
+			t.Errorf("with the commit: %v", err)
+		}
+		err := d.checkLoaded(t.Context(), &shard.Snapshot{Serial: dispatched - 1})
+		if holds := d.store.holds; !errors.Is(err, errCommitLost) || len(holds) != 1 || holds[0] != SeenByGateway {
+			t.Errorf("got %v, and the holds %v", err, holds)
 		}
 	})
 }

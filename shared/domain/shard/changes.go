@@ -14,7 +14,9 @@ import (
 // and only under its lease.
 type Changes struct {
 	Lease
-	Serial         int64
+	Serial int64
+	// PreviousSerial is that of the commit before. A store that has not reached it has lost commits, and must refuse this one.
+	PreviousSerial int64
 	ReportPosition int64
 	// LatestSlot is the latest slot fired. The database's clock must have reached it.
 	LatestSlot time.Time
@@ -135,6 +137,7 @@ func (s *Shard) TakeChanges(now time.Time, burst bool) Changes {
 	changes := s.pending.Changes
 	changes.Executions = make([]ExecutionWrite, 0, len(s.pending.runs))
 	changes.Lease, changes.Serial, changes.ReportPosition = s.lease, s.serial, s.reportPosition
+	changes.PreviousSerial, s.storedSerial = s.storedSerial, s.serial
 
 	for _, j := range s.pending.purged {
 		// One that has been saved again meanwhile keeps its row.

@@ -45,6 +45,7 @@ func Load(snapshot Snapshot, random func() uint64, now time.Time) *Shard {
 		random:         random,
 		rules:          &Rules{},
 		serial:         snapshot.Serial,
+		storedSerial:   snapshot.Serial,
 		reportPosition: snapshot.ReportPosition,
 		jobs:           make(map[string]*jobState, len(snapshot.Jobs)),
 		runs:           make(map[ident.Execution]*run, len(snapshot.Unfinished)),

@@ -46,7 +46,7 @@ func newMemory(t *testing.T) *memory {
 }
 
 func (m *memory) commit(c shard.Changes, now time.Time) {
-	if c.LatestSlot.After(now) || c.Serial <= m.serial {
+	if c.LatestSlot.After(now) || c.Serial <= m.serial || c.PreviousSerial != m.serial {
 		m.t.Fatalf("at %v, a commit has the slot %v and serial %d after %d", now, c.LatestSlot, c.Serial, m.serial)
 	}
 	m.serial, m.reportPosition, m.restored = c.Serial, c.ReportPosition, false

@@ -47,14 +47,28 @@ func (j *jobState) hasSuccessorOf(r *run) bool {
 	switch {
 	case j.def.Overlap.Policy == job.Allow:
 		return false
-	case slices.ContainsFunc(j.unfinished, func(other *run) bool { return other.Attempts() > 0 }):
+	case slices.ContainsFunc(j.unfinished, (*run).mayHaveBegun):
 		return true
+	case slices.ContainsFunc(j.unfinished, func(other *run) bool { return other.ID == j.lastDispatched }):
+		return false
 	case j.lastDispatched != 0:
 		return j.lastDispatched != r.ID
 	default:
 		// An earlier owner may have dispatched one, if a slot has been taken since.
 		return j.Cursor.Last.After(r.EndedAt) && len(j.unfinished) == 0
 	}
+}
+
+// mayHaveBegun reports whether the execution has an attempt that is not on hold.
+func (r *run) mayHaveBegun() bool {
+	for i := range r.Items {
+		item := &r.Items[i]
+		onlyHeld := len(item.Attempts) == 1 && item.Open() != nil && item.Open().OnHold()
+		if len(item.Attempts) > 0 && !onlyHeld {
+			return true
+		}
+	}
+	return false
 }
 
 // reinstate makes a finished execution the first of its job's unfinished ones.
@@ -67,7 +81,12 @@ func (s *Shard) reinstate(r *run, j *jobState, now time.Time) {
 	}
 	r.End(api.Running, execution.Why{}, time.Time{})
 	for _, other := range j.unfinished {
-		if other.begun() && other.Attempts() == 0 && !other.overlaps() {
+		if other.begun() && !other.mayHaveBegun() && !other.overlaps() {
+			for i := range other.Items {
+				if other.Items[i].Open() != nil {
+					s.takeBackHeld(other, i, now)
+				}
+			}
 			other.Items, other.watches, other.State = nil, nil, api.Waiting
 			s.touch(other)
 			s.reviews.soon(other, now)
@@ -102,7 +121,7 @@ func (s *Shard) dismiss(r *run, i int, attempt *execution.Attempt, report *messa
 		return
 	}
 	// It does so once, since the answer is another report.
-	if attempt.Dismissed || r.Items[i].Current(attempt) && attempt.StopAt.IsZero() && r.Stop == nil {
+	if attempt.Dismissed || r.Items[i].Current(attempt) && attempt.StopAt.IsZero() && r.Stop == nil && !r.Requeued {
 		return
 	}
 	attempt.Dismissed, attempt.Session = true, report.Session

@@ -27,6 +27,8 @@ type Shard struct {
 	random func() uint64
 	// serial is the last number used for a key, an id or an attempt's token.
 	serial int64
+	// storedSerial is the serial of the last changes that were taken.
+	storedSerial int64
 	// held stops slots from firing, while the clock cannot be trusted.
 	held bool
 

@@ -150,6 +150,35 @@ func TestAnAttemptThatComesBackGoesAheadOfOneThatWaitsForAnInstance(t *testing.T
 	w.expect("1m0s succeeded", "2m0s running")
 }
 
+func TestAnAttemptThatComesBackGoesAheadOfOneThatIsOnHold(t *testing.T) {
+	w, trigger := newSilentWorld(t, spec.Job{LostAfter: "20s"})
+	w.leaveOnly(roomy("b", 9))
+	w.runTo(2*minute - second)
+	w.respond = nil
+	w.runTo(2 * minute)
+	held := w.take(message.Trigger)
+	w.report(held, message.Accepted, onHold(1))
+	w.expect("1m0s failed lost", "2m0s dispatched no-room")
+	w.report(trigger, message.Started)
+	w.leaveOnly(native("a"), roomy("b", 0))
+	w.expect("1m0s running", "2m0s waiting overlap")
+	w.report(held, message.Accepted, onHold(1), ready)
+	w.expectNo(message.Start)
+	w.expectNo(message.Cancel)
+	w.report(trigger, message.Succeeded)
+	w.expect("1m0s succeeded", "2m0s dispatched")
+}
+
+func TestAnAttemptThatComesBackIsStoppedIfItsRetryWaitsForItsTurn(t *testing.T) {
+	w, trigger := newSilentWorld(t, spec.Job{LostAfter: "20s", Overlap: spec.Overlap{Policy: "queue"}})
+	w.runTo(2*minute + second)
+	w.do(w.aboutOldest(shard.Retry))
+	w.expect("1m0s waiting overlap", "2m0s running")
+	w.leaveOnly(native("a"), native("b"))
+	w.report(trigger, message.Started)
+	equal(t, "stopped", w.take(message.Cancel).Attempt, trigger.Attempt)
+}
+
 func TestAnAttemptThatComesBackIsStoppedIfASuccessorHasBegun(t *testing.T) {
 	for _, successorEnds := range []bool{false, true} {
 		w, trigger := newSilentWorld(t, spec.Job{LostAfter: "20s"})

@@ -53,7 +53,7 @@ type batch struct {
 // Commit implements app.Shards.
 func (s *Store) Commit(ctx context.Context, changes []shard.Changes) error {
 	b := batch{
-		fence: newWrite(update, "shards", "shard token", "serial report_position restored").orRefuse(app.ErrFenced),
+		fence: newWrite(update, "shards", "shard token serial", "serial report_position restored").atLeast("serial").orRefuse(app.ErrFenced),
 		jobs: newWrite(upsert, "jobs", "job_key",
 			"id version document job_group executor created_at updated_at updated_by deleted_at paused_at paused_by pause_reason paused_until retention has_deadline needs reach search_text labels"),
 		newCursors:    newWrite(upsert, "cursors", "job_key", "next_at last_at"),
@@ -90,7 +90,7 @@ func (s *Store) Commit(ctx context.Context, changes []shard.Changes) error {
 
 func (b *batch) add(c *shard.Changes) error {
 	number := int64(c.Shard)
-	b.fence.add(number, c.Token, c.Serial, c.ReportPosition, int64(0))
+	b.fence.add(number, c.Token, c.PreviousSerial, c.Serial, c.ReportPosition, int64(0))
 	b.window.narrow(c.LatestSlot, c.Deadline)
 	if err := b.addReservations(c); err != nil {
 		return err

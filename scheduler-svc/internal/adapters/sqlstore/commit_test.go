@@ -159,6 +159,16 @@ func TestCommitRepeatedAfterADoubtIsRefused(t *testing.T) {
 	})
 }
 
+func TestACommitThatFollowsALostOneIsRefused(t *testing.T) {
+	onEachStore(t, func(t *testing.T, f *fixture) {
+		lease := f.acquire("a", 0)
+		f.ok(f.Commit(f.ctx, []shard.Changes{{Lease: lease, Serial: 10}}))
+		err := f.Commit(f.ctx, []shard.Changes{{Lease: lease, PreviousSerial: 20, Serial: 30}})
+		equal(t, "refused", errors.Is(err, app.ErrFenced), true)
+		f.ok(f.Commit(f.ctx, []shard.Changes{{Lease: lease, PreviousSerial: 10, Serial: 20}}))
+	})
+}
+
 func TestNoCommitLandsAfterATakeover(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		for round := range 20 {

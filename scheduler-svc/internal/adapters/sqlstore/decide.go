@@ -43,14 +43,7 @@ func (s *Store) Decide(ctx context.Context, key string, deadline time.Time, deci
 		if inserted == 0 {
 			return tx.QueryRowContext(ctx, `SELECT body FROM decisions WHERE change_key = $1`, key).Scan(&body)
 		}
-		decision, err := s.decideFirst(ctx, transaction{tx}, deadline, decide)
-		if err != nil {
-			return err
-		}
-		if body, err = json.Marshal(decision); err != nil {
-			return err
-		}
-		_, err = tx.ExecContext(ctx, `UPDATE decisions SET body = $2 WHERE change_key = $1`, key, string(body))
+		body, err = s.decideFirst(ctx, transaction{tx}, key, deadline, decide)
 		return err
 	})
 	var decision app.Decision
@@ -60,23 +53,38 @@ func (s *Store) Decide(ctx context.Context, key string, deadline time.Time, deci
 	return decision, err
 }
 
-// decideFirst undoes what decide has written, unless that commits in time.
-func (s *Store) decideFirst(ctx context.Context, t transaction, deadline time.Time, decide func(app.Transaction) (app.Decision, error)) (app.Decision, error) {
+// decideFirst undoes what decide has written, unless that commits in time. It returns the decision as it is stored.
+func (s *Store) decideFirst(ctx context.Context, t transaction, key string, deadline time.Time, decide func(app.Transaction) (app.Decision, error)) ([]byte, error) {
 	if err := t.exec(ctx, `SAVEPOINT undecided`); err != nil {
-		return app.Decision{}, err
+		return nil, err
 	}
 	decision, err := decide(t)
 	if err != nil {
-		return app.Decision{}, err
+		return nil, err
 	}
 	if decision.Committed() {
-		now, err := s.db.NowIn(ctx, t.tx)
-		if err != nil || !now.After(deadline) {
-			return decision, err
+		body, err := t.storeDecision(ctx, key, decision)
+		if err != nil {
+			return nil, err
+		}
+		inTime, err := s.db.CommitBy(ctx, t.tx, deadline)
+		if err != nil || inTime {
+			return body, err
 		}
 		decision = app.Decision{Abandoned: true}
 	}
-	return decision, t.exec(ctx, `ROLLBACK TO SAVEPOINT undecided`)
+	if err := t.exec(ctx, `ROLLBACK TO SAVEPOINT undecided`); err != nil {
+		return nil, err
+	}
+	return t.storeDecision(ctx, key, decision)
+}
+
+func (t transaction) storeDecision(ctx context.Context, key string, decision app.Decision) ([]byte, error) {
+	body, err := json.Marshal(decision)
+	if err != nil {
+		return nil, err
+	}
+	return body, t.exec(ctx, `UPDATE decisions SET body = $2 WHERE change_key = $1`, key, string(body))
 }
 
 // LockRules implements app.Transaction. It also has every node read the rules again.

@@ -1,6 +1,8 @@
 package sqlstore
 
 import (
+	"context"
+	"database/sql"
 	"errors"
 	"testing"
 	"time"
@@ -9,6 +11,7 @@ import (
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/testserver"
 )
 
 func TestOnlyADecisionThatCommitsInTimeKeepsItsWrites(t *testing.T) {
@@ -33,6 +36,29 @@ func TestOnlyADecisionThatCommitsInTimeKeepsItsWrites(t *testing.T) {
 
 		equal(t, "a failure does not use the key up", must(decide("failed once", ahead, app.Decision{}, nil)).Committed(), true)
 		equal(t, "cordons", must(f.Cordons(f.ctx)), []api.Cordon{{Executor: "failed once"}})
+	})
+}
+
+func TestATransactionThatStallsPastItsDeadlineCannotCommit(t *testing.T) {
+	onEachStore(t, func(t *testing.T, f *fixture) {
+		if f.db.Pool == nil {
+			return // SQLite's one client cannot stall apart from it.
+		}
+		err := f.db.InBoundedTx(f.ctx, time.Minute, func(ctx context.Context, tx *sql.Tx) error {
+			var backend int
+			f.ok(tx.QueryRowContext(ctx, `SELECT pg_backend_pid()`).Scan(&backend))
+			equal(t, "in time", must(f.db.CommitBy(ctx, tx, must(f.db.Now(ctx)).Add(time.Second))), true)
+			testserver.Eventually(t, 30*time.Second, func() error {
+				var sessions int
+				f.ok(f.db.Read.QueryRowContext(ctx, `SELECT count(*) FROM pg_stat_activity WHERE pid = $1`, backend).Scan(&sessions))
+				if sessions > 0 {
+					return errors.New("its session lasts")
+				}
+				return nil
+			})
+			return nil
+		})
+		equal(t, "the commit fails", err != nil, true)
 	})
 }
 

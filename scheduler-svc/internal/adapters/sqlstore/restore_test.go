@@ -22,6 +22,7 @@ func TestARestoredStoreOutranksEveryEarlierOwnerAndHoldsFiring(t *testing.T) {
 			return tx.Submit(f.ctx, []shard.Request{newRequest(1, "committed", 1)})
 		}))
 		f.ok(f.MarkRestored(f.ctx, app.MarkedByCommand))
+		equal(t, "the version of the rules has leapt", must(f.RulesVersion(f.ctx)) > 1_000_000, true)
 		equal(t, "the parts of a committed change", len(must(f.Requests(f.ctx, []int{1}, epoch, 10))), 1)
 
 		lease := f.acquire("b", 0)

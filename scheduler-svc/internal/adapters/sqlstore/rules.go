@@ -12,9 +12,10 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/balance"
 )
 
-// RulesVersion implements app.RuleBook.
+// RulesVersion implements app.RuleBook. The count of changes goes back with a restored
+// database, so the time of the restore is added: a node must not take the rules for those it has.
 func (s *Store) RulesVersion(ctx context.Context) (version int64, err error) {
-	err = s.db.Read.QueryRowContext(ctx, `SELECT value FROM settings WHERE name = 'rules_version'`).Scan(&version)
+	err = s.db.Read.QueryRowContext(ctx, `SELECT CAST(sum(value) AS bigint) FROM settings WHERE name IN ('rules_version', 'restored_at')`).Scan(&version)
 	return version, err
 }
 

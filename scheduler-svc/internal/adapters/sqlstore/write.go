@@ -21,6 +21,8 @@ type write struct {
 	operation     operation
 	table         string
 	keys, columns []string
+	// lowerBound, if set, is a key that a greater stored value matches too.
+	lowerBound string
 	// unmatched, if set, refuses the commit unless the keys of every row match.
 	unmatched error
 	values    []any
@@ -32,6 +34,11 @@ func newWrite(op operation, table, keys, columns string) *write {
 
 func (w *write) orRefuse(cause error) *write {
 	w.unmatched = cause
+	return w
+}
+
+func (w *write) atLeast(key string) *write {
+	w.lowerBound = key
 	return w
 }
 
@@ -49,7 +56,11 @@ func (w *write) sql(value func(n int) string, source, condition string) string {
 	for n, name := range all {
 		values = append(values, value(n))
 		if n < len(w.keys) {
-			matches = append(matches, fmt.Sprintf("%s.%s = %s", w.table, name, value(n)))
+			comparison := "="
+			if name == w.lowerBound {
+				comparison = ">="
+			}
+			matches = append(matches, fmt.Sprintf("%s.%s %s %s", w.table, name, comparison, value(n)))
 		} else {
 			sets = append(sets, name+" = "+value(n))
 			replaces = append(replaces, name+" = excluded."+name)
