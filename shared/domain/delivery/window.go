@@ -12,8 +12,10 @@ const (
 	// PongTimeout is how long triggers wait for a pong. It ends before the scheduler
 	// repeats a trigger, after which a gateway's word no longer proves that it never arrived.
 	PongTimeout = 2 * time.Second
-	// MaxUnread is how many triggers may be written that no pong has shown to be read.
-	MaxUnread = 2048
+	// FirstUnread is how many triggers may at first be written that no pong has shown to be read. While the
+	// process keeps up, that doubles up to maxDoublings times, or a burst would wait for many round trips.
+	FirstUnread  = 2048
+	maxDoublings = 3
 
 	// maxWaitingBytes holds a burst of 100,000 triggers. Each counts triggerBytes more than its users' texts.
 	maxWaitingBytes = 32 << 20
@@ -32,6 +34,7 @@ type Window struct {
 	// pingAt is zero unless a ping is unanswered. Its pong will show that beforePing of the unread triggers were read.
 	pingAt             time.Time
 	unread, beforePing int
+	doublings          int
 }
 
 // Add has a trigger wait for Take. It reports false if it cannot: too much waits already, or a pong is overdue.
@@ -48,11 +51,13 @@ func (w *Window) Add(trigger *message.Command, now time.Time) bool {
 func (w *Window) Take(now time.Time) (triggers []message.Command, ping bool) {
 	sincePong := now.Sub(w.pongAt)
 	if sincePong < PongLife {
-		triggers = w.remove(min(len(w.waiting), MaxUnread-w.unread))
+		triggers = w.remove(min(len(w.waiting), max(0, w.maxUnread()-w.unread)))
 		w.unread += len(triggers)
+	} else {
+		w.doublings = 0
 	}
 	// Under load it asks early, so that no trigger has to wait for the answer.
-	closing := len(triggers) > 0 && (sincePong >= PongLife/2 || w.unread >= MaxUnread/4)
+	closing := len(triggers) > 0 && (sincePong >= PongLife/2 || w.unread >= FirstUnread/4)
 	ping = w.pingAt.IsZero() && (len(w.waiting) > 0 || closing)
 	if ping {
 		w.pingAt, w.beforePing = now, w.unread
@@ -62,9 +67,17 @@ func (w *Window) Take(now time.Time) (triggers []message.Command, ping bool) {
 
 // Pong takes the answer to a ping.
 func (w *Window) Pong(now time.Time) {
+	switch {
+	case now.Sub(w.pingAt) >= PongLife/2:
+		w.doublings = max(w.doublings-1, 0)
+	case w.beforePing >= w.maxUnread()/4:
+		w.doublings = min(w.doublings+1, maxDoublings)
+	}
 	w.unread -= w.beforePing
 	w.pongAt, w.pingAt, w.beforePing = now, time.Time{}, 0
 }
+
+func (w *Window) maxUnread() int { return FirstUnread << w.doublings }
 
 // Overdue reports whether a ping has been unanswered for PongTimeout.
 func (w *Window) Overdue(now time.Time) bool {

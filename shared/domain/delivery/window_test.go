@@ -37,12 +37,31 @@ func TestTriggersAreWrittenOnlyJustAfterAPong(t *testing.T) {
 func TestOnlySoManyTriggersAreWrittenAheadOfAPong(t *testing.T) {
 	var window delivery.Window
 	window.Pong(start)
-	offer(t, &window, 2*delivery.MaxUnread+1, start, delivery.MaxUnread, true)
+	offer(t, &window, 2*delivery.FirstUnread+1, start, delivery.FirstUnread, true)
 	offer(t, &window, 0, start, 0, false)
+	for i, written := range []int{delivery.FirstUnread, 1} {
+		slowly := start.Add(time.Duration(i+1) * delivery.PongLife / 2)
+		window.Pong(slowly)
+		offer(t, &window, 0, slowly, written, written > 1)
+	}
+}
+
+func TestMoreAreWrittenAheadWhileTheProcessKeepsUp(t *testing.T) {
+	var window delivery.Window
 	window.Pong(start)
-	offer(t, &window, 0, start, delivery.MaxUnread, true)
-	window.Pong(start)
-	offer(t, &window, 0, start, 1, false)
+	offer(t, &window, 35*delivery.FirstUnread, start, delivery.FirstUnread, true)
+	for _, times := range []int{2, 4, 8, 8} {
+		window.Pong(start)
+		offer(t, &window, 0, start, times*delivery.FirstUnread, true)
+	}
+	late := start.Add(delivery.PongLife / 2)
+	window.Pong(late)
+	offer(t, &window, 0, late, 4*delivery.FirstUnread, true)
+
+	afterARest := late.Add(time.Second)
+	offer(t, &window, 0, afterARest, 0, false)
+	window.Pong(afterARest)
+	offer(t, &window, 0, afterARest, delivery.FirstUnread, true)
 }
 
 func TestNothingWaitsForAnOverduePong(t *testing.T) {
