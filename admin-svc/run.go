@@ -100,7 +100,7 @@ func serve(ctx context.Context, cfg Config) error {
 		return err
 	}
 
-	clock := &sqlstore.Clock{DB: store.DB()}
+	clock := sqlstore.NewClock(store.DB())
 	schedulers := scheduler.Client{RPC: cfg.Scheduler, Now: clock.Now}
 	cfg.Health.Set("database", store.Ready)
 	cfg.Health.Set("scheduler", schedulers.Ready)

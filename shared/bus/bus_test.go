@@ -315,6 +315,23 @@ func TestDrainedIsTrueAndStillComesWhileAShardIsBusy(t *testing.T) {
 	})
 }
 
+func TestMoreIsSetOnlyWhileReportsAreLeft(t *testing.T) {
+	onEachBus(t, func(t *testing.T, b bus) {
+		_, position := drain(t, b, 5, 0)
+		for _, count := range []int{1, 1, 1, 20_000} {
+			must(t, b.PublishReports(t.Context(), reports(5, 0, count)))
+			for read := 0; read < count; {
+				batch, err := b.ReadReports(t.Context(), 5, position)
+				must(t, err)
+				position, read = batch.Position, read+len(batch.Reports)
+				if batch.More && read == count {
+					t.Fatalf("More is set after all %d reports", count)
+				}
+			}
+		}
+	})
+}
+
 func TestAReaderThatFallsBehindABurstMissesNothing(t *testing.T) {
 	onEachBus(t, func(t *testing.T, b bus) {
 		_, position := drain(t, b, 6, 0)

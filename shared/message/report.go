@@ -94,4 +94,6 @@ type ReportBatch struct {
 	// Drained is set if every report published before the read began is in this
 	// batch or an earlier one.
 	Drained bool
+	// More is set if the bus is known to have further reports. A batch may be neither that nor Drained.
+	More bool
 }

@@ -202,7 +202,7 @@ func (l *lane) readNext(s *seat) {
 	s.Read(r.batch, s.history.take(forgotten...), r.began, l.clock.Now())
 	s.heldReading = nil
 	s.readingsRead++
-	s.moreReports = !r.batch.Drained
+	s.moreReports = r.batch.More
 	l.gathered += len(r.batch.Reports)
 	if count := len(r.batch.Reports); count > 0 {
 		l.meter.ReportsRead(l.clock.Now().Sub(r.batch.Reports[count-1].At))

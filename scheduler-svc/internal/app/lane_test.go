@@ -130,14 +130,14 @@ func TestMoreRequestsAreReadOnlyOnceTheAnswersAreCommitted(t *testing.T) {
 func TestARequestWaitsForTheReportsThatCameBeforeIt(t *testing.T) {
 	withLane(t, 1, func(r *laneRig, seats []*seat) {
 		s := seats[0]
-		r.report(s, message.ReportBatch{Position: 1})
+		r.report(s, message.ReportBatch{Position: 1, More: true})
 		r.request(s, shard.Request{Key: "first", Kind: shard.Sync})
 		r.step()
 		if r.answer("first") != nil {
 			r.t.Fatal("it was answered while the bus had more reports")
 		}
 
-		r.report(s, message.ReportBatch{Position: 2, Drained: true})
+		r.report(s, message.ReportBatch{Position: 2})
 		r.step()
 		if r.answer("first") == nil {
 			r.t.Fatal("it was not answered once the reports were read")

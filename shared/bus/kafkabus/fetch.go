@@ -28,6 +28,8 @@ type fetched struct {
 	next    int64
 	// drained is set if next had reached the high watermark.
 	drained bool
+	// more is set if the partition is known to have records from next on.
+	more bool
 }
 
 // fetch returns records from offset on, and waits up to pollWait for the first.
@@ -51,6 +53,7 @@ func (t *topic) fetch(ctx context.Context, partition int, offset int64) (fetched
 			result.records, result.next = append(result.records, r), r.offset+1
 		} else if err == io.EOF { //nolint:errorlint // The reader's end is the bare value.
 			result.drained = result.next >= response.HighWatermark
+			result.more = !result.drained
 			return result, nil
 		}
 	}

@@ -75,7 +75,7 @@ func (b *Bus) ReadReports(ctx context.Context, shard int, position int64) (messa
 }
 
 func (t *topic) reportsIn(result fetched, key string) (message.ReportBatch, error) {
-	batch := message.ReportBatch{Position: result.next, Drained: result.drained}
+	batch := message.ReportBatch{Position: result.next, Drained: result.drained, More: result.more}
 	for _, r := range result.records {
 		if string(r.key) != key {
 			continue

@@ -35,7 +35,9 @@ type tail struct {
 	// whatever was published before then lies before next.
 	completeAt time.Time
 	readAt     time.Time
-	err        error // of the latest fetch
+	// err and more are those of the latest fetch.
+	err  error
+	more bool
 }
 
 // queue holds every record of one shard between from and the tail's next.
@@ -80,7 +82,8 @@ func (t *tail) run(ctx context.Context) {
 func (t *tail) add(result fetched, err error, began time.Time) (idle bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.err = err; err == nil {
+	t.err, t.more = err, result.more
+	if err == nil {
 		t.next = result.next
 	}
 	if result.drained {
@@ -125,7 +128,7 @@ func (t *tail) read(ctx context.Context, key string, position int64, began time.
 			return fetched{}, false, nil
 		}
 		q.dropBefore(position)
-		result := fetched{records: slices.Clone(q.records), next: t.next, drained: !t.completeAt.Before(began)}
+		result := fetched{records: slices.Clone(q.records), next: t.next, drained: !t.completeAt.Before(began), more: t.more}
 		left, err := readWait-time.Since(began), t.err
 		found := len(result.records) > 0
 		// A busy shard is always woken by a fetch that began before its call, which

@@ -88,5 +88,6 @@ func (l *reportLog) read(position int64) (message.ReportBatch, loop.Signal) {
 	l.drop(int(position-l.first) - keptRead)
 	unread := l.reports[position-l.first:]
 	count := min(len(unread), readBatch)
-	return message.ReportBatch{Reports: unread[:count:count], Position: position + int64(count), Drained: count == len(unread)}, l.news
+	more := count < len(unread)
+	return message.ReportBatch{Reports: unread[:count:count], Position: position + int64(count), Drained: !more, More: more}, l.news
 }
