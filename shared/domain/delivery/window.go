@@ -14,8 +14,10 @@ const (
 	PongTimeout = 2 * time.Second
 	// FirstUnread is how many triggers may at first be written that no pong has shown to be read. While the
 	// process keeps up, that doubles up to maxDoublings times, or a burst would wait for many round trips.
-	FirstUnread  = 2048
-	maxDoublings = 3
+	FirstUnread  = 8192
+	maxDoublings = 2
+	// pingAfter is how many unread triggers show that a burst is under way.
+	pingAfter = 512
 
 	// maxWaitingBytes holds a burst of 100,000 triggers. Each counts triggerBytes more than its users' texts.
 	maxWaitingBytes = 32 << 20
@@ -57,7 +59,7 @@ func (w *Window) Take(now time.Time) (triggers []message.Command, ping bool) {
 		w.doublings = 0
 	}
 	// Under load it asks early, so that no trigger has to wait for the answer.
-	closing := len(triggers) > 0 && (sincePong >= PongLife/2 || w.unread >= FirstUnread/4)
+	closing := len(triggers) > 0 && (sincePong >= PongLife/2 || w.unread >= pingAfter)
 	ping = w.pingAt.IsZero() && (len(w.waiting) > 0 || closing)
 	if ping {
 		w.pingAt, w.beforePing = now, w.unread
@@ -70,7 +72,7 @@ func (w *Window) Pong(now time.Time) {
 	switch {
 	case now.Sub(w.pingAt) >= PongLife/2:
 		w.doublings = max(w.doublings-1, 0)
-	case w.beforePing >= w.maxUnread()/4:
+	case w.beforePing >= pingAfter:
 		w.doublings = min(w.doublings+1, maxDoublings)
 	}
 	w.unread -= w.beforePing

@@ -49,14 +49,14 @@ func TestOnlySoManyTriggersAreWrittenAheadOfAPong(t *testing.T) {
 func TestMoreAreWrittenAheadWhileTheProcessKeepsUp(t *testing.T) {
 	var window delivery.Window
 	window.Pong(start)
-	offer(t, &window, 35*delivery.FirstUnread, start, delivery.FirstUnread, true)
-	for _, times := range []int{2, 4, 8, 8} {
+	offer(t, &window, 5*delivery.FirstUnread, start, delivery.FirstUnread, true)
+	for _, times := range []int{2, 4, 4} {
 		window.Pong(start)
-		offer(t, &window, 0, start, times*delivery.FirstUnread, true)
+		offer(t, &window, times*delivery.FirstUnread, start, times*delivery.FirstUnread, true)
 	}
 	late := start.Add(delivery.PongLife / 2)
 	window.Pong(late)
-	offer(t, &window, 0, late, 4*delivery.FirstUnread, true)
+	offer(t, &window, 0, late, 2*delivery.FirstUnread, true)
 
 	afterARest := late.Add(time.Second)
 	offer(t, &window, 0, afterARest, 0, false)
