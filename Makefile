@@ -17,7 +17,7 @@ LINTER_DIR := $(CACHE)/tools/golangci-lint-$(LINTER_VERSION)
 WHOLE := $(filter work,$(PACKAGES))
 
 .DEFAULT_GOAL := help
-.PHONY: help build run cluster test test-fast simulate chaos fuzz bench record dist lint lint-go linter lint-java test-java install-java servers generate tidy clean
+.PHONY: help build run cluster test test-fast simulate chaos fuzz bench record dist lint lint-go linter lint-java test-java install-java servers zones generate tidy clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -83,6 +83,11 @@ install-java: ## Install the Java library and the Spring Boot starter into the l
 
 servers: ## Find or install the servers that the tests start
 	@.ci/servers.sh "$(CACHE)"
+
+zones: ## Build IANA's newest time zone data into Hotaru, from PyPI's package tzdata (needs pip)
+	@folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && \
+		python3 -m pip download --quiet --no-deps --only-binary=:all: --dest "$$folder" tzdata && \
+		go run ./deployments/tools/packzones "$$folder"/*.whl shared/domain/tzdb/zoneinfo.zip
 
 generate: ## Regenerate the generated files, such as the OpenAPI document
 	go generate work

@@ -118,6 +118,7 @@ func serve(ctx context.Context, cfg Config) error {
 		Users: store, Accounts: store, Passwords: passwords, Sessions: sessions, Policy: policy, Refusals: refusals,
 		Failures: &app.FallbackFailures{Shared: store}, Guesses: app.NewGuesses(),
 	}
+	zones := &app.Zones{Keeper: schedulers}
 	useCases := usecases.All{
 		Logins:     logins,
 		Users:      app.Users{Reader: store, Accounts: store, Passwords: passwords},
@@ -127,7 +128,8 @@ func serve(ctx context.Context, cfg Config) error {
 		Jobs:       jobs,
 		Executions: executions,
 		Bulk:       app.Bulk{Jobs: jobs, Executions: executions},
-		Calendars:  app.Calendars{Keeper: schedulers},
+		Calendars:  app.Calendars{Keeper: schedulers, Zones: zones},
+		Zones:      zones,
 		Cluster:    app.Cluster{Control: schedulers},
 		Doctor:     app.Doctor{Examiner: schedulers, Ready: cfg.Health.Ready},
 		Alerts:     alerting,
@@ -152,6 +154,7 @@ func serve(ctx context.Context, cfg Config) error {
 	group.Go(func() error { return alerting.Run(ctx) })
 	var chores sync.WaitGroup
 	defer chores.Wait()
+	chores.Go(func() { zones.Follow(ctx, cfg.Log) })
 	chores.Go(func() { refusals.Run(ctx) })
 	chores.Go(func() { app.PruneAudit(ctx, store, cfg.Log) })
 	return group.Wait()

@@ -107,16 +107,22 @@ func Run(ctx context.Context, cfg Config) error {
 	requester := app.Requester{Desk: store, Outcomes: node.Outcomes, Notify: node.NotifyOwner, Clock: clock, Shards: store.Shards, Setback: &node.Setback}
 	coordinator := app.Coordinator{Requester: requester, Decisions: store}
 	ledger := app.Ledger{Records: store, Jobs: store, Requester: requester, Rulings: rulings, Retention: cfg.Retention}
+	rules := app.Rules{Rulings: rulings, Coordinator: coordinator}
+	zones := app.Zones{Rules: rules, Jobs: store}
+	if err := zones.AdoptBuiltIn(ctx, cfg.Log); err != nil {
+		return unlessStopped(ctx, err)
+	}
 	server := rpc.NewServer(cfg.Secret, cfg.Log)
 	calls.Register(server, calls.UseCases{
 		Node:       node,
 		Jobs:       app.Jobs{Reader: store, Coordinator: coordinator, Rulings: rulings, Executors: node.Executors},
 		Executions: app.Executions{Reader: store, Requester: requester, Connected: node.Connected},
-		Rules:      app.Rules{Rulings: rulings, Coordinator: coordinator},
+		Rules:      rules,
+		Zones:      zones,
 		Logs:       app.NewLogs(store, store, clock),
 		Receipts:   store,
 		Ledger:     ledger,
-		Activity:   &app.Activity{Survey: store, Calendars: rulings.Calendars, Now: clock.Now},
+		Activity:   &app.Activity{Survey: store, Rules: rulings.Current, Now: clock.Now},
 		Watch:      &app.Watch{Symptoms: store, Ledger: ledger, Node: node},
 	})
 	control.NoteGatewayStatus.Handle(server, node.NoteGatewayStatus)

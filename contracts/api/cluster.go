@@ -9,6 +9,7 @@ type Cluster struct {
 	GatewayShards []Shard             `json:"gatewayShards" doc:"The gateways' shards, which executor names are hashed into."`
 	Held          bool                `json:"held,omitempty" doc:"Set while a restored database waits for firing to be released."`
 	HeldReason    string              `json:"heldReason,omitempty" doc:"Says in a sentence why firing is held: when the database was restored, and how Hotaru knows."`
+	Zones         string              `json:"zones" doc:"The release of IANA's time zone database that is in force, such as 2026f."`
 	Outbox        []Backlog           `json:"outbox" doc:"What waits to be published: commands, then events."`
 	Integrations  []Integration       `json:"integrations" doc:"Always database, kafka, redis, metrics and tracing, in that order, as the scheduler node that answered knows them."`
 	Refused       []RefusedConnection `json:"refused" doc:"What the live gateways have refused in the last day, newest first. Empty unless the caller may read all groups."`

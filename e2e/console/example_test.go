@@ -20,6 +20,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
 	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 func succeed(context.Context, *executor.Execution) error { return nil }
@@ -112,7 +113,7 @@ func writePast(t *testing.T, databaseURL string) {
 		if err := db.QueryRow(t.Context(), `SELECT job_key FROM scheduler.jobs WHERE id = $1`, doc.ID).Scan(&key); err != nil {
 			t.Fatal(err)
 		}
-		rule := harness.Must(schedule.Compile(doc.Schedule, now))(t)
+		rule := harness.Must(schedule.Compile(doc.Schedule, now, tzdb.BuiltIn()))(t)
 		for _, slot := range rule.Latest(rule.Next(now.AddDate(0, 0, -28)), now.Add(-time.Minute), 800) {
 			started := slot.Add(time.Duration(3e6 + 3e6*random.ExpFloat64()))
 			ended, state, why := started.Add(time.Duration(float64(n*n+1)*(1+random.Float64())*1e9)), api.Succeeded, execution.Why{}

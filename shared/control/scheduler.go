@@ -34,6 +34,8 @@ var (
 	SaveCalendar   = rpc.Method[CalendarChange, spec.Calendar]("scheduler/save-calendar")
 	DeleteCalendar = rpc.Method[CalendarChange, struct{}]("scheduler/delete-calendar")
 	SetCordon      = rpc.Method[CordonChange, struct{}]("scheduler/set-cordon")
+	// LoadZones returns once every shard has planned its slots by the new data.
+	LoadZones = rpc.Method[ZoneLoad, api.LoadedZones]("scheduler/load-zones")
 	// AppendLogs is for gateways. A chunk that is sent again is stored once.
 	AppendLogs = rpc.Method[[]message.LogChunk, struct{}]("scheduler/append-logs")
 	// ConfirmClock accepts a jump of the database's clock, so that firing goes on.
@@ -47,9 +49,12 @@ var (
 	// transaction that made it. Refusals are for admin-svc to record.
 	ListAudit = rpc.Method[AuditQuery, []api.AuditEntry]("scheduler/list-audit")
 	// ListTroubles is cheap enough to call every few seconds.
-	ListTroubles   = rpc.Method[TroubleQuery, Troubles]("scheduler/list-troubles")
-	Diagnose       = rpc.Method[struct{}, Diagnosis]("scheduler/diagnose")
-	GetCluster     = rpc.Method[struct{}, api.Cluster]("scheduler/get-cluster")
+	ListTroubles = rpc.Method[TroubleQuery, Troubles]("scheduler/list-troubles")
+	Diagnose     = rpc.Method[struct{}, Diagnosis]("scheduler/diagnose")
+	GetCluster   = rpc.Method[struct{}, api.Cluster]("scheduler/get-cluster")
+	GetZones     = rpc.Method[ZoneQuery, api.ZoneData]("scheduler/get-zones")
+	// GetZoneArchive takes the release that the caller has. It is cheap while that is the one in force.
+	GetZoneArchive = rpc.Method[string, api.ZoneArchive]("scheduler/get-zone-archive")
 	GetJob         = rpc.Method[string, api.Job]("scheduler/get-job")
 	ListJobs       = rpc.Method[JobQuery, api.Page[api.Job]]("scheduler/list-jobs")
 	ListGaps       = rpc.Method[JobPaging, api.Page[api.Gap]]("scheduler/list-gaps")
@@ -225,6 +230,18 @@ type CordonChange struct {
 	Executor string `json:"executor"`
 	Instance string `json:"instance,omitempty"`
 	Cordoned bool   `json:"cordoned"`
+}
+
+// ZoneLoad puts the zone data of a zip file in force.
+type ZoneLoad struct {
+	Origin
+	Archive []byte `json:"archive"`
+	DryRun  bool   `json:"dryRun,omitempty"`
+}
+
+// ZoneQuery selects the affected jobs of any of the groups. None selects all.
+type ZoneQuery struct {
+	Groups []string `json:"groups,omitempty"`
 }
 
 // LogQuery selects the chunks of an execution's logs that follow a position.

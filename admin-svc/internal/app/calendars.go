@@ -14,6 +14,7 @@ import (
 // Calendars reads and changes calendars. Any group's jobs may name one, so only an admin of all may change it.
 type Calendars struct {
 	Keeper CalendarKeeper
+	Zones  *Zones
 }
 
 // List returns a page of the calendars, by name.

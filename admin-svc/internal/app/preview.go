@@ -36,7 +36,7 @@ func (c Calendars) Preview(ctx context.Context, caller Caller, request api.Previ
 		}
 		faults.Nest("schedule.calendar", err)
 	}
-	preview, err := days.Preview(request.Schedule, request.After, count)
+	preview, err := days.Preview(request.Schedule, request.After, count, c.Zones.Current())
 	faults.Nest("schedule", err)
 	return preview, faults.Err()
 }

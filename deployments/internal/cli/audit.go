@@ -21,7 +21,7 @@ type auditCommand struct {
 }
 
 func (c *auditCommand) Run(ctx context.Context, hotaru *server, out *output) error {
-	since, err := timesIn(time.UTC).optional("--since", c.Since, moment.Past)
+	since, err := timesIn(hotaru, time.UTC).optional("--since", c.Since, moment.Past)
 	if err != nil {
 		return err
 	}

@@ -54,6 +54,7 @@ type commands struct {
 	Alerts     alertsCommand     `cmd:"" group:"On call:" help:"Manage the channels that are told of troubles."`
 	Audit      auditCommand      `cmd:"" group:"On call:" help:"List changes and refusals."`
 	Cluster    clusterCommand    `cmd:"" group:"On call:" help:"Show nodes and shards, drain a node, or release firing after a restore."`
+	Zones      zonesCommand      `cmd:"" group:"On call:" help:"Show the time zone data in force, or load a newer release."`
 	Clock      clockCommand      `cmd:"" group:"On call:" help:"Deal with a jump of the database's clock."`
 
 	Login    loginCommand    `cmd:"" group:"Access:" help:"Log in, and save the token for later commands."`
@@ -105,7 +106,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	command.BindTo(ctx, (*context.Context)(nil))
 	command.Bind(out, streams, root.Options)
 	// Only a command that takes a *server needs a valid address.
-	if err := command.BindSingletonProvider(func() (*server, error) { return connect(root.Options) }); err != nil {
+	if err := command.BindSingletonProvider(func() (*server, error) { return connect(ctx, root.Options) }); err != nil {
 		return report(out, err)
 	}
 	if err = command.Run(); err == nil {

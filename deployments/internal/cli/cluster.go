@@ -52,6 +52,10 @@ func showState(out *output, cluster api.Cluster) {
 	}
 	out.further([]string{"INTEGRATION", "STATE", "DETAIL"}, integrations)
 	out.further([]string{"OUTBOX", "ROWS", "OLDEST"}, outbox)
+	if cluster.Zones != "" {
+		out.line("")
+		out.line("Time zone data: IANA %s", cluster.Zones)
+	}
 	if cluster.Held {
 		out.note("%s Run `hotaru cluster release` to end the hold.", cluster.HeldReason)
 	}

@@ -158,7 +158,7 @@ func (p *position) values(ctx context.Context, of *kong.Value, word string) (val
 	if of.Enum != "" {
 		return of.EnumSlice()
 	}
-	hotaru, err := connect(p.options)
+	hotaru, err := connect(ctx, p.options)
 	if err != nil || of.Tag.Get("complete") != "job" {
 		return nil
 	}

@@ -27,7 +27,7 @@ func (c *executionsCommand) Run(ctx context.Context, hotaru *server, out *output
 	if c.ID != nil {
 		return c.show(ctx, hotaru, out)
 	}
-	times := timesIn(time.UTC)
+	times := timesIn(hotaru, time.UTC)
 	if c.Job != "" {
 		times = timesOf(ctx, hotaru, c.Job)
 	}

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/deployments/internal/importing"
-	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 type importCommand struct {
@@ -22,7 +22,7 @@ type mailFlags struct {
 }
 
 func checkZone(zone string) error {
-	if _, err := schedule.LoadZone(zone); zone != "" && err != nil {
+	if _, err := tzdb.BuiltIn().Load(zone); zone != "" && err != nil {
 		return invalid("--zone: %w", err)
 	}
 	return nil

@@ -60,7 +60,7 @@ func (c *listJobsCommand) Run(ctx context.Context, hotaru *server, out *output) 
 	out.result(jobs, func() {
 		var rows [][]string
 		for _, job := range jobs {
-			rows = append(rows, []string{job.ID, brief(job.Name), job.Group, job.Executor, rule(job.Schedule), nextSlot(job)})
+			rows = append(rows, []string{job.ID, brief(job.Name), job.Group, job.Executor, rule(job.Schedule), nextSlot(hotaru, job)})
 		}
 		unfiltered := !c.given() && c.Search == "" && !c.Paused
 		out.table("No jobs found."+when(unfiltered, " `hotaru apply -f FILE` creates them."), []string{"ID", "NAME", "GROUP", "EXECUTOR", "SCHEDULE", "NEXT SLOT"}, rows)
@@ -83,14 +83,14 @@ func rule(s spec.Schedule) string {
 }
 
 // nextSlot is in the job's own zone, or else says why there is none.
-func nextSlot(job api.Job) string {
+func nextSlot(hotaru *server, job api.Job) string {
 	switch {
 	case job.Status.Corrupt != "":
 		return "corrupt"
 	case job.Status.Pause != nil:
-		return joined(" until ", "paused", stamp(job.Status.Pause.Until.In(zoneOf(job.Job))))
+		return joined(" until ", "paused", stamp(job.Status.Pause.Until.In(hotaru.zones.forShowing(job.Job))))
 	}
-	return stamp(job.Status.NextSlot.In(zoneOf(job.Job)))
+	return stamp(job.Status.NextSlot.In(hotaru.zones.forShowing(job.Job)))
 }
 
 type showJobCommand struct{ jobArgument }
@@ -100,11 +100,11 @@ func (c *showJobCommand) Run(ctx context.Context, hotaru *server, out *output) e
 	if err != nil {
 		return adviseOnJob(err)
 	}
-	out.result(job, func() { out.details(jobDetails(job)) })
+	out.result(job, func() { out.details(jobDetails(hotaru, job)) })
 	return nil
 }
 
-func jobDetails(job api.Job) []detail {
+func jobDetails(hotaru *server, job api.Job) []detail {
 	var paused string
 	if pause := job.Status.Pause; pause != nil {
 		paused = joined(": ", fmt.Sprintf("by %s at %s", pause.Actor, stamp(pause.At)), pause.Reason)
@@ -134,7 +134,7 @@ func jobDetails(job api.Job) []detail {
 		{"Schedule", joined("\n", rule(job.Schedule), job.Status.Description)},
 		{"Calendar", job.Schedule.Calendar},
 		{"Spread", string(job.Schedule.Spread)},
-		{"Next slot", nextSlot(job)},
+		{"Next slot", nextSlot(hotaru, job)},
 		{"Paused", paused},
 		{"Misfire", misfire},
 		{"Overlap", overlap},

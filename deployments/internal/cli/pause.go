@@ -20,7 +20,7 @@ func (c *pauseJobCommand) Run(ctx context.Context, hotaru *server, out *output) 
 	if err := c.check("a job's id", c.Job, nil); err != nil {
 		return err
 	}
-	times := timesIn(nil)
+	times := timesIn(hotaru, nil)
 	if c.Job != nil {
 		times = timesOf(ctx, hotaru, *c.Job)
 	}
@@ -42,7 +42,9 @@ func (c *pauseJobCommand) Run(ctx context.Context, hotaru *server, out *output) 
 	if job.Status.Pause != nil {
 		ends = job.Status.Pause.Until
 	}
-	out.result(job, func() { out.line("Paused %s.", joined(" until ", job.ID, stamp(ends.In(zoneOf(job.Job))))) })
+	out.result(job, func() {
+		out.line("Paused %s.", joined(" until ", job.ID, stamp(ends.In(hotaru.zones.forShowing(job.Job)))))
+	})
 	if job.Status.Pause != nil && ends.Sub(until).Abs() > time.Second {
 		out.note("warning: it was already paused for longer by %s; resume it first to shorten that", job.Status.Pause.Actor)
 	}
@@ -65,6 +67,6 @@ func (c *resumeJobCommand) Run(ctx context.Context, hotaru *server, out *output)
 	if err != nil {
 		return adviseOnJob(err)
 	}
-	out.result(job, func() { out.line("Resumed %s.", joined(". Its next slot is ", job.ID, nextSlot(job))) })
+	out.result(job, func() { out.line("Resumed %s.", joined(". Its next slot is ", job.ID, nextSlot(hotaru, job))) })
 	return nil
 }

@@ -43,7 +43,7 @@ func (c *planCommand) Run(ctx context.Context, hotaru *server, streams Streams, 
 		result.Deleted = append(result.Deleted, deletion.ID)
 	}
 	out.result(result, func() {
-		p.show(out, plan)
+		p.show(hotaru, out, plan)
 		out.line("%d to create, %d to update, %d unchanged%s.", counts[api.Created], counts[api.Updated], counts[api.Unchanged],
 			when(c.Prune, fmt.Sprintf(", %d to delete from %s", len(p.pruned), c.describe())))
 	})
@@ -73,7 +73,7 @@ func (p proposal) plan(ctx context.Context, hotaru *server, out *output) (api.Pl
 	return plan, nil
 }
 
-func (p proposal) show(out *output, plan api.Plan) {
+func (p proposal) show(hotaru *server, out *output, plan api.Plan) {
 	verbs := map[api.Outcome]string{api.Created: "create", api.Updated: "update", api.Unchanged: "by its calendar,"}
 	for _, days := range p.calendars {
 		if days.changes() {
@@ -83,7 +83,7 @@ func (p proposal) show(out *output, plan api.Plan) {
 	}
 	for i, job := range plan.Jobs {
 		if job.Outcome != api.Unchanged || job.Gained.Count+job.Lost.Count > 0 {
-			zone := zoneOf(p.jobs[i].Job)
+			zone := hotaru.zones.forShowing(p.jobs[i].Job)
 			out.line("%s %s", verbs[job.Outcome], job.ID)
 			showDifferences(out, job.Differences)
 			showSlotChange(out, "gains", job.Gained, zone)

@@ -11,7 +11,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 type previewCommand struct {
@@ -45,13 +45,14 @@ func (c *previewCommand) Run(ctx context.Context, o options, out *output) error 
 	if err != nil {
 		return err
 	}
-	preview, err := days.Preview(doc, after, c.Count)
+	zones := previewZones(ctx, o, out, doc.Zone)
+	preview, err := days.Preview(doc, after, c.Count, zones)
 	if err != nil {
 		return nameFlags(err)
 	}
 	zone := time.UTC
 	if doc.Zone != "" {
-		if zone, err = schedule.LoadZone(doc.Zone); err != nil {
+		if zone, err = zones.Load(doc.Zone); err != nil {
 			return invalid("--zone: %w", err)
 		}
 	}
@@ -76,6 +77,23 @@ func (c *previewCommand) schedule() (spec.Schedule, error) {
 	return doc, nil
 }
 
+// previewZones returns the server's zone data if the user is logged in, and else this program's, since a preview needs no server.
+func previewZones(ctx context.Context, o options, out *output, zone string) *tzdb.Data {
+	const patience = 3 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	hotaru, err := connect(ctx, o)
+	if err != nil || !hotaru.loggedIn || !tzdb.IsPlace(zone) {
+		return tzdb.BuiltIn()
+	}
+	data, err := hotaru.zones.data()
+	if err != nil {
+		out.note("The server gave no zone data, so this is by the release %s, which this program has.", tzdb.BuiltIn().Release)
+		return tzdb.BuiltIn()
+	}
+	return data
+}
+
 // calendar returns nil, and needs no server, unless one is named.
 func (c *previewCommand) calendar(ctx context.Context, o options) (*calendar.Calendar, error) {
 	if c.Calendar == "" {
@@ -84,7 +102,7 @@ func (c *previewCommand) calendar(ctx context.Context, o options) (*calendar.Cal
 	if err := job.CheckName("--calendar", c.Calendar); err != nil {
 		return nil, err
 	}
-	hotaru, err := connect(o)
+	hotaru, err := connect(ctx, o)
 	if err != nil {
 		return nil, err
 	}

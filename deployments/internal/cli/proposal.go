@@ -14,6 +14,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
+	"github.com/hotaru/hotaru/shared/domain/schedule"
 )
 
 // fileFlags is embedded in plan and apply, so that the same command line means the same to both.
@@ -54,7 +55,7 @@ func (f fileFlags) propose(ctx context.Context, hotaru *server, streams Streams,
 		return p, invalid("--label, --group, --executor, --all and --allow-empty only say what --prune deletes")
 	}
 	out.status("Reading the files...")
-	contents, err := interruptibly(ctx, func() (jobfile.Contents, error) { return readFiles(f.Files, streams) })
+	contents, err := interruptibly(ctx, func() (jobfile.Contents, error) { return readFiles(f.Files, streams, knownZones{hotaru.zones}) })
 	if err != nil {
 		return p, err
 	}
@@ -120,7 +121,7 @@ func (f fileFlags) absent(ctx context.Context, hotaru *server, out *output, jobs
 }
 
 // readFiles returns the contents of all files, or the mistakes of all files.
-func readFiles(paths []string, streams Streams) (jobfile.Contents, error) {
+func readFiles(paths []string, streams Streams, zones schedule.Zones) (jobfile.Contents, error) {
 	var contents jobfile.Contents
 	var all jobfile.Mistakes
 	for i, path := range paths {
@@ -139,7 +140,7 @@ func readFiles(paths []string, streams Streams) (jobfile.Contents, error) {
 		}
 		contents.Jobs, contents.Calendars = append(contents.Jobs, read.Jobs...), append(contents.Calendars, read.Calendars...)
 	}
-	if mistakes, ok := errors.AsType[jobfile.Mistakes](contents.Check(time.Now())); ok {
+	if mistakes, ok := errors.AsType[jobfile.Mistakes](contents.Check(time.Now(), zones)); ok {
 		all = append(all, mistakes...)
 	}
 	if len(all) > 0 {

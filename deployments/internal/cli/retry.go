@@ -24,7 +24,7 @@ func (c *retryCommand) Run(ctx context.Context, hotaru *server, o options, out *
 	case (c.ID == nil) == (c.Since == nil):
 		return invalid(`--since goes with a selection of jobs, which needs it; for example --group billing --since "2h ago"`)
 	case c.ID == nil:
-		since, err := timesIn(nil).read("--since", *c.Since, moment.Past)
+		since, err := timesIn(hotaru, nil).read("--since", *c.Since, moment.Past)
 		if err != nil {
 			return err
 		}

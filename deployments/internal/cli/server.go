@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"net/url"
 	"os"
 	"strings"
@@ -13,11 +14,16 @@ import (
 const defaultURL = "http://127.0.0.1:9710"
 
 // server is the Hotaru that a command talks to.
-type server struct{ *client.Client }
+type server struct {
+	*client.Client
+	zones serverZones
+	// loggedIn is set if there is a token, valid or not.
+	loggedIn bool
+}
 
 func tokenFromEnvironment() string { return strings.TrimSpace(os.Getenv("HOTARU_TOKEN")) }
 
-func connect(o options) (*server, error) {
+func connect(ctx context.Context, o options) (*server, error) {
 	c, err := anonymousClient(o)
 	if err != nil {
 		return nil, err
@@ -32,7 +38,7 @@ func connect(o options) (*server, error) {
 		return nil, invalid("the token holds a control character; correct HOTARU_TOKEN, or run `hotaru login`")
 	}
 	c.Transport = login
-	return &server{c}, nil
+	return &server{Client: c, zones: newServerZones(ctx, c), loggedIn: login.token != ""}, nil
 }
 
 func anonymousClient(o options) (*client.Client, error) {

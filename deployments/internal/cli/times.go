@@ -1,45 +1,40 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/deployments/internal/moment"
-	"github.com/hotaru/hotaru/shared/domain/schedule"
 )
 
 // times reads the times of one command line.
 type times struct {
-	now time.Time
+	now   time.Time
+	zones serverZones
 	// zone is asked only for a time that names none. It gives nil if there is no one zone to assume.
 	zone func() (*time.Location, error)
 }
 
-func timesIn(zone *time.Location) times {
-	return times{time.Now(), func() (*time.Location, error) { return zone, nil }}
+func timesIn(hotaru *server, zone *time.Location) times {
+	return times{time.Now(), hotaru.zones, func() (*time.Location, error) { return zone, nil }}
 }
 
 // timesOf reads times in a job's zone.
 func timesOf(ctx context.Context, hotaru *server, id string) times {
-	return times{time.Now(), sync.OnceValues(func() (*time.Location, error) {
+	return times{time.Now(), hotaru.zones, sync.OnceValues(func() (*time.Location, error) {
 		job, err := hotaru.Job(ctx, id)
-		return zoneOf(job.Job), advise(adviseOnJob(err), "For one that was deleted, name the zone of each time.", exitNotFound)
+		if err != nil {
+			return nil, advise(adviseOnJob(err), "For one that was deleted, name the zone of each time.", exitNotFound)
+		}
+		return hotaru.zones.Load(cmp.Or(job.Schedule.Zone, "UTC"))
 	})}
 }
 
-// zoneOf is UTC for a job that has none.
-func zoneOf(job spec.Job) *time.Location {
-	if zone, err := schedule.LoadZone(job.Schedule.Zone); err == nil {
-		return zone
-	}
-	return time.UTC
-}
-
 func (t times) read(flag, text string, leaning moment.Leaning) (time.Time, error) {
-	at, err := moment.Parse(text, t.now, nil, leaning)
+	at, err := moment.Parse(text, t.now, nil, leaning, t.zones)
 	if errors.Is(err, moment.ErrNoZone) {
 		zone, zoneErr := t.zone()
 		switch {
@@ -48,7 +43,10 @@ func (t times) read(flag, text string, leaning moment.Leaning) (time.Time, error
 		case zone == nil:
 			return at, invalid(`%s: the selected jobs may differ in zone, so name one, as in "%s UTC"`, flag, text)
 		}
-		at, err = moment.Parse(text, t.now, zone, leaning)
+		at, err = moment.Parse(text, t.now, zone, leaning, t.zones)
+	}
+	if unanswered, ok := errors.AsType[*failure](err); ok {
+		return at, unanswered
 	}
 	if err != nil {
 		return at, invalid("%s: %.64q %w", flag, text, err)

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 	"github.com/hotaru/hotaru/shared/release"
 )
 
@@ -14,6 +15,12 @@ func (*versionCommand) Run(out *output) error {
 	if build.Modified {
 		commit += "+modified"
 	}
-	out.result(build, func() { out.line("%s", joined(" ", "hotaru", build.Version, commit, build.Go, build.Platform)) })
+	version := struct {
+		release.Build
+		Zones string `json:"zones"`
+	}{build, tzdb.BuiltIn().Release}
+	out.result(version, func() {
+		out.line("%s", joined(" ", "hotaru", build.Version, commit, build.Go, build.Platform, "tzdata-"+version.Zones))
+	})
 	return nil
 }

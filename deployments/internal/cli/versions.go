@@ -71,7 +71,7 @@ func (c *rollbackCommand) Run(ctx context.Context, hotaru *server, out *output) 
 	}
 	out.result(job, func() {
 		done := fmt.Sprintf("Rolled %s back to version %d, as version %d", job.ID, c.Number, job.Status.Version)
-		out.line("%s.", joined(". Its next slot is ", done, nextSlot(job)))
+		out.line("%s.", joined(". Its next slot is ", done, nextSlot(hotaru, job)))
 	})
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // The labels of every imported job.
@@ -94,7 +95,7 @@ func (d *Draft) check(now time.Time) error {
 	room := job.MaxLabels - len([]string{sourceLabel, stateLabel})
 	for _, name := range slices.Sorted(maps.Keys(d.Labels)) {
 		alone := spec.Job{ID: "-", Executor: "-", Handler: "-", Labels: map[string]string{name: d.Labels[name]}}
-		if _, err := job.Compile(alone, now); err != nil || room == 0 || name == sourceLabel || name == stateLabel {
+		if _, err := job.Compile(alone, now, tzdb.BuiltIn()); err != nil || room == 0 || name == sourceLabel || name == stateLabel {
 			d.Note(Lost, "the label %.64q does not fit beside the job's others", name)
 			delete(d.Labels, name)
 		} else {
@@ -102,7 +103,7 @@ func (d *Draft) check(now time.Time) error {
 		}
 	}
 	if d.Schedule != (spec.Schedule{}) {
-		compiled, err := schedule.Compile(d.Schedule, now)
+		compiled, err := schedule.Compile(d.Schedule, now, tzdb.BuiltIn())
 		if err == nil {
 			err = compiled.CanFire(now)
 		}
@@ -121,7 +122,7 @@ func (d *Draft) check(now time.Time) error {
 	}
 	alone := d.Job
 	alone.Then = spec.Then{} // linkFollowUps sees to those.
-	_, err := job.Compile(alone, now)
+	_, err := job.Compile(alone, now, tzdb.BuiltIn())
 	return err
 }
 

@@ -7,14 +7,15 @@ import (
 	"testing"
 
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 func TestDatesAndItemNumbersNeedNoQuotes(t *testing.T) {
 	contents, err := jobfile.Read("jobs.yaml", strings.NewReader(oneJob+
 		"    dispatch: {mode: sharding, items: 2, itemParams: {0: Beijing, 1: 021}}\n"+
 		"calendars:\n  - name: cn\n    excluded: [2030-01-01, 2030-02-02..2030-02-08]\n    working:\n      - 2030-2-9\n"))
-	if err != nil || contents.Check(now) != nil {
-		t.Fatal(err, contents.Check(now))
+	if err != nil || contents.Check(now, tzdb.BuiltIn()) != nil {
+		t.Fatal(err, contents.Check(now, tzdb.BuiltIn()))
 	}
 	if c := contents.Calendars[0]; !slices.Equal(slices.Concat(c.Excluded, c.Working), []string{"2030-01-01", "2030-02-02..2030-02-08", "2030-2-9"}) {
 		t.Errorf("got %+v", c.Calendar)

@@ -14,6 +14,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/document"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/schedule"
 )
 
 // maxDocuments bounds the jobs and calendars of a file. An empty one takes a kilobyte too.
@@ -76,7 +77,7 @@ func readDocuments(name string, input io.Reader, most int) ([]*node, error) {
 // Check returns Mistakes if a job or calendar is not valid, or is there twice.
 // Whether a schedule that has run out may stay, and whether a job's calendar
 // exists, depends on what is stored, so that is left to the server.
-func (c Contents) Check(now time.Time) error {
+func (c Contents) Check(now time.Time, zones schedule.Zones) error {
 	var mistakes Mistakes
 	once := func(seen map[string]Place, kind, field, name string, place Place) {
 		if earlier, twice := seen[name]; twice && name != "" {
@@ -97,7 +98,7 @@ func (c Contents) Check(now time.Time) error {
 		if mistakes.full() {
 			break
 		}
-		_, err := job.Compile(j.Job, now)
+		_, err := job.Compile(j.Job, now, zones)
 		mistakes.add(j.Mistakes(err)...)
 		once(jobs, "job", "id", j.ID, j.Place)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 var now = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -30,7 +31,7 @@ func read(source string) ([]spec.Job, error) {
 	for _, job := range contents.Jobs {
 		docs = append(docs, job.Job)
 	}
-	return docs, contents.Check(now)
+	return docs, contents.Check(now, tzdb.BuiltIn())
 }
 
 func sample(t testing.TB, name string) string {

@@ -53,7 +53,7 @@ const (
 
 // Parse returns the instant that text stands for. A time that names no zone is
 // read in zone, which may be nil. The host's zone plays no part.
-func Parse(text string, now time.Time, zone *time.Location, leaning Leaning) (time.Time, error) {
+func Parse(text string, now time.Time, zone *time.Location, leaning Leaning, zones schedule.Zones) (time.Time, error) {
 	// A Chinese keyboard gives full-width digits and colons.
 	text = strings.Join(strings.Fields(width.Fold.String(text)), " ")
 	if at, ok := relative(text, now); ok {
@@ -64,7 +64,7 @@ func Parse(text string, now time.Time, zone *time.Location, leaning Leaning) (ti
 	if parts == nil || parts[dayWord]+parts[year]+parts[hour] == "" || (parts[hour] != "" && parts[minute]+parts[halfDay] == "") {
 		return time.Time{}, errors.New(`is not a time; write it like "2030-01-31 02:00", "yesterday 02:00", 02:00, "3h ago" or 2030-01-31T02:00:00+08:00`)
 	}
-	zone, err := zoneOf(parts, zone)
+	zone, err := zoneOf(parts, zone, zones)
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -119,7 +119,7 @@ func shortUnits(text string) string {
 	return strings.ReplaceAll(longUnit.ReplaceAllString(text, "$1$2$3$4"), " ", "")
 }
 
-func zoneOf(parts []string, otherwise *time.Location) (*time.Location, error) {
+func zoneOf(parts []string, otherwise *time.Location, zones schedule.Zones) (*time.Location, error) {
 	name := cmp.Or(strings.ToUpper(parts[offset]), parts[zoneName])
 	switch {
 	case name == "" && otherwise == nil:
@@ -131,7 +131,7 @@ func zoneOf(parts []string, otherwise *time.Location) (*time.Location, error) {
 	case parts[offset] != "":
 		name = name[:3] + ":" + cmp.Or(strings.TrimPrefix(name[3:], ":"), "00")
 	}
-	zone, err := schedule.LoadZone(name)
+	zone, err := zones.Load(name)
 	if err != nil {
 		return nil, fmt.Errorf("has no valid zone: %w", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/deployments/internal/moment"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // It is 09:30 on 31 January in shanghai.
@@ -37,7 +38,7 @@ func TestTimesAreReadAsTyped(t *testing.T) {
 	} {
 		for want, texts := range cases {
 			for _, text := range texts {
-				if got, err := moment.Parse(text, now, shanghai, leaning); err != nil || got.UTC().Format(time.RFC3339Nano) != want {
+				if got, err := moment.Parse(text, now, shanghai, leaning, tzdb.BuiltIn()); err != nil || got.UTC().Format(time.RFC3339Nano) != want {
 					t.Errorf("%q: got %s, %v; want %s", text, got.UTC(), err, want)
 				}
 			}
@@ -55,12 +56,12 @@ func TestNothingAmbiguousIsGuessed(t *testing.T) {
 		"jump to 2030-03-10T03:": {"2030-03-10 02:30 America/New_York"},
 	} {
 		for _, text := range texts {
-			if got, err := moment.Parse(text, now, shanghai, moment.Past); err == nil || !strings.Contains(err.Error(), want) {
+			if got, err := moment.Parse(text, now, shanghai, moment.Past, tzdb.BuiltIn()); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%q: got %s, %v; want %q", text, got, err, want)
 			}
 		}
 	}
-	if _, err := moment.Parse("02:00", now, nil, moment.Past); !errors.Is(err, moment.ErrNoZone) {
+	if _, err := moment.Parse("02:00", now, nil, moment.Past, tzdb.BuiltIn()); !errors.Is(err, moment.ErrNoZone) {
 		t.Errorf("with no zone: %v", err)
 	}
 }
@@ -73,8 +74,8 @@ func FuzzParse(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		at, err := moment.Parse(text, now, shanghai, moment.Past)
-		unzoned, unzonedErr := moment.Parse(text, now, nil, moment.Past)
+		at, err := moment.Parse(text, now, shanghai, moment.Past, tzdb.BuiltIn())
+		unzoned, unzonedErr := moment.Parse(text, now, nil, moment.Past, tzdb.BuiltIn())
 		if !errors.Is(unzonedErr, moment.ErrNoZone) && (!unzoned.Equal(at) || (err == nil) != (unzonedErr == nil)) {
 			t.Fatalf("%q needs no zone, yet is %s, %v with one and %s, %v without", text, at, err, unzoned, unzonedErr)
 		}
@@ -84,11 +85,11 @@ func FuzzParse(f *testing.F) {
 			}
 			return
 		}
-		if end, err := moment.Parse(text, now, shanghai, moment.Through); at.IsZero() || err != nil || end.Before(at) {
+		if end, err := moment.Parse(text, now, shanghai, moment.Through, tzdb.BuiltIn()); at.IsZero() || err != nil || end.Before(at) {
 			t.Fatalf("%q starts at %s and ends at %s, %v", text, at, end, err)
 		}
 		if at = at.UTC(); at.Year() >= 1970 && at.Year() <= 9999 {
-			if again, err := moment.Parse(at.Format(time.RFC3339Nano), now, nil, moment.Future); err != nil || !again.Equal(at) {
+			if again, err := moment.Parse(at.Format(time.RFC3339Nano), now, nil, moment.Future, tzdb.BuiltIn()); err != nil || !again.Equal(at) {
 				t.Fatalf("%q is %s, which is read back as %s, %v", text, at, again, err)
 			}
 		}

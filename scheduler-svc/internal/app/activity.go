@@ -9,9 +9,9 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
-	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/shard"
 )
 
 const (
@@ -38,9 +38,9 @@ type Survey interface {
 // Activity counts past and coming work. It keeps one sample for all callers, so
 // neither its memory nor its load on the database grows with their number.
 type Activity struct {
-	Survey    Survey
-	Calendars func() calendar.Set
-	Now       func() time.Time
+	Survey Survey
+	Rules  func() *shard.Rules
+	Now    func() time.Time
 
 	mu sync.Mutex
 	// past has each hour at its hour of the day.
@@ -70,7 +70,7 @@ func (a *Activity) Get(ctx context.Context, query control.ActivityQuery) (api.Ac
 		activity.Past[i] = hour.view(groups)
 	}
 	if !a.coming.from.Equal(present) || !a.coming.holdsAt(now) {
-		read, err := readForecast(ctx, a.Survey, a.Calendars(), now)
+		read, err := readForecast(ctx, a.Survey, a.Rules(), now)
 		if err != nil {
 			return api.Activity{}, fmt.Errorf("count the coming slots: %w", err)
 		}

@@ -10,10 +10,10 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/routing"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/shard"
 )
 
 const (
@@ -50,7 +50,7 @@ type comingSlots struct {
 
 func bucketOf(group string) int { return int(routing.Hash(group) % groupBuckets) }
 
-func readForecast(ctx context.Context, survey Survey, calendars calendar.Set, now time.Time) (forecast, error) {
+func readForecast(ctx context.Context, survey Survey, rules *shard.Rules, now time.Time) (forecast, error) {
 	f := forecast{from: now.Truncate(time.Hour), groups: map[string]*[activityHours]comingSlots{}}
 	due, share, err := survey.DueJobs(ctx, f.from.Add(activityHours*time.Hour), surveyedJobs)
 	if err != nil {
@@ -70,7 +70,7 @@ func readForecast(ctx context.Context, survey Survey, calendars calendar.Set, no
 			return f, err
 		}
 		for i := range records {
-			f.add(&records[i], weights[records[i].Key], calendars, now)
+			f.add(&records[i], weights[records[i].Key], rules, now)
 		}
 	}
 	return f, nil
@@ -96,14 +96,14 @@ func (f *forecast) choose(due []DueJob, now time.Time) []weighted[DueJob] {
 	return chosen
 }
 
-func (f *forecast) add(record *job.Record, weight float64, calendars calendar.Set, now time.Time) {
-	doc, def, err := record.Read()
+func (f *forecast) add(record *job.Record, weight float64, rules *shard.Rules, now time.Time) {
+	doc, def, err := record.Read(rules.Zones)
 	if err != nil {
 		return // A corrupt job does not fire.
 	}
 	rule, next, delayed := def.Schedule, record.Cursor.Next, def.Schedule.Kind() == schedule.Delay
 	if delayed {
-		rule, next = asFixedRate(doc.Schedule, def, next, now)
+		rule, next = asFixedRate(doc.Schedule, def, next, now, rules.Zones)
 	}
 	if next.IsZero() {
 		return
@@ -117,7 +117,7 @@ func (f *forecast) add(record *job.Record, weight float64, calendars calendar.Se
 		if next.Before(from) {
 			next = rule.Next(from.Add(-1))
 		}
-		for _, stretch := range calendars[def.Calendar].Split(rule, next, to.Add(-1)) {
+		for _, stretch := range rules.Calendars[def.Calendar].Split(rule, next, to.Add(-1)) {
 			if count, _ := rule.Span(stretch.First, stretch.To); count > 0 && !stretch.Excluded {
 				slots := &f.groups[record.Group][i]
 				slots.count, slots.guessed = slots.count+weight*float64(count), slots.guessed || delayed
@@ -128,13 +128,13 @@ func (f *forecast) add(record *job.Record, weight float64, calendars calendar.Se
 }
 
 // asFixedRate returns the slots of a fixed delay whose executions take no time, and the first of them, or zero.
-func asFixedRate(doc spec.Schedule, def *job.Definition, next, now time.Time) (schedule.Schedule, time.Time) {
+func asFixedRate(doc spec.Schedule, def *job.Definition, next, now time.Time, zones schedule.Zones) (schedule.Schedule, time.Time) {
 	if next.IsZero() {
 		next = def.Schedule.Next(now)
 	}
 	delay, _ := doc.Delay.Parse() // The job has compiled.
 	every := (delay + def.Offset).Round(time.Millisecond)
-	rate, err := schedule.Compile(spec.Schedule{Every: spec.Duration(every.String()), Start: next.Format(time.RFC3339Nano), End: doc.End, Zone: doc.Zone}, now)
+	rate, err := schedule.Compile(spec.Schedule{Every: spec.Duration(every.String()), Start: next.Format(time.RFC3339Nano), End: doc.End, Zone: doc.Zone}, now, zones)
 	if err != nil {
 		return rate, time.Time{} // It has reached its end.
 	}

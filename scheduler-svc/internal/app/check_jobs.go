@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // check returns the definitions of the jobs, or a fault that names all that is wrong.
@@ -22,7 +23,7 @@ func (j Jobs) check(ctx context.Context, call control.Save, now time.Time) ([]*j
 		faults.Add("jobs", "there are %d; the most in one call is %d", len(call.Jobs), control.MaxJobsPerSave)
 		return nil, faults.Err()
 	}
-	defs, errs := compileAll(call.Jobs, now)
+	defs, errs := compileAll(call.Jobs, now, j.Rulings.Zones())
 	indexOf := make(map[string]int, len(call.Jobs))
 	// Only a few jobs have to be compared with what is stored.
 	var compare []int
@@ -91,14 +92,14 @@ func (j Jobs) checkTerms(ctx context.Context, call control.Save, stored map[stri
 }
 
 // compileAll uses every core, since the caller waits and no shard has work from it yet.
-func compileAll(docs []spec.Job, now time.Time) ([]*job.Definition, []error) {
+func compileAll(docs []spec.Job, now time.Time, zones *tzdb.Data) ([]*job.Definition, []error) {
 	const share = 1000
 	defs, errs := make([]*job.Definition, len(docs)), make([]error, len(docs))
 	var compilers sync.WaitGroup
 	for first := 0; first < len(docs); first += share {
 		compilers.Go(func() {
 			for i := first; i < min(first+share, len(docs)); i++ {
-				defs[i], errs[i] = job.Compile(docs[i], now)
+				defs[i], errs[i] = job.Compile(docs[i], now, zones)
 			}
 		})
 	}

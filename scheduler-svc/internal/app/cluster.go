@@ -28,7 +28,7 @@ func (n *Node) Cluster(ctx context.Context, _ struct{}) (api.Cluster, error) {
 	if err != nil {
 		return api.Cluster{}, fmt.Errorf("measure the outbox: %w", err)
 	}
-	view := api.Cluster{Nodes: []api.Node{}, Held: rules.Held, Integrations: n.integrations(ctx), Refused: n.gateways.refused()}
+	view := api.Cluster{Nodes: []api.Node{}, Held: rules.Held, Zones: rules.Zones.Release, Integrations: n.integrations(ctx), Refused: n.gateways.refused()}
 	view.HeldReason, err = heldReason(ctx, n.store, rules)
 	if err != nil {
 		return api.Cluster{}, err

@@ -10,6 +10,7 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // One look reads a job's slots in pages of deadlinePage, and leaves what is beyond deadlinePages to the next.
@@ -21,6 +22,7 @@ const (
 // deadlineWatch is what looks at one version of a job remember, so that most need no query.
 type deadlineWatch struct {
 	version int64
+	zones   *tzdb.Data
 	// def is nil if the job is corrupt.
 	def *job.Definition
 	// kept is read only if a slot from before the latest edit may be the one to judge.
@@ -35,11 +37,12 @@ func (w *Watch) addDeadlines(ctx context.Context, found *control.Troubles, now t
 		return err
 	}
 	watches := make(map[job.Key]*deadlineWatch, len(records))
+	zones := w.Node.rulings.Zones()
 	for i := range records {
 		record, watch := &records[i], w.deadlines[records[i].Key]
-		if watch == nil || watch.version != record.Version {
-			watch = &deadlineWatch{version: record.Version}
-			_, watch.def, _ = record.Read()
+		if watch == nil || watch.version != record.Version || watch.zones != zones {
+			watch = &deadlineWatch{version: record.Version, zones: zones}
+			_, watch.def, _ = record.Read(zones)
 		}
 		watches[record.Key] = watch
 		if err := watch.look(ctx, w.Ledger, record, found, now); err != nil {
@@ -101,7 +104,7 @@ func (d *deadlineWatch) latestPassed(ctx context.Context, jobs JobReader, record
 	}
 	for i, all := 1, d.kept.all; slot.IsZero() && i < len(all) && !all[i].SavedAt.Before(record.CreatedAt); i++ {
 		until := all[i-1].SavedAt
-		slot = def.Deadline.LatestPassed(d.kept.scheduleAt(until), all[i].SavedAt, until, now)
+		slot = def.Deadline.LatestPassed(d.kept.scheduleAt(until, d.zones), all[i].SavedAt, until, now)
 	}
 	return slot, nil
 }

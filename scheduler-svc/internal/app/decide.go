@@ -57,6 +57,11 @@ type Transaction interface {
 	PutCordon(ctx context.Context, cordon api.Cordon) error
 	DeleteCordon(ctx context.Context, executor, instance string) error
 
+	// ZoneReleases is that of ZoneStore.
+	ZoneReleases(ctx context.Context) ([]api.ZoneRelease, error)
+	// PutZoneData adds a release, and may drop old ones by which no shard is planned.
+	PutZoneData(ctx context.Context, release api.ZoneRelease, archive string) error
+
 	// LiveNodes gives only the ID and Draining of each.
 	LiveNodes(ctx context.Context, now time.Time) ([]balance.Node, error)
 	SetDraining(ctx context.Context, node string, draining bool) error

@@ -45,7 +45,7 @@ func (d *diagnosis) name(check, advice, group, format string, args ...any) {
 // Diagnose returns all that is wrong with the installation.
 func (w *Watch) Diagnose(ctx context.Context, _ struct{}) (control.Diagnosis, error) {
 	d, now := diagnosis{named: map[[2]string]int{}}, w.Node.clock.Now()
-	for _, check := range []func(context.Context, *diagnosis, time.Time) error{w.checkCluster, w.checkCursors, w.checkInstances, w.checkAttempts} {
+	for _, check := range []func(context.Context, *diagnosis, time.Time) error{w.checkCluster, w.checkZones, w.checkCursors, w.checkInstances, w.checkAttempts} {
 		if err := check(ctx, &d, now); err != nil {
 			return control.Diagnosis{}, err
 		}
@@ -86,10 +86,18 @@ func (w *Watch) checkCluster(ctx context.Context, d *diagnosis, _ time.Time) err
 	return nil
 }
 
+func (w *Watch) checkZones(_ context.Context, d *diagnosis, now time.Time) error {
+	if zones := w.Node.rulings.Zones(); zones.IsOld(now) {
+		d.add("zones", "Load IANA's newest release with `hotaru zones load`.", nil,
+			"The zone data is the release %s of %s, so jobs may fire at the wrong hour where the rules have changed since.", zones.Release, zones.Date.Format(time.DateOnly))
+	}
+	return nil
+}
+
 func (w *Watch) checkCursors(ctx context.Context, d *diagnosis, now time.Time) error {
 	records, err := w.Symptoms.OverdueJobs(ctx, now.Add(-stuckAfter), maxTroubles)
 	for _, record := range records {
-		switch _, def, cause := record.Read(); {
+		switch _, def, cause := record.Read(w.Node.rulings.Zones()); {
 		case def == nil:
 			d.name("cursors", "Save the job again.", record.Group, "Job %s is set aside: %v.", record.ID, cause)
 		case now.Sub(record.Cursor.Next) >= def.Offset+stuckAfter:

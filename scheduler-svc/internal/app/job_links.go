@@ -88,7 +88,7 @@ func (j Jobs) completeGraph(ctx context.Context, graph job.Graph, from []string)
 		}
 		from = nil
 		for _, record := range records {
-			doc, _, _ := record.Read()
+			doc := record.Current().Job()
 			graph[record.ID], from = job.FollowUps(doc), append(from, record.ID)
 		}
 	}

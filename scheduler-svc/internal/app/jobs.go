@@ -29,7 +29,7 @@ func (j Jobs) Get(ctx context.Context, id string) (api.Job, error) {
 	if err != nil {
 		return api.Job{}, err
 	}
-	return record.View(j.Rulings.Calendars()), nil
+	return record.View(j.Rulings.Calendars(), j.Rulings.Zones()), nil
 }
 
 // findJob returns the job that read finds, or else a fault.
@@ -85,7 +85,7 @@ func (j Jobs) List(ctx context.Context, query control.JobQuery) (api.Page[api.Jo
 		return j.Reader.ListJobs(ctx, query, page)
 	}, func(record job.Record) (api.Job, Position) {
 		keys = append(keys, record.Key)
-		return record.View(j.Rulings.Calendars()), Position{Major: record.CreatedAt.UnixMicro(), Minor: int64(record.Key)}
+		return record.View(j.Rulings.Calendars(), j.Rulings.Zones()), Position{Major: record.CreatedAt.UnixMicro(), Minor: int64(record.Key)}
 	})
 	if err == nil && query.Recent > 0 {
 		err = j.addRecent(ctx, page.Items, keys, query.Recent)
@@ -118,7 +118,7 @@ func (j Jobs) Gaps(ctx context.Context, query control.JobPaging) (api.Page[api.G
 	return paginate(query.Paging, func(page Page) ([]api.Gap, error) {
 		gaps, err := j.Reader.ListGaps(ctx, record.Key, page)
 		// The job may have been resumed since it was read.
-		if open, ok := record.OpenGap(j.Requester.Clock.Now()); ok && query.After == "" && (len(gaps) == 0 || gaps[0].Last.Before(open.First)) {
+		if open, ok := record.OpenGap(j.Requester.Clock.Now(), j.Rulings.Zones()); ok && query.After == "" && (len(gaps) == 0 || gaps[0].Last.Before(open.First)) {
 			gaps = append([]api.Gap{open}, gaps...)
 		}
 		return gaps, err

@@ -160,6 +160,10 @@ func (l *lane) showRules() {
 	rules, now := l.rulings.current.Load(), l.clock.Now()
 	for _, s := range l.seats {
 		s.Obey(rules, now)
+		// New zone data can move many cursors, so the shards that do not fit this commit wait for the next.
+		if l.gathered < batchSize {
+			l.gathered += s.FollowZones(now)
+		}
 	}
 }
 

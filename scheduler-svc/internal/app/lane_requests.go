@@ -87,8 +87,9 @@ func (l *lane) applyNextRequest(s *seat) int {
 	// The reader may have refreshed the rules for this request since the step began.
 	now := l.clock.Now()
 	s.Obey(l.rulings.current.Load(), now)
+	replanned := s.FollowZones(now)
 	s.Apply(request, now)
-	return 1 + len(request.Jobs) + len(request.Slots)
+	return 1 + replanned + len(request.Jobs) + len(request.Slots)
 }
 
 func retriedBy(requests []shard.Request) (ids []ident.Execution) {

@@ -9,11 +9,13 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // Records reads what has become of slots, and who has changed what.
@@ -122,7 +124,7 @@ func (l Ledger) eachGapSlot(ctx context.Context, record *job.Record, from, to ti
 	if err != nil {
 		return fmt.Errorf("read gaps: %w", err)
 	}
-	if open, ok := record.OpenGap(l.Requester.Clock.Now()); ok {
+	if open, ok := record.OpenGap(l.Requester.Clock.Now(), l.Rulings.Zones()); ok {
 		gaps = append(gaps, open)
 	}
 	if len(gaps) == 0 {
@@ -131,8 +133,10 @@ func (l Ledger) eachGapSlot(ctx context.Context, record *job.Record, from, to ti
 	versions, err := versionsOf(ctx, l.Jobs, record)
 	for i := range gaps {
 		doc := versions.at(gaps[i].First).Job().Schedule
-		// A fixed rate can be counted from any of its slots, and the job's creation may since have been repeated.
-		then, _ := schedule.Compile(doc, gaps[i].First) // A corrupt one has no slots.
+		then, err := l.scheduleOfGap(ctx, doc, gaps[i])
+		if err != nil {
+			return err
+		}
 		days, slots := l.Rulings.current.Load().Calendars[doc.Calendar], job.SlotsOf(gaps[i], then, from, to, limit)
 		for _, slot := range slots {
 			visit(slot, &gaps[i], days != nil && days.Excludes(slot.In(then.Zone())))
@@ -140,6 +144,34 @@ func (l Ledger) eachGapSlot(ctx context.Context, record *job.Record, from, to ti
 		limit -= len(slots)
 	}
 	return err
+}
+
+// scheduleOfGap compiles doc with the newest zone data under which the gap's ends are slots. Other
+// data would list the same local time at a second instant, which a backfill would run too.
+func (l Ledger) scheduleOfGap(ctx context.Context, doc spec.Schedule, gap api.Gap) (schedule.Schedule, error) {
+	compile := func(zones *tzdb.Data) (schedule.Schedule, bool) {
+		// A fixed rate can be counted from any of its slots, and the job's creation may since have been repeated.
+		s, _ := schedule.Compile(doc, gap.First, zones) // A corrupt one has no slots.
+		return s, s.Kind() != schedule.Cron || gap.Slots == 1 || s.IsSlot(gap.First, time.Time{}) && s.IsSlot(gap.Last, time.Time{})
+	}
+	present, fits := compile(l.Rulings.Zones())
+	if fits {
+		return present, nil
+	}
+	releases, err := l.Rulings.book.ZoneReleases(ctx)
+	if err != nil {
+		return present, fmt.Errorf("read former zone data: %w", err)
+	}
+	for _, release := range releases {
+		zones, err := l.Rulings.zones.get(ctx, l.Rulings.book, release.Release)
+		if err != nil {
+			return present, err
+		}
+		if former, fits := compile(zones); fits {
+			return former, nil
+		}
+	}
+	return present, nil
 }
 
 // Slots returns what became of each slot of a period.

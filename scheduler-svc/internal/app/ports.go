@@ -165,6 +165,7 @@ type JobReader interface {
 
 // RuleBook reads what holds for all shards. Each change, which is made in a Transaction, raises its version.
 type RuleBook interface {
+	ZoneStore
 	RulesVersion(ctx context.Context) (int64, error)
 	// Calendars sorts by name.
 	Calendars(ctx context.Context) ([]spec.Calendar, error)

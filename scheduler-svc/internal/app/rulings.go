@@ -5,27 +5,44 @@ import (
 	"fmt"
 	"log/slog"
 	"sync/atomic"
+	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // Rulings is a node's copy of the rule book.
 type Rulings struct {
 	book    RuleBook
 	log     *slog.Logger
+	zones   zoneCache
 	current atomic.Pointer[shard.Rules]
 }
 
 // NewRulings returns rulings that are empty until they are refreshed.
 func NewRulings(book RuleBook, log *slog.Logger) *Rulings {
-	r := &Rulings{book: book, log: log}
-	r.current.Store(&shard.Rules{Version: -1})
+	r := &Rulings{book: book, log: log, zones: zoneCache{log: log}}
+	r.current.Store(&shard.Rules{Version: -1, Zones: tzdb.BuiltIn()})
 	return r
 }
 
+// Current returns the rules as they were last read.
+func (r *Rulings) Current() *shard.Rules { return r.current.Load() }
+
 // Calendars returns the calendars as they were last read.
 func (r *Rulings) Calendars() calendar.Set { return r.current.Load().Calendars }
+
+// Zones returns the zone data as it was last read.
+func (r *Rulings) Zones() *tzdb.Data { return r.current.Load().Zones }
+
+// zonesOf returns the data that a shard's cursors are planned by. One that has no release yet takes that in force.
+func (r *Rulings) zonesOf(ctx context.Context, store ZoneStore, release string) (*tzdb.Data, error) {
+	if release == "" {
+		return r.Zones(), nil
+	}
+	return r.zones.get(ctx, store, release)
+}
 
 // refresh returns the rules with every change that was committed before the call.
 func (r *Rulings) refresh(ctx context.Context) (*shard.Rules, error) {
@@ -67,6 +84,9 @@ func (r *Rulings) read(ctx context.Context, book RuleBook, version int64) (*shar
 	rules := &shard.Rules{Version: version, Calendars: calendar.Set{}, Cordons: map[shard.Cordon]bool{}}
 	if rules.RestoredAt, rules.Held, err = book.Restoration(ctx); err != nil {
 		return nil, fmt.Errorf("read whether firing is held: %w", err)
+	}
+	if rules.Zones, err = r.zones.inForceAt(ctx, book, time.Time{}); err != nil {
+		return nil, err
 	}
 	for _, doc := range docs {
 		if rules.Calendars[doc.Name], err = calendar.Compile(doc); err != nil {

@@ -113,7 +113,7 @@ func (j Jobs) Plan(ctx context.Context, call control.Save) (api.Plan, error) {
 		if record := stored[doc.ID]; record != nil && job.HasMask(doc) {
 			doc, _ = job.Unmask(doc, record.Current().Job()) // check has seen to it.
 		}
-		if plan.Jobs[i] = job.Plan(stored[doc.ID], doc, links.stored, links.calendars, now); i < maxWarned {
+		if plan.Jobs[i] = job.Plan(stored[doc.ID], doc, links.stored, links.calendars, now, j.Rulings.Zones()); i < maxWarned {
 			plan.Jobs[i].Warnings = links.warnings(defs[i], now)
 		}
 	}

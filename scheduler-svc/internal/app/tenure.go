@@ -100,6 +100,10 @@ func (n *Node) load(ctx context.Context, t *tenure, number int) (*loaded, error)
 	if err := n.refreshRules(ctx); err != nil {
 		return nil, err
 	}
+	snapshot.Zones, err = n.rulings.zonesOf(ctx, n.firing, snapshot.ZoneRelease)
+	if err != nil {
+		return nil, err
+	}
 
 	snapshot.Retention, snapshot.Events = n.retention, n.events != nil
 	var seed [32]byte

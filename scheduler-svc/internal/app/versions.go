@@ -29,7 +29,7 @@ func (v versions) at(t time.Time) job.Version {
 	return v.all[i]
 }
 
-func (v versions) scheduleAt(t time.Time) schedule.Schedule {
-	s, _ := schedule.Compile(v.at(t).Job().Schedule, v.created) // A corrupt one has no slots.
+func (v versions) scheduleAt(t time.Time, zones schedule.Zones) schedule.Schedule {
+	s, _ := schedule.Compile(v.at(t).Job().Schedule, v.created, zones) // A corrupt one has no slots.
 	return s
 }

@@ -41,11 +41,16 @@ func (l Ledger) Why(ctx context.Context, query control.Period) (control.Grouped[
 	if err != nil {
 		return none, fmt.Errorf("read versions: %w", err)
 	}
+	zones, err := l.Rulings.zones.inForceAt(ctx, l.Rulings.book, at)
+	if err != nil {
+		return none, err
+	}
+	then := versions.scheduleAt(at, zones)
 	var why api.Why
 	if len(accounts) > 0 {
-		why = accounts[0].explain(versions.scheduleAt(at).Zone())
+		why = accounts[0].explain(then.Zone())
 	} else {
-		why = api.Why{Outcome: api.NotScheduled, Explanation: l.whyNothing(record, versions, at)}
+		why = api.Why{Outcome: api.NotScheduled, Explanation: l.whyNothing(record, versions, then, at)}
 	}
 	return control.Grouped[api.Why]{Group: record.Group, Answer: why}, nil
 }
@@ -95,11 +100,10 @@ func causeOf(gap *api.Gap) string {
 }
 
 // whyNothing explains an instant for which nothing is recorded.
-func (l Ledger) whyNothing(record *job.Record, kept versions, at time.Time) string {
-	then := kept.scheduleAt(at)
+func (l Ledger) whyNothing(record *job.Record, kept versions, then schedule.Schedule, at time.Time) string {
 	now, when := l.Requester.Clock.Now(), inZone(at, then.Zone())
 	isSlot := then.IsSlot(at, record.Cursor.Next)
-	_, def, _ := record.Read()
+	_, def, _ := record.Read(l.Rulings.Zones())
 	switch retention := cmp.Or(record.Retention, l.Retention); {
 	case at.Before(record.CreatedAt) && kept.at(at).SavedAt.Before(at):
 		return fmt.Sprintf("Nothing is recorded for %s. The job has since been deleted, and created again at %s.", when, inZone(record.CreatedAt, then.Zone()))

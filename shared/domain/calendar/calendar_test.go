@@ -11,6 +11,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 func must[T any](value T, err error) T {
@@ -30,7 +31,7 @@ func daily(cron string) spec.Schedule {
 }
 
 func TestPreviewLeavesOutExcludedDaysAndKeepsExtraWorkingDays(t *testing.T) {
-	preview := must(must(calendar.Compile(festival)).Preview(daily("0 2 * * *"), february, 3))
+	preview := must(must(calendar.Compile(festival)).Preview(daily("0 2 * * *"), february, 3, tzdb.BuiltIn()))
 	var got []string
 	for _, slot := range preview.Times {
 		got = append(got, slot.Add(8*time.Hour).Format("02 15:04"))
@@ -42,7 +43,7 @@ func TestPreviewLeavesOutExcludedDaysAndKeepsExtraWorkingDays(t *testing.T) {
 
 func TestNoCalendarExcludesNothing(t *testing.T) {
 	var none *calendar.Calendar
-	if preview := must(none.Preview(daily("0 2 * * *"), february, 3)); none.Excludes(february) || preview.Times[2].Sub(preview.Times[0]) != 48*time.Hour {
+	if preview := must(none.Preview(daily("0 2 * * *"), february, 3, tzdb.BuiltIn())); none.Excludes(february) || preview.Times[2].Sub(preview.Times[0]) != 48*time.Hour {
 		t.Errorf("the preview is %+v", preview)
 	}
 }
@@ -53,7 +54,7 @@ func TestWarningsNameWhatWillNotRun(t *testing.T) {
 		"0 2 * * SAT":     "excludes every slot",
 		"0 2 * * MON":     "",
 	} {
-		got := strings.Join(must(must(calendar.Compile(festival)).Preview(daily(cron), february, 1)).Warnings, " ")
+		got := strings.Join(must(must(calendar.Compile(festival)).Preview(daily(cron), february, 1, tzdb.BuiltIn())).Warnings, " ")
 		if !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s warns %q, want %q", cron, got, want)
 		}
@@ -82,7 +83,7 @@ func TestDaysEndAtLocalMidnightWhereTheClocksSkipOrRepeatIt(t *testing.T) {
 	} {
 		date := must(time.Parse(time.DateOnly, test.day))
 		from, to := date.AddDate(0, 0, -2), date.AddDate(0, 0, 3)
-		s := must(schedule.Compile(spec.Schedule{Every: "10m", Zone: test.zone}, from))
+		s := must(schedule.Compile(spec.Schedule{Every: "10m", Zone: test.zone}, from, tzdb.BuiltIn()))
 		days := must(calendar.Compile(spec.Calendar{Excluded: []string{test.day}}))
 		stretches := days.Split(s, s.Next(from), to)
 		for slot := s.Next(from); !slot.After(to); slot = s.Next(slot) {
@@ -125,7 +126,7 @@ func FuzzACalendarIsRefusedOrExcludesJustWhatItSays(f *testing.F) {
 		}
 		from := time.Unix(int64(second), 0)
 		to := from.AddDate(0, 0, 15)
-		s := must(schedule.Compile(spec.Schedule{Every: "11h", Zone: "America/Havana"}, from))
+		s := must(schedule.Compile(spec.Schedule{Every: "11h", Zone: "America/Havana"}, from, tzdb.BuiltIn()))
 		stretches, open := days.Split(s, s.Next(from), to), time.Time{}
 		for slot := s.Next(from); !slot.After(to); slot = s.Next(slot) {
 			local := slot.In(s.Zone())

@@ -10,11 +10,11 @@ import (
 )
 
 // Preview is schedule.Preview without the slots that the calendar excludes.
-func (c *Calendar) Preview(doc spec.Schedule, after time.Time, count int) (preview api.Preview, err error) {
-	if preview.Times, preview.Description, preview.Warnings, err = schedule.Preview(doc, after, count); err != nil || c == nil {
+func (c *Calendar) Preview(doc spec.Schedule, after time.Time, count int, zones schedule.Zones) (preview api.Preview, err error) {
+	if preview.Times, preview.Description, preview.Warnings, err = schedule.Preview(doc, after, count, zones); err != nil || c == nil {
 		return preview, err
 	}
-	s, err := schedule.Compile(doc, after)
+	s, err := schedule.Compile(doc, after, zones)
 	preview.Times = preview.Times[:0]
 	for slot := c.FirstFrom(s, s.Next(after)); !slot.IsZero() && len(preview.Times) < count; slot = c.FirstFrom(s, s.Next(slot)) {
 		preview.Times = append(preview.Times, slot)

@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/firefly"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // declared returns the fields of a job, with those given as key=value.
@@ -41,7 +42,7 @@ func TestAnyDispatchCanBeLaidOverAnyOther(t *testing.T) {
 			fresh, _ := firefly.Job(after)
 			merged, err := firefly.Merge(job.WithDefaults(stored), after)
 			if err == nil {
-				_, err = job.Compile(merged, time.Time{})
+				_, err = job.Compile(merged, time.Time{}, tzdb.BuiltIn())
 			}
 			if err != nil || !reflect.DeepEqual(job.WithDefaults(merged).Dispatch, job.WithDefaults(fresh).Dispatch) {
 				t.Fatalf("%v over %v: %+v, %v", after, before, merged.Dispatch, err)
@@ -113,7 +114,7 @@ func FuzzADefinitionIsRefusedByItsKeysOrChangesNothingWhenSentAgain(f *testing.F
 			t.Fatalf("%+v became %+v, %v", doc, again, err)
 		}
 		// The translation must not bring about refusals for which the author could do nothing.
-		if _, err := job.Compile(doc, time.Time{}); err != nil {
+		if _, err := job.Compile(doc, time.Time{}, tzdb.BuiltIn()); err != nil {
 			refusal, _ := errors.AsType[*fault.Error](err)
 			for _, field := range refusal.Fields {
 				if strings.HasPrefix(field.Cause, "applies only") || strings.HasSuffix(field.Cause, "holds a space or a slash") {

@@ -34,7 +34,7 @@ const (
 // Compile checks doc and returns its definition, or a fault that names every
 // bad field. created anchors a fixed rate that has no start. A schedule that
 // has run out is valid here, so that a stored job always loads.
-func Compile(doc spec.Job, created time.Time) (*Definition, error) {
+func Compile(doc spec.Job, created time.Time, zones schedule.Zones) (*Definition, error) {
 	var c checker
 	doc = WithDefaults(doc)
 	def := &Definition{
@@ -74,7 +74,7 @@ func Compile(doc spec.Job, created time.Time) (*Definition, error) {
 	c.labels("labels", doc.Labels)
 
 	var err error
-	def.Schedule, err = schedule.Compile(doc.Schedule, created)
+	def.Schedule, err = schedule.Compile(doc.Schedule, created, zones)
 	if c.Nest("schedule", err); err == nil {
 		def.Deadline = c.alerts(doc.Alerts, def.Schedule)
 	}
@@ -107,6 +107,12 @@ func CheckName(path, name string) error {
 	var c checker
 	c.pathName(path, name)
 	return c.Err()
+}
+
+// OffsetOf returns how long after each slot a job with that schedule fires.
+func OffsetOf(id string, doc spec.Schedule) time.Duration {
+	spread, _ := doc.Spread.Parse() // One that is missing or corrupt is none.
+	return offset(id, spread)
 }
 
 // offset returns a job's share of spread, in whole milliseconds. It must never

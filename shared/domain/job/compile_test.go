@@ -13,6 +13,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 var created = time.Date(2026, 1, 15, 10, 0, 0, 0, time.UTC)
@@ -21,7 +22,7 @@ func minimal() spec.Job { return spec.Job{ID: "bills", Executor: "billing", Hand
 
 func mustCompile(t *testing.T, doc spec.Job) *job.Definition {
 	t.Helper()
-	def, err := job.Compile(doc, created)
+	def, err := job.Compile(doc, created, tzdb.BuiltIn())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,7 +47,7 @@ type field[T any] struct {
 func (f field[T]) compile(value T) error {
 	doc := minimal()
 	*f.in(&doc) = value
-	_, err := job.Compile(doc, created)
+	_, err := job.Compile(doc, created, tzdb.BuiltIn())
 	return err
 }
 
@@ -212,7 +213,7 @@ func TestUnknownChoiceIsRefusedWithTheKnownOnes(t *testing.T) {
 }
 
 func TestOneRefusalNamesEveryWrongField(t *testing.T) {
-	_, err := job.Compile(spec.Job{Handler: "send", Timeout: "soon", Schedule: spec.Schedule{Cron: "@daily"}}, created)
+	_, err := job.Compile(spec.Job{Handler: "send", Timeout: "soon", Schedule: spec.Schedule{Cron: "@daily"}}, created, tzdb.BuiltIn())
 	if got, want := refusedPaths(err), []string{"id", "executor", "timeout", "schedule.zone"}; !slices.Equal(got, want) {
 		t.Errorf("the fields are %v, want %v", got, want)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 func TestDeadlineIsReadInTheJobsZone(t *testing.T) {
@@ -37,7 +38,7 @@ func TestDeadlineNeedsSlotsAndATime(t *testing.T) {
 	for deadline, schedule := range map[string]spec.Schedule{"04:00": {}, "1h": {Delay: "1h"}, "25:00": hourly, "soon": hourly} {
 		doc := minimal()
 		doc.Schedule, doc.Alerts.Deadline = schedule, deadline
-		if _, err := job.Compile(doc, created); !slices.Equal(refusedPaths(err), []string{"alerts.deadline"}) {
+		if _, err := job.Compile(doc, created, tzdb.BuiltIn()); !slices.Equal(refusedPaths(err), []string{"alerts.deadline"}) {
 			t.Errorf("%s: %v", deadline, err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 func TestFieldsOfExecutionControlAreRefusedWithTheCause(t *testing.T) {
@@ -42,7 +43,7 @@ func TestFieldsOfExecutionControlAreRefusedWithTheCause(t *testing.T) {
 		if err := json.Unmarshal([]byte("{"+fields+"}"), &doc); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := job.Compile(doc, created); len(refusedPaths(err)) != 1 || !strings.Contains(err.Error(), want) {
+		if _, err := job.Compile(doc, created, tzdb.BuiltIn()); len(refusedPaths(err)) != 1 || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80s: error is %.300v, want only %s", fields, err, want)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/document"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // documents are valid, and between them state every field.
@@ -88,7 +89,7 @@ func TestNoFieldCanBeOfAnySizeAndNoRefusalRepeatsIt(t *testing.T) {
 		}
 		for i, other := range oversized {
 			value.Set(reflect.ValueOf(other).Convert(value.Type()))
-			if _, err := job.Compile(*doc, created); err == nil || !strings.Contains(err.Error(), path) || len(err.Error()) > 500 {
+			if _, err := job.Compile(*doc, created, tzdb.BuiltIn()); err == nil || !strings.Contains(err.Error(), path) || len(err.Error()) > 500 {
 				t.Errorf("%s, value %d: error is %.200v", path, i, err)
 			}
 		}
@@ -111,7 +112,7 @@ func TestEachListAndMapHasItsLimitInItsTag(t *testing.T) {
 			} else {
 				value.Set(reflect.ValueOf(slices.Collect(maps.Keys(entries(length)))))
 			}
-			_, compileErr := job.Compile(*doc, created)
+			_, compileErr := job.Compile(*doc, created, tzdb.BuiltIn())
 			if decodeErr := document.Decode([]byte(job.Encode(*doc)), new(spec.Job)); (compileErr == nil) != valid || (decodeErr == nil) != valid {
 				t.Errorf("%s with %d: Compile gives %v, and Decode %v", path, length, compileErr, decodeErr)
 			}
@@ -128,7 +129,7 @@ func FuzzAJobIsRefusedOrIsTheSameOnceStoredAndShown(f *testing.F) {
 		if document.Decode(data, &doc) != nil {
 			return
 		}
-		def, err := job.Compile(doc, created)
+		def, err := job.Compile(doc, created, tzdb.BuiltIn())
 		if err != nil {
 			if len(refusedPaths(err)) == 0 {
 				t.Fatalf("the refusal names no field: %#v", err)
@@ -136,18 +137,18 @@ func FuzzAJobIsRefusedOrIsTheSameOnceStoredAndShown(f *testing.F) {
 			return
 		}
 		record := job.Record{ID: doc.ID, Document: job.Encode(doc), CreatedAt: created}
-		stored, loaded, err := record.Read()
+		stored, loaded, err := record.Read(tzdb.BuiltIn())
 		if err != nil || len(job.Differences(doc, stored)) > 0 || !loaded.Schedule.Next(created).Equal(def.Schedule.Next(created)) {
 			t.Fatalf("%+v is stored as %+v: %v", doc, stored, err)
 		}
 		// What the API shows, with its defaults and masks, can be sent back as no edit.
-		shown, _ := json.Marshal(record.View(nil).Job)
+		shown, _ := json.Marshal(record.View(nil, tzdb.BuiltIn()).Job)
 		var back spec.Job
 		if err = document.Decode(shown, &back); err == nil {
 			back, err = job.Unmask(back, stored)
 		}
 		if err == nil {
-			_, err = job.Compile(back, created)
+			_, err = job.Compile(back, created, tzdb.BuiltIn())
 		}
 		if differences := job.Differences(stored, back); err != nil || len(differences) > 0 {
 			t.Fatalf("%s comes back with %v: %v", shown, differences, err)

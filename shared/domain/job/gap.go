@@ -45,11 +45,11 @@ func (r *Record) Untaken(def *Definition, until time.Time) (Gap, bool) {
 
 // OpenGap returns the gap of a pause that lasts, which is stored only when the pause ends.
 // Slots from its expiry on are no part of it, even if the job's owner has not yet seen to that.
-func (r *Record) OpenGap(now time.Time) (api.Gap, bool) {
+func (r *Record) OpenGap(now time.Time, zones schedule.Zones) (api.Gap, bool) {
 	if r.Pause == nil {
 		return api.Gap{}, false
 	}
-	_, def, _ := r.Read()
+	_, def, _ := r.Read(zones)
 	if def == nil {
 		return api.Gap{}, false
 	}

@@ -22,13 +22,13 @@ const (
 
 // Plan returns what saving doc, which is valid and unmasked, would do. stored is nil for a new job.
 // proposed is what calendars would be by then; one that stays as it is must be the same in both.
-func Plan(stored *Record, doc spec.Job, calendars, proposed calendar.Set, now time.Time) api.PlannedJob {
+func Plan(stored *Record, doc spec.Job, calendars, proposed calendar.Set, now time.Time, zones schedule.Zones) api.PlannedJob {
 	planned, created := api.PlannedJob{Saved: api.Saved{ID: doc.ID, Outcome: api.Created}}, now
 	var old spec.Job
 	before := &Definition{}
 	if stored != nil {
 		var def *Definition
-		if old, def, _ = stored.Read(); def != nil {
+		if old, def, _ = stored.Read(zones); def != nil {
 			before = def
 		}
 		doc.StartPaused = false
@@ -38,7 +38,7 @@ func Plan(stored *Record, doc spec.Job, calendars, proposed calendar.Set, now ti
 		}
 	}
 	was, will := calendars[before.Calendar], proposed[doc.Schedule.Calendar]
-	if after, err := Compile(doc, created); err == nil && (old.Schedule != doc.Schedule || was != will) {
+	if after, err := Compile(doc, created, zones); err == nil && (old.Schedule != doc.Schedule || was != will) {
 		planned.Lost, planned.Gained = compareSlots(timetable{before.Schedule, was}, timetable{after.Schedule, will}, now)
 		if first := planned.Gained.First; stored != nil && len(first) > 0 && wasTheDaysRun(before.Schedule, stored.Cursor.Last, first[0].In(after.Schedule.Zone())) {
 			planned.SecondRun = first[0]

@@ -11,6 +11,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/schedule"
 )
 
 // Key stands for a job's id in tables, where a number is much cheaper than text.
@@ -102,7 +103,7 @@ func Encode(doc spec.Job) string {
 
 // Read returns the record's document and definition. An error means that the
 // job is corrupt.
-func (r *Record) Read() (spec.Job, *Definition, error) {
+func (r *Record) Read(zones schedule.Zones) (spec.Job, *Definition, error) {
 	var doc spec.Job
 	if err := json.Unmarshal([]byte(r.Document), &doc); err != nil {
 		return spec.Job{}, nil, fmt.Errorf("its document is not valid: %w", err)
@@ -111,14 +112,14 @@ func (r *Record) Read() (spec.Job, *Definition, error) {
 		return doc, nil, errors.New("its cursor is missing")
 	}
 	doc.ID = r.ID
-	def, err := Compile(doc, r.CreatedAt)
+	def, err := Compile(doc, r.CreatedAt, zones)
 	return doc, def, err
 }
 
 // View returns the job as the API shows it.
-func (r *Record) View(calendars calendar.Set) api.Job {
+func (r *Record) View(calendars calendar.Set, zones schedule.Zones) api.Job {
 	status := api.JobStatus{Version: r.Version, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt, Pause: r.Pause}
-	doc, def, err := r.Read()
+	doc, def, err := r.Read(zones)
 	if err != nil {
 		doc.ID, doc.Group, doc.Executor = r.ID, r.Group, r.Executor
 		status.Corrupt = err.Error()

@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 var hourly = spec.Schedule{Every: "1h"}
@@ -29,13 +30,13 @@ func stored(schedule spec.Schedule) (job.Record, spec.Job) {
 
 func TestJobIsStoredAsWrittenAndShownWithDefaults(t *testing.T) {
 	record, doc := stored(hourly)
-	if read, _, err := record.Read(); !reflect.DeepEqual(read, doc) || err != nil {
+	if read, _, err := record.Read(tzdb.BuiltIn()); !reflect.DeepEqual(read, doc) || err != nil {
 		t.Errorf("read %+v, %v; want %+v", read, err, doc)
 	}
 	want := api.Job{Job: job.WithDefaults(doc), Status: api.JobStatus{
 		Version: 3, CreatedAt: created, Description: "Every hour.", NextSlot: hour(1),
 	}}
-	if got := record.View(nil); !reflect.DeepEqual(got, want) {
+	if got := record.View(nil, tzdb.BuiltIn()); !reflect.DeepEqual(got, want) {
 		t.Errorf("shown as %+v, want %+v", got, want)
 	}
 }
@@ -43,14 +44,14 @@ func TestJobIsStoredAsWrittenAndShownWithDefaults(t *testing.T) {
 func TestPausedJobShowsNoNextSlot(t *testing.T) {
 	record, _ := stored(hourly)
 	record.Pause = &api.Pause{Actor: "ada"}
-	if status := record.View(nil).Status; !status.NextSlot.IsZero() || status.Pause != record.Pause {
+	if status := record.View(nil, tzdb.BuiltIn()).Status; !status.NextSlot.IsZero() || status.Pause != record.Pause {
 		t.Errorf("the status is %+v", status)
 	}
 }
 
 func TestScheduleThatHasRunOutIsNotCorrupt(t *testing.T) {
 	record, _ := stored(spec.Schedule{At: "2020-01-01T00:00:00Z"})
-	if _, _, err := record.Read(); err != nil {
+	if _, _, err := record.Read(tzdb.BuiltIn()); err != nil {
 		t.Error(err)
 	}
 }
@@ -65,10 +66,10 @@ func TestCorruptRecordGivesItsCauseAndIsStillShown(t *testing.T) {
 	} {
 		record, _ := stored(hourly)
 		spoil(&record)
-		if _, def, err := record.Read(); def != nil || err == nil || !strings.Contains(err.Error(), cause) {
+		if _, def, err := record.Read(tzdb.BuiltIn()); def != nil || err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("read %+v, %v; want %q", def, err, cause)
 		}
-		view := record.View(nil)
+		view := record.View(nil, tzdb.BuiltIn())
 		if view.ID != "bills" || view.Group != "default" || view.Executor != "billing" ||
 			!strings.Contains(view.Status.Corrupt, cause) || !view.Status.NextSlot.IsZero() {
 			t.Errorf("%s: shown as %+v", cause, view)
@@ -128,7 +129,7 @@ func TestOpenGapEndsWhereThePauseExpires(t *testing.T) {
 	record, _ := stored(hourly)
 	record.Pause = &api.Pause{Actor: "ada", Until: hour(3)}
 	for now, want := range map[float64]int64{0.5: 0, 1: 1, 3: 2, 9: 2} {
-		if gap, _ := record.OpenGap(hour(now)); gap.Slots != want {
+		if gap, _ := record.OpenGap(hour(now), tzdb.BuiltIn()); gap.Slots != want {
 			t.Errorf("at hour %v the gap is %+v", now, gap)
 		}
 	}

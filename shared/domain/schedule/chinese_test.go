@@ -6,6 +6,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 func TestCronIsDescribedInChineseFromTheYearToTheSecond(t *testing.T) {
@@ -68,7 +69,7 @@ func TestOtherKindsAndBoundsAreDescribedInChinese(t *testing.T) {
 func TestChineseLeavesNoEnglishAndTellsApartWhatEnglishDoes(t *testing.T) {
 	latin, english := regexp.MustCompile(`[A-Za-z]+`), map[string]string{}
 	for _, c := range readCases(t, "testdata/cron-cases.jsonl") {
-		s, err := schedule.Compile(spec.Schedule{Cron: c.Expr, Dialect: c.Dialect, Zone: "+08:00"}, created)
+		s, err := schedule.Compile(spec.Schedule{Cron: c.Expr, Dialect: c.Dialect, Zone: "+08:00"}, created, tzdb.BuiltIn())
 		if err != nil {
 			continue
 		}

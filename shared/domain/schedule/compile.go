@@ -9,6 +9,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 const (
@@ -19,17 +20,22 @@ const (
 	maxTimeLength = 64
 )
 
+// Zones gives a zone by its name. A tzdb.Data does.
+type Zones interface {
+	Load(name string) (*time.Location, error)
+}
+
 // Compile checks doc and returns its schedule. Created is when the job was
 // created, from which a fixed rate without a start is counted.
 //
 // The error is a fault that names every wrong field, by its path within the
 // schedule. A schedule without slots compiles, since a stored job that has run
 // out must still load; CanFire is the check for a new one.
-func Compile(doc spec.Schedule, created time.Time) (Schedule, error) {
+func Compile(doc spec.Schedule, created time.Time, zones Zones) (Schedule, error) {
 	var problems fault.Fields
 	s := Schedule{kind: kindOf(doc, &problems), start: noStart, end: noEnd}
 	refuseStrayFields(doc, s.kind, &problems)
-	s.readZone(doc, &problems)
+	s.readZone(doc, zones, &problems)
 	s.readBounds(doc, &problems)
 
 	var err error
@@ -92,16 +98,16 @@ func refuseStrayFields(doc spec.Schedule, kind Kind, problems *fault.Fields) {
 	}
 }
 
-func (s *Schedule) readZone(doc spec.Schedule, problems *fault.Fields) {
+func (s *Schedule) readZone(doc spec.Schedule, zones Zones, problems *fault.Fields) {
 	switch {
 	case doc.Zone != "":
 		var err error
-		s.zone, err = LoadZone(doc.Zone)
+		s.zone, err = zones.Load(doc.Zone)
 		problems.Nest("zone", err)
 	case s.kind == Cron:
-		problems.Add("zone", "is required with cron, as the host's zone is never used; %s", zoneAdvice)
+		problems.Add("zone", "is required with cron, as the host's zone is never used; %s", tzdb.Advice)
 	case doc.Calendar != "" && s.kind != Manual && s.kind != At:
-		problems.Add("zone", "is required with a calendar, to say when a day begins; %s", zoneAdvice)
+		problems.Add("zone", "is required with a calendar, to say when a day begins; %s", tzdb.Advice)
 	}
 }
 

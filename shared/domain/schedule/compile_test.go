@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 type refusal struct {
@@ -53,13 +54,13 @@ func TestBadDocumentIsRefusedByField(t *testing.T) {
 		{spec.Schedule{At: "2030-02-30T00:00:00Z"}, "at", "day out of range"},
 		{spec.Schedule{At: "0001-01-01T00:00:00Z"}, "at", "1970 to 9999"},
 	} {
-		_, err := schedule.Compile(want.doc, created)
+		_, err := schedule.Compile(want.doc, created, tzdb.BuiltIn())
 		want.check(t, err)
 	}
 }
 
 func TestOneRefusalNamesEveryWrongField(t *testing.T) {
-	_, err := schedule.Compile(spec.Schedule{Cron: "soon", Zone: "CST", DST: "never", Start: "now"}, created)
+	_, err := schedule.Compile(spec.Schedule{Cron: "soon", Zone: "CST", DST: "never", Start: "now"}, created, tzdb.BuiltIn())
 	var paths []string
 	for _, field := range fieldsOf(t, err) {
 		paths = append(paths, field.Path)
@@ -103,7 +104,7 @@ func TestBadCronIsRefusedWithItsCause(t *testing.T) {
 		quartzCron("0 */60 * * * ?"):     "cannot exceed 59",
 		quartzCron("0 0 0 ? * 0"):        "1 to 7 or SUN to SAT",
 	} {
-		_, err := schedule.Compile(doc, created)
+		_, err := schedule.Compile(doc, created, tzdb.BuiltIn())
 		refusal{doc, "cron", cause}.check(t, err)
 	}
 }
@@ -125,8 +126,8 @@ func TestSpellingsOfOneScheduleGiveTheSameSlots(t *testing.T) {
 		quartzCron("0 0 9 ? * L"):             "0 0 9 * * SAT",
 		quartzCron("0 0 9 1 JAN/3 ?"):         "0 0 9 1 1,4,7,10 *",
 	} {
-		got, _, _, err := schedule.Preview(doc, created, 20)
-		want, _, _, _ := schedule.Preview(utcCron(plain), created, 20)
+		got, _, _, err := schedule.Preview(doc, created, 20, tzdb.BuiltIn())
+		want, _, _, _ := schedule.Preview(utcCron(plain), created, 20, tzdb.BuiltIn())
 		if err != nil || len(want) != 20 || !slices.Equal(got, want) {
 			t.Errorf("%q gives %v, %v; want the slots of %q", doc.Cron, got, err, plain)
 		}
@@ -146,7 +147,7 @@ func TestScheduleWithNoSlotAheadCompilesButCannotFire(t *testing.T) {
 		{spec.Schedule{Delay: "1h", End: "2020-01-01T00:00:00Z"}, "end", "before the next slot"},
 	} {
 		want.check(t, mustCompile(t, want.doc).CanFire(created))
-		times, _, warnings, err := schedule.Preview(want.doc, created, 5)
+		times, _, warnings, err := schedule.Preview(want.doc, created, 5, tzdb.BuiltIn())
 		if err != nil || len(times) != 0 || !strings.Contains(strings.Join(warnings, " "), want.cause) {
 			t.Errorf("%+v: preview is %v, %q, %v; want no times, and the cause", want.doc, times, warnings, err)
 		}

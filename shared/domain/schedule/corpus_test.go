@@ -11,6 +11,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // recordedCase is one line of a file that testdata/README.md describes.
@@ -48,7 +49,7 @@ func TestSlotsMatchTheRecordedCases(t *testing.T) {
 			if c.Error {
 				doc.Zone = "UTC"
 			}
-			times, _, _, err := schedule.Preview(doc, c.After, 5)
+			times, _, _, err := schedule.Preview(doc, c.After, 5, tzdb.BuiltIn())
 			if (err != nil) != c.Error {
 				t.Errorf("%s:%d: %+v: error is %v, want one: %t", path, i+1, doc, err, c.Error)
 			} else if diff := cmp.Diff(c.Next, times); diff != "" {

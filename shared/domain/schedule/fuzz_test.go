@@ -11,18 +11,19 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // checkSlots returns the first slots of doc, after checking what must hold for any schedule.
 func checkSlots(t *testing.T, doc spec.Schedule, after time.Time) []time.Time {
-	times, description, _, err := schedule.Preview(doc, after, 5)
+	times, description, _, err := schedule.Preview(doc, after, 5, tzdb.BuiltIn())
 	if err != nil {
 		if len(fieldsOf(t, err)) == 0 || len(err.Error()) > 4096 {
 			t.Fatalf("the refusal names no field, or is too long: %v", err)
 		}
 		return nil
 	}
-	s, _ := schedule.Compile(doc, after)
+	s, _ := schedule.Compile(doc, after, tzdb.BuiltIn())
 	if chinese := s.DescribeInChinese(); description == "" || chinese == "" || !utf8.ValidString(description+chinese) {
 		t.Fatalf("it is described as %q and %q", description, chinese)
 	}

@@ -11,10 +11,10 @@ import (
 // warnings are never nil, and the only errors are those of Compile.
 //
 // For Delay, the times are those of executions that take no time.
-func Preview(doc spec.Schedule, after time.Time, count int) (
+func Preview(doc spec.Schedule, after time.Time, count int, zones Zones) (
 	times []time.Time, description string, warnings []string, err error,
 ) {
-	s, err := Compile(doc, after)
+	s, err := Compile(doc, after, zones)
 	if err != nil {
 		return nil, "", nil, err
 	}

@@ -1,8 +1,8 @@
 // Package schedule turns the schedule of a job document into slots: the
 // instants at which the job is due.
 //
-// It does no I/O and reads no clock, and its zone data is embedded, so every
-// node of one build finds the same slots. Slots are whole milliseconds in UTC,
+// It does no I/O and reads no clock, so every node that has the same zone
+// data finds the same slots. Slots are whole milliseconds in UTC,
 // no later than the year 9999.
 package schedule
 
@@ -87,7 +87,7 @@ func (s Schedule) IsSlot(at, cursor time.Time) bool {
 // Span returns how many slots lie in [from, to], and the last of them.
 //
 // From is the job's cursor, and counts as a slot without being checked: it
-// stays one even if new zone data has since moved the others. For Delay it is
+// stays one even if Replan has put it between two others. For Delay it is
 // the only slot. The work grows with the months in the range, not the slots.
 func (s Schedule) Span(from, to time.Time) (count int64, last time.Time) {
 	if s.kind == Manual || from.IsZero() || to.Before(from) {

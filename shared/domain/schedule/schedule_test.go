@@ -11,6 +11,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // created is a Thursday.
@@ -29,7 +30,7 @@ func utcCron(text string) spec.Schedule { return spec.Schedule{Cron: text, Zone:
 
 func mustCompile(t testing.TB, doc spec.Schedule) schedule.Schedule {
 	t.Helper()
-	s, err := schedule.Compile(doc, created)
+	s, err := schedule.Compile(doc, created, tzdb.BuiltIn())
 	if err != nil {
 		t.Fatalf("%+v: %v", doc, err)
 	}
@@ -38,7 +39,7 @@ func mustCompile(t testing.TB, doc spec.Schedule) schedule.Schedule {
 
 func mustLoadZone(t testing.TB, name string) *time.Location {
 	t.Helper()
-	zone, err := schedule.LoadZone(name)
+	zone, err := tzdb.BuiltIn().Load(name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,7 +99,7 @@ func TestEachKindGivesItsSlots(t *testing.T) {
 			spec.Schedule{Cron: "0 30 1 1 11 ? 2026", Zone: "America/New_York", DST: "wall"},
 			"2026-11-01T05:30:00Z 2026-11-01T06:30:00Z"},
 	} {
-		times, _, warnings, err := schedule.Preview(c.doc, after, 2)
+		times, _, warnings, err := schedule.Preview(c.doc, after, 2, tzdb.BuiltIn())
 		if got := format(times); got != c.want || err != nil || times == nil || warnings == nil {
 			t.Errorf("%s: got %#v, %#v, %v; want %q", name, got, warnings, err, c.want)
 		}
@@ -197,7 +198,7 @@ func BenchmarkCompile(b *testing.B) {
 	for name, doc := range commonSchedules {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if _, err := schedule.Compile(doc, created); err != nil {
+				if _, err := schedule.Compile(doc, created, tzdb.BuiltIn()); err != nil {
 					b.Fatal(err)
 				}
 			}

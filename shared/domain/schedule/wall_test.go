@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 func TestAWallTimeIsShownNeverOnceOrTwiceAndIsAlwaysReached(t *testing.T) {
@@ -18,7 +19,7 @@ func TestAWallTimeIsShownNeverOnceOrTwiceAndIsAlwaysReached(t *testing.T) {
 		{"Asia/Amman", "2021-10-29 00:00:00", "+03:00 +02:00", "2021-10-29T00:00:00+03:00"},
 		{"Pacific/Apia", "2011-12-30 00:00:00", "", "2011-12-31T00:00:00+14:00"},
 	} {
-		zone, err := schedule.LoadZone(c.zone)
+		zone, err := tzdb.BuiltIn().Load(c.zone)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 func TestPreviewWarnsOfSurprisesAndOfNothingElse(t *testing.T) {
@@ -52,7 +53,7 @@ func TestPreviewWarnsOfSurprisesAndOfNothingElse(t *testing.T) {
 		"a number that Quartz refuses":     {doc: utcCron("0 0 9 * * 0")},
 		"five fields, which only Unix has": {doc: utcCron("0 9 * * 1-5")},
 	} {
-		_, _, warnings, err := schedule.Preview(c.doc, created, 10)
+		_, _, warnings, err := schedule.Preview(c.doc, created, 10, tzdb.BuiltIn())
 		matches := func(warning, pattern string) bool { return regexp.MustCompile(pattern).MatchString(warning) }
 		if err != nil || !slices.EqualFunc(warnings, c.want, matches) {
 			t.Errorf("%s: got %q, %v; want %q", name, warnings, err, c.want)

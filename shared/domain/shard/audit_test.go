@@ -11,6 +11,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -91,7 +92,7 @@ func TestSecretReachesTheHandlerAndNoReplyEventOrAuditEntry(t *testing.T) {
 	}
 	w.do(shard.Request{Kind: shard.Delete})
 	record := w.store.job(jobID)
-	shown, err := json.Marshal([]any{record.View(nil), w.store.audit, w.store.events, w.store.troubles, w.oldest(), w.store.all()[1].DetailView()})
+	shown, err := json.Marshal([]any{record.View(nil, tzdb.BuiltIn()), w.store.audit, w.store.events, w.store.troubles, w.oldest(), w.store.all()[1].DetailView()})
 	if err != nil || strings.Contains(string(shown), "hunter") || !strings.Contains(string(shown), "the bank refused "+spec.Masked) {
 		t.Errorf("%s: %v", shown, err)
 	}

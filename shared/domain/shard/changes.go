@@ -23,6 +23,9 @@ type Changes struct {
 	// Deadline, if set, is the last moment at which its Outcomes may be committed.
 	Deadline time.Time
 
+	// ZoneRelease, if set, names the zone data that the shard's cursors are planned by from now on.
+	ZoneRelease string
+
 	// Jobs are written with their cursors. Cursors has those of all other jobs.
 	Jobs       []job.Record
 	Superseded []job.Version
@@ -138,6 +141,9 @@ func (s *Shard) TakeChanges(now time.Time, burst bool) Changes {
 	changes.Executions = make([]ExecutionWrite, 0, len(s.pending.runs))
 	changes.Lease, changes.Serial, changes.ReportPosition = s.lease, s.serial, s.reportPosition
 	changes.PreviousSerial, s.storedSerial = s.storedSerial, s.serial
+	if s.storedZones != s.zones.Release {
+		changes.ZoneRelease, s.storedZones = s.zones.Release, s.zones.Release
+	}
 
 	for _, j := range s.pending.purged {
 		// One that has been saved again meanwhile keeps its row.

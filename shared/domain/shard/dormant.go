@@ -37,7 +37,7 @@ func (s *Shard) wake(j *jobState) {
 		return
 	}
 	var err error
-	if _, j.def, err = j.Read(); err != nil {
+	if _, j.def, err = j.Read(s.zones); err != nil {
 		s.setAside = append(s.setAside, SetAside{Job: j.ID, Cause: err})
 	}
 	j.dormant = false

@@ -54,7 +54,7 @@ func (s *Shard) compileAll(given []spec.Job, now time.Time) (docs []spec.Job, de
 		if docs[i], err = job.Unmask(doc, stored); err != nil {
 			return nil, nil, err
 		}
-		if defs[i], err = job.Compile(docs[i], created); err != nil {
+		if defs[i], err = job.Compile(docs[i], created, s.zones); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -74,7 +74,7 @@ func (s *Shard) save(doc spec.Job, def *job.Definition, request Request, now tim
 	case j.def != nil && j.Document == document:
 		return api.Unchanged
 	default:
-		old, _, err := j.Read()
+		old, _, err := j.Read(s.zones)
 		if err == nil && job.Encode(job.WithDefaults(old)) == job.Encode(job.WithDefaults(doc)) {
 			return api.Unchanged
 		}
@@ -128,6 +128,7 @@ func (s *Shard) expire(j *jobState, version int64) {
 // plan sets the cursor to the first slot of a new schedule.
 func (s *Shard) plan(j *jobState, asked, now time.Time) {
 	j.Cursor.Next = time.Time{}
+	delete(s.movedEarlier, j)
 	switch j.def.Schedule.Kind() {
 	case schedule.Delay:
 		s.restartDelay(j, now)

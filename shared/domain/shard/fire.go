@@ -52,8 +52,9 @@ func (s *Shard) takeDueSlots(j *jobState, until, now time.Time) int {
 	// A wait that only showed a handler to be still running starts no backlog, which would grow for ever behind a slow one.
 	stillRunning := !inDoubt && j.oldest() != nil && j.oldest().ID == j.parkedFor
 	slots := s.takeMissedSlots(j, now)
-	// Other slots that have waited for a decision catch up, so that they have no later one skipped.
-	catchingUp := (j.def.Misfire.Policy == job.CatchUp || j.parkedFor != 0) && (!stillRunning || len(slots) > 0)
+	// Other slots that are late through Hotaru's own doing catch up, so that they have no later one skipped.
+	catchingUp := j.def.Misfire.Policy == job.CatchUp || j.parkedFor != 0 || s.movedEarlier[j] != 0
+	catchingUp = catchingUp && (!stillRunning || len(slots) > 0)
 	days := s.rules.Calendars[j.def.Calendar]
 	for taken := 0; j.due(until) && taken < maxSlotsPerStep; taken++ {
 		if days != nil && days.Excludes(j.Cursor.Next.In(j.def.Schedule.Zone())) {
@@ -76,6 +77,7 @@ func (s *Shard) takeDueSlots(j *jobState, until, now time.Time) int {
 	}
 	if !j.due(until) {
 		j.parkedFor = 0
+		delete(s.movedEarlier, j)
 	}
 	s.restartDelay(j, now)
 	s.armSlot(j)
@@ -85,7 +87,7 @@ func (s *Shard) takeDueSlots(j *jobState, until, now time.Time) int {
 // takeMissedSlots moves the cursor past the slots that are later than grace. It
 // returns those that the misfire policy runs, and records the rest as gaps.
 func (s *Shard) takeMissedSlots(j *jobState, now time.Time) (slots []time.Time) {
-	missedTo := s.reachedAt(j, now).Add(-j.def.Offset - j.def.Misfire.Grace - 1)
+	missedTo := s.reachedAt(j, now).Add(-j.def.Offset - j.def.Misfire.Grace - s.movedEarlier[j] - 1)
 	if !j.due(missedTo) {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/routing"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // Snapshot is a shard as it is stored.
@@ -16,7 +17,11 @@ type Snapshot struct {
 	Lease
 	Serial         int64
 	ReportPosition int64
-	Jobs           []job.Record
+	// ZoneRelease names the zone data that the cursors are planned by. It is empty until the first commit.
+	ZoneRelease string
+	// Zones is that data, or any for an empty name. Nil stands for the built-in.
+	Zones *tzdb.Data
+	Jobs  []job.Record
 	// Unfinished is oldest first.
 	Unfinished []*execution.Execution
 	// Versions has the superseded documents that Unfinished runs under.
@@ -44,6 +49,8 @@ func Load(snapshot Snapshot, random func() uint64, now time.Time) *Shard {
 		retention:      snapshot.Retention,
 		random:         random,
 		rules:          &Rules{},
+		zones:          cmp.Or(snapshot.Zones, tzdb.BuiltIn()),
+		storedZones:    snapshot.ZoneRelease,
 		serial:         snapshot.Serial,
 		storedSerial:   snapshot.Serial,
 		reportPosition: snapshot.ReportPosition,
@@ -99,7 +106,7 @@ func Load(snapshot Snapshot, random func() uint64, now time.Time) *Shard {
 			s.touch(r)
 			continue
 		}
-		r.def = definitionOf(r, superseded)
+		r.def = s.definitionOf(r, superseded)
 		s.track(r)
 		s.reviews.soon(r, now)
 	}
@@ -117,14 +124,14 @@ func Load(snapshot Snapshot, random func() uint64, now time.Time) *Shard {
 // definitionOf returns the version of its job that a stored execution runs under.
 // If that cannot be read it returns one with no handler: attempts that are under
 // way can be followed to their end, but no other starts.
-func definitionOf(r *run, superseded map[job.Version]string) *job.Definition {
+func (s *Shard) definitionOf(r *run, superseded map[job.Version]string) *job.Definition {
 	record := r.job.Record
 	if r.Version != record.Version {
 		record.Document = superseded[job.Version{Key: r.JobKey, Version: r.Version}]
 	} else if r.job.def != nil {
 		return r.job.def
 	}
-	if _, def, err := record.Read(); err == nil {
+	if _, def, err := record.Read(s.zones); err == nil {
 		return def
 	}
 	return &job.Definition{ID: record.ID, Executor: record.Executor, OnLost: job.FailLost, Dispatch: job.DefaultDispatch}

@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // memory is a store. It makes the checks that the real ones make, and keeps
@@ -31,6 +32,9 @@ type memory struct {
 	audit                  []api.AuditEntry
 	troubles               []shard.Trouble
 	restored               bool
+	zoneRelease            string
+	// zones is the data of that release, unless it is the built-in.
+	zones *tzdb.Data
 }
 
 type row struct {
@@ -50,6 +54,9 @@ func (m *memory) commit(c shard.Changes, now time.Time) {
 		m.t.Fatalf("at %v, a commit has the slot %v and serial %d after %d", now, c.LatestSlot, c.Serial, m.serial)
 	}
 	m.serial, m.reportPosition, m.restored = c.Serial, c.ReportPosition, false
+	if c.ZoneRelease != "" {
+		m.zoneRelease = c.ZoneRelease
+	}
 	m.audit = append(m.audit, c.Audit...)
 	for _, trouble := range c.Troubles {
 		m.troubles = append(slices.DeleteFunc(m.troubles, func(old shard.Trouble) bool { return old.ID == trouble.ID }), trouble)
@@ -107,7 +114,10 @@ func (m *memory) putGaps(gaps []job.Gap) {
 
 func (m *memory) snapshot(lease shard.Lease) shard.Snapshot {
 	snapshot := shard.Snapshot{Lease: lease, Serial: m.serial, ReportPosition: m.reportPosition, Journal: m.journal, Events: true, Versions: m.superseded}
-	snapshot.Restored = m.restored
+	snapshot.Restored, snapshot.ZoneRelease = m.restored, m.zoneRelease
+	if m.zones != nil && m.zones.Release == m.zoneRelease {
+		snapshot.Zones = m.zones
+	}
 	snapshot.Troubles = slices.DeleteFunc(slices.Clone(m.troubles), func(t shard.Trouble) bool { return !t.ResolvedAt.IsZero() })
 	for _, key := range slices.Sorted(maps.Keys(m.jobs)) {
 		snapshot.Jobs = append(snapshot.Jobs, m.jobs[key])

@@ -4,12 +4,15 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/calendar"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // Rules is what operators set for all shards at once. It is never changed.
 type Rules struct {
 	// Version rises with each change.
-	Version   int64
+	Version int64
+	// Zones is the zone data in force. If it is nil, the shard keeps what it has.
+	Zones     *tzdb.Data
 	Calendars calendar.Set
 	Cordons   map[Cordon]bool
 	// RestoredAt is when the database was last restored from a backup, or zero. Held

@@ -13,6 +13,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/routing"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // Lease is a node's right to change a shard. Its token only rises.
@@ -36,6 +37,11 @@ type Shard struct {
 	events bool
 
 	rules *Rules
+	// zones is the data that every cursor is planned by, and storedZones the release that the store says they are.
+	zones       *tzdb.Data
+	storedZones string
+	// movedEarlier has the jobs whose next slot new zone data has moved into the past, and by how much.
+	movedEarlier map[*jobState]time.Duration
 	// retention is how long a deleted job is remembered. Zero is for ever.
 	retention time.Duration
 

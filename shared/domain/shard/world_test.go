@@ -57,6 +57,7 @@ func (w *world) load(token int64) {
 	snapshot.Retention = w.retention
 	w.shard, w.setAside = shard.Load(snapshot, w.random.Uint64, w.now), nil
 	w.shard.Obey(w.rules, w.now)
+	w.shard.FollowZones(w.now)
 	w.heartbeat()
 	w.settle()
 }
@@ -64,6 +65,7 @@ func (w *world) load(token int64) {
 func (w *world) obey(rules shard.Rules) {
 	w.rules = &rules
 	w.shard.Obey(w.rules, w.now)
+	w.shard.FollowZones(w.now)
 	w.settle()
 }
 

@@ -24,7 +24,7 @@ func (v *visit) Zone(jobZone string) *time.Location {
 	case "utc":
 		return time.UTC
 	case "job":
-		if zone, err := schedule.LoadZone(jobZone); err == nil {
+		if zone, err := v.zoneData().Load(jobZone); err == nil {
 			return zone
 		}
 	}

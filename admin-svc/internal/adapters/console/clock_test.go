@@ -8,11 +8,12 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 func zoneNamed(t *testing.T, name string) *time.Location {
 	t.Helper()
-	zone, err := schedule.LoadZone(name)
+	zone, err := tzdb.BuiltIn().Load(name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,7 +99,7 @@ func TestTheCalendarOpensAtTheWidestViewThatHoldsItsSlots(t *testing.T) {
 		{Every: "10s"}:                     hourSpan,
 		{Delay: "1s"}:                      minuteSpan,
 	} {
-		rule, err := schedule.Compile(doc, now)
+		rule, err := schedule.Compile(doc, now, tzdb.BuiltIn())
 		if got := widestThatFits(rule, api.Job{Job: spec.Job{Schedule: doc}}, now); got != want || err != nil {
 			t.Errorf("%+v: got %s, %v", doc, got, err)
 		}

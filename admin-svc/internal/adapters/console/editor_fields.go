@@ -1,8 +1,6 @@
 package console
 
-import (
-	"github.com/hotaru/hotaru/shared/domain/schedule"
-)
+import ()
 
 // kindField is no part of the document: it says which of cron, every, delay and at applies.
 const kindField = "schedule"
@@ -50,7 +48,7 @@ func (v *visit) jobFields(executors, calendars []string) []field {
 		{Name: "schedule.every", Label: v.T("Every"), When: when(kindField, "every"), Required: true, Hint: durations},
 		{Name: "schedule.delay", Label: v.T("Delay"), When: when(kindField, "delay"), Required: true, Hint: durations},
 		{Name: "schedule.at", Label: v.T("At"), Placeholder: timeExample, When: when(kindField, "at"), Required: true},
-		{Name: "schedule.zone", Label: v.T("Zone"), Options: suggestions(schedule.ZoneNames()...), When: when(kindField, scheduleKinds...), Hint: v.T("Type a city to search, or an offset such as +08:00.")},
+		{Name: "schedule.zone", Label: v.T("Zone"), Options: suggestions(v.zoneData().Names()...), When: when(kindField, scheduleKinds...), Hint: v.T("Type a city to search, or an offset such as +08:00.")},
 		v.choice("schedule.dialect", v.T("Dialect"), v.T("Quartz and XXL-JOB count Sunday as 1; the others as 0 or 7."), "by the number of fields", "unix", "spring", "quartz").only(cron),
 		v.choice("schedule.dst", v.T("Daylight saving"), v.T("once runs a fixed time once a day; wall follows the clock, skipping and repeating with it."), "once", "wall").only(cron),
 		{Name: "schedule.start", Label: v.T("Not before"), Placeholder: timeExample, When: repeating},

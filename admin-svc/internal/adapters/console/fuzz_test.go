@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 func FuzzEditorForm(f *testing.F) {
@@ -23,7 +23,7 @@ func FuzzEditorForm(f *testing.F) {
 		}
 		in := &input{visit: v, fields: fields, values: values}
 		doc := in.document()
-		if _, err := job.Compile(doc, time.Unix(0, 0)); err != nil || in.faults.Err() != nil {
+		if _, err := job.Compile(doc, time.Unix(0, 0), tzdb.BuiltIn()); err != nil || in.faults.Err() != nil {
 			return
 		}
 		saved, err := sendBack(doc, func(url.Values) {})
@@ -37,7 +37,7 @@ func FuzzTypedTime(f *testing.F) {
 	for i, seed := range []string{"2030-10-27T02:30", "2011-12-30T12:00:00", "2030-01-31T02:00:00.5+08:00", "9999-12-31T23:00", "1970-01-01T00:00"} {
 		f.Add(seed, uint16(i*100))
 	}
-	v, zones := visitIn("en"), schedule.ZoneNames()
+	v, zones := visitIn("en"), tzdb.BuiltIn().Names()
 	f.Fuzz(func(t *testing.T, typed string, pick uint16) {
 		zone := zoneNamed(t, zones[int(pick)%len(zones)])
 		at, cause := v.readTime(typed, zone)

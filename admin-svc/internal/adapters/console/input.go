@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/fault"
-	"github.com/hotaru/hotaru/shared/domain/schedule"
 )
 
 // input is a form as it was sent. What cannot be read is gathered in faults.
@@ -80,7 +79,7 @@ func (in *input) time(name string) time.Time {
 	if in.text(name) == "" {
 		return time.Time{}
 	}
-	zone, err := schedule.LoadZone(in.values.Get(name + ":zone"))
+	zone, err := in.zoneData().Load(in.values.Get(name + ":zone"))
 	if err != nil {
 		zone = in.fields[slices.IndexFunc(in.fields, func(f field) bool { return f.Name == name })].Zone
 	}

@@ -80,7 +80,7 @@ func (s *server) why(v *visit) (page, error) {
 	}
 	why, err := s.Jobs.Why(v.ctx, v.caller, control.Period{Job: found.ID, From: at})
 	missed := why.Execution == "" && why.Outcome != api.NotScheduled && found.Status.Version > 0
-	rule, _ := schedule.Compile(found.Schedule, found.Status.CreatedAt)
+	rule, _ := schedule.Compile(found.Schedule, found.Status.CreatedAt, v.zoneData())
 	if rule.IsSlot(at, found.Status.NextSlot) && at.After(v.Now()) {
 		why.Outcome = ahead
 	}

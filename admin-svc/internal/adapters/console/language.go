@@ -69,7 +69,7 @@ func (v *visit) say(english string) string { return v.tongue().say(english) }
 
 // Describe returns a schedule as a sentence.
 func (v *visit) Describe(doc spec.Schedule) string {
-	s, err := schedule.Compile(doc, v.Now())
+	s, err := schedule.Compile(doc, v.Now(), v.zoneData())
 	switch {
 	case err != nil:
 		return ""

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"golang.org/x/text/language"
-
-	"github.com/hotaru/hotaru/shared/domain/schedule"
 )
 
 const (
@@ -35,7 +33,7 @@ func (v *visit) readPreferences() preferences {
 		_, index := language.MatchStrings(offeredLanguages, v.r.Header.Get("Accept-Language"))
 		p.Language = []string{"en", "zh"}[index]
 	}
-	if zone, err := schedule.LoadZone(v.cookie(zoneCookie)); err == nil {
+	if zone, err := v.zoneData().Load(v.cookie(zoneCookie)); err == nil {
 		p.viewerZone = zone
 	}
 	return p

@@ -23,7 +23,7 @@ const (
 // serve gives every visitor a CSRF cookie, and shows an error as a page.
 func (s *server) serve(handle func(*visit) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		v := newVisit(w, r)
+		v := newVisit(w, r, s.Zones.Current)
 		if v.csrf = v.cookie(csrfCookie); v.csrf == "" {
 			v.csrf = rand.Text()
 			v.setCookie(csrfCookie, v.csrf, 0)

@@ -76,7 +76,7 @@ type slotCell struct {
 
 func (s *server) slotCalendar(v *visit, of api.Job) (slotCalendar, error) {
 	// A corrupt job has no schedule, and still has a past.
-	rule, _ := schedule.Compile(of.Schedule, of.Status.CreatedAt)
+	rule, _ := schedule.Compile(of.Schedule, of.Status.CreatedAt, v.zoneData())
 	now, zone := v.Now(), v.Zone(of.Schedule.Zone)
 	at := now
 	if asked, cause := v.readTime(v.Query("at"), zone); cause == "" {

@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 const (
@@ -30,10 +31,12 @@ type visit struct {
 	// token is the session's, and is empty before a login.
 	token string
 	csrf  string
+	// zoneData is asked each time, since a live page lasts.
+	zoneData func() *tzdb.Data
 }
 
-func newVisit(w http.ResponseWriter, r *http.Request) *visit {
-	v := &visit{ctx: r.Context(), w: w, r: r, query: r.URL.Query()}
+func newVisit(w http.ResponseWriter, r *http.Request, zoneData func() *tzdb.Data) *visit {
+	v := &visit{ctx: r.Context(), w: w, r: r, query: r.URL.Query(), zoneData: zoneData}
 	v.preferences = v.readPreferences()
 	return v
 }

@@ -4,12 +4,14 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 func visitIn(languages string) *visit {
 	r := httptest.NewRequest(http.MethodGet, "/", nil)
 	r.Header.Set("Accept-Language", languages)
-	return newVisit(httptest.NewRecorder(), r)
+	return newVisit(httptest.NewRecorder(), r, tzdb.BuiltIn)
 }
 
 func TestTheLanguageFollowsTheBrowser(t *testing.T) {

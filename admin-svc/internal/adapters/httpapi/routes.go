@@ -16,7 +16,8 @@ const v1 = "/api/v1"
 func (s *server) routes() []route {
 	return slices.Concat(
 		s.publicRoutes(), s.accountRoutes(), s.userRoutes(), s.keyRoutes(),
-		s.jobRoutes(), s.executionRoutes(), s.bulkRoutes(), s.inquiryRoutes(), s.calendarRoutes(), s.clusterRoutes(), s.alertRoutes(),
+		s.jobRoutes(), s.executionRoutes(), s.bulkRoutes(), s.inquiryRoutes(), s.calendarRoutes(), s.clusterRoutes(),
+		s.zoneRoutes(), s.alertRoutes(),
 	)
 }
 

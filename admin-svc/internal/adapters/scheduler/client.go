@@ -197,6 +197,21 @@ func (c Client) ReleaseFiring(ctx context.Context, origin control.Origin) error 
 	return err
 }
 
+// Zones implements app.ZoneKeeper.
+func (c Client) Zones(ctx context.Context, query control.ZoneQuery) (api.ZoneData, error) {
+	return call(ctx, c, changeTimeout, control.GetZones, query) // It may read every job.
+}
+
+// ZoneArchive implements app.ZoneKeeper.
+func (c Client) ZoneArchive(ctx context.Context, has string) (api.ZoneArchive, error) {
+	return call(ctx, c, readTimeout, control.GetZoneArchive, has)
+}
+
+// LoadZones implements app.ZoneKeeper.
+func (c Client) LoadZones(ctx context.Context, load control.ZoneLoad) (api.LoadedZones, error) {
+	return call(ctx, c, changeTimeout, control.LoadZones, load)
+}
+
 // Audit implements app.AuditReader.
 func (c Client) Audit(ctx context.Context, query control.AuditQuery) ([]api.AuditEntry, error) {
 	return call(ctx, c, readTimeout, control.ListAudit, query)

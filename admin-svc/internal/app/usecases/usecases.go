@@ -19,6 +19,7 @@ type All struct {
 	Executions app.Executions
 	Bulk       app.Bulk
 	Calendars  app.Calendars
+	Zones      *app.Zones
 	Cluster    app.Cluster
 	Doctor     app.Doctor
 	Alerts     *alerts.Service

@@ -15,6 +15,7 @@ import (
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // The limits of an import. Every job repeats the variables above it.
@@ -144,7 +145,7 @@ func isTitle(comment string) bool {
 func isEntry(text string) bool {
 	e, err := parseEntry(text, false)
 	if err == nil && e.when[0] != "@reboot" {
-		_, err = schedule.Compile(spec.Schedule{Cron: strings.Join(e.when, " "), Zone: "UTC"}, time.Time{})
+		_, err = schedule.Compile(spec.Schedule{Cron: strings.Join(e.when, " "), Zone: "UTC"}, time.Time{}, tzdb.BuiltIn())
 	}
 	return err == nil
 }
@@ -213,7 +214,7 @@ func (t *translator) schedule(d *importing.Draft, when []string) (cause string) 
 	commandZone, _ := t.env.get("TZ")
 	commandZone = strings.TrimPrefix(commandZone, ":")
 	d.Schedule = spec.Schedule{Cron: strings.Join(when, " "), Zone: cmp.Or(cronZone, t.Zone, commandZone)}
-	switch _, err := schedule.LoadZone(d.Schedule.Zone); {
+	switch _, err := tzdb.BuiltIn().Load(d.Schedule.Zone); {
 	case d.Schedule.Zone == "":
 		return "the file does not say which zone this is in; give --zone, with that of cron's host"
 	case err != nil:

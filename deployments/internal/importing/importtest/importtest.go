@@ -15,6 +15,7 @@ import (
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // Now is Tuesday, 1 January 2030.
@@ -30,7 +31,7 @@ func Finish(t testing.TB, translation importing.Translation, executors ...string
 	}
 	read, err := jobfile.Read("imported.yaml", strings.NewReader(text))
 	if err == nil {
-		err = read.Check(Now)
+		err = read.Check(Now, tzdb.BuiltIn())
 	}
 	if err != nil || len(read.Jobs) != len(result.Jobs) {
 		t.Fatalf("%d of %d jobs were read back: %v\n%s", len(read.Jobs), len(result.Jobs), err, text)
@@ -62,7 +63,7 @@ func ExpectNotes(t testing.TB, result importing.Result, texts ...string) {
 // Slots returns the first three after Now, in the schedule's zone.
 func Slots(t testing.TB, doc spec.Schedule) string {
 	t.Helper()
-	compiled, err := schedule.Compile(doc, Now)
+	compiled, err := schedule.Compile(doc, Now, tzdb.BuiltIn())
 	if err != nil {
 		t.Fatal(err)
 	}

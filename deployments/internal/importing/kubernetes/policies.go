@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/routing"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 const (
@@ -115,7 +116,7 @@ func translateDeadline(d *importing.Draft, seconds *int64) {
 // hasSlotsWithin reports whether two slots are at most so far apart. It looks from a fixed time, so that imports agree.
 func hasSlotsWithin(doc spec.Schedule, seconds int64) bool {
 	from := time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
-	compiled, err := schedule.Compile(doc, from)
+	compiled, err := schedule.Compile(doc, from, tzdb.BuiltIn())
 	if err != nil {
 		return false // Finish reports it.
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/deployments/internal/importing"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 var (
@@ -87,7 +87,7 @@ func translateSchedule(d *importing.Draft, row Row, zone string, isChild bool) {
 
 // changesClocks asks of a fixed year ahead, for which the zone has today's rules.
 func changesClocks(name string) bool {
-	zone, err := schedule.LoadZone(name)
+	zone, err := tzdb.BuiltIn().Load(name)
 	if err != nil {
 		return false
 	}

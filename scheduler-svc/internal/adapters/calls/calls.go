@@ -16,6 +16,7 @@ type UseCases struct {
 	Jobs       app.Jobs
 	Executions app.Executions
 	Rules      app.Rules
+	Zones      app.Zones
 	Logs       app.Logs
 	Receipts   app.ReceiptStore
 	Ledger     app.Ledger
@@ -52,6 +53,9 @@ func Register(server *rpc.Server, offered UseCases) {
 	control.DeleteCalendar.Handle(server, rules.DeleteCalendar)
 	control.ListCordons.Handle(server, rules.Cordons)
 	control.SetCordon.Handle(server, rules.SetCordon)
+	control.GetZones.Handle(server, offered.Zones.Show)
+	control.GetZoneArchive.Handle(server, offered.Zones.Archive)
+	control.LoadZones.Handle(server, offered.Zones.Load)
 
 	control.ExplainSlot.Handle(server, offered.Ledger.Why)
 	control.ListSlots.Handle(server, offered.Ledger.Slots)

@@ -43,7 +43,7 @@ func (w *window) narrow(latestSlot, deadline time.Time) {
 type batch struct {
 	fence, jobs, newCursors, superseded, expired, purgedJobs, purgedCursors, moves, gaps, outcomes, followUps, outbox, journal, filed, audit, troubles *write
 
-	reserved, released *write
+	reserved, released, zones *write
 
 	shards int
 	places map[shard.Place]executionWrites
@@ -72,6 +72,7 @@ func (s *Store) Commit(ctx context.Context, changes []shard.Changes) error {
 		outcomes:      newWrite(update, "requests", "request_key shard outcome", "outcome body").orRefuse(app.ErrStale),
 		reserved:      newWrite(insert, "reservations", "shard change_key", "deadline body"),
 		released:      newWrite(remove, "reservations", "shard change_key", ""),
+		zones:         newWrite(upsert, "shard_zones", "shard", "name"),
 		outbox:        newWrite(insert, "outbox", "topic shard serial", "body"),
 		places:        map[shard.Place]executionWrites{shard.Unfinished: newExecutionWrites("unfinished"), shard.History: newExecutionWrites("history")},
 	}
@@ -81,7 +82,7 @@ func (s *Store) Commit(ctx context.Context, changes []shard.Changes) error {
 		}
 	}
 	writes := []*write{b.jobs, b.newCursors, b.superseded, b.expired, b.purgedJobs, b.purgedCursors, b.moves, b.gaps, b.outcomes, b.followUps, b.outbox, b.journal, b.filed, b.audit, b.troubles}
-	writes = append(writes, b.reserved, b.released)
+	writes = append(writes, b.reserved, b.released, b.zones)
 	for _, place := range []shard.Place{shard.Unfinished, shard.History} {
 		writes = append(writes, b.places[place].inserts, b.places[place].updates, b.places[place].removes)
 	}
@@ -92,6 +93,9 @@ func (b *batch) add(c *shard.Changes) error {
 	number := int64(c.Shard)
 	b.fence.add(number, c.Token, c.PreviousSerial, c.Serial, c.ReportPosition, int64(0))
 	b.window.narrow(c.LatestSlot, c.Deadline)
+	if c.ZoneRelease != "" {
+		b.zones.add(number, c.ZoneRelease)
+	}
 	if err := b.addReservations(c); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 func TestCorruptJobSpoilsNoOther(t *testing.T) {
@@ -29,7 +30,7 @@ func TestCorruptJobSpoilsNoOther(t *testing.T) {
 
 				jobs := f.load(lease).Jobs
 				equal(t, "the sound job", jobs[1], good)
-				equal(t, "shown as corrupt", jobs[0].View(nil).Status.Corrupt != "", true)
+				equal(t, "shown as corrupt", jobs[0].View(nil, tzdb.BuiltIn()).Status.Corrupt != "", true)
 				equal(t, "the list", must(f.ListJobs(f.ctx, control.JobQuery{}, firstPage)), []job.Record{good, jobs[0]})
 
 				f.write(shard.Changes{Lease: lease, Jobs: []job.Record{bad}})

@@ -13,8 +13,9 @@ import (
 // Load implements app.Shards.
 func (s *Store) Load(ctx context.Context, lease shard.Lease) (shard.Snapshot, error) {
 	snapshot := shard.Snapshot{Lease: lease}
-	err := s.db.Read.QueryRowContext(ctx, `SELECT serial, report_position, restored <> 0 FROM shards WHERE shard = $1`, lease.Shard).
-		Scan(&snapshot.Serial, &snapshot.ReportPosition, &snapshot.Restored)
+	err := s.db.Read.QueryRowContext(ctx, `
+		SELECT serial, report_position, restored <> 0, coalesce(name, '') FROM shards LEFT JOIN shard_zones USING (shard) WHERE shard = $1`, lease.Shard).
+		Scan(&snapshot.Serial, &snapshot.ReportPosition, &snapshot.Restored, &snapshot.ZoneRelease)
 	if err != nil {
 		return snapshot, fmt.Errorf("read the shard: %w", err)
 	}

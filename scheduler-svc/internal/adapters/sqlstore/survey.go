@@ -56,9 +56,7 @@ func (s *Store) Endings(ctx context.Context, ids []ident.Execution) ([]app.Endin
 		}
 		version := [2]int64{int64(e.JobKey), e.Version}
 		if _, known := offsets[version]; !known && document != "" {
-			if _, def, err := new(job.Record{ID: e.Job, Document: document}).Read(); err == nil {
-				offsets[version] = def.Offset
-			}
+			offsets[version] = job.OffsetOf(e.Job, job.Version{Document: document}.Job().Schedule)
 		}
 		return app.EndingOf(e, offsets[version]), nil
 	}, `SELECT `+executionColumns+`, coalesce((SELECT document FROM jobs`+spreading+`, (SELECT document FROM superseded_jobs`+spreading+`, '')

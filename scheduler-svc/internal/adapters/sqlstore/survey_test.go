@@ -14,6 +14,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 const hour = 3600
@@ -42,7 +43,7 @@ func scheduledJob(number, n int, group string, schedule spec.Schedule) job.Recor
 	record := newJob(number, n)
 	doc := spec.Job{ID: record.ID, Group: group, Executor: "billing", Handler: "bill", Schedule: schedule}
 	record.Group, record.Document, record.CreatedAt = group, job.Encode(doc), epoch
-	record.Cursor.Next = must(job.Compile(doc, epoch)).Schedule.Next(at(hour / 2))
+	record.Cursor.Next = must(job.Compile(doc, epoch, tzdb.BuiltIn())).Schedule.Next(at(hour / 2))
 	return record
 }
 

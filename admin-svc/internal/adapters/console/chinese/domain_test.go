@@ -18,6 +18,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 var now = time.Date(2026, 1, 15, 10, 0, 0, 0, time.UTC)
@@ -76,7 +77,7 @@ func TestWhatIsWrongWithAJobIsSaidInChinese(t *testing.T) {
 		var doc spec.Job
 		err := document.Decode([]byte(`{"executor": "e", "handler": "h", `+members+`}`), &doc)
 		if err == nil {
-			_, err = job.Compile(doc, now)
+			_, err = job.Compile(doc, now, tzdb.BuiltIn())
 		}
 		expectChineseFault(t, members, err)
 	}
@@ -102,7 +103,7 @@ func TestErrorsAndWarningsOfTheRecordedCronCasesAreSaidInChinese(t *testing.T) {
 				t.Fatal(err)
 			}
 			c.Cron = c.Expr
-			_, _, warnings, err := schedule.Preview(c.Schedule, c.After, 5)
+			_, _, warnings, err := schedule.Preview(c.Schedule, c.After, 5, tzdb.BuiltIn())
 			if err != nil {
 				expectChineseFault(t, line, err)
 			}
@@ -129,7 +130,7 @@ func TestWarningsAboutAScheduleReadAsChinese(t *testing.T) {
 		{Cron: "0 0 0 1 1 ? 2020", Zone: "UTC"}:   "该调度计划今后没有触发点（cron：它在 2020 年的最后一次触发时间已过）。",
 		{At: "2020-01-01T00:00:00Z", Zone: "UTC"}: "该调度计划今后没有触发点（at：2020-01-01T00:00:00Z 已经过去）。",
 	} {
-		_, _, warnings, err := schedule.Preview(doc, now, 1)
+		_, _, warnings, err := schedule.Preview(doc, now, 1, tzdb.BuiltIn())
 		if err != nil || len(warnings) == 0 {
 			t.Fatalf("%+v: %v, %v", doc, warnings, err)
 		}
@@ -147,7 +148,7 @@ func TestErrorsAndWarningsOfACalendarAreSaidInChinese(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, cron := range []string{"0 2 * * SUN", "0 2 * * MON-FRI"} {
-		preview, err := days.Preview(spec.Schedule{Cron: cron, Zone: "UTC"}, now, 1)
+		preview, err := days.Preview(spec.Schedule{Cron: cron, Zone: "UTC"}, now, 1, tzdb.BuiltIn())
 		if err != nil || len(preview.Warnings) != 1 {
 			t.Fatalf("%s: %+v, %v", cron, preview, err)
 		}

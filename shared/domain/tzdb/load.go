@@ -1,34 +1,18 @@
-package schedule
+package tzdb
 
 import (
-	"archive/zip"
-	_ "embed"
 	"fmt"
-	"io/fs"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/agnivade/levenshtein"
 )
 
-// zoneArchive is the IANA time zone database, as docs/schedules.md describes.
-// The package time/tzdata would not do: it yields to the host's data, and two
-// nodes could then disagree about a slot.
-//
-//go:embed zoneinfo.zip
-var zoneArchive string
-
-var openZoneArchive = sync.OnceValues(func() (*zip.Reader, error) {
-	return zip.NewReader(strings.NewReader(zoneArchive), int64(len(zoneArchive)))
-})
-
-// loadedZones maps a name to the one *time.Location that all its jobs share.
-var loadedZones sync.Map
-
-const zoneAdvice = "use an IANA name such as Asia/Shanghai, or an offset such as +08:00"
+// Advice says how to name a zone.
+const Advice = "use an IANA name such as Asia/Shanghai, or an offset such as +08:00"
 
 // abbreviations maps the ones that people try to what they may have meant. The
 // database does hold EST, MST and HST, but without daylight saving, which is
@@ -51,54 +35,51 @@ var abbreviations = map[string]string{
 	"PST":  "America/Los_Angeles or Asia/Manila",
 }
 
-// LoadZone returns the zone with an IANA name (Asia/Shanghai) or a fixed offset
-// as Java writes it (+08:00, UTC+8, GMT+08:00, Z). The location's String is
-// name. The host's zone and zone data are never consulted.
-func LoadZone(name string) (*time.Location, error) {
-	if zone, loaded := loadedZones.Load(name); loaded {
+// Load returns the zone with an IANA name (Asia/Shanghai) or a fixed offset as
+// Java writes it (+08:00, UTC+8, GMT+08:00, Z). The location's String is name.
+func (d *Data) Load(name string) (*time.Location, error) {
+	if zone, loaded := d.locations.Load(name); loaded {
 		return zone.(*time.Location), nil
 	}
-	zone, err := readZone(name)
+	zone, err := d.read(name)
 	if err != nil {
 		return nil, err
 	}
 	// Offsets with seconds are too many to keep for whoever asks.
-	if _, offset := time.Unix(0, 0).In(zone).Zone(); offset%60 != 0 && offsetForm.MatchString(name) {
+	if offsetAt(zone, time.Unix(0, 0))%60 != 0 && offsetForm.MatchString(name) {
 		return zone, nil
 	}
-	shared, _ := loadedZones.LoadOrStore(strings.Clone(name), zone)
+	shared, _ := d.locations.LoadOrStore(strings.Clone(name), zone)
 	return shared.(*time.Location), nil
 }
 
-// ZoneNames returns the IANA names that LoadZone takes.
-func ZoneNames() (names []string) {
-	if archive, err := openZoneArchive(); err == nil {
-		for _, file := range archive.File {
-			if abbreviations[file.Name] == "" && !file.FileInfo().IsDir() {
-				names = append(names, file.Name)
-			}
-		}
-	}
-	return names
+// Names returns the IANA names that Load takes, sorted.
+func (d *Data) Names() []string {
+	return slices.DeleteFunc(d.allNames(), func(name string) bool { return abbreviations[name] != "" })
 }
 
-func readZone(name string) (*time.Location, error) {
+// IsPlace reports whether what Load gives for a name can depend on the release.
+func IsPlace(name string) bool {
+	return !slices.Contains([]string{"", "UTC", "UT", "Z"}, name) && !offsetForm.MatchString(name)
+}
+
+func (d *Data) read(name string) (*time.Location, error) {
 	switch {
 	case name == "UTC":
 		return time.UTC, nil
 	case name == "Z" || name == "UT":
 		return time.FixedZone(name, 0), nil
 	case name == "":
-		return nil, fmt.Errorf("no zone is named; %s", zoneAdvice)
+		return nil, fmt.Errorf("no zone is named; %s", Advice)
 	case strings.EqualFold(name, "Local"):
-		return nil, fmt.Errorf("%q would depend on the host; %s", name, zoneAdvice)
+		return nil, fmt.Errorf("%q would depend on the host; %s", name, Advice)
 	case offsetForm.MatchString(name):
 		return fixedZone(name)
 	}
 	if meant, ambiguous := abbreviations[strings.ToUpper(name)]; ambiguous {
 		return nil, fmt.Errorf("%q is an ambiguous abbreviation; name the place, such as %s", name, meant)
 	}
-	return namedZone(name)
+	return d.namedZone(name)
 }
 
 // offsetForm is loose, so that fixedZone can say what is wrong with a near miss.
@@ -107,8 +88,6 @@ var offsetForm = regexp.MustCompile(`^(?:UTC|GMT|UT)?([+-])([\d:.]*)$`)
 var offsetDigits = regexp.MustCompile(`^(?:\d|\d\d(?::[0-5]\d){0,2}|\d\d(?:[0-5]\d){1,2})$`)
 
 func fixedZone(name string) (*time.Location, error) {
-	const maxOffset = 18 * secondsPerHour
-
 	groups := offsetForm.FindStringSubmatch(name)
 	sign, digits := groups[1], strings.ReplaceAll(groups[2], ":", "")
 	if len(digits) == 1 {
@@ -118,7 +97,7 @@ func fixedZone(name string) (*time.Location, error) {
 	if err != nil || !offsetDigits.MatchString(groups[2]) {
 		return nil, fmt.Errorf("%.40q is not an offset; write it like +08:00 or -03:30", name)
 	}
-	offset := hhmmss/10000*secondsPerHour + hhmmss/100%100*60 + hhmmss%100
+	offset := hhmmss/10000*3600 + hhmmss/100%100*60 + hhmmss%100
 	if offset > maxOffset {
 		return nil, fmt.Errorf("%q is more than 18 hours from UTC", name)
 	}
@@ -128,28 +107,24 @@ func fixedZone(name string) (*time.Location, error) {
 	return time.FixedZone(name, offset), nil
 }
 
-func namedZone(name string) (*time.Location, error) {
-	archive, err := openZoneArchive()
-	if err != nil {
-		return nil, fmt.Errorf("open the embedded zone data: %w", err)
-	}
-	data, err := fs.ReadFile(archive, name)
-	if err != nil {
-		if nearest := nearestZone(archive, name); nearest != "" {
+func (d *Data) namedZone(name string) (*time.Location, error) {
+	data, err := readFile(d.files, name)
+	if err != nil || name == indexFile {
+		if nearest := d.nearestZone(name); nearest != "" {
 			return nil, fmt.Errorf("%q is not a known zone; did you mean %s?", name, nearest)
 		}
-		return nil, fmt.Errorf("%.40q is not a known zone; %s", name, zoneAdvice)
+		return nil, fmt.Errorf("%.40q is not a known zone; %s", name, Advice)
 	}
 	zone, err := time.LoadLocationFromTZData(name, data)
 	if err != nil {
-		return nil, fmt.Errorf("read the embedded zone data for %s: %w", name, err)
+		return nil, fmt.Errorf("read the zone data for %s: %w", name, err)
 	}
 	return zone, nil
 }
 
 // nearestZone returns the zone whose name or city is a slip of the hand away
 // from name, or "" if none is.
-func nearestZone(archive *zip.Reader, name string) string {
+func (d *Data) nearestZone(name string) string {
 	const longestName = 40
 	if len(name) > longestName {
 		return ""
@@ -159,19 +134,16 @@ func nearestZone(archive *zip.Reader, name string) string {
 		return "Asia/Shanghai"
 	}
 	nearest, least := "", len(city(name))/4+1
-	for _, file := range archive.File {
-		if abbreviations[file.Name] != "" {
-			continue
-		}
-		known := strings.ToLower(file.Name)
+	for _, candidate := range d.Names() {
+		known := strings.ToLower(candidate)
 		if known == name {
-			return file.Name
+			return candidate
 		}
 		distance := min(
 			levenshtein.ComputeDistance(name, known),
 			levenshtein.ComputeDistance(city(name), city(known)))
 		if distance < least {
-			nearest, least = file.Name, distance
+			nearest, least = candidate, distance
 		}
 	}
 	return nearest

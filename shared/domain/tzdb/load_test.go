@@ -1,12 +1,21 @@
-package schedule_test
+package tzdb_test
 
 import (
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
+
+func mustLoadZone(t *testing.T, name string) *time.Location {
+	t.Helper()
+	zone, err := tzdb.BuiltIn().Load(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return zone
+}
 
 func TestZoneKeepsItsNameAndHasItsOffset(t *testing.T) {
 	for name, want := range map[string]string{
@@ -16,7 +25,7 @@ func TestZoneKeepsItsNameAndHasItsOffset(t *testing.T) {
 		"UTC+8": "+08:00:00", "GMT+08:00": "+08:00:00", "UT-05": "-05:00:00",
 	} {
 		zone := mustLoadZone(t, name)
-		if got := created.In(zone).Format("-07:00:00"); got != want || zone.String() != name {
+		if got := time.Date(2026, 1, 15, 0, 0, 0, 0, time.UTC).In(zone).Format("-07:00:00"); got != want || zone.String() != name {
 			t.Errorf("%s is %s at %s, want %s", name, zone, got, want)
 		}
 	}
@@ -47,6 +56,7 @@ func TestBadZoneIsRefusedWithAdvice(t *testing.T) {
 		"utc":                       "did you mean UTC?",
 		"Mars/Olympus_Mons":         "IANA name",
 		"Europe":                    "not a known zone",
+		"tzdata.zi":                 "not a known zone",
 		"../UTC":                    "not a known zone",
 		"+18:01":                    "more than 18 hours",
 		"+08:60":                    "not an offset",
@@ -54,7 +64,7 @@ func TestBadZoneIsRefusedWithAdvice(t *testing.T) {
 		"+":                         "not an offset",
 		strings.Repeat("x", 10_000): "IANA name",
 	} {
-		_, err := schedule.LoadZone(name)
+		_, err := tzdb.BuiltIn().Load(name)
 		if err == nil || !strings.Contains(err.Error(), advice) || len(err.Error()) > 200 {
 			t.Errorf("%.40q: error is %v, want a short one with %q", name, err, advice)
 		}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/hotaru/hotaru/contracts/client"
+	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
+)
+
+// serverZones loads zones by the server's data, which may be newer or older than this program's.
+// It asks the server once, and only for a zone that is a place.
+type serverZones struct {
+	data func() (*tzdb.Data, error)
+}
+
+func newServerZones(ctx context.Context, hotaru *client.Client) serverZones {
+	return serverZones{sync.OnceValues(func() (*tzdb.Data, error) {
+		reply, err := hotaru.ZoneArchive(ctx, tzdb.BuiltIn().Release)
+		switch {
+		case err != nil && classify(err).code == exitNotFound:
+			return tzdb.First(), nil // The server is 0.1.0.
+		case err != nil:
+			return nil, err
+		case reply.Archive == "":
+			return tzdb.BuiltIn(), nil
+		}
+		archive, err := base64.StdEncoding.DecodeString(reply.Archive)
+		if err != nil {
+			return nil, fmt.Errorf("decode the server's zone data: %w", err)
+		}
+		return tzdb.Open(string(archive))
+	})}
+}
+
+// Load implements schedule.Zones.
+func (z serverZones) Load(name string) (*time.Location, error) {
+	if !tzdb.IsPlace(name) {
+		return tzdb.BuiltIn().Load(name)
+	}
+	data, err := z.data()
+	if err != nil {
+		return nil, err
+	}
+	return data.Load(name)
+}
+
+// forShowing returns the zone to show a job's times in. Since their offset is shown too, UTC will do if that cannot be had.
+func (z serverZones) forShowing(job spec.Job) *time.Location {
+	if zone, err := z.Load(job.Schedule.Zone); err == nil {
+		return zone
+	}
+	return time.UTC
+}
+
+// knownZones checks the names of zones. It needs the server only for one that this program does not know.
+type knownZones struct{ server serverZones }
+
+// Load implements schedule.Zones.
+func (z knownZones) Load(name string) (*time.Location, error) {
+	zone, unknown := tzdb.BuiltIn().Load(name)
+	if unknown == nil {
+		return zone, nil
+	}
+	if zone, err := z.server.Load(name); err == nil {
+		return zone, nil
+	}
+	return nil, unknown
+}

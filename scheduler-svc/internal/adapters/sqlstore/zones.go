@@ -1,0 +1,67 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+
+	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/domain/job"
+)
+
+// keptZoneReleases is about five years of them. Older gaps may still be listed by a former one.
+const keptZoneReleases = 30
+
+// ZoneReleases implements app.ZoneStore.
+func (s *Store) ZoneReleases(ctx context.Context) ([]api.ZoneRelease, error) {
+	return zoneReleases(ctx, s.db.Read)
+}
+
+// ZoneReleases implements app.Transaction.
+func (t transaction) ZoneReleases(ctx context.Context) ([]api.ZoneRelease, error) {
+	return zoneReleases(ctx, t.tx)
+}
+
+func zoneReleases(ctx context.Context, from database.Querier) ([]api.ZoneRelease, error) {
+	return database.Collect(ctx, from, func(rows *sql.Rows) (r api.ZoneRelease, err error) {
+		err = rows.Scan(&r.Release, database.Instant(&r.LoadedAt), &r.LoadedBy)
+		return r, err
+	}, `SELECT name, loaded_at, loaded_by FROM zone_data ORDER BY name DESC`)
+}
+
+// ZoneArchive implements app.ZoneStore.
+func (s *Store) ZoneArchive(ctx context.Context, release string) (string, error) {
+	var archive []byte
+	err := s.db.Read.QueryRowContext(ctx, `SELECT (SELECT archive FROM zone_data WHERE name = $1)`, release).Scan(&archive)
+	return string(archive), err
+}
+
+// PutZoneData implements app.Transaction.
+func (t transaction) PutZoneData(ctx context.Context, release api.ZoneRelease, archive string) error {
+	err := t.exec(ctx, `INSERT INTO zone_data (name, loaded_at, loaded_by, archive) VALUES ($1, $2, $3, $4)`,
+		release.Release, database.Micros(release.LoadedAt), release.LoadedBy, []byte(archive))
+	if err != nil {
+		return err
+	}
+	return t.exec(ctx, `DELETE FROM zone_data
+		WHERE name NOT IN (SELECT name FROM zone_data ORDER BY name DESC LIMIT $1) AND name NOT IN (SELECT name FROM shard_zones)`, keptZoneReleases)
+}
+
+// JobsNamingZones implements app.ZoneJobs.
+func (s *Store) JobsNamingZones(ctx context.Context, zones, groups []string, limit int) ([]job.Record, error) {
+	if len(zones) == 0 {
+		return nil, nil
+	}
+	var args arguments
+	matches := make([]string, len(zones))
+	for i, zone := range zones {
+		matches[i] = "document LIKE " + args.add("%"+job.ZoneText(zone)+"%")
+	}
+	query := liveJobs + " AND (" + strings.Join(matches, " OR ") + ")"
+	if len(groups) > 0 {
+		query += " AND job_group IN (" + args.add(anys(groups)...) + ")"
+	}
+	query += " ORDER BY id LIMIT " + args.add(limit)
+	return database.Collect(ctx, s.db.Read, scanJob, query, args...)
+}
