@@ -66,6 +66,10 @@ locate_postgresql() {
 	locate initdb "$servers/postgresql/bin" {/usr/local,/opt/homebrew}/opt/postgresql*/bin /usr/lib/postgresql/*/bin
 }
 
+locate_pgbouncer() {
+	locate pgbouncer /usr/sbin "$servers/pgbouncer/bin"
+}
+
 locate_redis() {
 	locate redis-server "$servers/redis-server/bin"
 }
@@ -127,6 +131,7 @@ provide_kafka() {
 }
 
 provide postgresql locate_postgresql
+provide pgbouncer locate_pgbouncer
 provide redis-server locate_redis
 provide kcat locate_kcat
 provide prometheus locate_promtool

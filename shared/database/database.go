@@ -71,8 +71,8 @@ var schemaName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,62}$`)
 // Any number of nodes may open one PostgreSQL schema at once. A SQLite folder
 // belongs to one process, and locking it is the caller's job.
 //
-// Open refuses with ErrReadOnly, ErrNewerSchema, ErrFull or ErrUnwritable. No
-// error shows the password.
+// Open refuses with ErrReadOnly, ErrTransactionPooling, ErrNewerSchema, ErrFull
+// or ErrUnwritable. No error shows the password.
 func Open(ctx context.Context, cfg Config, schema string, migrations fs.FS) (db *DB, err error) {
 	switch {
 	case !schemaName.MatchString(schema):

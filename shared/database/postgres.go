@@ -27,13 +27,21 @@ func openPostgres(ctx context.Context, given Config, schema string, migrations f
 	if err != nil {
 		return nil, err
 	}
-	cfg.ConnConfig.RuntimeParams["search_path"] = pgx.Identifier{schema}.Sanitize()
-	monitor, err := startFailoverMonitor(ctx, cfg.ConnConfig.Config.Copy(), cmp.Or(given.Log, slog.Default()))
+	delete(cfg.ConnConfig.RuntimeParams, "search_path") // A pooler would refuse it, and it is set below.
+	log := cmp.Or(given.Log, slog.Default())
+	monitor, err := startFailoverMonitor(ctx, cfg.ConnConfig.Config.Copy(), log)
 	if err != nil {
 		return nil, err
 	}
 	// Any pool that is made from a copy of this configuration follows the primary too.
 	cfg.BeforeConnect = monitor.router.beforeConnect
+
+	if err := checkServer(ctx, cfg, log); err != nil {
+		monitor.close()
+		return nil, err
+	}
+	SetOnConnect(&cfg.ConnConfig.Config, map[string]string{"search_path": pgx.Identifier{schema}.Sanitize(), "client_encoding": "UTF8"})
+	commitDurably(&cfg.ConnConfig.Config)
 
 	if err := migratePostgres(ctx, cfg, schema, migrations); err != nil {
 		monitor.close()
@@ -72,6 +80,13 @@ func migratePostgres(ctx context.Context, cfg *pgxpool.Config, schema string, mi
 	}
 	if err := createSchema(ctx, db, schema); err != nil {
 		return fmt.Errorf("create the schema: %w", err)
+	}
+	var current sql.NullString
+	if err := db.QueryRowContext(ctx, `SELECT current_schema()`).Scan(&current); err != nil {
+		return fmt.Errorf("read the connection's schema: %w", err)
+	}
+	if current.String != schema {
+		return fmt.Errorf("the connection is in the schema %q; the user needs USAGE and CREATE on Hotaru's, and a pooler must be in session mode", current.String)
 	}
 	return migrate(ctx, db, goose.DialectPostgres, migrations, "postgres")
 }

@@ -17,7 +17,6 @@ func (db *DB) Reserve(connections int) (*DB, error) {
 	reserved := *db
 	reserved.reserved = true
 	reserved.monitor = nil
-	reserved.monitor = nil
 	if db.Pool == nil {
 		read, err := sqliteHandle(db.sqlitePath, readerOptions, connections)
 		if err != nil {

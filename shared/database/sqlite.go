@@ -17,10 +17,11 @@ import (
 
 const (
 	// synchronous(FULL) is what makes a commit survive a power cut in WAL mode.
+	// On macOS that takes fullfsync too, since its fsync leaves data in the drive's cache.
 	// An immediate transaction takes the write lock first, so it cannot fail
 	// halfway for want of it. Foreign keys are checked, as in PostgreSQL.
 	writerOptions = "_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
-		"&_pragma=foreign_keys(1)&_txlock=immediate"
+		"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_txlock=immediate"
 	readerOptions = "_pragma=busy_timeout(10000)&_pragma=query_only(1)"
 
 	sqliteReaders = 4

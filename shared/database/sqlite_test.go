@@ -31,6 +31,7 @@ func TestSQLiteIsDurable(t *testing.T) {
 	db := open(t, database.Config{DataDir: t.TempDir()}, "billing", createBills)
 	wantValue(t, db.Write, "wal", `PRAGMA journal_mode`)
 	wantValue(t, db.Write, full, `PRAGMA synchronous`)
+	wantValue(t, db.Write, 1, `PRAGMA fullfsync`)
 }
 
 func TestSQLiteReadersCannotWrite(t *testing.T) {

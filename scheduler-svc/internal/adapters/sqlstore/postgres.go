@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"runtime"
 	"strings"
 
@@ -45,7 +44,7 @@ type postgres struct {
 func openPostgres(ctx context.Context, db *database.DB, lanes int) (*postgres, error) {
 	cfg := db.Pool.Config()
 	cfg.MaxConns, cfg.MinConns = int32(lanes), int32(lanes)
-	maps.Copy(cfg.ConnConfig.RuntimeParams, commitSettings)
+	database.SetOnConnect(&cfg.ConnConfig.Config, commitSettings)
 	commits, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), cfg)
 	if err != nil {
 		return nil, fmt.Errorf("create the pool for commits: %w", err)
