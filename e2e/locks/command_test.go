@@ -87,13 +87,25 @@ func TestAKilledHoldersLockFreesAfterAtMost(t *testing.T) {
 		token, pid := awaitRunning(t, holder)
 		since := s.expectHeld(t, lock.Spec{Name: "coupons"}).Since
 		holder.Kill()
-		if runtime.GOOS == "linux" {
-			harness.AwaitThat(t, "its command has died with it", func() bool { return ended(pid) })
-		}
+		harness.AwaitThat(t, "its command has died with it", func() bool { return ended(pid) })
 		if next := s.takeWhenFree(t, "coupons"); harness.Must(s.Now(t.Context()))(t).Sub(since) < 6*time.Second || next.Token <= token {
 			t.Errorf("%d took it at %s, and then came %+v", token, since, next)
 		}
 	})
+}
+
+func TestNoDescendantOutlivesAKilledHolder(t *testing.T) {
+	t.Parallel()
+	scripts := []string{hold}
+	if runtime.GOOS == "linux" {
+		scripts = append(scripts, "setsid "+hold)
+	}
+	for _, script := range scripts {
+		holder := start(t, onRedis(t).url, script, "--at-most", "1h")
+		_, child := awaitRunning(t, holder)
+		holder.Kill()
+		harness.AwaitThat(t, "the command's child has been killed", func() bool { return ended(child) })
+	}
 }
 
 func TestAFrozenHolderWakesAndHarmsNothing(t *testing.T) {

@@ -19,24 +19,29 @@ import (
 // ErrNoTable says that CreateTable is needed.
 var ErrNoTable = errors.New("the table of locks does not exist")
 
+// settings hold for the one statement that follows them. In UTC, a column without a zone is read and
+// written as UTC, as ShedLock has it, and one with a zone as the instant; so one statement suits both.
+// A lock whose commit is not durable could be granted again after a crash.
+const settings = `SELECT set_config('TimeZone', 'UTC', true),
+	set_config('synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), true)`
+
 // The table has no column for a slot, so that follows the owner in locked_by, in milliseconds.
 const (
-	now     = `timezone('utc', now())`
 	owner   = `regexp_replace(locked_by, ' slot=\d+$', '')`
-	holders = `SELECT name, ` + owner + `, locked_at, lock_until FROM %s`
+	holders = `SELECT name, ` + owner + `, locked_at::timestamptz, lock_until::timestamptz FROM %s`
 	// A row is never deleted: ShedLock remembers that it exists, and then only updates.
-	// locked_at rises with each holder, so it is the token.
+	// locked_at rises with each holder, so it is the token. It rises by enough for a column of milliseconds.
 	acquire = `INSERT INTO %s AS held (name, lock_until, locked_at, locked_by)
-		VALUES ($1, ` + now + ` + $2::interval, ` + now + `, $3::text || coalesce(' slot=' || $4::bigint, ''))
+		VALUES ($1, now() + $2::interval, now(), $3::text || coalesce(' slot=' || $4::bigint, ''))
 		ON CONFLICT (name) DO UPDATE SET lock_until = excluded.lock_until,
-			locked_at = greatest(excluded.locked_at, held.locked_at + interval '1 microsecond'),
+			locked_at = greatest(excluded.locked_at, held.locked_at + interval '1 millisecond'),
 			locked_by = excluded.locked_by || CASE WHEN $4 IS NULL THEN coalesce(substring(held.locked_by FROM ' slot=\d+$'), '') ELSE '' END
-		WHERE held.lock_until <= ` + now + ` AND coalesce(substring(held.locked_by FROM ' slot=(\d+)$')::bigint < $4, true)
-		RETURNING locked_at, lock_until`
-	stillOwn = ` WHERE name = $1 AND ` + owner + ` = $2 AND lock_until > ` + now
-	renew    = `UPDATE %s SET lock_until = ` + now + ` + $3::interval` + stillOwn
+		WHERE held.lock_until <= now() AND coalesce(substring(held.locked_by FROM ' slot=(\d+)$')::bigint < $4, true)
+		RETURNING locked_at::timestamptz, lock_until::timestamptz`
+	stillOwn = ` WHERE name = $1 AND ` + owner + ` = $2 AND lock_until > now()`
+	renew    = `UPDATE %s SET lock_until = now() + $3::interval` + stillOwn
 	// locked_at may be ahead, if ShedLock has written it by a host's clock. The lease's own start is not.
-	release = `UPDATE %s SET lock_until = greatest(` + now + `, $3::timestamp)` + stillOwn
+	release = `UPDATE %s SET lock_until = greatest(now(), $3::timestamptz)` + stillOwn
 )
 
 // Store implements lock.Store.
@@ -68,10 +73,16 @@ func (s *Store) Acquire(ctx context.Context, spec lock.Spec, owner string) (lock
 		slot = new(spec.Slot.UnixMilli())
 	}
 	lease := lock.Lease{Holder: lock.Holder{Name: spec.Name, Owner: owner}}
-	err := s.pool.QueryRow(ctx, fmt.Sprintf(acquire, s.table), spec.Name, spec.AtMost, owner, slot).Scan(&lease.Since, &lease.Until)
-	if !errors.Is(err, pgx.ErrNoRows) {
-		lease.Token, lease.Since = lease.Since.UnixMicro(), lease.Until.Add(-spec.AtMost)
-		return lease, s.explain(err)
+	taken, err := s.run(ctx, acquire, []any{spec.Name, spec.AtMost, owner, slot}, func(row pgx.Rows) error {
+		return row.Scan(&lease.Since, &lease.Until)
+	})
+	if err != nil {
+		return lock.Lease{}, err
+	}
+	if taken > 0 {
+		lease.Token, lease.Until = lease.Since.UnixMicro(), lease.Until.UTC()
+		lease.Since = lease.Until.Add(-spec.AtMost)
+		return lease, nil
 	}
 	held, err := s.holders(ctx, ` WHERE name = $1`, spec.Name)
 	if len(held) == 0 {
@@ -91,11 +102,29 @@ func (s *Store) Release(ctx context.Context, lease lock.Lease, atLeast time.Dura
 }
 
 func (s *Store) change(ctx context.Context, statement string, lease lock.Lease, value any) error {
-	changed, err := s.pool.Exec(ctx, fmt.Sprintf(statement, s.table), lease.Name, lease.Owner, value)
-	if err == nil && changed.RowsAffected() == 0 {
+	changed, err := s.run(ctx, statement, []any{lease.Name, lease.Owner, value}, nil)
+	if err == nil && changed == 0 {
 		return lock.ErrLost
 	}
-	return s.explain(err)
+	return err
+}
+
+// run commits a statement on the table, under settings and in one round trip. It returns
+// how many rows that found or changed, and calls scan with each row that it gives.
+func (s *Store) run(ctx context.Context, statement string, args []any, scan func(pgx.Rows) error) (count int64, err error) {
+	var batch pgx.Batch
+	batch.Queue(settings)
+	batch.Queue(fmt.Sprintf(statement, s.table), args...).Query(func(rows pgx.Rows) error {
+		for rows.Next() {
+			if err := scan(rows); err != nil {
+				return err
+			}
+		}
+		count = rows.CommandTag().RowsAffected()
+		return rows.Err()
+	})
+	err = s.pool.SendBatch(ctx, &batch).Close()
+	return count, s.explain(err)
 }
 
 // List implements lock.Store.
@@ -108,9 +137,17 @@ func (s *Store) List(ctx context.Context) ([]lock.Holder, error) {
 }
 
 func (s *Store) holders(ctx context.Context, rest string, arg any) ([]lock.Holder, error) {
-	rows, _ := s.pool.Query(ctx, fmt.Sprintf(holders, s.table)+rest, arg) // Reading the rows gives its error.
-	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[lock.Holder])
-	return found, s.explain(err)
+	var found []lock.Holder
+	_, err := s.run(ctx, holders+rest, []any{arg}, func(row pgx.Rows) error {
+		holder, err := pgx.RowToStructByPos[lock.Holder](row)
+		holder.Since, holder.Until = holder.Since.UTC(), holder.Until.UTC()
+		found = append(found, holder)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return found, nil
 }
 
 // Now implements lock.Store.

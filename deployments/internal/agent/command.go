@@ -63,12 +63,13 @@ func (c command) run(ctx context.Context, env []string, output io.Writer) error 
 	}
 	defer reader.Close()
 	cmd := exec.Command(c.argv[0], c.argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = c.dir, env, writer, writer, procgroup.Own()
-	err = cmd.Start()
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.dir, env, writer, writer
+	tie, err := procgroup.Start(cmd)
 	writer.Close()
 	if err != nil {
 		return fmt.Errorf("start %s: %w", c.argv[0], err)
 	}
+	defer tie.End()
 	exited, copied := make(chan error, 1), make(chan struct{})
 	go func() { exited <- cmd.Wait() }()
 	go func() {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"runtime"
 	"slices"
 	"syscall"
 
@@ -34,16 +33,15 @@ func Run(ctx context.Context, store lock.Store, spec lock.Spec, cmd *exec.Cmd) e
 		if !stillWaiting() {
 			return ctx.Err()
 		}
-		// The command is tied to the thread that starts it.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		cmd.Env, cmd.SysProcAttr = append(cmd.Environ(), fmt.Sprint("HOTARU_FENCING_TOKEN=", lease.Token)), procgroup.Tied()
-		if err := cmd.Start(); err != nil {
+		cmd.Env = append(cmd.Environ(), fmt.Sprint("HOTARU_FENCING_TOKEN=", lease.Token))
+		tie, err := procgroup.Start(cmd)
+		if err != nil {
 			// Another host may be able to, so the lock is not kept for AtLeast.
 			_ = store.Release(held, lease, 0) // Failing that, lock.Run releases it.
 			unstarted = &StartError{err}
 			return nil
 		}
+		defer tie.End()
 		exited := make(chan struct{})
 		go func() {
 			defer close(exited)
@@ -60,6 +58,7 @@ func Run(ctx context.Context, store lock.Store, spec lock.Spec, cmd *exec.Cmd) e
 			case <-lost:
 				lost = nil
 				procgroup.Stop(cmd.Process, grace, false)
+				tie.KillStrays()
 			}
 		}
 	})

@@ -8,10 +8,6 @@ import (
 	"time"
 )
 
-// Own makes a command the leader of a session, and not only of a group, so that a prompt
-// for a password fails instead of stopping the command for ever at its parent's terminal.
-func Own() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
-
 // Stop sends TERM to the leader's group, and KILL to what is left after grace.
 func Stop(leader *os.Process, grace time.Duration, _ bool) {
 	const poll = 20 * time.Millisecond

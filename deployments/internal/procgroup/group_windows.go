@@ -8,11 +8,6 @@ import (
 	"time"
 )
 
-// Own makes a command the leader of a group.
-func Own() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
-}
-
 // Stop ends the leader and its descendants at once, since Windows has no TERM.
 // Those of a leader that has exited cannot be found, and its id may be another's.
 func Stop(leader *os.Process, _ time.Duration, exited bool) {

@@ -1,0 +1,144 @@
+//go:build unix
+
+package procgroup
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"sync"
+	"syscall"
+)
+
+// A process that is killed can do nothing for its commands. So a second run of this program,
+// the watchdog, is told of them through a pipe, and kills them when the kernel closes that.
+
+const (
+	// watchdogName is its whole command line. It lacks "hotaru", so that pkill spares it.
+	watchdogName = "command-watchdog"
+	markVariable = "HOTARU_COMMAND_ID"
+	// ended stands for the group of a command that needs no more watching.
+	ended = -1
+)
+
+// This is in init so that it works in every program that starts commands, tests included.
+func init() {
+	if len(os.Args) == 1 && os.Args[0] == watchdogName {
+		runWatchdog(os.Stdin)
+		syscall.Exit(0)
+	}
+}
+
+func runWatchdog(orders io.Reader) {
+	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM) // A supervisor may signal every process, and the parent then drains.
+	groups := map[string]int{}
+	for lines := bufio.NewScanner(orders); lines.Scan(); {
+		var mark string
+		var group int
+		if _, err := fmt.Sscan(lines.Text(), &mark, &group); err == nil && group != ended {
+			groups[mark] = group
+		} else {
+			delete(groups, mark)
+		}
+	}
+	for _, group := range groups {
+		if group > 1 {
+			_ = syscall.Kill(-group, syscall.SIGKILL) // It may have exited.
+		}
+	}
+	for mark := range groups {
+		killMarked(mark)
+	}
+}
+
+// killMarked kills the processes that have a mark in their environment, also those that they start meanwhile.
+func killMarked(mark string) {
+	const maxRounds = 20
+	for round, found := 0, true; found && round < maxRounds; round++ {
+		found = false
+		paths, _ := filepath.Glob("/proc/[0-9]*/environ") // The pattern is valid.
+		for _, path := range paths {
+			environment, _ := os.ReadFile(path) // That of another user cannot be read.
+			pid, err := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+			if err == nil && bytes.Contains(environment, []byte(mark+"\x00")) {
+				_ = syscall.Kill(pid, syscall.SIGKILL) // It may have exited.
+				found = true
+			}
+		}
+	}
+}
+
+// watchdog is this process's one watchdog. It is started with the first command.
+var watchdog = watchdogLink{groups: map[string]int{}}
+
+type watchdogLink struct {
+	mu     sync.Mutex
+	orders io.WriteCloser
+	// groups is what the watchdog has been told, for a successor if it dies.
+	groups map[string]int
+}
+
+// watch takes the group 0 for a command that has yet to start.
+func (w *watchdogLink) watch(mark string, group int) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.groups[mark] = group
+	if w.orders != nil && w.tell(mark, group) == nil {
+		return nil
+	}
+	if err := w.start(); err != nil {
+		delete(w.groups, mark)
+		return err
+	}
+	return nil
+}
+
+func (w *watchdogLink) forget(mark string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.groups, mark)
+	_ = w.tell(mark, ended) // One that has died kills nothing.
+}
+
+func (w *watchdogLink) tell(mark string, group int) error {
+	_, err := fmt.Fprintln(w.orders, mark, group)
+	return err
+}
+
+func (w *watchdogLink) start() error {
+	program, err := ownProgram()
+	if err != nil {
+		return err
+	}
+	// It inherits no mark, or the watchdog of a command that runs this program would kill it before it could act.
+	cmd := &exec.Cmd{Path: program, Args: []string{watchdogName}, Env: []string{}, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	orders, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	go func() { _ = cmd.Wait() }() // Its death shows when it is next told something.
+	w.orders = orders
+	for mark, group := range w.groups {
+		if err := w.tell(mark, group); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func ownProgram() (string, error) {
+	if runtime.GOOS == "linux" {
+		return "/proc/self/exe", nil // It lasts even if an upgrade has replaced the file.
+	}
+	return os.Executable()
+}
