@@ -14,6 +14,8 @@ import (
 const (
 	// XXLNewest is the newest version of xxl-job-core that is tested.
 	XXLNewest = "3.3.2"
+	// XXLOldest has another interface for handlers, and so its own program, with only echo and fail.
+	XXLOldest = "2.2.0"
 	// XXLGo stands for the Go executor, in place of a version.
 	XXLGo = "go"
 
@@ -33,7 +35,12 @@ func (h *Hotaru) StartXXL(version, executor string, centres ...string) *Process 
 	if version == XXLGo {
 		program = []string{PlainProgram(h.t, xxlFolder+"/goexecutor")}
 	} else {
-		target := filepath.Join(Maven(h.t, oldestJava, xxlFolder, "-Dxxl.version="+version, "compiler:compile", "dependency:build-classpath"), "target", version)
+		sources := "main"
+		if version == XXLOldest {
+			sources = "v2.2"
+		}
+		folder := Maven(h.t, oldestJava, xxlFolder, "-Dxxl.version="+version, "-Dxxl.sources="+sources, "compiler:compile", "dependency:build-classpath")
+		target := filepath.Join(folder, "target", version)
 		libraries := Must(os.ReadFile(filepath.Join(target, "classpath")))(h.t)
 		program = Java(h.t, oldestJava, "-Dfile.encoding=UTF-8", "-cp", filepath.Join(target, "classes")+string(os.PathListSeparator)+string(libraries), "peer.Main")
 	}

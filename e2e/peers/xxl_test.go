@@ -84,17 +84,27 @@ func TestXXLJobsPublishedExecutorsRunJobs(t *testing.T) {
 	restarted.Kill()
 	restarted.Start()
 
-	for version, prefix := range map[string]string{"2.3.0": "/xxl-job-admin", "2.5.0": "/xxl-job-admin/", harness.XXLNewest: "", harness.XXLGo: "/xxl-job-admin"} {
+	for version, prefix := range map[string]string{
+		harness.XXLOldest: "/xxl-job-admin", "2.3.0": "/xxl-job-admin", "2.5.0": "/xxl-job-admin/", harness.XXLNewest: "", harness.XXLGo: "/xxl-job-admin",
+	} {
 		t.Run(version, func(t *testing.T) {
 			h, name := h.During(t), "app-"+version
 			h.StartXXL(version, name, centre+prefix)
 			failing, missing := xxlRun(h, spec.Job{Executor: name, Handler: "fail"}), xxlRun(h, spec.Job{Executor: name, Handler: "missing"})
 			xxlExpect(t, h.AwaitState(failing, api.Failed).Attempts[0].Error, "账本 is closed")
 			xxlExpect(t, h.AwaitState(missing, api.Failed).Attempts[0].Error, "the executor refused it", "not ")
-			if version == harness.XXLGo {
+			switch version {
+			case harness.XXLGo:
 				xxlTryGo(t, h, name)
-			} else {
+			case harness.XXLOldest:
+				id := xxlRun(h, spec.Job{Executor: name, Handler: "echo", Retry: spec.Retry{Attempts: 3}}, "executorParams", "p")
+				if got := h.AwaitState(id, api.Succeeded); len(got.Attempts) != 1 {
+					t.Errorf("got %+v", got)
+				}
+				xxlExpect(t, h.Logs(id), "echo [p]")
+			default:
 				xxlTryJava(t, h, name, version)
+				xxlTryHalfLine(t, h, name, version)
 			}
 		})
 	}
@@ -142,6 +152,24 @@ func xxlTryJava(t *testing.T, h *harness.Hotaru, name, version string) {
 		h.AwaitState(id, api.Succeeded)
 		xxlExpect(t, h.Logs(id), words[i])
 	}
+}
+
+// xxlTryHalfLine has a script stop in the middle of a line, and of a character, until that much has been fetched.
+func xxlTryHalfLine(t *testing.T, h *harness.Hotaru, name, version string) {
+	held := xxlHeld{folder: t.TempDir()}
+	before, after := `\347\247`, `\237`
+	if version == harness.XXLNewest {
+		before, after = before+after, "" // It gives none of its log while that ends in half a character.
+	}
+	source := fmt.Sprintf(`printf 'first half %s'; until [ -e "$1/release" ]; do sleep 0.05; done; printf '%s second half\n'`, before, after)
+	script := spec.Script{Language: "bash", Source: source}
+	id := xxlRun(h, spec.Job{Executor: name, Handler: "glue", Script: script}, "executorParams", held.folder)
+	harness.AwaitThat(t, "the first half is fetched", func() bool {
+		return strings.Contains(fmt.Sprint(harness.Must(h.API.Logs(t.Context(), id, 0))(t)), "first half")
+	})
+	held.release(t)
+	h.AwaitState(id, api.Succeeded)
+	xxlExpect(t, h.Logs(id), "first half 租 second half\n")
 }
 
 func xxlTryGo(t *testing.T, h *harness.Hotaru, name string) {

@@ -8,6 +8,7 @@
 
   <properties>
     <xxl.version>3.3.2</xxl.version>
+    <xxl.sources>main</xxl.sources>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <mdep.outputFile>${project.build.directory}/classpath</mdep.outputFile>
@@ -33,6 +34,7 @@
 
   <build>
     <directory>target/${xxl.version}</directory>
+    <sourceDirectory>src/${xxl.sources}/java</sourceDirectory>
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>

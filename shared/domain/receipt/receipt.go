@@ -68,9 +68,10 @@ type Receipt struct {
 	Error   string             `json:"error,omitempty"`
 	EndedAt time.Time          `json:"endedAt,omitzero"`
 
-	// Lines and Chunks count what is stored of its log.
-	Lines  int `json:"lines,omitempty"`
-	Chunks int `json:"chunks,omitempty"`
+	// Lines and Chunks count what is stored of its log, and Partial the bytes that are of the line after those.
+	Lines   int `json:"lines,omitempty"`
+	Partial int `json:"partial,omitempty"`
+	Chunks  int `json:"chunks,omitempty"`
 }
 
 // Open reports whether the attempt may be at work.
@@ -129,10 +130,12 @@ type Change struct {
 	Log    *Log               `json:"log,omitempty"`
 }
 
-// Log is the lines of a log after one, and up to another.
+// Log is a piece of a log. It begins after some lines and some bytes of the next, and ends likewise.
 type Log struct {
-	After int `json:"after"`
-	To    int `json:"to"`
+	After        int `json:"after"`
+	AfterPartial int `json:"afterPartial,omitempty"`
+	To           int `json:"to"`
+	Partial      int `json:"partial,omitempty"`
 	// Texts are each a valid chunk.
 	Texts []string `json:"texts,omitempty"`
 	Last  bool     `json:"last,omitempty"`
@@ -155,7 +158,7 @@ func (r Receipt) With(change Change) (Receipt, []message.LogChunk) {
 	}
 	log := change.Log
 	// Two gateways may have fetched the same lines.
-	if log == nil || log.After != r.Lines || r.LogEnded() {
+	if log == nil || log.After != r.Lines || log.AfterPartial != r.Partial || r.LogEnded() {
 		return r, nil
 	}
 	var chunks []message.LogChunk
@@ -163,7 +166,8 @@ func (r Receipt) With(change Change) (Receipt, []message.LogChunk) {
 		r.Chunks++
 		chunks = append(chunks, message.LogChunk{Attempt: r.Attempt, Number: r.Chunks, Text: text})
 	}
-	if r.Lines = log.To; log.Last && !r.LogEnded() {
+	r.Lines, r.Partial = log.To, log.Partial
+	if log.Last && !r.LogEnded() {
 		r.Chunks = LastChunk
 		chunks = append(chunks, message.LogChunk{Attempt: r.Attempt, Number: LastChunk})
 	}

@@ -2,6 +2,7 @@ package xxl
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -80,6 +81,11 @@ type result struct {
 	LogID      receipt.ID
 	HandleCode int
 	HandleMsg  string
+	// ExecuteResult stands for those two in version 2.2.
+	ExecuteResult struct {
+		Code int
+		Msg  string
+	}
 }
 
 // readCallback leaves out the results of the old centre's runs. It decodes one
@@ -109,8 +115,10 @@ func readCallback(body io.ReadCloser) (results []result, err error) {
 		case len(results) == maxFollowed:
 			return nil, fault.New(fault.Invalid, "the callback has more than %d results", maxFollowed)
 		default:
-			next.HandleMsg = message.CleanText(next.HandleMsg, message.MaxErrorBytes)
-			results = append(results, next)
+			results = append(results, result{
+				LogID: next.LogID, HandleCode: cmp.Or(next.HandleCode, next.ExecuteResult.Code),
+				HandleMsg: message.CleanText(cmp.Or(next.HandleMsg, next.ExecuteResult.Msg), message.MaxErrorBytes),
+			})
 		}
 	}
 	if last, _ := in.Token(); last != json.Delim(']') {

@@ -84,3 +84,22 @@ func TestAnAttemptIsLostThoughItsLogCannotBeStored(t *testing.T) {
 		}
 	})
 }
+
+func TestEachVersionsRefusalOfATokenIsKnown(t *testing.T) {
+	for text, want := range map[string]bool{
+		"The access token is wrong.":                        true,
+		"invalid request, accessToken or appname invalid.":  true,
+		"invalid request, accessToken or appname is empty.": true,
+		"job handler [accessToken] not found.":              false,
+	} {
+		if got := refusesToken(reply{Code: codeFailed, Msg: text}); got != want {
+			t.Errorf("%q: %t", text, got)
+		}
+	}
+}
+
+func TestHalfALineIsNotShownIfItMayBeHalfASecret(t *testing.T) {
+	if text, partial := leaveLastLineOpen("one\r\ntoken=s3\r\n", true); text != "one\r\n" || partial != 0 {
+		t.Errorf("got %q and %d", text, partial)
+	}
+}

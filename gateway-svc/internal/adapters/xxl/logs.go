@@ -65,17 +65,30 @@ func (f *follower) fetchLog(r *receipt.Receipt, last bool) {
 	if r.LogEnded() || r.Secret && f.trigger == nil || !last && r.Chunks >= maxLiveChunks {
 		return
 	}
-	log, logged := &receipt.Log{After: r.Lines, To: r.Lines, Last: last}, f.logged
+	log, logged := &receipt.Log{After: r.Lines, AfterPartial: r.Partial, To: r.Lines, Last: last}, f.logged
 	page, err := f.readLog(r)
 	// The Go executor answers with a notice unless its program keeps logs.
 	notice := f.peer.inGo && page.IsEnd && strings.Contains(page.LogContent, "LogHandler")
 	switch {
 	case err != nil && last:
-		log.Texts = []string{message.CleanText("[the rest of the log could not be fetched: "+err.Error()+"]\n", message.MaxErrorBytes)}
+		text := "[the rest of the log could not be fetched: " + err.Error() + "]\n"
+		if r.Partial > 0 {
+			text = "\n" + text
+		}
+		log.Texts = []string{message.CleanText(text, message.MaxErrorBytes)}
 	case err == nil && page.ToLineNum > r.Lines && !notice:
-		text := plain(f.mask(page.LogContent))
+		content := page.LogContent
+		log.To, log.Last = page.ToLineNum, last || logged+len(content)-r.Partial > protocol.MaxLog
+		if !log.Last {
+			content, log.Partial = leaveLastLineOpen(content, r.Secret)
+			log.To--
+		}
+		text := plain(f.mask(content[min(r.Partial, len(content)):]))
+		if text == "" && !log.Last {
+			return
+		}
 		logged += len(text)
-		log.To, log.Texts, log.Last = page.ToLineNum, split(text), last || logged > protocol.MaxLog
+		log.Texts = split(text)
 	case !last:
 		return
 	}
@@ -87,9 +100,22 @@ func (f *follower) fetchLog(r *receipt.Receipt, last bool) {
 		return
 	}
 	// Another gateway may have stored some of the same lines meanwhile.
-	if f.logged = logged; last && after.Lines > r.Lines {
+	if f.logged = logged; last && (after.Lines > r.Lines || after.Partial > r.Partial) {
 		f.fetchLog(after, true)
 	}
+}
+
+// leaveLastLineOpen returns content without the end of its last line, and how many bytes of that line are left.
+// The executor ends every line that it reads, even one that is half written, so the last is asked for again.
+// If the log may hold a secret, all of that line waits, since half a secret could not be masked.
+func leaveLastLineOpen(content string, secret bool) (_ string, partial int) {
+	content = strings.TrimSuffix(strings.TrimSuffix(content, "\n"), "\r")
+	lineStart := strings.LastIndexByte(content, '\n') + 1
+	if secret {
+		return content[:lineStart], 0
+	}
+	content = strings.TrimSuffix(content, string(utf8.RuneError)) // Half a character reads as this.
+	return content, len(content) - lineStart
 }
 
 func (f *follower) readLog(r *receipt.Receipt) (page logPage, err error) {

@@ -119,7 +119,7 @@ func (f *follower) send(ctx context.Context, r *receipt.Receipt) *receipt.Receip
 	case answer.Code == codeOK:
 		f.asked.Store(false)
 		return f.accept(ctx, r)
-	case strings.Contains(answer.Msg, "access token is wrong"):
+	case refusesToken(answer):
 		// Another executor has its address by now. The attempt can go elsewhere.
 		defer f.hangUp(errStranger)
 		r = f.change(ctx, receipt.Change{Stage: receipt.Refused, Error: errStranger.Error()})
@@ -131,4 +131,9 @@ func (f *follower) send(ctx context.Context, r *receipt.Receipt) *receipt.Receip
 		// It lacks the handler, say. It would refuse for ever, so this is a failure and no reason to wait.
 		return f.change(ctx, receipt.Change{Stage: receipt.Ended, Result: message.Failed, Error: "the executor refused it: " + cause, At: f.Gateway.Now()})
 	}
+}
+
+// refusesToken knows the words of versions up to 3.4, and those of 3.5.
+func refusesToken(answer reply) bool {
+	return strings.Contains(answer.Msg, "access token is wrong") || strings.Contains(answer.Msg, "accessToken or appname")
 }
