@@ -15,15 +15,15 @@ local function alive(id)
   return at ~= nil and math.abs(clock - at) < tonumber(lasts)
 end
 
-if below(get('version:' .. gateway), version) or redis.call('HEXISTS', key, 'entries:' .. gateway) == 0 then
+if below(get('version:' .. gateway), version) or redis.call('HEXISTS', KEYS[1], 'entries:' .. gateway) == 0 then
   if entries == '' then return {'unlisted'} end
-  redis.call('HSET', key, 'format', format, 'version:' .. gateway, version, 'entries:' .. gateway, entries)
+  redis.call('HSET', KEYS[1], 'format', format, 'version:' .. gateway, version, 'entries:' .. gateway, entries)
 end
 
 -- The greatest commit token outlasts every gateway.
 local stored_commit = get('commit') or ''
 if commit > stored_commit then
-  redis.call('HSET', key, 'commit', commit)
+  redis.call('HSET', KEYS[1], 'commit', commit)
 else
   commit = stored_commit
 end
@@ -32,7 +32,7 @@ end
 local holder = get('holder')
 local leased = holder and alive(holder)
 local disturbed = blind or not alive(gateway) or not get('disturbed')
-redis.call('HSET', key, 'alive:' .. gateway, clock .. ' ' .. ttl)
+redis.call('HSET', KEYS[1], 'alive:' .. gateway, clock .. ' ' .. ttl)
 
 if leased and holder ~= gateway then
   if disturbed then disturb() end
@@ -41,12 +41,12 @@ end
 if not leased or below(get('token'), floor) then
   raise('token', clock)
   raise('token', floor)
-  redis.call('HINCRBY', key, 'token', 1)
-  redis.call('HSET', key, 'holder', gateway)
+  redis.call('HINCRBY', KEYS[1], 'token', 1)
+  redis.call('HSET', KEYS[1], 'holder', gateway)
 end
 
 local live = {}
-for _, field in ipairs(redis.call('HKEYS', key)) do
+for _, field in ipairs(redis.call('HKEYS', KEYS[1])) do
   local id = field:match('^alive:(.*)$')
   if id and alive(id) then
     live[#live + 1] = id
