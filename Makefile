@@ -17,7 +17,7 @@ LINTER_DIR := $(CACHE)/tools/golangci-lint-$(LINTER_VERSION)
 WHOLE := $(filter work,$(PACKAGES))
 
 .DEFAULT_GOAL := help
-.PHONY: help build run cluster test test-fast simulate chaos fuzz bench record dist lint lint-go linter lint-java test-java install-java servers zones generate tidy clean
+.PHONY: help build run cluster test test-fast simulate chaos brokers fuzz bench record dist lint lint-go linter lint-java test-java install-java servers zones generate tidy clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -46,6 +46,9 @@ simulate: ## Check the promises on 100,000 simulated histories; replay one with 
 
 chaos: servers ## Fire 200 times a second for ten minutes, on a real cluster under random faults (Linux)
 	go test ./e2e/chaos -v -count=1 -timeout=30m -run TestChaos -full $(if $(SEED),-seed=$(SEED))
+
+brokers: servers ## Kill and freeze the leaders among three Kafka brokers, under a real cluster
+	go test ./e2e/brokers -tags brokers -v -count=1 -timeout=20m
 
 fuzz: ## Fuzz each parser for FUZZTIME, 20s by default
 	@.ci/fuzz.sh $(or $(FUZZTIME),20s) $(PACKAGES)

@@ -23,7 +23,7 @@ import (
 type Kafka struct {
 	KafkaBrokers           []string `env:"HOTARU_KAFKA_BROKERS" placeholder:"HOST:PORT" help:"Kafka brokers, separated by commas."`
 	KafkaNamespace         string   `env:"HOTARU_KAFKA_NAMESPACE" default:"hotaru" help:"What the topics' names start with. Each installation needs its own."`
-	KafkaReplicationFactor int      `env:"HOTARU_KAFKA_REPLICATION_FACTOR" placeholder:"N" help:"For the topics that are created. Default: the broker's."`
+	KafkaReplicationFactor int      `env:"HOTARU_KAFKA_REPLICATION_FACTOR" placeholder:"N" help:"For the topics that are created. Default: 3, or one for each broker if there are fewer."`
 	KafkaTLS               bool     `name:"kafka-tls" env:"HOTARU_KAFKA_TLS" help:"Use TLS to the brokers. Any of the three files implies it."`
 	KafkaCA                string   `name:"kafka-ca" env:"HOTARU_KAFKA_CA" placeholder:"FILE" help:"PEM authorities of the brokers' certificates. Default: the system's."`
 	KafkaCert              string   `env:"HOTARU_KAFKA_CERT" placeholder:"FILE" help:"A PEM certificate chain to show the brokers."`

@@ -30,7 +30,7 @@ var (
 	sharedKafka shared[*Kafka]
 )
 
-// Kafka is one broker that is its own KRaft controller. Stop and Start must not
+// Kafka is one broker that is also a KRaft controller. Stop and Start must not
 // be called from several goroutines at once.
 type Kafka struct {
 	*sandbox
@@ -45,7 +45,21 @@ type kafkaSetup struct {
 	settings   []string
 	files      map[string]string
 	formatArgs []string
+	// prepare, if set, runs once the files are written.
+	prepare func(*sandbox) error
+	// quorum is zero for a lone broker. Otherwise node is this one's index in it.
+	quorum kafkaQuorum
+	node   int
 }
+
+// kafkaQuorum is what the nodes of a cluster share.
+type kafkaQuorum struct {
+	clusterID   string
+	controllers []string
+}
+
+// newClusterID returns 16 bytes in base64.
+func newClusterID() string { return rand.Text()[:21] + "A" }
 
 // KafkaBrokers returns the address of a broker that the whole test binary shares, and
 // other binaries too after LendKafka. Tests keep apart by namespace. It needs Main.
@@ -185,19 +199,27 @@ func newKafka(java, jars string, setup kafkaSetup) (*Kafka, error) {
 }
 
 func (k *Kafka) initialize(setup kafkaSetup) error {
-	controller, err := ports.take()
-	if err != nil {
-		return err
+	quorum := setup.quorum
+	if quorum.controllers == nil {
+		controller, err := ports.take()
+		if err != nil {
+			return err
+		}
+		quorum = kafkaQuorum{clusterID: newClusterID(), controllers: []string{controller}}
+	}
+	var voters []string
+	for i, controller := range quorum.controllers {
+		voters = append(voters, fmt.Sprint(i+1, "@", controller))
 	}
 	listeners := "PLAINTEXT://" + k.addr
 	for protocol, addr := range setup.listeners {
 		listeners += "," + protocol + "://" + addr
 	}
 	settings := slices.Concat([]string{
-		"process.roles=broker,controller", "node.id=1", "log.dirs=data",
-		"listeners=" + listeners + ",CONTROLLER://" + controller, "advertised.listeners=" + listeners,
+		"process.roles=broker,controller", fmt.Sprint("node.id=", setup.node+1), "log.dirs=data",
+		"listeners=" + listeners + ",CONTROLLER://" + quorum.controllers[setup.node], "advertised.listeners=" + listeners,
 		"listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL,SSL:SSL",
-		"controller.listener.names=CONTROLLER", "controller.quorum.voters=1@" + controller,
+		"controller.listener.names=CONTROLLER", "controller.quorum.voters=" + strings.Join(voters, ","),
 		"auto.create.topics.enable=false",
 		"offsets.topic.replication.factor=1", "offsets.topic.num.partitions=1", "group.initial.rebalance.delay.ms=0",
 		// After a crash the broker waits for its former session to run out.
@@ -214,8 +236,12 @@ func (k *Kafka) initialize(setup kafkaSetup) error {
 			return err
 		}
 	}
-	// A cluster id is 16 bytes in base64.
-	format := []string{"kafka.tools.StorageTool", "format", "--config", "server.properties", "--cluster-id", rand.Text()[:21] + "A"}
+	if setup.prepare != nil {
+		if err := setup.prepare(k.sandbox); err != nil {
+			return err
+		}
+	}
+	format := []string{"kafka.tools.StorageTool", "format", "--config", "server.properties", "--cluster-id", quorum.clusterID}
 	return k.run(k.java, k.javaArgs(append(format, setup.formatArgs...)...)...)
 }
 
@@ -228,7 +254,7 @@ func (k *Kafka) javaArgs(args ...string) []string {
 	return append([]string{
 		"-Xms128m", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
 		"-Djava.io.tmpdir=" + k.dir, "-Djava.net.preferIPv4Stack=true", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
-		"-cp", filepath.Join(k.jars, "*"),
+		"-cp", filepath.Join(k.jars, "*") + string(filepath.ListSeparator) + k.dir,
 	}, args...)
 }
 

@@ -36,8 +36,10 @@ type fetched struct {
 // An offset that is out of range is returned as the bare kafka.OffsetOutOfRange,
 // since only the caller knows whether the topic or the offset is to blame.
 func (t *topic) fetch(ctx context.Context, partition int, offset int64) (fetched, error) {
-	response, err := t.client.Fetch(ctx, &kafka.FetchRequest{
-		Topic: t.name, Partition: partition, Offset: offset, MinBytes: 1, MaxBytes: fetchBytes, MaxWait: pollWait,
+	response, err := askLeader(ctx, t, partition, func(ctx context.Context, client *kafka.Client) (*kafka.FetchResponse, error) {
+		return client.Fetch(ctx, &kafka.FetchRequest{
+			Topic: t.name, Partition: partition, Offset: offset, MinBytes: 1, MaxBytes: fetchBytes, MaxWait: pollWait,
+		})
 	})
 	if err == nil {
 		err = response.Error
@@ -90,8 +92,13 @@ func readRecord(records kafka.RecordReader) (record, error) {
 // edge returns the offset that kafka.FirstOffset or kafka.LastOffset stands for.
 func (t *topic) edge(ctx context.Context, partition int, which int64) (offset int64, err error) {
 	err = t.try(ctx, func() error {
-		response, err := t.client.ListOffsets(ctx, &kafka.ListOffsetsRequest{
-			Topics: map[string][]kafka.OffsetRequest{t.name: {{Partition: partition, Timestamp: which}}},
+		if _, err := t.open(ctx); err != nil {
+			return err
+		}
+		response, err := askLeader(ctx, t, partition, func(ctx context.Context, client *kafka.Client) (*kafka.ListOffsetsResponse, error) {
+			return client.ListOffsets(ctx, &kafka.ListOffsetsRequest{
+				Topics: map[string][]kafka.OffsetRequest{t.name: {{Partition: partition, Timestamp: which}}},
+			})
 		})
 		if err == nil {
 			found := response.Topics[t.name][0]
@@ -130,7 +137,7 @@ func (f *follower) run(ctx context.Context) error {
 	failure := loop.Trouble{Log: f.topic.log, Action: "read " + f.topic.name}
 	for ctx.Err() == nil {
 		err := f.step(ctx)
-		if failure.Note(ctx, err); err != nil {
+		if failure.Note(ctx, err); err != nil && !errors.Is(err, errLeaderMoved) {
 			loop.Pause(ctx, retryPause)
 		}
 	}

@@ -9,10 +9,10 @@ import (
 	"crypto/tls"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
-	"github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/sasl"
 )
 
@@ -31,7 +31,7 @@ type Config struct {
 	Namespace string
 	TLS       *tls.Config
 	SASL      sasl.Mechanism
-	// ReplicationFactor is for topics that the bus creates. Zero is the broker's default.
+	// ReplicationFactor is for topics that the bus creates. Zero is three, or one for each broker if there are fewer.
 	ReplicationFactor int
 	Log               *slog.Logger
 }
@@ -55,6 +55,7 @@ func New(cfg Config) *Bus {
 	b.life, b.end = context.WithCancel(context.Background())
 	for i, spec := range specs {
 		b.topics[i] = newTopic(b.life, cfg, spec)
+		b.loops.Go(b.topics[i].watch)
 	}
 	return b
 }
@@ -74,25 +75,29 @@ func (b *Bus) Prepare(ctx context.Context, topics ...Topic) error {
 	return nil
 }
 
-// Ready returns nil if a broker answers now, and every topic that was prepared or
-// used is fit for use.
+// Ready returns nil if every topic that was prepared or used is fit for use, and the leaders of its partitions answer now.
 func (b *Bus) Ready(ctx context.Context) error {
-	asked := b.topics[Commands]
+	wanted := slices.DeleteFunc(slices.Clone(b.topics[:]), func(t *topic) bool { return !t.wanted.Load() })
+	if len(wanted) == 0 {
+		wanted = append(wanted, b.topics[Commands])
+	}
+	var checks sync.WaitGroup
+	errs := make([]error, len(wanted))
+	for i, t := range wanted {
+		checks.Go(func() { errs[i] = t.checkLeaders(ctx) })
+	}
+	checks.Wait()
+	return cmp.Or(errs...)
+}
+
+// Risks returns a sentence for each topic in use that has fewer replicas than the bus would give it.
+func (b *Bus) Risks() (risks []string) {
 	for _, t := range b.topics {
-		if t.wanted.Load() {
-			if _, err := t.open(ctx); err != nil {
-				return err
-			}
-			asked = t
+		if l := t.currentLink(); l != nil && l.replicas < t.wantedReplicas(l) {
+			risks = append(risks, fmt.Sprintf("The Kafka topic %s has a replication factor of %d, and should have %d.", t.name, l.replicas, t.wantedReplicas(l)))
 		}
 	}
-	// The client answers for metadata from its cache, so this asks for something else.
-	return asked.try(ctx, func() error {
-		if _, err := asked.client.ApiVersions(ctx, &kafka.ApiVersionsRequest{}); err != nil {
-			return fmt.Errorf("ask a broker: %w", asked.failed(ctx, err))
-		}
-		return nil
-	})
+	return risks
 }
 
 // Close ends the bus's own goroutines and its connections. Later calls fail.
@@ -102,6 +107,8 @@ func (b *Bus) Close() {
 	b.reports.mu.Unlock()
 	b.loops.Wait()
 	for _, t := range b.topics {
-		t.transport.CloseIdleConnections()
+		if l := t.currentLink(); l != nil {
+			l.close()
+		}
 	}
 }

@@ -87,9 +87,11 @@ func (t *topic) send(ctx context.Context, partition int, records []record) error
 	for i, r := range records {
 		batch[i] = kafka.Record{Key: kafka.NewBytes(r.key), Value: kafka.NewBytes(r.value), Headers: r.headers}
 	}
-	response, err := t.client.Produce(ctx, &kafka.ProduceRequest{
-		Topic: t.name, Partition: partition, RequiredAcks: kafka.RequireAll,
-		Compression: t.spec.compression, Records: kafka.NewRecordReader(batch...),
+	response, err := askLeader(ctx, t, partition, func(ctx context.Context, client *kafka.Client) (*kafka.ProduceResponse, error) {
+		return client.Produce(ctx, &kafka.ProduceRequest{
+			Topic: t.name, Partition: partition, RequiredAcks: kafka.RequireAll,
+			Compression: t.spec.compression, Records: kafka.NewRecordReader(batch...),
+		})
 	})
 	if err == nil {
 		err = response.Error

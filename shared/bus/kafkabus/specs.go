@@ -1,6 +1,7 @@
 package kafkabus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,11 +42,18 @@ var specs = [...]spec{
 	Events:  {suffix: "execution-events", partitions: 8, retention: 7 * 24 * time.Hour, maxBytes: 1_000_000, compression: kafka.Snappy},
 }
 
+// safeReplicas lets a topic outlast one broker, with two left to agree.
+const safeReplicas = 3
+
+func (t *topic) wantedReplicas(l *link) int {
+	return cmp.Or(t.cfg.ReplicationFactor, min(max(len(l.brokers), 1), safeReplicas))
+}
+
 // create succeeds too if another node has just created the topic.
-func (t *topic) create(ctx context.Context) error {
+func (t *topic) create(ctx context.Context, l *link) error {
 	millis := func(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }
-	response, err := t.client.CreateTopics(ctx, &kafka.CreateTopicsRequest{Topics: []kafka.TopicConfig{{
-		Topic: t.name, NumPartitions: t.spec.partitions, ReplicationFactor: t.replicas,
+	response, err := l.client.CreateTopics(ctx, &kafka.CreateTopicsRequest{Topics: []kafka.TopicConfig{{
+		Topic: t.name, NumPartitions: t.spec.partitions, ReplicationFactor: t.wantedReplicas(l),
 		ConfigEntries: []kafka.ConfigEntry{
 			{ConfigName: "cleanup.policy", ConfigValue: "delete"},
 			{ConfigName: "retention.ms", ConfigValue: millis(t.spec.retention)},
@@ -59,11 +67,14 @@ func (t *topic) create(ctx context.Context) error {
 	}
 	switch {
 	case err == nil:
-		t.log.Info("created a Kafka topic", "topic", t.name, "partitions", t.spec.partitions)
+		t.log.Info("created a Kafka topic", "topic", t.name, "partitions", t.spec.partitions, "replicas", t.wantedReplicas(l))
 		return nil
 	case errors.Is(err, kafka.TopicAlreadyExists):
 		return nil
-	case errors.Is(err, kafka.TopicAuthorizationFailed), errors.Is(err, kafka.ClusterAuthorizationFailed), errors.Is(err, kafka.PolicyViolation):
+	case errors.Is(err, kafka.PolicyViolation):
+		return fmt.Errorf("it is missing, and the cluster's policy refuses one of its settings; create it with settings that the policy allows, "+
+			"cleanup.policy=delete and max.message.bytes of at least %d: %w", t.spec.maxBytes, err)
+	case errors.Is(err, kafka.TopicAuthorizationFailed), errors.Is(err, kafka.ClusterAuthorizationFailed):
 		return fmt.Errorf("it is missing, and this user may not create it; allow that, or create it with %d partitions, cleanup.policy=delete and max.message.bytes=%d: %w",
 			t.spec.partitions, t.spec.maxBytes, err)
 	}
@@ -71,8 +82,11 @@ func (t *topic) create(ctx context.Context) error {
 }
 
 // check refuses the settings with which messages would be dropped or refused.
-func (t *topic) check(ctx context.Context) error {
-	response, err := t.client.DescribeConfigs(ctx, &kafka.DescribeConfigsRequest{Resources: []kafka.DescribeConfigRequestResource{{
+func (t *topic) check(ctx context.Context, l *link) error {
+	if l.replicas < t.wantedReplicas(l) {
+		t.log.Warn("a Kafka topic has too few replicas", "topic", t.name, "replicas", l.replicas, "wanted", t.wantedReplicas(l))
+	}
+	response, err := l.client.DescribeConfigs(ctx, &kafka.DescribeConfigsRequest{Resources: []kafka.DescribeConfigRequestResource{{
 		ResourceType: kafka.ResourceTypeTopic, ResourceName: t.name, ConfigNames: []string{"cleanup.policy", "max.message.bytes"},
 	}}})
 	var entries []kafka.DescribeConfigResponseConfigEntry

@@ -1,11 +1,11 @@
 package kafkabus
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,30 +15,32 @@ import (
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
-// layoutLife is how long a topic's layout is trusted while nothing fails.
+// layoutLife is how often a topic's layout is read while nothing fails.
 const layoutLife = 5 * time.Second
 
-// topic is the link to one topic. Each has its own connections, so that trouble
+// topic is the way to one topic. Each has its own connections, so that trouble
 // with one, such as the events, does not disturb the others.
 type topic struct {
-	name      string
-	spec      spec
-	replicas  int
-	log       *slog.Logger
-	life      context.Context
-	transport *kafka.Transport
-	client    *kafka.Client
+	name string
+	spec spec
+	cfg  Config
+	log  *slog.Logger
+	life context.Context
 
 	wanted atomic.Bool
 	// opening admits one caller to refresh. Unlike a mutex, it can be given up on.
 	opening chan struct{}
+	// lookSoon has the layout read without waiting for layoutLife.
+	lookSoon loop.Signal
 
-	mu         sync.Mutex
-	layout     layout
-	freshUntil time.Time
-	checked    bool // whether this generation's settings were found fit
-	skipped    int  // records that could not be read
-	warnedAt   time.Time
+	mu sync.Mutex
+	// link is nil until the first refresh. broken is set from a failure until the next that succeeds.
+	link     *link
+	broken   bool
+	layout   layout
+	checked  bool // whether this generation's settings were found fit
+	skipped  int  // records that could not be read
+	warnedAt time.Time
 }
 
 // layout is what a topic is known to look like.
@@ -50,15 +52,9 @@ type layout struct {
 }
 
 func newTopic(life context.Context, cfg Config, spec spec) *topic {
-	name := cfg.Namespace + "." + spec.suffix
-	transport := &kafka.Transport{
-		ClientID: "hotaru", TLS: cfg.TLS, SASL: cfg.SASL,
-		DialTimeout: requestTimeout, MetadataTTL: layoutLife, MetadataTopics: []string{name},
-	}
 	return &topic{
-		name: name, spec: spec, replicas: cmp.Or(cfg.ReplicationFactor, -1), log: cfg.Log, life: life,
-		transport: transport, opening: make(chan struct{}, 1),
-		client: &kafka.Client{Addr: kafka.TCP(cfg.Brokers...), Timeout: requestTimeout, Transport: transport},
+		name: cfg.Namespace + "." + spec.suffix, spec: spec, cfg: cfg, log: cfg.Log, life: life,
+		opening: make(chan struct{}, 1), lookSoon: loop.NewSignal(), broken: true,
 	}
 }
 
@@ -67,7 +63,7 @@ func (t *topic) open(ctx context.Context) (layout, error) {
 	if t.life.Err() != nil {
 		return layout{}, errClosed
 	}
-	if known, fresh := t.known(); fresh {
+	if known, usable := t.known(); usable {
 		return known, nil
 	}
 	t.wanted.Store(true)
@@ -77,7 +73,7 @@ func (t *topic) open(ctx context.Context) (layout, error) {
 	case <-ctx.Done():
 		return layout{}, fmt.Errorf("topic %s: %w", t.name, explain(ctx.Err()))
 	}
-	if known, fresh := t.known(); fresh {
+	if known, usable := t.known(); usable {
 		return known, nil
 	}
 	if err := t.try(ctx, func() error { return t.refresh(ctx) }); err != nil {
@@ -87,65 +83,108 @@ func (t *topic) open(ctx context.Context) (layout, error) {
 	return known, nil
 }
 
-func (t *topic) known() (_ layout, fresh bool) {
+func (t *topic) known() (_ layout, usable bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.layout, time.Now().Before(t.freshUntil)
+	return t.layout, !t.broken
 }
 
+func (t *topic) currentLink() *link {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.link
+}
+
+// watch reads the layout again and again until the bus is closed, so that no caller has to wait for that.
+func (t *topic) watch() {
+	for t.lookSoon.Wait(t.life, layoutLife) {
+		if t.currentLink() == nil {
+			continue
+		}
+		select {
+		case t.opening <- struct{}{}:
+			_ = t.refresh(t.life) // The next caller of open meets the failure.
+			<-t.opening
+		default:
+		}
+		loop.Pause(t.life, retryPause)
+	}
+}
+
+// refresh makes a new link, and keeps it if the present one is broken or out of date.
 func (t *topic) refresh(ctx context.Context) error {
-	partitions, err := t.countPartitions(ctx)
-	if errors.Is(err, kafka.UnknownTopicOrPartition) {
-		if err = t.create(ctx); err == nil {
-			partitions, err = t.countPartitions(ctx)
+	fresh, err := t.dial(ctx)
+	if err == nil && errors.Is(fresh.topicErr, kafka.UnknownTopicOrPartition) {
+		_ = t.failed(ctx, fresh.topicErr) // Its offsets are gone.
+		err = t.create(ctx, fresh)
+		fresh.close()
+		if err == nil {
+			fresh, err = t.dial(ctx)
 		}
 	}
 	if err != nil {
 		return err
 	}
+	if fresh.topicErr != nil {
+		fresh.close()
+		return t.failed(ctx, fresh.topicErr)
+	}
 	t.mu.Lock()
 	checked := t.checked
 	t.mu.Unlock()
 	if !checked {
-		if err := t.check(ctx); err != nil {
+		if err := t.check(ctx, fresh); err != nil {
+			fresh.close()
 			return err
 		}
 	}
-
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.layout.partitions != 0 && t.layout.partitions != partitions {
-		t.layout.generation++
+	if unused := t.adopt(fresh); unused != nil {
+		unused.close()
 	}
-	t.layout.partitions, t.checked, t.freshUntil = partitions, true, time.Now().Add(layoutLife)
 	return nil
 }
 
-func (t *topic) countPartitions(ctx context.Context) (int, error) {
-	response, err := t.client.Metadata(ctx, &kafka.MetadataRequest{Topics: []string{t.name}})
-	if err == nil {
-		err = response.Topics[0].Error
+func (t *topic) dial(ctx context.Context) (*link, error) {
+	addresses := t.cfg.Brokers
+	if present := t.currentLink(); present != nil {
+		addresses = slices.Concat(addresses, present.brokers)
 	}
-	if err == nil && len(response.Topics[0].Partitions) == 0 {
-		err = kafka.LeaderNotAvailable
-	}
+	fresh, err := dialAny(ctx, t.cfg, t.name, addresses)
 	if err != nil {
-		return 0, t.failed(ctx, err)
+		return nil, t.failed(ctx, err)
 	}
-	return len(response.Topics[0].Partitions), nil
+	return fresh, nil
 }
 
-// failed takes an error from the client, and returns it explained. It makes the
-// next call start afresh, since the client would go on with its cached leaders,
-// its cached error and its dead connections for many seconds.
+// adopt returns the one of the two links that is no longer needed, if any.
+func (t *topic) adopt(fresh *link) (unused *link) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	present := t.link
+	upToDate := !t.broken && present.replicas == fresh.replicas &&
+		slices.Equal(present.leaders, fresh.leaders) && slices.Equal(present.brokers, fresh.brokers)
+	if upToDate || t.life.Err() != nil {
+		return fresh
+	}
+	if t.layout.partitions != 0 && t.layout.partitions != len(fresh.leaders) {
+		t.layout.generation++
+	}
+	t.link, t.layout.partitions, t.checked, t.broken = fresh, len(fresh.leaders), true, false
+	return present
+}
+
+// failed takes an error from the client, and returns it explained. It makes the next call
+// use a new link, since the client would go on with its cached leaders and its dead connections.
 func (t *topic) failed(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return explain(ctx.Err())
 	}
-	t.transport.CloseIdleConnections()
+	if errors.Is(err, errLeaderMoved) {
+		return err // The link that says so is new.
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.freshUntil = time.Time{}
+	t.broken = true
 	if errors.Is(err, kafka.UnknownTopicOrPartition) || errors.Is(err, kafka.OffsetOutOfRange) {
 		t.layout.generation++
 		t.checked = false
@@ -153,19 +192,24 @@ func (t *topic) failed(ctx context.Context, err error) error {
 	return explain(err)
 }
 
-// try repeats a call through the brief troubles that need no waiting out: once
-// for a connection that had died while idle, and for up to a second and a half
-// while a broker says that the topic or its leader is on the way.
+// try repeats a call through the brief troubles that need no waiting out: once for a
+// connection that had died while idle, when a leader has just been replaced, and for
+// up to a second and a half while a broker says that the topic or its leader is on the way.
 func (t *topic) try(ctx context.Context, call func() error) error {
-	const tries, firstPause = 7, 25 * time.Millisecond
+	const tries, firstPause = 9, 25 * time.Millisecond
 	for n := 0; ; n++ {
 		began := time.Now()
 		err := call()
-		if !errors.Is(err, ErrUnreachable) || n == tries-1 || time.Since(began) > requestTimeout/3 {
+		switch {
+		case !errors.Is(err, ErrUnreachable) || n == tries-1:
+			return err
+		case errors.Is(err, errLeaderMoved):
+			continue
+		case time.Since(began) > requestTimeout/3:
 			return err
 		}
 		var code kafka.Error
-		if answered := errors.As(err, &code); n > 0 && !answered || !loop.Pause(ctx, firstPause<<n) {
+		if answered := errors.As(err, &code); n > 0 && !answered || !loop.Pause(ctx, min(firstPause<<n, retryPause)) {
 			return err
 		}
 	}
