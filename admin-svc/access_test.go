@@ -95,6 +95,7 @@ func (r routeTable) send(t *testing.T, route servedRoute, id string, as *client.
 		"backfill-job":     `{"from": "` + past + `"}`,
 		"bulk-retry":       `{"selector": {"labels": {"db": "main"}}, "since": "` + past + `"}`,
 		"put-calendar":     `{}`,
+		"load-zones":       `{"archive": "UEs="}`,
 		"preview-schedule": `{"schedule": {"every": "1h"}}`,
 		"change-password":  fmt.Sprintf(`{"current": %q, "password": %[1]q}`, password),
 		"create-token":     `{"name": "laptop"}`,

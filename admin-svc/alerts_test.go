@@ -91,6 +91,38 @@ func TestATroubleReachesAChannelOnceItsHostIsAllowed(t *testing.T) {
 	equal(t, len(messages), 0)
 }
 
+func TestDoctorNamesAChannelThatFailsOrDoesNotExist(t *testing.T) {
+	testserver.Databases(t, func(t *testing.T, db database.Config) {
+		n, ctx := startReady(t, db), t.Context()
+		host, _ := startChat(t)
+		check(t, errOf(n.admin.AllowHost(ctx, host, "")))
+		check(t, errOf(n.admin.PutChannel(ctx, api.Channel{Name: "ops", Type: api.ChannelFeishu, URL: "http://" + host + "/gone"}, "")))
+		job := spec.Job{ID: "bills", Group: "billing", Executor: "e", Handler: "h", Alerts: spec.Alerts{Channels: []string{"ops", "pagr"}}}
+		applied, err := n.admin.Apply(ctx, []spec.Job{job})
+		check(t, err)
+		equal(t, applied.Jobs[0].Warnings, []string{"take care", `The alert channel "pagr" does not exist.`})
+
+		const unknown = `Job bills names the alert channel "pagr", which does not exist.`
+		findings := func(as *client.Client) (details []string) {
+			diagnosis, err := as.Doctor(ctx)
+			check(t, err)
+			for _, finding := range diagnosis.Findings {
+				if finding.Check == "alerts" {
+					details = append(details, finding.Detail)
+				}
+			}
+			return details
+		}
+		testserver.Eventually(t, time.Minute, func() error {
+			if got := findings(n.admin); len(got) != 2 || !strings.Contains(got[0], "ops is failing: feishu answered with code 19001") || got[1] != unknown {
+				return fmt.Errorf("an admin is told %q", got)
+			}
+			return nil
+		})
+		equal(t, findings(n.addUser(t, "ada", "viewer", "billing")), []string{"The alert channel ops is failing.", unknown})
+	})
+}
+
 func TestChannelsAndHostsAreAuditedAndShowNoSecret(t *testing.T) {
 	testserver.Databases(t, func(t *testing.T, db database.Config) {
 		ops, ctx := startTroubled(t, db).admin, t.Context()

@@ -111,7 +111,7 @@ func serve(ctx context.Context, cfg Config) error {
 		Setups: alertStore, Watches: alertStore, Outbox: alertStore, History: alertStore,
 		Troubles: schedulers.Troubles, Sender: notify.New(nil), Timing: alerts.DefaultTiming(), Log: cfg.Log,
 	}
-	jobs := app.Jobs{Reader: schedulers, History: schedulers, Editor: schedulers, Operator: schedulers}
+	jobs := app.Jobs{Reader: schedulers, History: schedulers, Editor: schedulers, Operator: schedulers, ChannelNames: alerting.ChannelNames}
 	executions := app.Executions{Reader: schedulers, Operator: schedulers, Jobs: schedulers}
 	declarations := app.Declarations{Keys: store, Jobs: jobs, Policy: policy, Refusals: refusals}
 	logins := app.Logins{
@@ -131,7 +131,7 @@ func serve(ctx context.Context, cfg Config) error {
 		Calendars:  app.Calendars{Keeper: schedulers, Zones: zones},
 		Zones:      zones,
 		Cluster:    app.Cluster{Control: schedulers},
-		Doctor:     app.Doctor{Examiner: schedulers, Ready: cfg.Health.Ready},
+		Doctor:     app.Doctor{Examiner: schedulers, Ready: cfg.Health.Ready, Alerts: alerting.Findings},
 		Alerts:     alerting,
 		Firefly:    app.Firefly{Declarations: declarations},
 		Ready:      cfg.Health.Ready,

@@ -49,7 +49,7 @@ func answer[Request, Reply any](f *fakeScheduler, server *rpc.Server, method rpc
 		f.last = request
 		switch f.last.(type) {
 		case control.Save, control.JobChange, control.Trigger, control.Origin, control.Drain,
-			control.ExecutionChange, control.CalendarChange, control.CordonChange, control.Rollback, control.Backfill:
+			control.ExecutionChange, control.CalendarChange, control.CordonChange, control.Rollback, control.Backfill, control.ZoneLoad:
 			f.changes++
 		}
 		if f.refusal != nil {
@@ -141,6 +141,10 @@ func startScheduler(t *testing.T) *fakeScheduler {
 	answer(f, server, control.BackfillJob, func(call control.Backfill) (api.Backfill, error) {
 		return api.Backfill{Executions: []string{call.Job}}, nil
 	})
+	answer(f, server, control.GetZones, func(control.ZoneQuery) (api.ZoneData, error) { return api.ZoneData{}, nil })
+	answer(f, server, control.LoadZones, func(control.ZoneLoad) (api.LoadedZones, error) { return api.LoadedZones{}, nil })
+	// A node asks this by itself, so it does not count as the last call.
+	control.GetZoneArchive.Handle(server, func(context.Context, string) (api.ZoneArchive, error) { return api.ZoneArchive{}, nil })
 	f.answerInquiries(server)
 
 	background(t, func(ctx context.Context) error { return httpserve.Run(ctx, pipe, server, log) })
@@ -173,6 +177,9 @@ func (f *fakeScheduler) answerInquiries(server *rpc.Server) {
 	answer(f, server, control.Diagnose, func(struct{}) (diagnosis control.Diagnosis, _ error) {
 		for id, found := range f.jobs {
 			diagnosis.Findings = append(diagnosis.Findings, api.Finding{Check: "instances", Detail: id, Groups: []string{found.Group}})
+			for _, channel := range found.Alerts.Channels {
+				diagnosis.Channels = append(diagnosis.Channels, control.ChannelUse{Channel: channel, Group: found.Group, Job: id})
+			}
 		}
 		diagnosis.Cluster = f.cluster
 		return diagnosis, nil

@@ -47,7 +47,7 @@ func onEachStore(t *testing.T, test func(t *testing.T, p *past)) {
 		rulings := app.NewRulings(store, log)
 		p.ledger = app.Ledger{Records: store, Jobs: store, Rulings: rulings, Requester: app.Requester{Clock: clock}, Retention: 30 * 24 * time.Hour}
 		node := app.NewNode(app.NodeConfig{ID: "node", Shards: 1, Lanes: 1}, app.Stores{API: store}, nil, clock, rulings, log)
-		p.watch = &app.Watch{Symptoms: store, Ledger: p.ledger, Node: node}
+		p.watch = &app.Watch{Symptoms: store, Ledger: p.ledger, Node: node, Vacuum: &app.VacuumWatch{Store: store, Now: clock.Now}}
 		test(t, p)
 	})
 }

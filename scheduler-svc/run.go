@@ -34,6 +34,9 @@ type Bus = app.Bus
 // EventBus carries execution events to users' consumers.
 type EventBus = app.EventBus
 
+// KafkaHealth says how the topics stand.
+type KafkaHealth = app.KafkaHealth
+
 // Config is all that a scheduler node needs.
 type Config struct {
 	Database database.Config
@@ -50,7 +53,7 @@ type Config struct {
 	// Events is nil if none are wanted.
 	Events EventBus
 	// Kafka checks the brokers, and is nil if neither bus uses any. Redis is set if the gateways use it.
-	Kafka health.Check
+	Kafka KafkaHealth
 	Redis bool
 	// Calls is where the other services reach the node, and Secret what they must present.
 	Calls  net.Listener
@@ -112,6 +115,7 @@ func Run(ctx context.Context, cfg Config) error {
 	if err := zones.AdoptBuiltIn(ctx, cfg.Log); err != nil {
 		return unlessStopped(ctx, err)
 	}
+	vacuum := &app.VacuumWatch{Store: store, Now: clock.Now}
 	server := rpc.NewServer(cfg.Secret, cfg.Log)
 	calls.Register(server, calls.UseCases{
 		Node:       node,
@@ -123,7 +127,7 @@ func Run(ctx context.Context, cfg Config) error {
 		Receipts:   store,
 		Ledger:     ledger,
 		Activity:   &app.Activity{Survey: store, Rules: rulings.Current, Now: clock.Now},
-		Watch:      &app.Watch{Symptoms: store, Ledger: ledger, Node: node},
+		Watch:      &app.Watch{Symptoms: store, Ledger: ledger, Node: node, Vacuum: vacuum},
 	})
 	control.NoteGatewayStatus.Handle(server, node.NoteGatewayStatus)
 	cfg.Health = cmp.Or(cfg.Health, health.New())
@@ -139,6 +143,10 @@ func Run(ctx context.Context, cfg Config) error {
 	})
 	group.Go(func() error {
 		coordinator.AbandonExpired(ctx, cfg.Log)
+		return nil
+	})
+	group.Go(func() error {
+		vacuum.Run(ctx)
 		return nil
 	})
 	group.Go(func() error {

@@ -24,7 +24,8 @@ type Channel struct {
 	Username  string        `json:"username,omitempty" doc:"For email."`
 	From      string        `json:"from,omitempty" doc:"For email."`
 	To        []string      `json:"to,omitempty" maxItems:"50" doc:"For email."`
-	Groups    []string      `json:"groups,omitempty" maxItems:"1000" doc:"Whose troubles it takes, besides those of jobs that name it. Default: all."`
+	EHLO      string        `json:"ehlo,omitempty" doc:"For email: the name that Hotaru greets the server with. Default: its host's name."`
+	Groups    []string      `json:"groups,omitempty" maxItems:"1000" doc:"Whose troubles it takes, besides those of jobs that name it. * or none is all."`
 	Kinds     []TroubleKind `json:"kinds,omitempty" maxItems:"16" enum:"failed,missed,deadline,offline,unstopped,silent" doc:"Default: all. failed brings unstopped and silent with it."`
 	CreatedAt time.Time     `json:"createdAt,omitzero" required:"false" readOnly:"true"`
 
@@ -69,6 +70,8 @@ const (
 	DeliverySent    DeliveryState = "sent"
 	// DeliveryFailed is final: there is no further try.
 	DeliveryFailed DeliveryState = "failed"
+	// DeliveryMerged: it had waited in a backlog, and an earlier delivery has taken over its troubles.
+	DeliveryMerged DeliveryState = "merged"
 )
 
 // Delivery is what became of a notice.
@@ -77,7 +80,7 @@ type Delivery struct {
 	Type      NoticeType    `json:"type" enum:"alert,recovery,test"`
 	Channel   string        `json:"channel"`
 	Summary   string        `json:"summary"`
-	State     DeliveryState `json:"state" enum:"pending,sent,failed"`
+	State     DeliveryState `json:"state" enum:"pending,sent,failed,merged"`
 	Tries     int           `json:"tries"`
 	LastError string        `json:"lastError,omitempty" doc:"Why the last try failed, why there is no further one, or which recipients of a sent mail were refused."`
 	CreatedAt time.Time     `json:"createdAt"`

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -67,7 +68,8 @@ func coversArray(path string, want, got []any) error {
 		}
 		got = got[at+1:]
 	}
-	if len(got) > 0 && path != ".items" {
+	// A later release may list more, and warn of more.
+	if len(got) > 0 && path != ".items" && !strings.HasSuffix(path, ".warnings") {
 		return fmt.Errorf("%s has gained %v", path, got)
 	}
 	return nil

@@ -198,6 +198,15 @@ type Troubles struct {
 type Diagnosis struct {
 	api.Diagnosis
 	Cluster api.Cluster `json:"cluster"`
+	// Channels has the alert channels that unpaused jobs name. Only admin-svc knows which exist.
+	Channels []ChannelUse `json:"channels,omitempty"`
+}
+
+// ChannelUse is an alert channel that jobs of a group name, with one such job.
+type ChannelUse struct {
+	Channel string `json:"channel"`
+	Group   string `json:"group"`
+	Job     string `json:"job"`
 }
 
 // Trigger runs a job now.

@@ -16,6 +16,8 @@ type Doctor struct {
 	Examiner Examiner
 	// Ready returns a fault with a field for each thing that this node lacks.
 	Ready func(context.Context) error
+	// Alerts returns the findings about alert channels.
+	Alerts func(context.Context, Caller, []control.ChannelUse) ([]api.Finding, error)
 }
 
 // Troubles returns a page of the troubles of the caller's groups, by id.
@@ -67,7 +69,12 @@ func (d Doctor) Diagnose(ctx context.Context, caller Caller) (control.Diagnosis,
 	} else if err != nil {
 		return control.Diagnosis{}, err
 	}
-	for _, finding := range diagnosis.Findings {
+	ofAlerts, err := d.Alerts(ctx, caller, diagnosis.Channels)
+	// The check of readiness has named a database that is away.
+	if err != nil && !fault.Is(err, fault.Unavailable) {
+		return control.Diagnosis{}, err
+	}
+	for _, finding := range slices.Concat(diagnosis.Findings, ofAlerts) {
 		switch own := caller.readable(finding.Groups); {
 		case len(own) == len(finding.Groups):
 			findings = append(findings, finding)

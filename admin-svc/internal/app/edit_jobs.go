@@ -18,12 +18,20 @@ import (
 // Apply saves jobs and calendars, and deletes jobs. If one is refused, nothing is changed.
 // One that states a version is a Conflict if it has been edited since.
 func (j Jobs) Apply(ctx context.Context, caller Caller, request api.ApplyRequest) (api.Applied, error) {
-	return save(ctx, j, caller, request, false, j.Editor.Save)
+	applied, err := save(ctx, j, caller, request, false, j.Editor.Save)
+	if err == nil {
+		j.warnOfUnknownChannels(ctx, request.Jobs, func(i int, warning string) { applied.Jobs[i].Warnings = append(applied.Jobs[i].Warnings, warning) })
+	}
+	return applied, err
 }
 
 // Plan says what Apply would do, and needs the same permissions.
 func (j Jobs) Plan(ctx context.Context, caller Caller, request api.PlanRequest) (api.Plan, error) {
-	return save(ctx, j, caller, request.ApplyRequest, true, j.Editor.Plan)
+	plan, err := save(ctx, j, caller, request.ApplyRequest, true, j.Editor.Plan)
+	if err == nil {
+		j.warnOfUnknownChannels(ctx, request.Jobs, func(i int, warning string) { plan.Jobs[i].Warnings = append(plan.Jobs[i].Warnings, warning) })
+	}
+	return plan, err
 }
 
 func save[T any](ctx context.Context, j Jobs, caller Caller, request api.ApplyRequest, plans bool, send func(context.Context, control.Save) (T, error)) (none T, err error) {

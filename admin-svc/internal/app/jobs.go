@@ -15,6 +15,8 @@ type Jobs struct {
 	History  SlotReader
 	Editor   JobEditor
 	Operator JobOperator
+	// ChannelNames lists the alert channels.
+	ChannelNames func(context.Context) ([]string, error)
 }
 
 // require checks a permission in the group that a job is in now.

@@ -20,7 +20,7 @@ type alertsCommand struct {
 
 type deliveriesCommand struct {
 	Channel string `placeholder:"NAME" help:"Only this channel's."`
-	State   string `enum:",pending,sent,failed" default:"" help:"Only those that are pending, sent or failed."`
+	State   string `enum:",pending,sent,failed,merged" default:"" help:"Only those that are pending, sent, failed or merged."`
 	Limit   int    `default:"50" help:"The most to list; 0 is all."`
 }
 

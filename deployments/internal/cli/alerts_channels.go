@@ -58,6 +58,7 @@ type addChannelCommand struct {
 	Username    string            `help:"For email: who to log in as."`
 	From        string            `placeholder:"ADDRESS" help:"For email: the sender."`
 	To          []string          `placeholder:"ADDRESS" help:"For email: the recipients."`
+	EHLO        string            `name:"ehlo" placeholder:"NAME" help:"For email: the name to greet the server with. Default: that of Hotaru's host."`
 	Group       []string          `help:"Only the troubles of these groups, and of jobs that name the channel."`
 	Kind        []api.TroubleKind `help:"Only these of failed, missed, deadline, offline, unstopped and silent."`
 	Reason      string            `help:"Why, for the audit log."`
@@ -73,7 +74,8 @@ func (c *addChannelCommand) Run(ctx context.Context, hotaru *server, streams Str
 		}
 	}
 	channel, err := hotaru.PutChannel(ctx, api.Channel{
-		Name: c.Name, Type: c.Type, URL: c.Address, Secret: c.Secret, Username: c.Username, From: c.From, To: c.To, Groups: c.Group, Kinds: c.Kind,
+		Name: c.Name, Type: c.Type, URL: c.Address, Secret: c.Secret, Username: c.Username, From: c.From, To: c.To, EHLO: c.EHLO,
+		Groups: c.Group, Kinds: c.Kind,
 	}, c.Reason)
 	if err != nil {
 		return advise(err, "`hotaru alerts allow HOST` allows a host.", exitConflict)

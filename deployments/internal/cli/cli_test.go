@@ -26,6 +26,9 @@ func serve(t *testing.T, handlers routes) *httptest.Server {
 		t.Errorf("unexpected call: %s %s", r.Method, r.URL)
 		w.WriteHeader(http.StatusNotImplemented)
 	})
+	if handlers["GET /zones/archive"] == nil {
+		mux.HandleFunc("GET /api/v1/zones/archive", reply(api.ZoneArchive{})) // It has the same zone data.
+	}
 	for route, handler := range handlers {
 		mux.HandleFunc(strings.Replace(route, " ", " /api/v1", 1), handler)
 	}

@@ -22,8 +22,6 @@ func newServerZones(ctx context.Context, hotaru *client.Client) serverZones {
 	return serverZones{sync.OnceValues(func() (*tzdb.Data, error) {
 		reply, err := hotaru.ZoneArchive(ctx, tzdb.BuiltIn().Release)
 		switch {
-		case err != nil && classify(err).code == exitNotFound:
-			return tzdb.First(), nil // The server is 0.1.0.
 		case err != nil:
 			return nil, err
 		case reply.Archive == "":

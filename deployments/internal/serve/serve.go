@@ -92,14 +92,14 @@ func (c *Command) serve(ctx context.Context) error {
 	log, bus, secret := c.Logger(), membus.New(), rand.Text()
 	// Jobs do not depend on Kafka here, so it has no part in readiness: events wait for it.
 	var events scheduler.EventBus
-	var checkKafka health.Check
+	var kafkaHealth scheduler.KafkaHealth
 	if len(c.KafkaBrokers) > 0 {
 		kafka, err := c.Bus(ctx, log, kafkabus.Events)
 		if err != nil {
 			return err
 		}
 		defer kafka.Close()
-		events, checkKafka = kafka, kafka.Ready
+		events, kafkaHealth = kafka, kafka
 	}
 	schedulerCalls, adminCalls := rpc.NewPipe(), rpc.NewPipe()
 	var active atomic.Bool
@@ -127,7 +127,7 @@ func (c *Command) serve(ctx context.Context) error {
 	}, func(ctx context.Context) error {
 		return scheduler.Run(ctx, scheduler.Config{
 			Database: store, Shards: c.Shards, Retention: time.Duration(c.Retention), AllOrNone: true, OnDuty: active.Store,
-			Bus: bus, Events: events, Kafka: checkKafka, Telemetry: telemetry, Health: checks, Calls: schedulerCalls, Secret: secret, Log: named(log, "scheduler"),
+			Bus: bus, Events: events, Kafka: kafkaHealth, Telemetry: telemetry, Health: checks, Calls: schedulerCalls, Secret: secret, Log: named(log, "scheduler"),
 		})
 	}}
 	return checks.ServeDuring(ctx, probes, log, func(ctx context.Context) error { return runInOrder(ctx, services...) })

@@ -59,7 +59,7 @@ func (f *flags) Run(ctx context.Context) error {
 	checks.Set("kafka", bus.Ready)
 	cfg := scheduler.Config{
 		Database: store, Shards: f.Shards, Retention: time.Duration(f.Retention), Bus: bus, Calls: calls, Secret: f.ClusterSecret,
-		Kafka: bus.Ready, Redis: true, Telemetry: telemetry, Health: checks, Log: log,
+		Kafka: bus, Redis: true, Telemetry: telemetry, Health: checks, Log: log,
 	}
 	if f.Events {
 		cfg.Events = bus

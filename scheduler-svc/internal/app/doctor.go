@@ -45,7 +45,9 @@ func (d *diagnosis) name(check, advice, group, format string, args ...any) {
 // Diagnose returns all that is wrong with the installation.
 func (w *Watch) Diagnose(ctx context.Context, _ struct{}) (control.Diagnosis, error) {
 	d, now := diagnosis{named: map[[2]string]int{}}, w.Node.clock.Now()
-	for _, check := range []func(context.Context, *diagnosis, time.Time) error{w.checkCluster, w.checkZones, w.checkCursors, w.checkInstances, w.checkAttempts} {
+	for _, check := range []func(context.Context, *diagnosis, time.Time) error{
+		w.checkCluster, w.checkVacuum, w.checkKafka, w.checkZones, w.checkCursors, w.checkInstances, w.checkAttempts,
+	} {
 		if err := check(ctx, &d, now); err != nil {
 			return control.Diagnosis{}, err
 		}
@@ -86,6 +88,25 @@ func (w *Watch) checkCluster(ctx context.Context, d *diagnosis, _ time.Time) err
 	return nil
 }
 
+func (w *Watch) checkVacuum(ctx context.Context, d *diagnosis, now time.Time) error {
+	blockers, err := w.Vacuum.lasting(ctx)
+	for _, blocker := range blockers[:min(len(blockers), mostNamed)] {
+		d.add("vacuum", "End it. Until then dead rows pile up, and each commit gets slower.", nil,
+			"PostgreSQL's vacuum has been blocked for %s by %s.", now.Sub(blocker.Since).Round(time.Minute), blocker.Name)
+	}
+	return err
+}
+
+func (w *Watch) checkKafka(_ context.Context, d *diagnosis, _ time.Time) error {
+	if w.Node.uses.Kafka == nil {
+		return nil
+	}
+	for _, risk := range w.Node.uses.Kafka.Risks() {
+		d.add("kafka", "Add replicas with kafka-reassign-partitions. Until then the loss of a broker can stop all dispatch.", nil, "%s", risk)
+	}
+	return nil
+}
+
 func (w *Watch) checkZones(_ context.Context, d *diagnosis, now time.Time) error {
 	if zones := w.Node.rulings.Zones(); zones.IsOld(now) {
 		d.add("zones", "Load IANA's newest release with `hotaru zones load`.", nil,
@@ -110,6 +131,7 @@ func (w *Watch) checkCursors(ctx context.Context, d *diagnosis, now time.Time) e
 
 func (w *Watch) checkInstances(ctx context.Context, d *diagnosis, now time.Time) error {
 	demand, err := w.Symptoms.Demand(ctx, true)
+	d.Channels = channelsOf(demand)
 	rules := w.Node.rulings.current.Load()
 	var offline *Demand
 	full := map[[2]string]bool{}
@@ -143,6 +165,19 @@ func (w *Watch) checkInstances(ctx context.Context, d *diagnosis, now time.Time)
 		}
 	}
 	return err
+}
+
+func channelsOf(demand []Demand) (uses []control.ChannelUse) {
+	listed := map[[2]string]bool{}
+	for _, need := range demand {
+		for _, channel := range need.Needs.Channels {
+			if key := [2]string{channel, need.Group}; !listed[key] {
+				listed[key] = true
+				uses = append(uses, control.ChannelUse{Channel: channel, Group: need.Group, Job: need.Example})
+			}
+		}
+	}
+	return uses
 }
 
 // lackOf says what none of an executor's instances does, or "" if one can run the jobs.

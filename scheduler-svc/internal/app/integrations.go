@@ -23,12 +23,19 @@ const (
 type Integrations struct {
 	// Database names its kind.
 	Database string
-	// Kafka returns the cause unless a broker answers and the topics are fit for use.
-	Kafka func(context.Context) error
+	Kafka    KafkaHealth
 	// Redis is set if the gateways use it.
 	Redis bool
 	// Scrapes is told of each scrape, and Spans of each sending of spans.
 	Scrapes, Spans *Evidence
+}
+
+// KafkaHealth says how the topics stand.
+type KafkaHealth interface {
+	// Ready returns the cause unless the topics are fit for use, and their leaders answer.
+	Ready(ctx context.Context) error
+	// Risks returns a sentence for each topic that has too few replicas. It does no I/O.
+	Risks() []string
 }
 
 // Evidence is how the last try of something ended. The zero value knows of none.
@@ -48,7 +55,7 @@ func (t *try) age() time.Duration { return time.Since(t.at).Round(time.Second) }
 func (n *Node) checkKafka(ctx context.Context) {
 	for ok := true; ok; ok = loop.Pause(ctx, kafkaCheckInterval) {
 		callCtx, cancel := context.WithTimeout(ctx, kafkaCheckTimeout)
-		if err := n.uses.Kafka(callCtx); ctx.Err() == nil {
+		if err := n.uses.Kafka.Ready(callCtx); ctx.Err() == nil {
 			n.kafka.Note(err)
 		}
 		cancel()
@@ -89,7 +96,7 @@ func (n *Node) kafkaState() (state, detail string) {
 	if last == nil {
 		return api.IntegrationUnknown, "no broker has answered yet"
 	}
-	return verdict(last.err, fmt.Sprintf("a broker answered %s ago", last.age()))
+	return verdict(last.err, fmt.Sprintf("the leaders of its partitions answered %s ago", last.age()))
 }
 
 // metricsState is never failing: a scrape that does not come may not be wanted.

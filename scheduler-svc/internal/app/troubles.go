@@ -51,6 +51,7 @@ type Watch struct {
 	Symptoms Symptoms
 	Ledger   Ledger
 	Node     *Node
+	Vacuum   *VacuumWatch
 
 	mu          sync.Mutex
 	deadlines   map[job.Key]*deadlineWatch

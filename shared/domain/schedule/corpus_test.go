@@ -49,7 +49,7 @@ func TestSlotsMatchTheRecordedCases(t *testing.T) {
 			if c.Error {
 				doc.Zone = "UTC"
 			}
-			times, _, _, err := schedule.Preview(doc, c.After, 5, tzdb.BuiltIn())
+			times, _, _, err := schedule.Preview(doc, c.After, 5, tzdb.First())
 			if (err != nil) != c.Error {
 				t.Errorf("%s:%d: %+v: error is %v, want one: %t", path, i+1, doc, err, c.Error)
 			} else if diff := cmp.Diff(c.Next, times); diff != "" {

@@ -45,13 +45,15 @@ func (s Store) Claim(ctx context.Context, lease, horizon time.Duration) ([]alert
 	if err != nil {
 		return nil, failed(action, err)
 	}
-	const free = `state = 'pending' AND (tries = 0 OR next_try_at <= $1 OR next_try_at > $2) AND (claimed_until <= $1 OR claimed_until > $2)`
+	const free = `state = 'pending' AND (tries = 0 OR next_try_at <= $1 OR next_try_at > $2) AND (claimed_until <= $1 OR claimed_until > $2)
+		AND channel NOT IN (SELECT channel FROM alert_pauses WHERE until_at > $1 AND until_at <= $3)`
 	at, beyond := database.Micros(now), database.Micros(now.Add(horizon))
+	latestPause := database.Micros(now.Add(alerts.MaxPause + horizon))
 	heads, err := database.Collect(ctx, s.DB.Read, func(rows *sql.Rows) (serial int64, err error) {
 		err = rows.Scan(&serial)
 		return serial, err
 	}, `SELECT serial FROM alert_deliveries WHERE `+free+`
-		AND serial IN (SELECT min(serial) FROM alert_deliveries WHERE state = 'pending' GROUP BY channel)`, at, beyond)
+		AND serial IN (SELECT min(serial) FROM alert_deliveries WHERE state = 'pending' GROUP BY channel)`, at, beyond, latestPause)
 	if err != nil {
 		return nil, failed(action, err)
 	}
@@ -64,8 +66,8 @@ func (s Store) Claim(ctx context.Context, lease, horizon time.Duration) ([]alert
 			}
 			claim.At = now
 			return claim, err
-		}, `UPDATE alert_deliveries SET tries = tries + 1, claimed_until = $3 WHERE `+free+` AND serial = $4 RETURNING tries, notice`,
-			at, beyond, database.Micros(now.Add(lease)), serial)
+		}, `UPDATE alert_deliveries SET tries = tries + 1, claimed_until = $4 WHERE `+free+` AND serial = $5 RETURNING tries, notice`,
+			at, beyond, latestPause, database.Micros(now.Add(lease)), serial)
 		if err != nil {
 			return claims, failed(action, err)
 		}
@@ -78,6 +80,13 @@ func (s Store) Claim(ctx context.Context, lease, horizon time.Duration) ([]alert
 func (s Store) Settle(ctx context.Context, claim alerts.Claim, outcome alerts.Outcome) error {
 	id := claim.Notice.ID
 	return s.write(ctx, "settle delivery "+id, func(ctx context.Context, b *batch, now time.Time) {
+		if outcome.Pause > 0 {
+			b.exec(ctx, `INSERT INTO alert_pauses (channel, until_at) SELECT name, CAST($2 AS bigint) FROM alert_channels WHERE name = $1
+				ON CONFLICT (channel) DO UPDATE SET until_at = excluded.until_at`, claim.Notice.Channel, database.Micros(now.Add(outcome.Pause)))
+		}
+		if outcome.Replacement != nil {
+			b.exec(ctx, `UPDATE alert_deliveries SET notice = $1 WHERE state = 'pending' AND id = $2 AND tries = $3`, b.encode(outcome.Replacement), id, claim.Try)
+		}
 		switch outcome.State {
 		case api.DeliverySent:
 			b.exec(ctx, `UPDATE alert_deliveries SET state = 'sent', last_error = $1, ended_at = $2, next_try_at = 0, notice = '' WHERE id = $3`,

@@ -133,8 +133,10 @@ func (b *batch) apply(ctx context.Context, change alerts.Change, now time.Time) 
 		b.exec(ctx, `INSERT INTO alert_channels (name, body) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = excluded.body`,
 			change.Save.Name, b.encode(change.Save))
 		b.exec(ctx, `UPDATE alert_deliveries SET next_try_at = $1 WHERE state = 'pending' AND tries > 0 AND channel = $2`, database.Micros(now), change.Save.Name)
+		b.exec(ctx, `DELETE FROM alert_pauses WHERE channel = $1`, change.Save.Name)
 	case change.Delete != "":
 		b.exec(ctx, `DELETE FROM alert_channels WHERE name = $1`, change.Delete)
+		b.exec(ctx, `DELETE FROM alert_pauses WHERE channel = $1`, change.Delete)
 		b.exec(ctx, giveUp+` AND channel = $3`, "the channel was deleted", database.Micros(now), change.Delete)
 		// With no channel there are no looks, which would forget them.
 		b.exec(ctx, `DELETE FROM alert_tracks WHERE NOT EXISTS (SELECT 1 FROM alert_channels)`)

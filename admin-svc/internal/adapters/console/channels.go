@@ -70,6 +70,7 @@ func (s *server) editChannel(v *visit) (*form, error) {
 		{Name: "username", Label: v.T("User name"), When: mail},
 		{Name: "from", Label: v.T("Sender"), When: mail},
 		{Name: "to", Label: v.T("Recipients"), Kind: listField, When: mail, Hint: v.T("One on each line.")},
+		{Name: "ehlo", Label: v.T("EHLO name"), When: mail, Hint: v.T("Leave it empty for the name of Hotaru's host.")},
 		{Name: "groups", Label: v.T("Groups"), Kind: listField, Hint: v.T("One on each line. Leave it empty for all.")},
 		{Name: "kinds", Label: v.T("Troubles"), Kind: checksField, Options: v.options("failed", "missed", "deadline", "offline", "unstopped", "silent"), Hint: v.T("Tick none for all.")},
 		v.reasonField(),
@@ -85,7 +86,7 @@ func (s *server) editChannel(v *visit) (*form, error) {
 		f.expect(doc.Version)
 		for field, value := range map[string]string{
 			"type": string(doc.Type), "url": doc.URL, "secret": doc.Secret, "username": doc.Username, "from": doc.From,
-			"to": strings.Join(doc.To, "\n"), "groups": strings.Join(doc.Groups, "\n"),
+			"ehlo": doc.EHLO, "to": strings.Join(doc.To, "\n"), "groups": strings.Join(doc.Groups, "\n"),
 		} {
 			f.Values.Set(field, value)
 		}
@@ -112,6 +113,7 @@ func (in *input) channel() api.Channel {
 	doc := api.Channel{Type: api.ChannelType(in.text("type")), URL: in.text("url"), Secret: in.verbatim("secret"), Groups: in.list("groups")}
 	if doc.Type == api.ChannelEmail {
 		doc.Username, doc.From, doc.To = in.text("username"), in.text("from"), in.list("to")
+		doc.EHLO = in.text("ehlo")
 	}
 	for _, kind := range in.values["kinds"] {
 		doc.Kinds = append(doc.Kinds, api.TroubleKind(kind))

@@ -12,7 +12,7 @@ import (
 func (s *server) alertRoutes() []route {
 	const channels, hosts = v1 + "/alerts/channels", v1 + "/alerts/hosts"
 	state := filter("state", "Only deliveries in this state.")
-	state.Schema.Enum = []any{api.DeliveryPending, api.DeliverySent, api.DeliveryFailed}
+	state.Schema.Enum = []any{api.DeliveryPending, api.DeliverySent, api.DeliveryFailed, api.DeliveryMerged}
 	return []route{
 		newRoute(app.Administer, operation{
 			id: "list-deliveries", action: "delivery.read", method: http.MethodGet, path: v1 + "/alerts/deliveries", summary: "List the notices, and what became of each",

@@ -15,7 +15,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 )
 
-// The most bytes of text in a message.
+// The most bytes of text in a message. WeCom takes 2,048, DingTalk and Feishu a body of 20 KB, and Slack cuts a text at 40,000 characters.
 const (
 	maxChatText  = 4000
 	maxWeComText = 2048

@@ -119,6 +119,9 @@ func (s *Sender) mailClient(ctx context.Context, address *url.URL, channel api.C
 			return conn, err
 		}),
 	}
+	if channel.EHLO != "" {
+		options = append(options, mail.WithHELO(channel.EHLO))
+	}
 	if channel.Username != "" {
 		// The library's own choice takes a connection that it did not dial for unencrypted.
 		options = append(options, mail.WithUsername(channel.Username), mail.WithPassword(channel.Secret),

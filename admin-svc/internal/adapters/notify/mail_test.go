@@ -53,6 +53,15 @@ func TestMailIsSentOverEachKindOfConnection(t *testing.T) {
 	}
 }
 
+func TestTheServerIsGreetedWithTheChannelsName(t *testing.T) {
+	server := &mailServer{scheme: "smtp"}
+	sender, channel := server.start(t)
+	channel.EHLO = "jobs.example.test"
+	check(t, sender.Send(t.Context(), channel, failed()))
+	<-server.sessions
+	equal(t, server.greeting, "jobs.example.test")
+}
+
 func TestUsersTextStaysTextInMail(t *testing.T) {
 	server := &mailServer{scheme: "smtp+plain"}
 	sender, channel := server.start(t)

@@ -57,7 +57,9 @@ func (s *Sender) Send(ctx context.Context, channel api.Channel, notice api.Notic
 	}
 	// The cause is not wrapped: a receiver may have echoed a secret into it.
 	safe := &failure{text: message.CleanText(oneLine(redact(err.Error(), address, channel)), maxError)}
-	switch {
+	switch throttled, isThrottled := errors.AsType[alerts.Throttled](err); {
+	case isThrottled:
+		safe.kind = throttled
 	case errors.Is(err, alerts.ErrPartlySent):
 		safe.kind = alerts.ErrPartlySent
 	case errors.Is(err, alerts.ErrRejected):

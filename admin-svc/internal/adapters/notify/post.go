@@ -32,10 +32,13 @@ func (s *Sender) post(ctx context.Context, address url.URL, channel api.Channel,
 	default:
 		return fmt.Errorf("this release cannot send to a channel of type %q", channel.Type)
 	}
-	body, err := json.Marshal(payload)
-	if err != nil {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false) // Six bytes for each & could take a body past Feishu's 20 KB.
+	if err := encoder.Encode(payload); err != nil {
 		return fmt.Errorf("encode the notice: %w", err)
 	}
+	body := bytes.TrimSpace(encoded.Bytes())
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), bytes.NewReader(body))
 	if err != nil {
 		return errors.New("the channel's URL cannot be called")

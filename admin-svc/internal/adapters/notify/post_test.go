@@ -193,7 +193,8 @@ func TestTheStatusAndBodyOfAReplySayWhetherTheNoticeWasTaken(t *testing.T) {
 		{api.ChannelSlack, 200, `{"ok":true}`, "", false},
 		{api.ChannelDingTalk, 200, `{"errcode":310000,"errmsg":"sign not match"}`, "dingtalk answered with code 310000: sign not match", false},
 		{api.ChannelDingTalk, 200, `{"errcode":430101,"errmsg":"unsafe link"}`, "the notice was rejected: dingtalk answered with code 430101: unsafe link", true},
-		{api.ChannelWeCom, 200, `{"errcode":45009,"errmsg":"out of limit"}`, "wecom answered with code 45009: out of limit", false},
+		{api.ChannelWeCom, 200, `{"errcode":45009,"errmsg":"out of limit"}`, "wecom answered with code 45009: out of limit; it asks for a pause of 1m0s", false},
+		{api.ChannelDingTalk, 200, `{"errcode":310000,"errmsg":"keywords not in content"}`, "the notice was rejected: dingtalk answered with code 310000: keywords not in content", true},
 		{api.ChannelWeCom, 200, "<html>Log in to the proxy</html>", "the reply is not that of a wecom robot", false},
 		{api.ChannelFeishu, 200, `{"code":19021,"msg":"sign match fail"}`, "feishu answered with code 19021: sign match fail", false},
 		{api.ChannelFeishu, 200, `{"StatusCode":0,"StatusMessage":"success"}`, "", false},
@@ -207,6 +208,45 @@ func TestTheStatusAndBodyOfAReplySayWhetherTheNoticeWasTaken(t *testing.T) {
 		}
 		if got != c.want || errors.Is(err, alerts.ErrRejected) != c.rejected {
 			t.Errorf("%s, %d %s: got %q, want %q", c.typ, c.status, c.body, got, c.want)
+		}
+	}
+}
+
+func TestAReceiverCanAskForAPause(t *testing.T) {
+	const date = "Wed, 02 Jan 2030 03:04:05 GMT"
+	for _, c := range []struct {
+		typ              api.ChannelType
+		status           int
+		retryAfter, body string
+		want             time.Duration
+	}{
+		{api.ChannelSlack, 429, "30", "rate_limited", 30 * time.Second},
+		{api.ChannelWebhook, 503, "Wed, 02 Jan 2030 03:06:05 GMT", "", 2 * time.Minute},
+		{api.ChannelWebhook, 429, "soon", "", 0},
+		{api.ChannelWebhook, 429, "-5", "", 0},
+		{api.ChannelDingTalk, 200, "", `{"errcode":130101,"errmsg":"send too fast"}`, 10 * time.Minute},
+	} {
+		url, _ := receive(t, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Date", date)
+			w.Header().Set("Retry-After", c.retryAfter)
+			answer(c.status, c.body)(w, r)
+		})
+		err := notify.New(nil).Send(t.Context(), api.Channel{Type: c.typ, URL: url}, failed())
+		if throttled, _ := errors.AsType[alerts.Throttled](err); err == nil || throttled.For != c.want {
+			t.Errorf("%+v: got %v", c, err)
+		}
+	}
+}
+
+func TestNoBodyIsPastTheRobotsLimit(t *testing.T) {
+	notice := failed()
+	notice.Total, notice.Troubles = 50, nil
+	for i := range 50 {
+		notice.Troubles = append(notice.Troubles, api.Trouble{Kind: api.TroubleFailed, Job: fmt.Sprint("job", i), Detail: strings.Repeat("&", 500)})
+	}
+	for _, typ := range []api.ChannelType{api.ChannelFeishu, api.ChannelDingTalk} {
+		if size := len(deliver(t, api.Channel{Type: typ, Secret: secret}, notice).body); size > 20_000 {
+			t.Errorf("%s got %d bytes", typ, size)
 		}
 	}
 }

@@ -26,6 +26,8 @@ type mailServer struct {
 	tls *tls.Config
 	// sessions gets each connection's record when it ends.
 	sessions chan mailSession
+	// greeting is the name in the latest EHLO. Read it after its session.
+	greeting string
 }
 
 type mailSession struct {
@@ -96,6 +98,7 @@ func (s *mailServer) converse(conn net.Conn) (session mailSession) {
 		}
 		switch verb, rest, _ := strings.Cut(line, " "); verb {
 		case "EHLO":
+			s.greeting = rest
 			say("250-hello")
 			if s.scheme == "smtp" && !session.encrypted {
 				say("250-STARTTLS")

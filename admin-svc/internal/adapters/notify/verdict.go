@@ -8,7 +8,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/alerts"
 	"github.com/hotaru/hotaru/contracts/api"
@@ -16,8 +19,19 @@ import (
 
 const maxReply = 64 << 10
 
-// DingTalk has these codes for a link or words that it will not carry.
-const firstContentCode, lastContentCode = 430101, 430104
+// contentCodes has each robot's codes for a message that it will never carry: too long, lacking a keyword, or with a link or words that it bans.
+var contentCodes = map[api.ChannelType][]int64{
+	api.ChannelDingTalk: {430101, 430102, 430103, 430104, 460101},
+	api.ChannelWeCom:    {40058, 45002},
+	api.ChannelFeishu:   {19024},
+}
+
+// throttles has each robot's codes for too many messages, and how long it then refuses all.
+var throttles = map[api.ChannelType]map[int64]time.Duration{
+	api.ChannelDingTalk: {130101: 10 * time.Minute, 410100: 10 * time.Minute},
+	api.ChannelWeCom:    {45009: time.Minute},
+	api.ChannelFeishu:   {11232: 10 * time.Second},
+}
 
 // verdict returns nil if the reply says that the notice was taken.
 func verdict(typ api.ChannelType, response *http.Response) error {
@@ -29,7 +43,11 @@ func verdict(typ api.ChannelType, response *http.Response) error {
 	}
 	switch {
 	case response.StatusCode/100 != 2:
-		return statusError(response.StatusCode, bytes.TrimSpace(body))
+		err := statusError(response.StatusCode, bytes.TrimSpace(body))
+		if pause := retryAfter(response.Header); pause > 0 {
+			return fmt.Errorf("%w; %w", err, alerts.Throttled{For: pause})
+		}
+		return err
 	case typ == api.ChannelWebhook:
 		return nil
 	case typ == api.ChannelSlack:
@@ -38,6 +56,22 @@ func verdict(typ api.ChannelType, response *http.Response) error {
 		return fmt.Errorf("read the reply: %w", unread)
 	}
 	return robotVerdict(typ, body)
+}
+
+// retryAfter reads seconds or a date, and returns zero for anything else. A date is by the receiver's clock.
+func retryAfter(header http.Header) time.Duration {
+	text := header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	until, err := http.ParseTime(text)
+	if err != nil {
+		return 0
+	}
+	if now, err := http.ParseTime(header.Get("Date")); err == nil {
+		return until.Sub(now)
+	}
+	return time.Until(until).Round(time.Second)
 }
 
 func statusError(status int, body []byte) error {
@@ -83,7 +117,12 @@ func robotVerdict(typ api.ChannelType, body []byte) error {
 		return nil
 	}
 	err = fmt.Errorf("%s answered with code %d: %s", typ, *code, cmp.Or(reply.ErrMsg, reply.Msg, reply.StatusMessage))
-	if typ == api.ChannelDingTalk && *code >= firstContentCode && *code <= lastContentCode {
+	if pause, throttled := throttles[typ][*code]; throttled {
+		return fmt.Errorf("%w; %w", err, alerts.Throttled{For: pause})
+	}
+	// DingTalk has one code for a missing keyword, a wrong signature and a wrong address.
+	lacksKeyword := strings.Contains(reply.ErrMsg, "keywords not in content") || strings.Contains(reply.ErrMsg, "关键词")
+	if lacksKeyword || slices.Contains(contentCodes[typ], *code) {
 		return fmt.Errorf("%w: %w", alerts.ErrRejected, err)
 	}
 	return err

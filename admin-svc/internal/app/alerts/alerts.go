@@ -44,14 +44,25 @@ type Timing struct {
 	Backoff, MaxBackoff time.Duration
 	// GiveUp is the age from which a failed try is a delivery's last.
 	GiveUp time.Duration
+	// Pace is the least time between two tries of a channel, and RobotPace that for DingTalk and WeCom.
+	Pace, RobotPace time.Duration
 }
 
-// DefaultTiming keeps a channel below the 20 messages a minute that a DingTalk robot takes.
+func (t Timing) paceOf(typ api.ChannelType) time.Duration {
+	if typ == api.ChannelDingTalk || typ == api.ChannelWeCom {
+		return t.RobotPace
+	}
+	return t.Pace
+}
+
+// DefaultTiming keeps to what the chats take: 20 messages a minute for DingTalk and
+// WeCom, with room for a test or two; one a second for Slack; and 100 a minute for Feishu.
 func DefaultTiming() Timing {
 	return Timing{
 		Poll: 2 * time.Second, Gather: 7 * time.Second, Offline: 15 * time.Second,
 		Settle: 5 * time.Second, MaxSettle: 15 * time.Minute, Memory: time.Hour,
 		Send: 15 * time.Second, Backoff: 2 * time.Second, MaxBackoff: 5 * time.Minute, GiveUp: 24 * time.Hour,
+		Pace: time.Second, RobotPace: 3500 * time.Millisecond,
 	}
 }
 
@@ -132,14 +143,25 @@ type Outcome struct {
 	Error string
 	// RetryIn is for a delivery that is still pending.
 	RetryIn time.Duration
+	// Replacement, if set, is what its next try sends.
+	Replacement *api.Notice
+	// Pause is how long no delivery of the channel may be tried. It is MaxPause at most.
+	Pause time.Duration
 }
+
+// MaxPause bounds how long a receiver can ask to be left alone.
+const MaxPause = time.Hour
 
 // Outbox hands out each channel's deliveries one at a time, in order.
 type Outbox interface {
-	// Claim takes each channel's oldest pending delivery, if that is due and
-	// nobody holds it. What it returns is claimed even if there is an error too.
+	// Claim takes each channel's oldest pending delivery, if that is due, nobody holds it
+	// and the channel is not paused. What it returns is claimed even if there is an error too.
 	// A claim or a wait that ends beyond horizon was set by a clock that was ahead, and is over.
 	Claim(ctx context.Context, lease, horizon time.Duration) ([]Claim, error)
+	// Merge gives merge the pending notices of a claim's channel, oldest first. The notices that it
+	// returns take the places of the first, and the rest of those that they replace end as merged.
+	// It returns the claim's notice as it is then.
+	Merge(ctx context.Context, claim Claim, merge func(backlog []api.Notice) (merged []api.Notice, replaced int)) (api.Notice, error)
 	// Settle ends a claim. One that was taken over can record nothing but success.
 	Settle(ctx context.Context, claim Claim, outcome Outcome) error
 }
@@ -154,6 +176,8 @@ type DeliveryFilter struct {
 type History interface {
 	// Deliveries returns a page, newest first.
 	Deliveries(ctx context.Context, filter DeliveryFilter, paging control.Paging) (api.Page[api.Delivery], error)
+	// LatestFailures returns, by channel, a delivery that waits after a failed try, or that was the last to end and failed.
+	LatestFailures(ctx context.Context) (map[string]api.Delivery, error)
 	// Record adds a notice that had its one try outside the outbox.
 	Record(ctx context.Context, notice api.Notice, outcome Outcome) (api.Delivery, error)
 }
@@ -165,6 +189,11 @@ var ErrRejected = errors.New("the notice was rejected")
 // ErrPartlySent is wrapped by a Sender when some recipients have the notice and
 // the others never will, so that another try would only repeat it.
 var ErrPartlySent = errors.New("not every recipient has it")
+
+// Throttled is wrapped by a Sender when the receiver asks to be left alone for a time.
+type Throttled struct{ For time.Duration }
+
+func (t Throttled) Error() string { return "it asks for a pause of " + t.For.String() }
 
 // Sender speaks each type of channel.
 type Sender interface {

@@ -25,6 +25,7 @@ const (
 
 var (
 	channelName  = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`)
+	ehloName     = regexp.MustCompile(`^(?:[A-Za-z0-9][A-Za-z0-9.-]{0,252}|\[[A-Za-z0-9.:]{2,50}\])$`)
 	channelTypes = []api.ChannelType{api.ChannelWebhook, api.ChannelEmail, api.ChannelSlack, api.ChannelDingTalk, api.ChannelWeCom, api.ChannelFeishu}
 	// kinds has causes before their effects, which is their order in a notice.
 	kinds = []api.TroubleKind{api.TroubleOffline, api.TroubleSilent, api.TroubleUnstopped, api.TroubleDeadline, api.TroubleFailed, api.TroubleMissed}
@@ -48,8 +49,7 @@ func (c Channel) takes(trouble api.Trouble) bool {
 	if slices.Contains(trouble.Channels, c.Name) {
 		return true
 	}
-	inGroup := slices.ContainsFunc(trouble.Groups, func(group string) bool { return slices.Contains(c.Groups, group) })
-	return (len(c.Groups) == 0 || inGroup) && c.takesKind(trouble.Kind)
+	return c.takesGroup(trouble.Groups) && c.takesKind(trouble.Kind)
 }
 
 // takesKind gives a channel for failures the troubles that put a failure off, since those may last for ever.
@@ -104,17 +104,16 @@ func check(doc api.Channel) error {
 	for i, kind := range doc.Kinds {
 		checkChoice(&faults, fmt.Sprintf("kinds[%d]", i), kind, kinds)
 	}
-	for i, group := range doc.Groups {
-		if group == "" || !isLine(group) {
-			faults.Add(fmt.Sprintf("groups[%d]", i), "is not the name of a group")
-		}
-	}
+	checkGroups(&faults, doc.Groups)
 	checkURL(&faults, doc)
 	checkSecret(&faults, doc)
 	if doc.Type == api.ChannelEmail {
 		checkEmail(&faults, doc)
 	} else if doc.Username != "" || doc.From != "" || len(doc.To) > 0 {
 		faults.Add("type", "only email takes username, from and to")
+	}
+	if doc.EHLO != "" && (doc.Type != api.ChannelEmail || !ehloName.MatchString(doc.EHLO)) {
+		faults.Add("ehlo", "is for email, and must be a host's name or an address in brackets")
 	}
 	return faults.Err()
 }

@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// maxRejections keeps one notice that a receiver will never take from holding up the rest.
-	maxRejections = 5
 	// shutdownGrace lets a try end and be recorded, or the next node would repeat it.
 	shutdownGrace = 3 * time.Second
 	settleRetry   = 250 * time.Millisecond
@@ -34,8 +32,12 @@ func (s *Service) deliver(ctx context.Context, due loop.Signal) {
 		failure.Note(ctx, err)
 		for _, claim := range claims {
 			tries.Go(func() {
-				s.settle(lingering, claim, s.try(lingering, claim, deadline))
-				due.Raise()
+				outcome := s.try(lingering, claim, deadline)
+				s.settle(lingering, claim, outcome)
+				// The poll finds a channel that is paused for longer.
+				if outcome.Pause < s.Timing.Poll && loop.Pause(ctx, outcome.Pause) {
+					due.Raise()
+				}
 			})
 		}
 	}
@@ -46,36 +48,57 @@ func (s *Service) deliver(ctx context.Context, due loop.Signal) {
 func (s *Service) try(ctx context.Context, claim Claim, deadline time.Time) Outcome {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	err := s.send(ctx, claim.Notice)
-	switch {
+	channel, err := s.channelFor(ctx, claim.Notice)
+	// A notice that has been tried may have arrived, so it must stay what its id stands for.
+	if err == nil && claim.Try == 1 {
+		claim.Notice, err = s.Outbox.Merge(ctx, claim, mergeBacklog)
+	}
+	if err != nil {
+		return s.outcomeOf(claim, err)
+	}
+	err = s.Sender.Send(ctx, channel.Channel, claim.Notice)
+	outcome := s.outcomeOf(claim, err)
+	throttled, _ := errors.AsType[Throttled](err)
+	outcome.Pause = min(max(s.Timing.paceOf(channel.Type), throttled.For), MaxPause)
+	if outcome.State == api.DeliveryPending {
+		outcome.RetryIn = max(outcome.RetryIn, outcome.Pause)
+	}
+	return outcome
+}
+
+func (s *Service) outcomeOf(claim Claim, err error) Outcome {
+	log := s.Log.With("channel", claim.Notice.Channel, "delivery", claim.Notice.ID, "error", err)
+	brief, shortened := withoutFreeText(claim.Notice)
+	switch rejected := errors.Is(err, ErrRejected); {
 	case err == nil:
 		return Outcome{State: api.DeliverySent}
 	case errors.Is(err, ErrPartlySent):
-		s.Log.Warn("a notice missed some of its recipients", "channel", claim.Notice.Channel, "delivery", claim.Notice.ID, "error", err)
+		log.Warn("a notice missed some of its recipients")
 		return Outcome{State: api.DeliverySent, Error: err.Error()}
-	case claim.At.Sub(claim.Notice.At) >= s.Timing.GiveUp, errors.Is(err, ErrRejected) && claim.Try >= maxRejections:
-		s.Log.Error("gave up a delivery", "channel", claim.Notice.Channel, "delivery", claim.Notice.ID, "tries", claim.Try, "error", err)
+	// A second rejection is the last, so that the notices behind it wait no longer.
+	case claim.At.Sub(claim.Notice.At) >= s.Timing.GiveUp, rejected && !shortened && claim.Try > 1:
+		log.Error("gave up a delivery", "tries", claim.Try)
 		return Outcome{State: api.DeliveryFailed, Error: err.Error()}
+	case rejected:
+		log.Warn("a notice was rejected; trying again without its details")
+		return Outcome{State: api.DeliveryPending, Error: err.Error(), Replacement: &brief}
 	case claim.Try == 1:
-		s.Log.Warn("cannot deliver a notice; trying again", "channel", claim.Notice.Channel, "delivery", claim.Notice.ID, "error", err)
+		log.Warn("cannot deliver a notice; trying again")
 	}
 	return Outcome{State: api.DeliveryPending, Error: err.Error(), RetryIn: grow(s.Timing.Backoff, 2, claim.Try-1, s.Timing.MaxBackoff)}
 }
 
-// send reads the setup anew, so a mended channel or a disallowed host counts at once.
-func (s *Service) send(ctx context.Context, notice api.Notice) error {
+// channelFor reads the setup anew, so a mended channel or a disallowed host counts at once.
+func (s *Service) channelFor(ctx context.Context, notice api.Notice) (Channel, error) {
 	setup, err := s.Setups.Setup(ctx)
 	if err != nil {
-		return errors.New("the channel could not be read from the database")
+		return Channel{}, errors.New("the channel could not be read from the database")
 	}
 	channel, err := setup.channel(notice.Channel)
 	if err != nil {
-		return err
+		return Channel{}, err
 	}
-	if err := setup.permit(channel.URL); err != nil {
-		return err
-	}
-	return s.Sender.Send(ctx, channel.Channel, notice)
+	return channel, setup.permit(channel.URL)
 }
 
 // settle insists, since a success that is not recorded is sent again.

@@ -25,6 +25,17 @@ func bounded(trouble api.Trouble) api.Trouble {
 	return trouble
 }
 
+// withoutFreeText returns the notice without those texts, which are what a receiver may object to. It reports whether there were any.
+func withoutFreeText(notice api.Notice) (_ api.Notice, shortened bool) {
+	notice.Troubles = slices.Clone(notice.Troubles)
+	for i := range notice.Troubles {
+		trouble := &notice.Troubles[i]
+		shortened = shortened || trouble.Detail+trouble.Owner+trouble.Runbook != ""
+		trouble.Detail, trouble.Owner, trouble.Runbook = "", "", ""
+	}
+	return notice, shortened
+}
+
 func newNotice(typ api.NoticeType, channel string, troubles []api.Trouble, now time.Time) api.Notice {
 	slices.SortFunc(troubles, func(a, b api.Trouble) int {
 		return cmp.Or(cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind)), cmp.Compare(a.Job, b.Job), cmp.Compare(a.Executor, b.Executor))

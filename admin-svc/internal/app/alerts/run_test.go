@@ -269,7 +269,7 @@ func TestARejectedNoticeSoonMakesWayForTheNext(t *testing.T) {
 		c.failing("a")
 		c.await("ops", failed)
 		c.failing()
-		if got := c.await("ops", failed, sent)[0]; got.Tries != 5 {
+		if got := c.await("ops", failed, sent)[0]; got.Tries != 2 {
 			c.Errorf("got %+v", got)
 		}
 	})
@@ -327,6 +327,92 @@ func TestANoticeThatSomeRecipientsHaveIsNotRepeated(t *testing.T) {
 		c.startNode()
 		c.failing("a")
 		if got := c.await("ops", sent)[0]; got.Tries != 1 || !strings.Contains(got.LastError, "ann was refused") {
+			c.Errorf("got %+v", got)
+		}
+	})
+}
+
+func TestANoticeThatIsRejectedForItsDetailsArrivesWithoutThem(t *testing.T) {
+	onEachStore(t, func(c *cluster) {
+		c.timing.Backoff, c.timing.MaxBackoff = time.Hour, time.Hour
+		r := c.addWebhook("ops", func(notice api.Notice) int {
+			if notice.Troubles[0].Detail != "" {
+				return http.StatusUnprocessableEntity
+			}
+			return http.StatusOK
+		})
+		c.startNode()
+		c.failing("a")
+		c.await("ops", sent)
+		if got := r.got(); len(got) != 2 || got[1].Troubles[0].Job != "a" || got[1].ID != got[0].ID {
+			c.Errorf("got %+v", got)
+		}
+	})
+}
+
+// timedSender notes when it is called, and answers as the test says.
+type timedSender struct {
+	mu     sync.Mutex
+	at     []time.Time
+	taken  []string
+	answer error
+}
+
+func (s *timedSender) Send(_ context.Context, _ api.Channel, notice api.Notice) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.at = append(s.at, time.Now())
+	if s.answer == nil {
+		s.taken = append(s.taken, notice.Summary)
+	}
+	return s.answer
+}
+
+func (s *timedSender) answerWith(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.answer = err
+}
+
+func TestABacklogIsMergedAndPacedAcrossNodes(t *testing.T) {
+	onEachStore(t, func(c *cluster) {
+		sender := &timedSender{answer: errors.New("it is down")}
+		c.sender, c.timing.Pace = sender, 100*time.Millisecond
+		c.addWebhook("ops", accept)
+		c.startNode()
+		c.startNode()
+		var states []api.DeliveryState
+		for _, jobs := range [][]string{{"a"}, {"a", "b"}, {"a"}, {"a", "c"}, {"c"}, {"c", "b"}} {
+			c.failing(jobs...)
+			states = append(states, pending)
+			c.await("ops", states...)
+		}
+		sender.answerWith(nil)
+		c.await("ops", sent, sent, sent, api.DeliveryMerged, api.DeliveryMerged, api.DeliveryMerged)
+
+		sender.mu.Lock()
+		defer sender.mu.Unlock()
+		want := []string{"Hotaru alert: job a failed", "Hotaru alert: 2 troubles (2 failed)", "Hotaru recovery: job a is no longer failing"}
+		if !slices.Equal(sender.taken, want) {
+			c.Errorf("got %q", sender.taken)
+		}
+		for i := 1; i < len(sender.at); i++ {
+			if gap := sender.at[i].Sub(sender.at[i-1]); gap < c.timing.Pace {
+				c.Errorf("try %d came after %s", i, gap)
+			}
+		}
+	})
+}
+
+func TestAReceiverThatAsksForAPauseGetsIt(t *testing.T) {
+	onEachStore(t, func(c *cluster) {
+		c.sender = &timedSender{answer: alerts.Throttled{For: 10 * time.Minute}}
+		c.addWebhook("ops", accept)
+		c.startNode()
+		c.failing("a")
+		c.await("ops", pending)
+		c.lookAgain()
+		if got := c.await("ops", pending)[0]; got.Tries != 1 || got.NextTryAt.Sub(got.CreatedAt) < 10*time.Minute {
 			c.Errorf("got %+v", got)
 		}
 	})

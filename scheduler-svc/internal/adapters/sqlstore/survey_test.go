@@ -30,7 +30,8 @@ func (f *fixture) viewer() *viewer {
 	v := &viewer{f: f, now: at(hour / 2)}
 	// The epoch is noon on a Saturday.
 	calendars := calendar.Set{"sundays": must(calendar.Compile(spec.Calendar{Weekend: []string{"sun"}}))}
-	v.activity = &app.Activity{Survey: f.Store, Calendars: func() calendar.Set { return calendars }, Now: func() time.Time { return v.now }}
+	rules := &shard.Rules{Zones: tzdb.BuiltIn(), Calendars: calendars}
+	v.activity = &app.Activity{Survey: f.Store, Rules: func() *shard.Rules { return rules }, Now: func() time.Time { return v.now }}
 	return v
 }
 
@@ -48,7 +49,7 @@ func scheduledJob(number, n int, group string, schedule spec.Schedule) job.Recor
 }
 
 func offsetOf(record job.Record) time.Duration {
-	_, def, err := record.Read()
+	_, def, err := record.Read(tzdb.BuiltIn())
 	return must(def, err).Offset
 }
 
