@@ -20,13 +20,29 @@ func (s Schedule) Replan(former Schedule, last, next, now time.Time) (slot time.
 		doneTo = last // The clock has gone back.
 	}
 	// A schedule for all hours is a rhythm, which goes on from where it is.
-	if s.cron.hours != allHours {
-		earlier = Wall(doneTo.In(s.zone)).Sub(Wall(doneTo.In(former.zone)))
+	if s.cron.hours == allHours || sameClocks(s.zone, former.zone, doneTo) {
+		return s.Next(doneTo), 0
 	}
-	slot = s.Next(doneTo.Add(-earlier))
+	reading, found := s.cron.firstSlot(time.UTC, firstUnseenReading(former.zone, doneTo), noEnd/1000)
+	if !found {
+		return time.Time{}, 0
+	}
+	wall := time.Unix(reading, 0).UTC()
+	moved := Reached(wall, s.zone)
+	slot = s.Next(moved.Add(-1))
 	if !slot.IsZero() && !slot.After(last) {
 		// Slots only rise. As when daylight saving begins, the local times that were passed over make one.
 		slot = last.Add(time.Second)
 	}
-	return slot, max(earlier, 0)
+	return slot, max(Reached(wall, former.zone).Sub(moved), 0)
+}
+
+// firstUnseenReading returns the first local second that the clocks of zone had not shown by at.
+func firstUnseenReading(zone *time.Location, at time.Time) int64 {
+	return max(Wall(at.In(zone)).Unix()+1, stretchAt(zone, at.Unix()).unseen)
+}
+
+// sameClocks reports whether two zones show the same local time at that instant, and have shown the same before it.
+func sameClocks(a, b *time.Location, at time.Time) bool {
+	return Wall(at.In(a)).Equal(Wall(at.In(b))) && firstUnseenReading(a, at) == firstUnseenReading(b, at)
 }

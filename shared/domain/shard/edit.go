@@ -96,6 +96,7 @@ func (s *Shard) save(doc spec.Job, def *job.Definition, request Request, now tim
 	if j.Version > 0 {
 		s.pending.Superseded = append(s.pending.Superseded, j.Current())
 	}
+	former := j.def
 	var superseded string
 	if outcome == api.Updated {
 		superseded = j.Document
@@ -106,7 +107,7 @@ func (s *Shard) save(doc spec.Job, def *job.Definition, request Request, now tim
 	j.Version, j.UpdatedAt, j.UpdatedBy, j.NoCursor = j.Version+1, now, request.Actor, false
 	s.expire(j, j.Version-job.KeptVersions-1)
 	if !sameSchedule {
-		s.plan(j, request.At, now)
+		s.plan(j, former, request.At, now)
 	}
 	if outcome == api.Created && startPaused {
 		j.Pause = &api.Pause{Actor: request.Actor, Reason: cmp.Or(request.Reason, "startPaused"), At: now}
@@ -125,8 +126,9 @@ func (s *Shard) expire(j *jobState, version int64) {
 	}
 }
 
-// plan sets the cursor to the first slot of a new schedule.
-func (s *Shard) plan(j *jobState, asked, now time.Time) {
+// plan sets the cursor to the first slot of a new schedule. former is nil if the job had no readable definition.
+func (s *Shard) plan(j *jobState, former *job.Definition, asked, now time.Time) {
+	formerNext := j.Cursor.Next
 	j.Cursor.Next = time.Time{}
 	delete(s.movedEarlier, j)
 	switch j.def.Schedule.Kind() {
@@ -136,8 +138,18 @@ func (s *Shard) plan(j *jobState, asked, now time.Time) {
 		// Its one slot was ahead when it was asked for, and must not slip by unseen.
 		j.Cursor.Next = j.def.Schedule.Next(latest(asked, j.Cursor.Last))
 	default:
-		j.Cursor.Next = j.def.Schedule.Next(latest(now, j.Cursor.Last))
+		next := j.def.Schedule.Next(latest(now, j.Cursor.Last))
+		for former != nil && hasRunAhead(former.Schedule, next, formerNext) {
+			next = j.def.Schedule.Next(next)
+		}
+		j.Cursor.Next = next
 	}
+}
+
+// hasRunAhead reports whether a slot that is still to come has been dealt with. That happens
+// when new zone data moves a local time that has run into the future.
+func hasRunAhead(of schedule.Schedule, slot, cursor time.Time) bool {
+	return of.Kind() == schedule.Cron && !slot.IsZero() && slot.Before(cursor) && of.IsSlot(slot, cursor)
 }
 
 // recordCorruptGap accounts for the time that a job was set aside. Its old

@@ -70,6 +70,19 @@ func TestNewZoneDataNeitherDoublesNorLosesASlot(t *testing.T) {
 	}
 }
 
+func TestAnEditDoesNotBringBackASlotThatRanByFormerZoneData(t *testing.T) {
+	_, west := movedZones(t)
+	w := newWorld(t)
+	doc := inShanghai("0 10 * * *")
+	w.save(doc)
+	w.runTo(150 * minute)
+	w.obey(shard.Rules{Zones: west})
+	doc.Schedule.End = "2030-01-01T00:00:00Z"
+	w.save(doc)
+	w.runTo(4 * hour)
+	w.expectSlots(2 * hour)
+}
+
 func TestSlotsThatWereMissedBeforeNewZoneDataAreCountedOnce(t *testing.T) {
 	east, west := movedZones(t)
 	for zones, gap := range map[*tzdb.Data]string{east: "1h0m0s-49h0m0s 3", west: "3h0m0s-51h0m0s 3"} {
