@@ -101,10 +101,13 @@ func TestNoDescendantOutlivesAKilledHolder(t *testing.T) {
 		scripts = append(scripts, "setsid "+hold)
 	}
 	for _, script := range scripts {
-		holder := start(t, onRedis(t).url, script, "--at-most", "1h")
-		_, child := awaitRunning(t, holder)
-		holder.Kill()
-		harness.AwaitThat(t, "the command's child has been killed", func() bool { return ended(child) })
+		for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
+			holder := start(t, onRedis(t).url, script, "--at-most", "1h")
+			_, child := awaitRunning(t, holder)
+			holder.Signal(signal)
+			harness.AwaitThat(t, "the command's child has been killed", func() bool { return ended(child) })
+			holder.Wait()
+		}
 	}
 }
 

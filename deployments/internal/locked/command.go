@@ -47,13 +47,19 @@ func Run(ctx context.Context, store lock.Store, spec lock.Spec, cmd *exec.Cmd) e
 			defer close(exited)
 			_ = cmd.Wait() // ProcessState has the outcome.
 		}()
+		signalled := false
 		for lost := held.Done(); ; {
 			select {
 			case <-exited:
 				// What it leaves behind would run beside the next holder.
 				procgroup.Stop(cmd.Process, grace, true)
+				// Only a command that has ended by itself can have meant to leave a daemon running.
+				if signalled {
+					tie.KillStrays()
+				}
 				return nil
 			case received := <-signals:
+				signalled = true
 				procgroup.Pass(cmd.Process, received)
 			case <-lost:
 				lost = nil
