@@ -24,6 +24,8 @@ const headStart = 100 * time.Millisecond
 type link struct {
 	client    *kafka.Client
 	transport *kafka.Transport
+	// address is that of the broker that was asked.
+	address string
 	// brokers has the addresses of the live ones.
 	brokers []string
 	// topicErr is why the topic cannot be described. leaders and replicas are then empty.
@@ -102,7 +104,8 @@ func dial(ctx context.Context, cfg Config, topic, address string) (*link, error)
 		ClientID: "hotaru", TLS: cfg.TLS, SASL: cfg.SASL,
 		DialTimeout: requestTimeout, MetadataTTL: requestTimeout, MetadataTopics: []string{topic},
 	}
-	l := &link{transport: transport, client: &kafka.Client{Addr: kafka.TCP(address), Timeout: requestTimeout, Transport: transport}}
+	client := &kafka.Client{Addr: kafka.TCP(address), Timeout: requestTimeout, Transport: transport}
+	l := &link{client: client, transport: transport, address: address}
 	cluster, err := l.client.Metadata(ctx, &kafka.MetadataRequest{Topics: []string{topic}})
 	if err != nil {
 		l.close()

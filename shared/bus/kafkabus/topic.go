@@ -130,8 +130,12 @@ func (t *topic) refresh(ctx context.Context) error {
 		return t.failed(ctx, fresh.topicErr)
 	}
 	t.mu.Lock()
-	checked := t.checked
+	checked, present, broken := t.checked, t.link, t.broken
 	t.mu.Unlock()
+	if !broken && !slices.Equal(present.leaders, fresh.leaders) && t.isDisputed(ctx, fresh) {
+		fresh.close()
+		return nil
+	}
 	if !checked {
 		if err := t.check(ctx, fresh); err != nil {
 			fresh.close()
@@ -142,6 +146,21 @@ func (t *topic) refresh(ctx context.Context) error {
 		unused.close()
 	}
 	return nil
+}
+
+// isDisputed reports whether a second broker names other leaders than a link does. A broker that is cut
+// off from the controllers goes on naming itself, and must not draw the traffic of a link that works.
+func (t *topic) isDisputed(ctx context.Context, l *link) bool {
+	others := slices.DeleteFunc(slices.Clone(l.brokers), func(address string) bool { return address == l.address })
+	if len(others) == 0 {
+		return false
+	}
+	second, err := dialAny(ctx, t.cfg, t.name, others)
+	if err != nil {
+		return false
+	}
+	defer second.close()
+	return !slices.Equal(second.leaders, l.leaders)
 }
 
 func (t *topic) dial(ctx context.Context) (*link, error) {
