@@ -136,3 +136,13 @@ func TestAFollowUpNeedsThePermissionToTriggerIt(t *testing.T) {
 	_, err = editor.PutJob(ctx, theirs)
 	check(t, err)
 }
+
+func TestOnlyAReaderOfAllGroupsIsToldWhoBlocksVacuum(t *testing.T) {
+	n := startOnSQLite(t)
+	n.scheduler.set(func() { n.scheduler.findings = []api.Finding{{Check: "vacuum", Detail: "user reports"}} })
+	for as, want := range map[*client.Client]int{n.admin: 1, n.addUser(t, "ada", "viewer", "billing"): 0} {
+		diagnosis, err := as.Doctor(t.Context())
+		check(t, err)
+		equal(t, len(diagnosis.Findings), want)
+	}
+}

@@ -34,6 +34,7 @@ type fakeScheduler struct {
 	// cluster is told only in a diagnosis. The lists come besides what is always told.
 	cluster    api.Cluster
 	troubles   []api.Trouble
+	findings   []api.Finding
 	unfinished []api.Execution
 	executors  []api.Executor
 
@@ -181,6 +182,7 @@ func (f *fakeScheduler) answerInquiries(server *rpc.Server) {
 				diagnosis.Channels = append(diagnosis.Channels, control.ChannelUse{Channel: channel, Group: found.Group, Job: id})
 			}
 		}
+		diagnosis.Findings = append(diagnosis.Findings, f.findings...)
 		diagnosis.Cluster = f.cluster
 		return diagnosis, nil
 	})

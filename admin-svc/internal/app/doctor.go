@@ -20,6 +20,9 @@ type Doctor struct {
 	Alerts func(context.Context, Caller, []control.ChannelUse) ([]api.Finding, error)
 }
 
+// infrastructureChecks name the database's users and Kafka's topics, so only a reader of all groups gets their findings.
+var infrastructureChecks = []string{"vacuum", "kafka"}
+
 // Troubles returns a page of the troubles of the caller's groups, by id.
 func (d Doctor) Troubles(ctx context.Context, caller Caller, paging control.Paging) (api.Page[api.Trouble], error) {
 	if err := caller.requireReader(ctx, "trouble.read"); err != nil {
@@ -76,6 +79,7 @@ func (d Doctor) Diagnose(ctx context.Context, caller Caller) (control.Diagnosis,
 	}
 	for _, finding := range slices.Concat(diagnosis.Findings, ofAlerts) {
 		switch own := caller.readable(finding.Groups); {
+		case slices.Contains(infrastructureChecks, finding.Check) && !caller.May(Read, AllGroups):
 		case len(own) == len(finding.Groups):
 			findings = append(findings, finding)
 		case len(own) > 0:

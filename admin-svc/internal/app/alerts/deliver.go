@@ -68,19 +68,19 @@ func (s *Service) try(ctx context.Context, claim Claim, deadline time.Time) Outc
 
 func (s *Service) outcomeOf(claim Claim, err error) Outcome {
 	log := s.Log.With("channel", claim.Notice.Channel, "delivery", claim.Notice.ID, "error", err)
-	brief, shortened := withoutFreeText(claim.Notice)
+	brief, shortened := shorten(claim.Notice)
 	switch rejected := errors.Is(err, ErrRejected); {
 	case err == nil:
 		return Outcome{State: api.DeliverySent}
 	case errors.Is(err, ErrPartlySent):
 		log.Warn("a notice missed some of its recipients")
 		return Outcome{State: api.DeliverySent, Error: err.Error()}
-	// A second rejection is the last, so that the notices behind it wait no longer.
+	// The rejection of its shortest form is the last, so that the notices behind it wait no longer.
 	case claim.At.Sub(claim.Notice.At) >= s.Timing.GiveUp, rejected && !shortened && claim.Try > 1:
 		log.Error("gave up a delivery", "tries", claim.Try)
 		return Outcome{State: api.DeliveryFailed, Error: err.Error()}
 	case rejected:
-		log.Warn("a notice was rejected; trying again without its details")
+		log.Warn("a notice was rejected; trying again with a shorter one")
 		return Outcome{State: api.DeliveryPending, Error: err.Error(), Replacement: &brief}
 	case claim.Try == 1:
 		log.Warn("cannot deliver a notice; trying again")

@@ -38,7 +38,8 @@ func mergeBacklog(backlog []api.Notice) (merged []api.Notice, replaced int) {
 			return
 		}
 		place := backlog[len(merged)]
-		notice := newNotice(typ, place.Channel, slices.Collect(maps.Values(troubles)), place.At)
+		// It has the time of the newest, so that none of its troubles is given up early.
+		notice := newNotice(typ, place.Channel, slices.Collect(maps.Values(troubles)), backlog[replaced-1].At)
 		notice.ID = place.ID
 		merged = append(merged, notice)
 	}

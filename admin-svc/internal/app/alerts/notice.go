@@ -25,13 +25,18 @@ func bounded(trouble api.Trouble) api.Trouble {
 	return trouble
 }
 
-// withoutFreeText returns the notice without those texts, which are what a receiver may object to. It reports whether there were any.
-func withoutFreeText(notice api.Notice) (_ api.Notice, shortened bool) {
+// shorten returns the notice with less that a receiver may object to: without those texts, or
+// else without its list of troubles, which the summary counts. It reports false if nothing can go.
+func shorten(notice api.Notice) (_ api.Notice, shortened bool) {
 	notice.Troubles = slices.Clone(notice.Troubles)
 	for i := range notice.Troubles {
 		trouble := &notice.Troubles[i]
 		shortened = shortened || trouble.Detail+trouble.Owner+trouble.Runbook != ""
 		trouble.Detail, trouble.Owner, trouble.Runbook = "", "", ""
+	}
+	if !shortened && len(notice.Troubles) > 1 {
+		notice.Troubles = []api.Trouble{}
+		return notice, true
 	}
 	return notice, shortened
 }

@@ -350,6 +350,23 @@ func TestANoticeThatIsRejectedForItsDetailsArrivesWithoutThem(t *testing.T) {
 	})
 }
 
+func TestANoticeThatIsRejectedForOneOfItsJobsArrivesAsACount(t *testing.T) {
+	onEachStore(t, func(c *cluster) {
+		r := c.addWebhook("ops", func(notice api.Notice) int {
+			if slices.ContainsFunc(notice.Troubles, func(trouble api.Trouble) bool { return trouble.Job == "banned" }) {
+				return http.StatusUnprocessableEntity
+			}
+			return http.StatusOK
+		})
+		c.startNode()
+		c.failing("a", "banned")
+		c.await("ops", sent)
+		if got := r.got(); len(got) != 3 || got[2].Total != 2 || got[2].Summary != "Hotaru alert: 2 troubles (2 failed)" {
+			c.Errorf("got %+v", got)
+		}
+	})
+}
+
 // timedSender notes when it is called, and answers as the test says.
 type timedSender struct {
 	mu     sync.Mutex
