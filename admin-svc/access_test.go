@@ -167,7 +167,8 @@ func TestEachRoleReachesExactlyItsRoutesAndEachRefusalIsAuditedOnce(t *testing.T
 				}
 			}
 			entries := auditLog(t, n.admin, client.AuditFilter{Actor: "user:" + user.name})
-			if entries = slices.DeleteFunc(entries, func(entry api.AuditEntry) bool { return entry.Refusal == "" }); len(entries) != refused {
+			entries = slices.DeleteFunc(entries, func(entry api.AuditEntry) bool { return entry.Refusal == "" })
+			if len(entries) != refused {
 				t.Errorf("%s was refused %d times, and the audit log has %q", user.name, refused, summaries(entries))
 			}
 		}

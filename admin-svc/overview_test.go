@@ -33,7 +33,8 @@ func TestAJobsRecentExecutionsAreThoseThatTheCallerMayReadAndCanBeSentBack(t *te
 		equal(t, lastCall[control.JobQuery](t, n.scheduler).Recent, 10)
 		got := map[string]int{}
 		for _, found := range page.Items {
-			if got[found.ID] = len(found.Status.Recent); found.ID == "own" {
+			got[found.ID] = len(found.Status.Recent)
+			if found.ID == "own" {
 				check(t, errOf(as.EditJob(ctx, found, "")))
 			}
 		}

@@ -75,7 +75,7 @@ func TestHeadwayGoesWithItsReport(t *testing.T) {
 	n := start(t)
 	c, old := n.join(native("a")), n.join(firefly("b"))
 	told := payload{"done": "3", "total": "9", "sequence": "2", "checkpoint": "行 7"}
-	want := message.Headway{Done: 3, Total: 9, Sequence: 2, Checkpoint: "行 7"}
+	want := message.Progress{Done: 3, Total: 9, Sequence: 2, Checkpoint: "行 7"}
 	c.send("ACK_JOB", about(1, with(told, payload{"startedAgo": "1"})))
 	if got := n.expectReport(message.Started, attempt(1)).Headway; got == nil || *got != want {
 		t.Errorf("got %+v, want %+v", got, want)

@@ -98,7 +98,8 @@ func TestAConnectionHasTenSecondsToRegisterHoweverItDripsBytes(t *testing.T) {
 			_, _ = io.WriteString(c.conn, " ") // An early end shows below.
 			time.Sleep(time.Second)
 		}
-		if c.expectHangUp(time.Minute); time.Since(began) != 10*time.Second {
+		c.expectHangUp(time.Minute)
+		if time.Since(began) != 10*time.Second {
 			t.Errorf("it was closed after %s", time.Since(began))
 		}
 		scheduler.awaitRefused(t, "1 / the first frame is incomplete: it took more than 10s")

@@ -16,7 +16,7 @@ import (
 
 	gateway "github.com/hotaru/hotaru/gateway-svc"
 	"github.com/hotaru/hotaru/shared/control"
-	"github.com/hotaru/hotaru/shared/domain/receipt"
+	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
 	"github.com/hotaru/hotaru/shared/message"
 	"github.com/hotaru/hotaru/shared/rpc"
 )

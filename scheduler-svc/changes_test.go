@@ -18,11 +18,11 @@ import (
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/database"
-	"github.com/hotaru/hotaru/shared/domain/balance"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/balance"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/loop"
 	"github.com/hotaru/hotaru/shared/testserver"
 )
@@ -58,7 +58,7 @@ func onEachInstallation(t *testing.T, test func(t *testing.T, in *installation))
 		workers.Go(func() { outcomes.Run(in.ctx) })
 		workers.Go(func() { in.rules.AbandonExpired(in.ctx, log) })
 		workers.Go(func() {
-			for loop.Pause(in.ctx, 5*time.Millisecond) {
+			for loop.Sleep(in.ctx, 5*time.Millisecond) {
 				for number := range testShards {
 					in.serve(context.WithoutCancel(in.ctx), number)
 				}
@@ -84,9 +84,9 @@ func (in *installation) serve(ctx context.Context, number int) {
 	for _, doc := range must(in.store.Calendars(ctx)) {
 		rules.Calendars[doc.Name] = must(calendar.Compile(doc))
 	}
-	owner.Obey(rules, in.clock.Now())
+	owner.ApplyRules(rules, in.clock.Now())
 	for _, request := range requests {
-		owner.Apply(request, in.clock.Now())
+		owner.ApplyRequest(request, in.clock.Now())
 	}
 	if err := in.store.Commit(ctx, []shard.Changes{owner.TakeChanges(in.clock.Now(), false)}); err != nil && !errors.Is(err, app.ErrLate) {
 		in.t.Errorf("commit: %v", err)

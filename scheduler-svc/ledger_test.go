@@ -11,14 +11,14 @@ import (
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
 // eventfulDay has a slot of each kind, and an edit within a pause. A calendar excludes the next day, and then the job is paused for good.
 func eventfulDay(p *past) {
 	holiday := must(calendar.Compile(spec.Calendar{Name: "holidays", Excluded: []string{p.hour(24).Format(time.DateOnly)}}))
-	p.shard.Obey(&shard.Rules{Calendars: calendar.Set{"holidays": holiday}}, p.now)
+	p.shard.ApplyRules(&shard.Rules{Calendars: calendar.Set{"holidays": holiday}}, p.now)
 	p.save(spec.Job{Schedule: spec.Schedule{Cron: "0 * * * *", Zone: "UTC"}, Misfire: spec.Misfire{Policy: "skip"}})
 	p.wakeAt(1)
 	p.result = message.Failed
@@ -115,7 +115,7 @@ func TestBackfillTakesNoPausedSlotOfAnExcludedDayOrFromBeforeTheRetention(t *tes
 			return app.Decision{}, tx.PutCalendar(t.Context(), days)
 		}))
 		must(p.watch.Diagnose(t.Context(), struct{}{})) // It reads the rule book.
-		p.shard.Obey(&shard.Rules{Calendars: p.ledger.Rulings.Calendars()}, p.now)
+		p.shard.ApplyRules(&shard.Rules{Calendars: p.ledger.Rulings.Calendars()}, p.now)
 		p.save(spec.Job{Schedule: spec.Schedule{Cron: "0 12 * * *", Zone: "UTC", Calendar: days.Name}, Retention: spec.DurationOf(time.Since(p.hour(24)))})
 		p.ask(shard.Request{Kind: shard.Pause})
 		request := api.BackfillRequest{From: p.begin, To: p.hour(71), DryRun: true}

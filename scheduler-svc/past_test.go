@@ -13,7 +13,7 @@ import (
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 	"github.com/hotaru/hotaru/shared/testserver"
 )
@@ -73,18 +73,18 @@ func (p *past) wakeAt(hours ...float64) {
 func (p *past) settle() {
 	p.sequence++
 	instance := message.Instance{ID: "host-a", Process: "a", Native: true, Handlers: []string{"bill"}, Sessions: []message.Session{{Gateway: "g", ID: "1"}}}
-	p.shard.See(&message.Roster{
+	p.shard.ApplyRoster(&message.Roster{
 		Shard: ident.GatewayShard("billing"), Token: 1, Sequence: p.sequence, At: p.now, Executors: map[string][]message.Instance{"billing": {instance}},
 	}, p.now)
 	for batch := (message.ReportBatch{Drained: true}); ; {
-		p.shard.Read(batch, nil, p.now, p.now)
-		if p.shard.Advance(p.now, 100) == 0 && p.shard.Urgency() == shard.Clean {
+		p.shard.ApplyReports(batch, nil, p.now, p.now)
+		if p.shard.Advance(p.now, 100) == 0 && p.shard.Urgency() == shard.NoChanges {
 			return
 		}
 		changes := p.shard.TakeChanges(p.now, false)
-		changes.Outcomes, batch.Reports = nil, nil // No request was stored.
+		changes.Results, batch.Reports = nil, nil // No request was stored.
 		must(0, p.store.Commit(p.t.Context(), []shard.Changes{changes}))
-		for _, c := range slices.Concat(changes.Commands, changes.Fleeting) {
+		for _, c := range slices.Concat(changes.Commands, changes.Transient) {
 			if c.Kind == message.Trigger || c.Kind == message.Query {
 				batch.Reports = append(batch.Reports, message.Report{Kind: p.result, Attempt: c.Attempt, Session: c.Session, At: p.now, Error: "no paper"})
 			}
@@ -94,7 +94,7 @@ func (p *past) settle() {
 
 func (p *past) ask(request shard.Request) {
 	request.Job, request.Actor, request.At = jobID, "user:ann", p.now
-	p.shard.Apply(request, p.now)
+	p.shard.ApplyRequest(request, p.now)
 	p.settle()
 }
 

@@ -154,7 +154,8 @@ func TestAllReadsPagesOnlyAsTheLoopReachesThem(t *testing.T) {
 			if err != nil {
 				job.ID = "error"
 			}
-			if got = append(got, job.ID); len(got) == most {
+			got = append(got, job.ID)
+			if len(got) == most {
 				break
 			}
 		}

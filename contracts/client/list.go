@@ -45,7 +45,8 @@ func (l List[T]) All(ctx context.Context) iter.Seq2[T, error] {
 					return
 				}
 			}
-			if after = page.Next; after == "" {
+			after = page.Next
+			if after == "" {
 				return
 			}
 		}

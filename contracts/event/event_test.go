@@ -143,7 +143,8 @@ func TestTheSchemaRefusesABrokenEvent(t *testing.T) {
 	s := loadSchema(t)
 	for name, wrong := range map[string]any{"specversion": "0.3", "dataschema": "urn:hotaru:execution:2", "id": "1z4k.0", "time": "noon", "subject": 7.0, "data": map[string]any{}} {
 		record := onTheWire(t, fullData())
-		if record[name] = wrong; len(s.faults("event", record)) == 0 {
+		record[name] = wrong
+		if len(s.faults("event", record)) == 0 {
 			t.Errorf("%s may be %v", name, wrong)
 		}
 	}

@@ -133,7 +133,8 @@ func (p *process) stop(a *attempt, cause error) {
 	if a.ended() || a.stopped != nil {
 		return
 	}
-	if a.stopped = cause; a.cancel != nil {
+	a.stopped = cause
+	if a.cancel != nil {
 		a.cancel(cause)
 		return
 	}

@@ -84,7 +84,8 @@ func (p *process) noteRejection(address string, refusal *rejection) {
 	if p.refusedBy == nil || refusal.code == protocol.NotServing {
 		return
 	}
-	if p.refusedBy[address] = true; len(p.refusedBy) == len(p.cfg.Gateways) {
+	p.refusedBy[address] = true
+	if len(p.refusedBy) == len(p.cfg.Gateways) {
 		p.fail(fmt.Errorf("%s: %w", address, refusal))
 	}
 }

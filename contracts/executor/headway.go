@@ -61,7 +61,8 @@ func (e *Execution) SaveCheckpoint(ctx context.Context, checkpoint string) error
 		case <-ctx.Done():
 		case <-a.halted:
 		}
-		if p.mu.Lock(); h.answered < own && (ctx.Err() != nil || a.stopped != nil || a.ended()) {
+		p.mu.Lock()
+		if h.answered < own && (ctx.Err() != nil || a.stopped != nil || a.ended()) {
 			return cmp.Or(a.stopped, context.Cause(ctx), context.Canceled)
 		}
 	}
@@ -102,7 +103,8 @@ func (p *process) checkpointed(answer *protocol.Frame) {
 		return
 	}
 	h := a.headway
-	if h.answered = max(h.answered, answer.Int(protocol.KeySequence)); answer.Is(protocol.KeyStale) {
+	h.answered = max(h.answered, answer.Int(protocol.KeySequence))
+	if answer.Is(protocol.KeyStale) {
 		h.stale = true
 		p.stop(a, errStale)
 	}

@@ -31,7 +31,8 @@ func saving(saved chan<- error, checkpoints ...string) executor.Handler {
 	return func(ctx context.Context, e *executor.Execution) error {
 		for _, checkpoint := range checkpoints {
 			err := e.SaveCheckpoint(ctx, checkpoint)
-			if saved <- err; err != nil {
+			saved <- err
+			if err != nil {
 				return err
 			}
 		}
@@ -265,13 +266,15 @@ func TestAHandlerCanBeCalledWithAnExecutionThatATestMade(t *testing.T) {
 	err := executor.Batches(ctx, e, pairsAfter, func(_ context.Context, batch []int) error {
 		e.Progress(1, 2)
 		e.Log().Debug("a batch")
-		if seen = append(seen, batch...); len(seen) == 4 {
+		seen = append(seen, batch...)
+		if len(seen) == 4 {
 			stop(cause)
 		}
 		_, err := e.Output().Write([]byte("a batch"))
 		return err
 	})
-	if stop(nil); !errors.Is(err, cause) || !slices.Equal(seen, []int{1, 2, 3, 4}) {
+	stop(nil)
+	if !errors.Is(err, cause) || !slices.Equal(seen, []int{1, 2, 3, 4}) {
 		t.Errorf("got %v after %v", err, seen)
 	}
 }

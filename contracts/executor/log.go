@@ -145,7 +145,8 @@ func (l *logShipper) end(a *attempt) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	g := a.log
-	if a.logEnded = true; g == nil {
+	a.logEnded = true
+	if g == nil {
 		return 0
 	}
 	g.noteDrop()

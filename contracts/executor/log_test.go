@@ -22,7 +22,8 @@ type transcript struct {
 func (s *transcript) take(l *link) {
 	l.t.Helper()
 	for key, text := range l.expect(protocol.Log).Under(protocol.ChunkPrefix) {
-		if s.chunks++; key != "a."+strconv.Itoa(s.chunks) {
+		s.chunks++
+		if key != "a."+strconv.Itoa(s.chunks) {
 			l.t.Fatalf("chunk %d has the key %s", s.chunks, key)
 		}
 		s.text.WriteString(text)

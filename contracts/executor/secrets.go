@@ -84,7 +84,8 @@ func (m *masker) Write(text []byte) (int, error) {
 func (m *masker) Close() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.closed = true; len(m.held) == 0 {
+	m.closed = true
+	if len(m.held) == 0 {
 		return nil
 	}
 	_, err := m.out.Write(m.release(len(m.held)))
@@ -109,7 +110,8 @@ func (m *masker) release(end int) (masked []byte) {
 	// next has where each secret is found next, or end.
 	next := make([]int, len(m.secrets))
 	find := func(i, from int) {
-		if next[i] = end; from < end {
+		next[i] = end
+		if from < end {
 			if at := bytes.Index(m.held[from:], m.secrets[i]); at >= 0 {
 				next[i] = min(from+at, end)
 			}

@@ -78,7 +78,8 @@ func (s *session) tellSoon(a *attempt) {
 	if s == nil {
 		return
 	}
-	if s.delayed = append(s.delayed, a); len(s.delayed) == 1 {
+	s.delayed = append(s.delayed, a)
+	if len(s.delayed) == 1 {
 		s.delayedUntil = time.Now().Add(ackDelay)
 		time.AfterFunc(ackDelay, func() { raise(s.wake) })
 	}
@@ -190,7 +191,8 @@ func (p *process) write(ctx context.Context, s *session) error {
 		case <-ctx.Done():
 			last = protocol.Unregister
 		}
-		if frames = p.gather(s, last, frames); len(frames) > maxUnsent {
+		frames = p.gather(s, last, frames)
+		if len(frames) > maxUnsent {
 			return errors.New("the gateway does not read")
 		}
 		if len(frames) == 0 {
@@ -229,7 +231,8 @@ func (p *process) gather(s *session, last protocol.Type, spare []byte) []byte {
 		}
 	}
 	clear(s.due[:told])
-	if s.due = s.due[told:]; len(s.due) > 0 {
+	s.due = s.due[told:]
+	if len(s.due) > 0 {
 		raise(s.wake)
 	}
 	if last == protocol.Heartbeat {

@@ -33,10 +33,12 @@ func (p *process) shipLogs(ctx context.Context) {
 			if len(chunks) == 0 {
 				break
 			}
-			if rest = logRetry; p.sendLogs(ctx, chunks) {
+			rest = logRetry
+			if p.sendLogs(ctx, chunks) {
 				p.logs.stored(len(chunks))
 				raise(p.progress)
-				if rest = logLinger; p.logs.backlogged() {
+				rest = logLinger
+				if p.logs.backlogged() {
 					rest = 0
 				}
 			}

@@ -39,7 +39,8 @@ func Run(ctx context.Context, store Store, spec Spec, work func(context.Context,
 	var keeper sync.WaitGroup
 	var lost error
 	keeper.Go(func() {
-		if lost = h.keep(keepCtx); lost != nil {
+		lost = h.keep(keepCtx)
+		if lost != nil {
 			lose(lost)
 		}
 	})
@@ -84,7 +85,8 @@ func (h *holding) acquire(ctx context.Context) error {
 	case err != nil:
 		return fmt.Errorf("acquire lock %q: %w", h.spec.Name, err)
 	}
-	if h.lease = lease; time.Until(h.safeUntil) < h.spec.AtMost/2 {
+	h.lease = lease
+	if time.Until(h.safeUntil) < h.spec.AtMost/2 {
 		// Connecting may have used up much of the time. A renewal shows how much is left.
 		h.safeUntil = h.safeFromNow()
 		if err = h.store.Renew(callCtx, lease, h.spec.AtMost); err == nil && time.Until(h.safeUntil) <= 0 {
@@ -132,7 +134,8 @@ func (h *holding) keep(ctx context.Context) error {
 				answers <- renewal{safeUntil, h.store.Renew(callCtx, h.lease, h.spec.AtMost)}
 			}()
 		case answer := <-answers:
-			switch calling = false; {
+			calling = false
+			switch {
 			case errors.Is(answer.err, ErrLost):
 				return fmt.Errorf("%w: the store no longer has %q for this holder", ErrLost, h.spec.Name)
 			case answer.err != nil:

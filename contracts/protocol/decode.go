@@ -35,7 +35,8 @@ func (f *Frame) Decode(line string) error {
 			s.scalar()
 		}
 	})
-	if s.peek(); s.rest != "" {
+	s.peek()
+	if s.rest != "" {
 		s.fail("the end of the line")
 	}
 	switch {
@@ -90,7 +91,8 @@ func (s *scanner) expect(c byte) {
 
 // object calls member for each key, to read its value.
 func (s *scanner) object(member func(key string)) {
-	if s.expect('{'); s.take('}') {
+	s.expect('{')
+	if s.take('}') {
 		return
 	}
 	for more := true; more; more = s.take(',') {
@@ -147,7 +149,8 @@ func (s *scanner) scalar() (value string, present bool) {
 		s.fail("text, a number or a boolean")
 		return "", false
 	}
-	if value, s.rest = s.rest[:end], s.rest[end:]; value == "null" {
+	value, s.rest = s.rest[:end], s.rest[end:]
+	if value == "null" {
 		return "", false
 	}
 	return value, true

@@ -54,7 +54,8 @@ func (f *Frame) Ago(key string, now time.Time) time.Time {
 func (f *Frame) List(key string) []string {
 	var values []string
 	for value := range strings.SplitSeq(f.Get(key), ",") {
-		if value = strings.TrimSpace(value); value != "" {
+		value = strings.TrimSpace(value)
+		if value != "" {
 			values = append(values, value)
 		}
 	}

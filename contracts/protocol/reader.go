@@ -51,7 +51,8 @@ func (r *Reader) longLine(part []byte) ([]byte, error) {
 	line := cutter{most: MaxValue}
 	for read, err := 0, bufio.ErrBufferFull; ; part, err = r.in.ReadSlice('\n') {
 		line.add(part)
-		if read += len(part); len(line.kept) > r.Limit || read > maxLine {
+		read += len(part)
+		if len(line.kept) > r.Limit || read > maxLine {
 			return nil, fmt.Errorf("%w: the most is %d bytes", ErrTooLong, r.Limit)
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
@@ -77,7 +78,8 @@ type cutter struct {
 
 func (c *cutter) add(part []byte) {
 	if !c.scanning {
-		if c.kept = append(c.kept, part...); len(c.kept) <= c.most {
+		c.kept = append(c.kept, part...)
+		if len(c.kept) <= c.most {
 			return
 		}
 		c.scanning, part, c.kept = true, c.kept, c.kept[:0]
@@ -85,7 +87,8 @@ func (c *cutter) add(part []byte) {
 	for _, b := range part {
 		switch {
 		case c.escaped:
-			if c.escaped = false; b == 'u' {
+			c.escaped = false
+			if b == 'u' {
 				c.digits = 4
 			}
 		case c.digits > 0:
@@ -95,7 +98,8 @@ func (c *cutter) add(part []byte) {
 		case c.inString:
 			c.dropping, c.escaped = c.length > c.most, b == '\\'
 		}
-		if c.length++; !c.dropping {
+		c.length++
+		if !c.dropping {
 			c.kept = append(c.kept, b)
 		}
 	}

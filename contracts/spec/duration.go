@@ -113,7 +113,8 @@ func parseWithUnits(text string) (total time.Duration, err error) {
 		if !known {
 			return 0, unknownUnit(name)
 		}
-		if total, err = addUnits(total, number, of); err != nil || text == "" {
+		total, err = addUnits(total, number, of)
+		if err != nil || text == "" {
 			return total, err
 		}
 	}
@@ -142,7 +143,8 @@ func parseISO(text string) (total time.Duration, err error) {
 		if number == "" {
 			continue
 		}
-		if total, err = addUnits(total, strings.Replace(number, ",", ".", 1), isoUnits[i]); err != nil {
+		total, err = addUnits(total, strings.Replace(number, ",", ".", 1), isoUnits[i])
+		if err != nil {
 			return 0, err
 		}
 	}

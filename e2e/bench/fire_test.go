@@ -82,7 +82,8 @@ func (in installation) expectSuccesses(t *testing.T, since time.Time, count int)
 	t.Helper()
 	succeeded := 0
 	for e, err := range in.API.Executions(client.ExecutionFilter{Since: since}).All(t.Context()) {
-		if succeeded++; err != nil || e.State != api.Succeeded {
+		succeeded++
+		if err != nil || e.State != api.Succeeded {
 			t.Fatalf("got %+v: %v", e, err)
 		}
 	}

@@ -38,7 +38,8 @@ func (r *results) median(work, figure string) float64 {
 	for _, run := range r.runs[work] {
 		values = append(values, run[figure])
 	}
-	if slices.Sort(values); len(values) == 0 {
+	slices.Sort(values)
+	if len(values) == 0 {
 		return math.NaN()
 	}
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2

@@ -147,7 +147,8 @@ func (b *bench) longHistory(t *testing.T) {
 		result := b.steadyOn(t, in)
 		began := time.Now()
 		page := harness.Must(in.API.Executions(client.ExecutionFilter{Job: steadyID(n)}).Page(t.Context(), 0, ""))(t)
-		if result["page"] = time.Since(began).Seconds() * 1000; len(page.Items) != 100 {
+		result["page"] = time.Since(began).Seconds() * 1000
+		if len(page.Items) != 100 {
 			t.Errorf("a page has %d executions", len(page.Items))
 		}
 		if at := oldest(); *full {

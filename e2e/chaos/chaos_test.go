@@ -83,11 +83,12 @@ func TestChaos(t *testing.T) {
 	// The API may not show the last fires of a burst at once. No breach of a promise heals with time.
 	var evidence chaos.Evidence
 	var findings []chaos.Finding
-	for deadline := time.Now().Add(30 * time.Second); ; loop.Pause(t.Context(), 5*time.Second) {
+	for deadline := time.Now().Add(30 * time.Second); ; loop.Sleep(t.Context(), 5*time.Second) {
 		last := time.Now().After(deadline)
 		evidence = load.evidence(storm.harms)
 		evidence.Transit = size.transit
-		if findings = chaos.Judge(evidence); len(findings) == 0 || last {
+		findings = chaos.Judge(evidence)
+		if len(findings) == 0 || last {
 			break
 		}
 	}
@@ -99,7 +100,7 @@ func TestChaos(t *testing.T) {
 func patiently(t *testing.T, what string, check func() error) {
 	t.Helper()
 	// An idle connection between services lasts a minute, and so may the wait for a loss.
-	for deadline := time.Now().Add(2 * harness.Patience); ; loop.Pause(t.Context(), time.Second) {
+	for deadline := time.Now().Add(2 * harness.Patience); ; loop.Sleep(t.Context(), time.Second) {
 		last, err := time.Now().After(deadline), check()
 		if err == nil {
 			return

@@ -60,7 +60,7 @@ func (c *apiClient) RoundTrip(request *http.Request) (*http.Response, error) {
 func (c *apiClient) run(ctx context.Context) {
 	defer c.transport.CloseIdleConnections()
 	for turn := 0; ctx.Err() == nil || c.inDoubt; turn++ {
-		if !loop.Pause(c.alive, rand.N(2*meanPause)) {
+		if !loop.Sleep(c.alive, rand.N(2*meanPause)) {
 			return
 		}
 		admin := &c.admins[turn%len(c.admins)]

@@ -23,7 +23,8 @@ func TestASeedDecidesEpisodesThatUseEveryCardAndHarmNothingTwice(t *testing.T) {
 	}
 	var cards []int
 	for _, e := range episodes {
-		if cards = append(cards, e.Cards...); len(e.Cards) == 2 && targets[e.Cards[0]] == targets[e.Cards[1]] || e.Hold > time.Minute {
+		cards = append(cards, e.Cards...)
+		if len(e.Cards) == 2 && targets[e.Cards[0]] == targets[e.Cards[1]] || e.Hold > time.Minute {
 			t.Errorf("got %+v", e)
 		}
 	}
@@ -31,7 +32,8 @@ func TestASeedDecidesEpisodesThatUseEveryCardAndHarmNothingTwice(t *testing.T) {
 		t.Error("no faults overlap")
 	}
 	for round := range slices.Chunk(cards[:len(cards)/len(targets)*len(targets)], len(targets)) {
-		if slices.Sort(round); !slices.Equal(round, []int{0, 1, 2, 3, 4, 5}) {
+		slices.Sort(round)
+		if !slices.Equal(round, []int{0, 1, 2, 3, 4, 5}) {
 			t.Errorf("a round has the cards %v", round)
 		}
 	}

@@ -36,7 +36,8 @@ func (r *rig) report(findings []chaos.Finding) {
 	r.findings = findings
 	counts := map[chaos.Breach]int{}
 	for _, finding := range findings {
-		if counts[finding.Breach]++; counts[finding.Breach] <= shown {
+		counts[finding.Breach]++
+		if counts[finding.Breach] <= shown {
 			r.t.Error(finding)
 		}
 	}

@@ -189,7 +189,8 @@ func (l *load) awaitRecovery(harms []chaos.Harm) {
 			return err
 		}
 		for _, entry := range l.Record()[read:] {
-			if read++; entry.Slot.After(healed) {
+			read++
+			if entry.Slot.After(healed) {
 				delete(silent, entry.Job)
 			}
 		}

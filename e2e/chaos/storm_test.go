@@ -95,7 +95,7 @@ func (s *storm) play(episode chaos.Episode) {
 	first := len(s.harms)
 	for i, place := range episode.Cards {
 		if i > 0 {
-			loop.Pause(s.t.Context(), episode.Apart)
+			loop.Sleep(s.t.Context(), episode.Apart)
 		}
 		c := s.cards[place]
 		s.note("%s", c.Name)
@@ -109,7 +109,7 @@ func (s *storm) play(episode chaos.Episode) {
 			restarts = append(restarts, c)
 		}
 	}
-	loop.Pause(s.t.Context(), episode.Hold)
+	loop.Sleep(s.t.Context(), episode.Hold)
 	// A service that starts without its database exits, and no supervisor would start it again.
 	for _, c := range slices.Concat(others, restarts) {
 		c.Heal(s.t)
@@ -121,5 +121,5 @@ func (s *storm) play(episode chaos.Episode) {
 	for i := first; i < len(s.harms); i++ {
 		s.harms[i].To = time.Now()
 	}
-	loop.Pause(s.t.Context(), episode.Rest)
+	loop.Sleep(s.t.Context(), episode.Rest)
 }

@@ -40,7 +40,8 @@ func Summary(evidence Evidence) string {
 	if _, excused := judge(evidence); len(excused) > 0 {
 		fmt.Fprintf(&text, "\nexcused: %s", Tally(excused))
 	}
-	if slices.Sort(delays); len(delays) > 0 {
+	slices.Sort(delays)
+	if len(delays) > 0 {
 		fmt.Fprintf(&text, "\nfrom slot to first start: median %s, 99th percentile %s, worst %s", delays[len(delays)/2], delays[len(delays)*99/100], slices.Max(delays))
 	}
 	return text.String()

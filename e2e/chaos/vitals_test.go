@@ -77,7 +77,7 @@ func (r *rig) sample(f floors) (open map[string]string) {
 
 func (r *rig) readFloors(d time.Duration) floors {
 	f := floors{}
-	for end := time.Now().Add(d); time.Now().Before(end); loop.Pause(r.t.Context(), time.Second) {
+	for end := time.Now().Add(d); time.Now().Before(end); loop.Sleep(r.t.Context(), time.Second) {
 		r.sample(f)
 	}
 	open := r.sample(f)

@@ -41,7 +41,8 @@ func TestNoSlotIsLostOrDoubledWhenNodesFail(t *testing.T) {
 			r.Pulse.AwaitFiring()
 			freeze.Heal(r.T)
 			r.AwaitSettled()
-			if r.Pulse.AwaitFiring(); strings.Contains(frozen.Output()[logged:], "the lease has a newer token") {
+			r.Pulse.AwaitFiring()
+			if strings.Contains(frozen.Output()[logged:], "the lease has a newer token") {
 				return
 			}
 		}

@@ -19,7 +19,8 @@ func (l *link) declared(fields ...string) (jobs []spec.Job) {
 	for n := 0; f.Get(protocol.JobPrefix+strconv.Itoa(n)) != ""; n++ {
 		var job spec.Job
 		in := json.NewDecoder(strings.NewReader(f.Get(protocol.JobPrefix + strconv.Itoa(n))))
-		if in.DisallowUnknownFields(); in.Decode(&job) != nil {
+		in.DisallowUnknownFields()
+		if in.Decode(&job) != nil {
 			l.t.Fatalf("job %d of %.300v is no job document", n, f)
 		}
 		jobs = append(jobs, job)

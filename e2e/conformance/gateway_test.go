@@ -151,7 +151,8 @@ func (l *link) read() {
 			l.gateway.faults.put(fmt.Sprintf("a gateway cannot read %.200q: %v", line, err))
 		}
 		for _, field := range ordered.Payload {
-			if f.keys = append(f.keys, field.Key); len(field.Value) > protocol.MaxValue {
+			f.keys = append(f.keys, field.Key)
+			if len(field.Value) > protocol.MaxValue {
 				l.gateway.faults.put(fmt.Sprintf("%s has %d bytes in %s, which a gateway would cut", f.Type, len(field.Value), field.Key))
 			}
 		}
@@ -254,7 +255,8 @@ func (l *link) expect(kind protocol.Type, fields ...string) frame {
 // wantNo fails if such a frame has come by the time that all which was sent is answered.
 func (l *link) wantNo(kind protocol.Type, fields ...string) {
 	l.t.Helper()
-	if l.settle(); l.frames.drop(like(kind, fields...)) > 0 {
+	l.settle()
+	if l.frames.drop(like(kind, fields...)) > 0 {
 		l.t.Errorf("the executor sent %s %v", kind, fields)
 	}
 }

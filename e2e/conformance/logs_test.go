@@ -35,7 +35,8 @@ func (stored transcripts) store(l *link) {
 			continue
 		}
 		id, number, _ := strings.Cut(name, ".")
-		if stored[id] = append(stored[id], f.Get(key)); number != strconv.Itoa(len(stored[id])) || len(f.Get(key)) > maxChunk {
+		stored[id] = append(stored[id], f.Get(key))
+		if number != strconv.Itoa(len(stored[id])) || len(f.Get(key)) > maxChunk {
 			l.t.Fatalf("chunk %d has the key %s and %d bytes", len(stored[id]), key, len(f.Get(key)))
 		}
 	}
@@ -116,7 +117,8 @@ var logs = duties{
 		result := l.succeed(s, "a")
 		l.send(protocol.Logged, protocol.KeyError, "the database is down")
 		again := l.expect(protocol.Log).Payload
-		if maps.DeleteFunc(first, func(key, text string) bool { return again[key] == text }); len(first) > 0 {
+		maps.DeleteFunc(first, func(key, text string) bool { return again[key] == text })
+		if len(first) > 0 {
 			t.Errorf("%v is missing from the repeat %v", first, again)
 		}
 		if got := (transcripts{}).whole(l.reconnect(), result); got != "first second" {

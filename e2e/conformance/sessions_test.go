@@ -89,7 +89,8 @@ var sessions = duties{
 		for range 10 {
 			l.hangUp()
 			last := l.registration.at
-			if l = g.accept(); l.registration.at.Sub(last) > 2*time.Second+slack {
+			l = g.accept()
+			if l.registration.at.Sub(last) > 2*time.Second+slack {
 				t.Fatalf("a redial took %s", l.registration.at.Sub(last))
 			}
 		}
@@ -152,7 +153,8 @@ var sessions = duties{
 			gaps, last = append(gaps, next.at.Sub(last.at)), next
 		}
 		// The median is proof against a stall of the machine.
-		if slices.Sort(gaps); len(gaps) < 3 || (gaps[len(gaps)/2]-protocol.HeartbeatInterval).Abs() > time.Second {
+		slices.Sort(gaps)
+		if len(gaps) < 3 || (gaps[len(gaps)/2]-protocol.HeartbeatInterval).Abs() > time.Second {
 			t.Errorf("the gaps between heartbeats were %v", gaps)
 		}
 		l.wantWorking()

@@ -50,7 +50,8 @@ func TestAMillionOrdersSurviveTheDeathOfAnInstance(t *testing.T) {
 	equal(t, "attempts", len(settled.Attempts), 12)
 	for _, attempt := range settled.Attempts[10:] {
 		after := attempt.StartedAt.Sub(killedAt)
-		if t.Logf("item %d started again %s after the kill", attempt.Item, after); after > 20*time.Second {
+		t.Logf("item %d started again %s after the kill", attempt.Item, after)
+		if after > 20*time.Second {
 			t.Error("that is too late")
 		}
 	}

@@ -106,7 +106,8 @@ func (m manifests) containers(t *testing.T) (all []container) {
 		name, _, _ := strings.Cut(spec.Image, ":")
 		c := image(t, w.name, strings.TrimPrefix(name, "hotaru-"))
 		for _, variable := range spec.Env {
-			if c.env[variable.Name] = variable.Value; variable.ValueFrom != nil {
+			c.env[variable.Name] = variable.Value
+			if variable.ValueFrom != nil {
 				c.env[variable.Name] = "from elsewhere"
 			}
 		}

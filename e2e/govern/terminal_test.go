@@ -99,7 +99,7 @@ func await(t *testing.T, check func() error) {
 	harness.Await(t, func() error {
 		err := check()
 		if err != nil {
-			loop.Pause(t.Context(), 500*time.Millisecond)
+			loop.Sleep(t.Context(), 500*time.Millisecond)
 		}
 		return err
 	})
@@ -109,7 +109,8 @@ func await(t *testing.T, check func() error) {
 func (term terminal) awaitSlots(job string, from time.Time, count int, outcome string) (slots []api.Slot) {
 	term.t.Helper()
 	await(term.t, func() error {
-		if slots = read[[]api.Slot](term, "slots", job, "--from", stamp(from)); len(timesOf(slots, outcome)) < count {
+		slots = read[[]api.Slot](term, "slots", job, "--from", stamp(from))
+		if len(timesOf(slots, outcome)) < count {
 			return fmt.Errorf("want %d slots that are %s: %+v", count, outcome, slots)
 		}
 		return nil

@@ -119,7 +119,8 @@ func (c *Cluster) AwaitSettled() api.Cluster {
 func (h *Hotaru) AwaitShares(nodes int) (view api.Cluster) {
 	h.t.Helper()
 	Await(h.t, func() (err error) {
-		if view, err = h.API.Cluster(h.t.Context()); err != nil {
+		view, err = h.API.Cluster(h.t.Context())
+		if err != nil {
 			return err
 		}
 		even := 0

@@ -74,7 +74,8 @@ func CheckEvents(t testing.TB, records []Record) {
 			continue
 		}
 		values[r.Event.ID] = r.Value
-		if revisions[r.Event.Data.ID]++; revisions[r.Event.Data.ID] != r.Event.Data.Revision {
+		revisions[r.Event.Data.ID]++
+		if revisions[r.Event.Data.ID] != r.Event.Data.Revision {
 			t.Fatalf("event %d of its execution is %s", revisions[r.Event.Data.ID], r.Value)
 		}
 	}

@@ -57,7 +57,8 @@ func (s *simulatedFirefly) declare(ctx context.Context, adminURL, id, handler st
 	status, reply := s.call(ctx, http.MethodGet, own, "")
 	exists := status == http.StatusOK
 	if status == http.StatusNotFound {
-		if status, reply = s.call(ctx, http.MethodPost, jobs, body); status == http.StatusCreated {
+		status, reply = s.call(ctx, http.MethodPost, jobs, body)
+		if status == http.StatusCreated {
 			return
 		}
 		exists = status == http.StatusConflict

@@ -67,7 +67,7 @@ func simulateFirefly(t testing.TB, cfg FireflyConfig, adminURL string) *Firefly 
 	}
 	for _, gateway := range cfg.Gateways {
 		running.Go(func() {
-			for more := true; more; more = loop.Pause(ctx, time.Second) {
+			for more := true; more; more = loop.Sleep(ctx, time.Second) {
 				s.connect(ctx, gateway, &running)
 			}
 		})
@@ -85,7 +85,8 @@ func simulateFirefly(t testing.TB, cfg FireflyConfig, adminURL string) *Firefly 
 		},
 	}
 	t.Cleanup(func() {
-		if client.Kill(); t.Failed() {
+		client.Kill()
+		if t.Failed() {
 			t.Logf("the output of the simulated Firefly client ends:\n%s", tail(client.Output()))
 		}
 	})
@@ -125,7 +126,7 @@ func (s *simulatedFirefly) connect(ctx context.Context, gateway string, running 
 	send("REGISTER_EXECUTOR", "executorName", s.Executor, "serviceName", s.Executor, "integrationKey", s.Key, "authToken", s.Key, "protocolVersion", "2",
 		"handlerNames", handlers, "capabilities", "CANCELLATION,COMPLETED_RESULT_REPLAY,OVERLOAD_ACK,RESULT_REPORT,TARGET_ACK")
 	running.Go(func() {
-		for loop.Pause(link, 10*time.Second) {
+		for loop.Sleep(link, 10*time.Second) {
 			send("HEARTBEAT", "executorName", s.Executor)
 		}
 	})
@@ -155,7 +156,8 @@ func (s *simulatedFirefly) connect(ctx context.Context, gateway string, running 
 func (s *simulatedFirefly) claim(id string, interrupt context.CancelFunc) (old, fresh *fireflyRun) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if old = s.runs[id]; old == nil {
+	old = s.runs[id]
+	if old == nil {
 		fresh = &fireflyRun{interrupt: interrupt, ended: make(chan struct{})}
 		s.runs[id] = fresh
 	}
@@ -216,7 +218,7 @@ func (s *simulatedFirefly) handle(thread context.Context, trigger map[string]str
 		if _, err := os.Stat(file); err == nil {
 			break
 		}
-		if !loop.Pause(thread, 10*time.Millisecond) {
+		if !loop.Sleep(thread, 10*time.Millisecond) {
 			s.print("interrupted %s", root)
 			return
 		}

@@ -124,7 +124,8 @@ func (h *Hotaru) Trigger(job string, params ...string) string {
 func (h *Hotaru) AwaitState(id string, state api.State) (execution api.ExecutionDetail) {
 	h.t.Helper()
 	Await(h.t, func() (err error) {
-		if execution, err = h.API.Execution(h.t.Context(), id); err != nil || execution.State == state {
+		execution, err = h.API.Execution(h.t.Context(), id)
+		if err != nil || execution.State == state {
 			return err
 		}
 		if execution.State.Finished() {
@@ -139,7 +140,8 @@ func (h *Hotaru) AwaitState(id string, state api.State) (execution api.Execution
 func (h *Hotaru) AwaitExecution(id, what string, holds func(api.ExecutionDetail) bool) (execution api.ExecutionDetail) {
 	h.t.Helper()
 	Await(h.t, func() (err error) {
-		if execution, err = h.API.Execution(h.t.Context(), id); err != nil || holds(execution) {
+		execution, err = h.API.Execution(h.t.Context(), id)
+		if err != nil || holds(execution) {
 			return err
 		}
 		return fmt.Errorf("still waiting until %s: %+v", what, execution)

@@ -64,7 +64,7 @@ func (h *Hotaru) Registration(name string, payload ...string) Frame {
 // Register returns a peer whose registration has been accepted, and which sends heartbeats.
 func (h *Hotaru) Register(registration Frame) *Peer {
 	h.t.Helper()
-	for deadline := time.Now().Add(Patience); ; loop.Pause(h.t.Context(), 50*time.Millisecond) {
+	for deadline := time.Now().Add(Patience); ; loop.Sleep(h.t.Context(), 50*time.Millisecond) {
 		p := h.Dial()
 		p.Send(registration.Line())
 		answer := Must(p.Next())(h.t)
@@ -81,7 +81,7 @@ func (h *Hotaru) Register(registration Frame) *Peer {
 // KeepAlive sends heartbeats for as long as the connection and the test last.
 func (p *Peer) KeepAlive() {
 	go func() {
-		for err := error(nil); err == nil && loop.Pause(p.t.Context(), 2*time.Second); {
+		for err := error(nil); err == nil && loop.Sleep(p.t.Context(), 2*time.Second); {
 			_, err = io.WriteString(p.Conn, `{"type":"HEARTBEAT","payload":{}}`+"\n")
 		}
 	}()

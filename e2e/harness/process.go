@@ -75,7 +75,8 @@ func (p *Process) Start() {
 		defer runtime.UnlockOSThread()
 		defer close(exited)
 		err := cmd.Start()
-		if started <- err; err == nil {
+		started <- err
+		if err == nil {
 			_ = cmd.Wait() // ProcessState has the outcome.
 		}
 	}()

@@ -86,7 +86,8 @@ func (p *Pulse) Audit() {
 			}
 		}
 		fired := len(executions)
-		if executions = slices.DeleteFunc(executions, p.overlapped); fired != slots || len(starts) != len(executions) {
+		executions = slices.DeleteFunc(executions, p.overlapped)
+		if fired != slots || len(starts) != len(executions) {
 			t.Errorf("%s: %d slots were due, and there are %d executions, of which %d were to start and %d did", id, slots, fired, len(executions), len(starts))
 		}
 		for _, e := range executions {

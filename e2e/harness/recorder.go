@@ -105,7 +105,8 @@ func (h *Hotaru) AwaitFiring(jobs []string) {
 	read, from, silent := len(h.Record()), time.Now(), slices.Clone(jobs)
 	Await(h.t, func() error {
 		for _, e := range h.Record()[read:] {
-			if read++; e.Slot.After(from) {
+			read++
+			if e.Slot.After(from) {
 				silent = slices.DeleteFunc(silent, func(job string) bool { return job == e.Job })
 			}
 		}

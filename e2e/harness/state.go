@@ -15,7 +15,8 @@ import (
 func (h *Hotaru) AwaitIntegrations(states ...string) (view api.Cluster) {
 	h.t.Helper()
 	Await(h.t, func() (err error) {
-		if view, err = h.API.Cluster(h.t.Context()); err != nil {
+		view, err = h.API.Cluster(h.t.Context())
+		if err != nil {
 			return err
 		}
 		for _, state := range states {

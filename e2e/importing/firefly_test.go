@@ -51,7 +51,8 @@ func fromFirefly(t *testing.T, h *harness.Hotaru) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if response.Body.Close(); response.StatusCode != http.StatusOK {
+	response.Body.Close()
+	if response.StatusCode != http.StatusOK {
 		t.Errorf("the starter would be told %s", response.Status)
 	}
 }

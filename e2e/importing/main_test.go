@@ -66,7 +66,8 @@ func adopt(t *testing.T, h *harness.Hotaru, source string, imported harness.Resu
 		if job.Labels["imported-from"] != source {
 			continue
 		}
-		if jobs = append(jobs, job); job.Status.Pause == nil {
+		jobs = append(jobs, job)
+		if job.Status.Pause == nil {
 			t.Errorf("%s is not paused", job.ID)
 		}
 	}

@@ -74,7 +74,8 @@ func fromXXLJob(t *testing.T, h *harness.Hotaru) {
 	for waiting := map[string]bool{"<ops@example.com>": true, "<li+cron@example.com>": true}; len(waiting) > 0; {
 		select {
 		case recipient := <-recipients:
-			if delete(waiting, recipient); recipient == "<other@example.com>" {
+			delete(waiting, recipient)
+			if recipient == "<other@example.com>" {
 				t.Error("the address of another job was told")
 			}
 		case <-time.After(harness.Patience):

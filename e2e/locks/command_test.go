@@ -74,7 +74,8 @@ func TestOfTenProcessesOneRunsAndItsLockOutlastsAQuickRun(t *testing.T) {
 			}
 		}
 		quiet := start(t, s.url, "echo ran", "--at-most=1m", "--skip-status=75", "--quiet")
-		if expect(t, quiet, 75, ""); quiet.Output() != "" {
+		expect(t, quiet, 75, "")
+		if quiet.Output() != "" {
 			t.Errorf("it said %q", quiet.Output())
 		}
 		harness.RunCLI(t, []string{"HOTARU_LOCK_STORE=" + s.url}, "", "locks").Expect(t, true, "coupons", holder, "AGE")
@@ -176,7 +177,8 @@ func TestAStoreThatIsDownIsAnErrorAndStopsTheCommand(t *testing.T) {
 	nobody := testserver.FreeAddr(t)
 	for _, store := range []string{"postgres://u:hunter2@" + nobody + "/db", "redis://:hunter2@" + nobody, "mongodb://u:hunter2@" + nobody + "/db?serverSelectionTimeoutMS=200"} {
 		p := start(t, store, "echo has run", "--at-most", "1m")
-		if expect(t, p, 6, "The command was not run"); strings.Contains(p.Output(), "has run") || strings.Contains(p.Output(), "hunter2") {
+		expect(t, p, 6, "The command was not run")
+		if strings.Contains(p.Output(), "has run") || strings.Contains(p.Output(), "hunter2") {
 			t.Errorf("it said %q", p.Output())
 		}
 	}
@@ -199,7 +201,8 @@ func TestMistakesAreNamedAndShowNoPassword(t *testing.T) {
 		"percent-encode": {"redis://:hunter2%@" + nobody, "--at-most", "1m"},
 	} {
 		p := start(t, args[0], "true", args[1:]...)
-		if expect(t, p, 2, cause); strings.Contains(p.Output(), "hunter2") {
+		expect(t, p, 2, cause)
+		if strings.Contains(p.Output(), "hunter2") {
 			t.Errorf("it said %q", p.Output())
 		}
 	}

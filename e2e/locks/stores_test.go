@@ -27,7 +27,8 @@ func TestContendersTakeTurnsWithRisingTokens(t *testing.T) {
 				for runs.Load() < 40 && !t.Failed() {
 					err := lock.Run(t.Context(), s, lock.Spec{Name: "$优惠券 '*' {a}", AtMost: long}, func(ctx context.Context, lease lock.Lease) error {
 						defer inside.Add(-1)
-						if runs.Add(1); inside.Add(1) != 1 || lastToken.Swap(lease.Token) >= lease.Token {
+						runs.Add(1)
+						if inside.Add(1) != 1 || lastToken.Swap(lease.Token) >= lease.Token {
 							t.Errorf("another holds it too, or the token %d has not risen", lease.Token)
 						}
 						_, err := s.Now(ctx)

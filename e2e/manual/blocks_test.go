@@ -44,7 +44,8 @@ func toCheck(t *testing.T, page manual.Page, languages ...string) (blocks []manu
 			command := strings.Join(strings.Fields(comment.ReplaceAllString(line, "")), " ")
 			return slices.Contains(byHand, command) || block.Language == "sh" && (command == "" || ownTool.MatchString(command))
 		})
-		if block.Text = strings.Join(kept, ""); block.Text != "" && slices.Contains(languages, block.Language) {
+		block.Text = strings.Join(kept, "")
+		if block.Text != "" && slices.Contains(languages, block.Language) {
 			blocks = append(blocks, block)
 		}
 	}
@@ -114,7 +115,8 @@ func TestYAMLIsAppliedOrTakenByTheAgent(t *testing.T) {
 			text, command := block.Text, []string{"apply", "-f"}
 			switch {
 			case agentConfig.MatchString(text):
-				if command = []string{"agent", "--check", "--allow-scripts", "-c"}; !strings.Contains(text, "\nexecutor:") {
+				command = []string{"agent", "--check", "--allow-scripts", "-c"}
+				if !strings.Contains(text, "\nexecutor:") {
 					text += "executor: any\n"
 				}
 			case !jobFile.MatchString(text):
@@ -137,7 +139,8 @@ func TestJSONFitsItsType(t *testing.T) {
 	for _, page := range manual.Pages(t) {
 		for _, block := range toCheck(t, page, "json") {
 			into := types[block.Section]
-			if delete(types, block.Section); into == nil {
+			delete(types, block.Section)
+			if into == nil {
 				into = new(any)
 			}
 			decoder := json.NewDecoder(strings.NewReader(block.Text))

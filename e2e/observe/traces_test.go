@@ -113,7 +113,8 @@ func TestAHandlersSpanIsUnderItsAttemptsAndSecretsStayOut(t *testing.T) {
 			}, func(ctx context.Context, e *executor.Execution) error {
 				_, span := tracer.Start(ctx, "query")
 				defer span.End()
-				if e.Log().Info("paying", "with", e.Params["token"]); e.Attempt < 3 || e.Params["token"] != secret {
+				e.Log().Info("paying", "with", e.Params["token"])
+				if e.Attempt < 3 || e.Params["token"] != secret {
 					return errors.New("refused " + e.Params["token"])
 				}
 				return nil

@@ -39,7 +39,8 @@ func TestOneHotaruRunsJobsOnGoSpringFireflyAndXXLJob(t *testing.T) {
 			found = harness.Must(harness.All(t.Context(), h.API.Executions(client.ExecutionFilter{Job: job})))(t)
 			return len(found) > 0
 		})
-		if ran[job] = h.AwaitState(found[0].ID, api.Succeeded); len(found) != 1 || len(ran[job].Attempts) != 1 || !ran[job].ScheduledAt.Equal(ran["first"].ScheduledAt) {
+		ran[job] = h.AwaitState(found[0].ID, api.Succeeded)
+		if len(found) != 1 || len(ran[job].Attempts) != 1 || !ran[job].ScheduledAt.Equal(ran["first"].ScheduledAt) {
 			t.Errorf("%s has %d executions, and the latest is %+v", job, len(found), ran[job])
 		}
 	}

@@ -32,7 +32,8 @@ func (w *Watch) Start(key string, due time.Time) {
 	now := time.Now()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.starts = append(w.starts, start{key, due, now}); len(w.starts) == w.want {
+	w.starts = append(w.starts, start{key, due, now})
+	if len(w.starts) == w.want {
 		close(w.Full)
 	}
 }
@@ -55,7 +56,8 @@ func (w *Watch) Read(durable time.Time) Reading {
 	for i, s := range w.starts {
 		keys[s.key], late[i] = true, s.at.Sub(s.due)
 	}
-	if slices.Sort(late); len(late) == 0 {
+	slices.Sort(late)
+	if len(late) == 0 {
 		return Reading{}
 	}
 	return Reading{Starts: len(late), Distinct: len(keys), Min: late[0], P50: late[len(late)/2], P99: late[len(late)*99/100], Max: late[len(late)-1], Durable: durable}

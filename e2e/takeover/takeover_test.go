@@ -49,7 +49,8 @@ func expectDelayWithin(r fault.Rig, limit time.Duration, f fault.Fault) {
 	r.Pulse.AwaitFiring()
 	r.Pulse.AwaitCaughtUp()
 	worst := r.Pulse.WorstDelay(from)
-	if r.T.Logf("the latest start was %s after its slot", worst); worst > limit {
+	r.T.Logf("the latest start was %s after its slot", worst)
+	if worst > limit {
 		r.T.Errorf("that is more than %s", limit)
 	}
 }

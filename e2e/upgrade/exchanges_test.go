@@ -79,7 +79,8 @@ func (c *conversation) play(e exchange) exchange {
 		}
 		return nil
 	})
-	if e.Reply = nil; len(reply) > 0 {
+	e.Reply = nil
+	if len(reply) > 0 {
 		e.Reply = rewrite("", parse[any](c.t, reply), func(path string, leaf any) any {
 			for name, from := range e.Keep {
 				if from == path {

@@ -143,10 +143,12 @@ func drain(t testing.TB, b bus, shard int, position int64) (all []message.Report
 	var last error
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
 		batch, err := b.ReadReports(t.Context(), shard, position)
-		if last = err; err != nil {
+		last = err
+		if err != nil {
 			continue
 		}
-		if all, position = append(all, batch.Reports...), batch.Position; batch.Drained {
+		all, position = append(all, batch.Reports...), batch.Position
+		if batch.Drained {
 			return all, position
 		}
 	}
@@ -307,7 +309,8 @@ func TestDrainedIsTrueAndStillComesWhileAShardIsBusy(t *testing.T) {
 			same(t, batch.Reports, reports(3, read, read+len(batch.Reports)))
 			position, read = batch.Position, read+len(batch.Reports)
 			if batch.Drained {
-				if drained++; read != published {
+				drained++
+				if read != published {
 					t.Fatalf("drained after %d of %d reports", read, published)
 				}
 			}

@@ -78,7 +78,7 @@ func TestDeletedTopicsAreCreatedAgainAndReadersGoOn(t *testing.T) {
 	t.Cleanup(polling.Wait)
 	polling.Go(func() {
 		const samePartition = linkShard + 4
-		for position := int64(0); loop.Pause(t.Context(), 100*time.Millisecond); {
+		for position := int64(0); loop.Sleep(t.Context(), 100*time.Millisecond); {
 			if batch, err := l.reader.ReadReports(t.Context(), samePartition, position); err == nil {
 				position = batch.Position
 			}
@@ -121,7 +121,8 @@ func TestReadersFollowWhenPartitionsAreAdded(t *testing.T) {
 	must(t, newKafkaBus(t, brokers, namespace).PublishReports(t.Context(), reports(1, 1, 2)))
 	testserver.Eventually(t, patience, func() error {
 		var got []message.Report
-		if got, position = drain(t, reader, 1, position); !slices.ContainsFunc(got, func(r message.Report) bool { return r.Attempt == attempt(1, 1) }) {
+		got, position = drain(t, reader, 1, position)
+		if !slices.ContainsFunc(got, func(r message.Report) bool { return r.Attempt == attempt(1, 1) }) {
 			return fmt.Errorf("got %v", got)
 		}
 		return nil

@@ -70,7 +70,8 @@ func TestASecureBroker(t *testing.T) {
 			if err == nil {
 				err = b.Ready(t.Context())
 			}
-			if t.Log(name, ": ", err); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Log(name, ": ", err)
+			if err == nil || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("%s: got %v", name, err)
 			}
 		}

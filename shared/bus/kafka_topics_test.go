@@ -159,7 +159,8 @@ func TestReportsOfAnUnknownKindAreLeftOutAndThoseOfALaterVersionAreWaitedAt(t *t
 
 	batch, err := b.ReadReports(t.Context(), 0, 0)
 	must(t, err)
-	if same(t, batch.Reports, reports(0, 0, 1)); batch.Drained {
+	same(t, batch.Reports, reports(0, 0, 1))
+	if batch.Drained {
 		t.Error("the shard is drained, with reports unread")
 	}
 	_, err = b.ReadReports(t.Context(), 0, batch.Position)

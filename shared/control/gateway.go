@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
-	"github.com/hotaru/hotaru/shared/domain/receipt"
+	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
 	"github.com/hotaru/hotaru/shared/rpc"
 )
 
@@ -27,13 +27,13 @@ var (
 type GatewayStatus struct {
 	Gateway string `json:"gateway"`
 	// Directory is nil until the gateway has tried to list its sessions.
-	Directory *Outcome `json:"directory,omitempty"`
+	Directory *ProbeResult `json:"directory,omitempty"`
 	// Refused is newest first.
 	Refused []api.RefusedConnection `json:"refused,omitempty"`
 }
 
-// Outcome is how the last try of something ended.
-type Outcome struct {
+// ProbeResult is how the last try of something ended.
+type ProbeResult struct {
 	// Failure is empty if it worked.
 	Failure string `json:"failure,omitempty"`
 }

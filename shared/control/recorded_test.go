@@ -126,7 +126,8 @@ func TestTheCallsOfEveryReleaseAreReadWhole(t *testing.T) {
 	}, func(t *testing.T, recorded []byte) {
 		for line := range bytes.Lines(recorded) {
 			var e exchange
-			if recording.Must(t, json.Unmarshal(line, &e)); calls[e.Method] == nil {
+			recording.Must(t, json.Unmarshal(line, &e))
+			if calls[e.Method] == nil {
 				t.Fatalf("the call %s is gone", e.Method)
 			}
 			calls[e.Method].replay(t, e)
@@ -145,7 +146,8 @@ func TestNoCallIsLeftOutOfARecording(t *testing.T) {
 			declared = append(declared, string(match[1]))
 		}
 	}
-	if slices.Sort(declared); !slices.Equal(declared, slices.Sorted(maps.Keys(calls))) {
+	slices.Sort(declared)
+	if !slices.Equal(declared, slices.Sorted(maps.Keys(calls))) {
 		t.Errorf("the package declares %v, and init adds %v", declared, slices.Sorted(maps.Keys(calls)))
 	}
 }

@@ -111,8 +111,8 @@ type Save struct {
 	CreateOnly bool `json:"createOnly,omitempty"`
 	// OnlyExecutor, if set, makes it a Conflict to replace another executor's job.
 	OnlyExecutor string `json:"onlyExecutor,omitempty"`
-	// Reach, if set, lets only the jobs of these groups run as follow-ups of the jobs.
-	Reach []string `json:"reach,omitempty"`
+	// AllowedGroups, if set, lets only the jobs of these groups run as follow-ups of the jobs.
+	AllowedGroups []string `json:"reach,omitempty"`
 	// Calendars are saved with the jobs, as by SaveCalendar.
 	Calendars []spec.Calendar `json:"calendars,omitempty"`
 	// Delete has the ids of jobs to delete, if they exist.
@@ -140,8 +140,8 @@ type Rollback struct {
 	Version int64  `json:"version"`
 	// ExpectedVersion, if set, makes it a Conflict if the job has another version by now.
 	ExpectedVersion int64 `json:"expectedVersion,omitempty"`
-	// Reach is as in Save.
-	Reach []string `json:"reach,omitempty"`
+	// AllowedGroups is as in Save.
+	AllowedGroups []string `json:"reach,omitempty"`
 }
 
 // Backfill runs slots of the past.

@@ -88,7 +88,8 @@ func TestARequestTooManyIsRefusedAtOnceUntilAnotherEnds(t *testing.T) {
 		const unfinished = "POST / HTTP/1.1\r\nHost: h\r\nContent-Length: 1\r\n\r\n"
 		var last net.Conn
 		for i := range maxBusy {
-			if last = send(unfinished); i%100 == 99 {
+			last = send(unfinished)
+			if i%100 == 99 {
 				synctest.Wait()
 			}
 		}

@@ -13,8 +13,8 @@ type Signal chan struct{}
 // NewSignal returns a signal that is not raised.
 func NewSignal() Signal { return make(Signal, 1) }
 
-// Raise never blocks.
-func (s Signal) Raise() {
+// Notify never blocks.
+func (s Signal) Notify() {
 	select {
 	case s <- struct{}{}:
 	default:
@@ -34,11 +34,11 @@ func (s Signal) Wait(ctx context.Context, d time.Duration) bool {
 	return ctx.Err() == nil
 }
 
-// Pause returns after d, and reports false if ctx ended first.
-func Pause(ctx context.Context, d time.Duration) bool { return Signal(nil).Wait(ctx, d) }
+// Sleep returns after d, and reports false if ctx ended first.
+func Sleep(ctx context.Context, d time.Duration) bool { return Signal(nil).Wait(ctx, d) }
 
-// Trouble logs when something that is tried over and over starts and stops failing.
-type Trouble struct {
+// FailureLog logs when something that is tried over and over starts and stops failing.
+type FailureLog struct {
 	Log *slog.Logger
 	// Action completes "cannot …".
 	Action  string
@@ -46,7 +46,7 @@ type Trouble struct {
 }
 
 // Note takes the outcome of one try.
-func (t *Trouble) Note(ctx context.Context, err error) {
+func (t *FailureLog) Note(ctx context.Context, err error) {
 	switch {
 	case ctx.Err() != nil:
 		return
@@ -61,8 +61,8 @@ func (t *Trouble) Note(ctx context.Context, err error) {
 // Follow keeps up a subscription that returns when its link breaks, until ctx ends.
 func Follow(ctx context.Context, log *slog.Logger, action string, subscribe func(context.Context) error) {
 	const retry = 500 * time.Millisecond
-	failure := Trouble{Log: log, Action: action}
-	for ok := true; ok; ok = Pause(ctx, retry) {
+	failure := FailureLog{Log: log, Action: action}
+	for ok := true; ok; ok = Sleep(ctx, retry) {
 		failure.Note(ctx, subscribe(ctx))
 	}
 }

@@ -71,11 +71,11 @@ type Report struct {
 	// Shutdown marks a failure of a handler that its process stopped in order to shut down.
 	Shutdown bool `json:"shutdown,omitempty"`
 	// Headway is nil unless the handler has told of any.
-	Headway *Headway `json:"headway,omitempty"`
+	Headway *Progress `json:"headway,omitempty"`
 }
 
-// Headway is what a handler has told of its work.
-type Headway struct {
+// Progress is what a handler has told of its work.
+type Progress struct {
 	Done  int64 `json:"done,omitempty"`
 	Total int64 `json:"total,omitempty"`
 	// Sequence is zero unless there is a checkpoint that waits for a Confirm.

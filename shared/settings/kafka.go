@@ -74,7 +74,8 @@ func (k Kafka) config() (cfg kafkabus.Config, err error) {
 	case cfg.ReplicationFactor < 0 || cfg.ReplicationFactor > math.MaxInt16:
 		return cfg, fmt.Errorf("--kafka-replication-factor: %d is not a number of brokers", cfg.ReplicationFactor)
 	}
-	if cfg.TLS, err = loadTLS(k.KafkaCert, k.KafkaKey, k.KafkaCA); err != nil {
+	cfg.TLS, err = loadTLS(k.KafkaCert, k.KafkaKey, k.KafkaCA)
+	if err != nil {
 		return cfg, fmt.Errorf("TLS for Kafka: %w", err)
 	}
 	if cfg.TLS == nil && k.KafkaTLS {

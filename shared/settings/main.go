@@ -31,7 +31,7 @@ type Service interface {
 func Main(description string, service Service) {
 	ctx := Interrupted()
 	parsed := kong.Parse(service, kong.Description(description))
-	go PaceHeap(ctx)
+	go TuneGC(ctx)
 	if err := RunWithStopLimit(ctx, service.Logger(), service.Run); ctx.Err() == nil {
 		parsed.FatalIfErrorf(err)
 	}

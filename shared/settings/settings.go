@@ -45,7 +45,8 @@ type Duration time.Duration
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) error {
 	value, err := spec.Duration(text).Parse()
-	if *d = Duration(value); err == nil && value <= 0 {
+	*d = Duration(value)
+	if err == nil && value <= 0 {
 		return fmt.Errorf("%s is not longer than zero", text)
 	}
 	return err

@@ -29,7 +29,8 @@ func loadTLS(certFile, keyFile, authorityFile string) (*tls.Config, error) {
 		if err != nil {
 			return nil, err
 		}
-		if cfg.RootCAs = x509.NewCertPool(); !cfg.RootCAs.AppendCertsFromPEM(pem) {
+		cfg.RootCAs = x509.NewCertPool()
+		if !cfg.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("%s holds no PEM certificate", authorityFile)
 		}
 	}

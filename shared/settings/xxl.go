@@ -21,7 +21,8 @@ func (x XXL) ListenForXXL() (net.Listener, []netip.Prefix, error) {
 	networks := make([]netip.Prefix, len(x.XXLNetworks))
 	for i, text := range x.XXLNetworks {
 		var err error
-		if networks[i], err = netip.ParsePrefix(strings.TrimSpace(text)); err != nil {
+		networks[i], err = netip.ParsePrefix(strings.TrimSpace(text))
+		if err != nil {
 			return nil, nil, fmt.Errorf("--xxl-networks: %q is not a network such as 10.2.0.0/16", text)
 		}
 	}

@@ -64,7 +64,8 @@ func (b *portBlocks) claim() error {
 	for _, block := range rand.Perm(blockCount) {
 		first := firstPort + block*blockSize
 		var claim net.Listener
-		if claim, err = net.Listen("tcp", loopback(first)); err == nil {
+		claim, err = net.Listen("tcp", loopback(first))
+		if err == nil {
 			b.claims = append(b.claims, claim)
 			b.next, b.end = first+1, first+blockSize
 			return nil

@@ -138,7 +138,8 @@ func (r *Redis) call(ctx context.Context, command ...string) (reply string, err 
 		if _, err = conn.Write(request); err != nil {
 			return "", err
 		}
-		if reply, err = readRedisReply(replies); err != nil {
+		reply, err = readRedisReply(replies)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -168,7 +169,8 @@ func readRedisReply(replies *bufio.Reader) (string, error) {
 	}
 	elements := make([]string, size)
 	for i := range elements {
-		if elements[i], err = readRedisReply(replies); err != nil {
+		elements[i], err = readRedisReply(replies)
+		if err != nil {
 			return "", err
 		}
 	}

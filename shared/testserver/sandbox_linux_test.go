@@ -58,7 +58,8 @@ func startChild(t *testing.T, test string) child {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if c.stdin, err = c.StdinPipe(); err != nil {
+	c.stdin, err = c.StdinPipe()
+	if err != nil {
 		t.Fatal(err)
 	}
 	if err := c.Start(); err != nil {

@@ -67,7 +67,8 @@ func (s *shared[S]) get(t testing.TB, start func() (S, error)) S {
 		t.Fatal("a shared server needs: func TestMain(m *testing.M) { testserver.Main(m) }")
 	}
 	s.once.Do(func() {
-		if s.server, s.err = start(); s.err == nil {
+		s.server, s.err = start()
+		if s.err == nil {
 			atExit(s.server.destroy)
 		}
 	})

@@ -47,7 +47,8 @@ func wantVerdict(t *testing.T, outcome, cause string, test func(testing.TB)) {
 func TestEventuallyWaitsForSuccess(t *testing.T) {
 	calls := 0
 	Eventually(t, time.Minute, func() error {
-		if calls++; calls < 3 {
+		calls++
+		if calls < 3 {
 			return errors.New("not yet")
 		}
 		return nil

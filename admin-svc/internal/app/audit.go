@@ -119,8 +119,8 @@ type AuditPruner interface {
 
 // PruneAudit prunes now and then every hour, until ctx ends.
 func PruneAudit(ctx context.Context, pruner AuditPruner, log *slog.Logger) {
-	failure := loop.Trouble{Log: log, Action: "prune the audit log"}
-	for more := true; more; more = loop.Pause(ctx, pruneInterval) {
+	failure := loop.FailureLog{Log: log, Action: "prune the audit log"}
+	for more := true; more; more = loop.Sleep(ctx, pruneInterval) {
 		failure.Note(ctx, pruner.PruneAudit(ctx, auditRetention, refusalsPerActor))
 	}
 }

@@ -181,7 +181,8 @@ func (r bulkRun) selectAmong(ctx context.Context, ids []string) (targets []targe
 				targets = append(targets, target{job: found})
 			}
 		}
-		if query.After = page.Next; len(targets) > api.MaxBulk {
+		query.After = page.Next
+		if len(targets) > api.MaxBulk {
 			return nil, tooMany("jobs")
 		}
 	}
@@ -274,7 +275,7 @@ func (r bulkRun) step(ctx context.Context, of api.Job, execution api.Execution) 
 		result.Outcome, result.Error = api.BulkRefused, "time ran out before its turn"
 	default:
 		err = r.change(ctx, &result)
-		for fault.IsBusy(err) && loop.Pause(ctx, busyPause) {
+		for fault.IsBusy(err) && loop.Sleep(ctx, busyPause) {
 			err = r.change(ctx, &result)
 		}
 	}

@@ -52,7 +52,8 @@ func save[T any](ctx context.Context, j Jobs, caller Caller, request api.ApplyRe
 	for _, deletion := range request.Delete {
 		call.Delete = append(call.Delete, deletion.ID)
 	}
-	if call.Versions, err = expectedVersions(request); err != nil {
+	call.Versions, err = expectedVersions(request)
+	if err != nil {
 		return none, err
 	}
 	return send(ctx, call)
@@ -113,7 +114,7 @@ func (j Jobs) authorise(ctx context.Context, caller Caller, act *Act, docs []spe
 	// The scheduler checks again, for a job that has been moved or created in the meantime.
 	origin := caller.originWithin(Edit, act.Reason)
 	reach, _ := caller.scope(Operate, "") // Whoever may edit may operate.
-	return control.Save{Origin: origin, Jobs: docs, Reach: reach}, caller.RequireSomewhere(Edit)
+	return control.Save{Origin: origin, Jobs: docs, AllowedGroups: reach}, caller.RequireSomewhere(Edit)
 }
 
 // requireBothGroups checks the group that a job goes to and the one it leaves.
@@ -191,13 +192,14 @@ func (j Jobs) Rollback(ctx context.Context, caller Caller, id string, request ap
 		if err != nil {
 			return api.Job{}, err
 		}
-		if save, err = j.authorise(ctx, caller, &act, []spec.Job{doc}); err != nil {
+		save, err = j.authorise(ctx, caller, &act, []spec.Job{doc})
+		if err != nil {
 			return api.Job{}, err
 		}
 	}
 	return j.Editor.Rollback(ctx, control.Rollback{
 		Origin: caller.originWithin(Edit, request.Reason),
-		Job:    id, Version: request.Version, ExpectedVersion: request.ExpectedVersion, Reach: save.Reach,
+		Job:    id, Version: request.Version, ExpectedVersion: request.ExpectedVersion, AllowedGroups: save.AllowedGroups,
 	})
 }
 

@@ -41,7 +41,8 @@ func (e Executions) permitted(ctx context.Context, caller Caller, permission Per
 	if err != nil {
 		return api.ExecutionDetail{}, err
 	}
-	if act.Subject, act.Group = found.Job, found.Group; !caller.May(permission, found.Group) {
+	act.Subject, act.Group = found.Job, found.Group
+	if !caller.May(permission, found.Group) {
 		return api.ExecutionDetail{}, caller.refuse(permission, fmt.Sprintf("execution %q", id))
 	}
 	return found, nil
@@ -51,7 +52,8 @@ func (e Executions) permitted(ctx context.Context, caller Caller, permission Per
 // all that the caller may read. It sets the query's groups itself.
 func (e Executions) List(ctx context.Context, caller Caller, group string, query control.ExecutionQuery) (page api.Page[api.Execution], err error) {
 	defer caller.Audit(ctx, &Act{Action: "execution.read", Subject: query.Job, Group: group, Reads: true}, &err)
-	if query.Groups, err = caller.scope(Read, group); err != nil {
+	query.Groups, err = caller.scope(Read, group)
+	if err != nil {
 		return page, err
 	}
 	if query.Job != "" && group == "" && query.Groups != nil {

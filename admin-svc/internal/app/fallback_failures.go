@@ -51,7 +51,8 @@ func (f *FallbackFailures) Fail(ctx context.Context, allowances []Allowance, win
 			count = failureCount{ends: now.Add(window)}
 		}
 		count.failures++
-		if f.local[allowance.Bucket] = count; count.failures > allowance.Failures {
+		f.local[allowance.Bucket] = count
+		if count.failures > allowance.Failures {
 			return count.ends.Sub(now), nil
 		}
 	}

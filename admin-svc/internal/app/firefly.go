@@ -55,7 +55,8 @@ func (f Firefly) own(ctx context.Context, holder KeyHolder, act *Act) (api.Job, 
 	if err != nil {
 		return api.Job{}, err
 	}
-	if act.Group = found.Group; !holder.caller.May(Edit, found.Group) || holder.requireExecutor(found.Executor) != nil {
+	act.Group = found.Group
+	if !holder.caller.May(Edit, found.Group) || holder.requireExecutor(found.Executor) != nil {
 		return api.Job{}, holder.caller.refuse(Edit, fmt.Sprintf("job %q", found.ID))
 	}
 	return found, nil

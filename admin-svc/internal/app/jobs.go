@@ -61,7 +61,8 @@ func (j Jobs) Get(ctx context.Context, caller Caller, id string) (_ api.Job, err
 // the caller may read. It sets the query's groups itself.
 func (j Jobs) List(ctx context.Context, caller Caller, group string, query control.JobQuery) (page api.Page[api.Job], err error) {
 	defer caller.Audit(ctx, &Act{Action: "job.read", Group: group, Reads: true}, &err)
-	if query.Groups, err = caller.scope(Read, group); err != nil {
+	query.Groups, err = caller.scope(Read, group)
+	if err != nil {
 		return page, err
 	}
 	page, err = j.Reader.Jobs(ctx, query)
@@ -120,7 +121,8 @@ func readPeriod[T any](ctx context.Context, caller Caller, period control.Period
 	if err != nil {
 		return none, err
 	}
-	if act.Group = found.Group; !caller.May(Read, found.Group) {
+	act.Group = found.Group
+	if !caller.May(Read, found.Group) {
 		return none, caller.refuse(Read, fmt.Sprintf("job %q", period.Job))
 	}
 	return found.Answer, nil

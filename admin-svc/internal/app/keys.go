@@ -134,7 +134,8 @@ func (k Keys) Rotate(ctx context.Context, caller Caller, name string, request ap
 		rotated := *key
 		rotated.Hash, rotated.RotatedAt, rotated.Former = control.HashKey(secret), ring.Now, nil
 		for _, former := range slices.Concat(key.Former, []FormerSecret{{Hash: key.Hash, Until: end}}) {
-			if former.Until = either(former.Until.Before(end), former.Until, end); former.Until.After(ring.Now) {
+			former.Until = either(former.Until.Before(end), former.Until, end)
+			if former.Until.After(ring.Now) {
 				rotated.Former = append(rotated.Former, former)
 			}
 		}

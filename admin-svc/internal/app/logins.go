@@ -151,7 +151,8 @@ func (l Logins) Authenticate(ctx context.Context, token string) (_ Caller, err e
 
 func (l Logins) holder(ctx context.Context, token string) (user User, began time.Time, err error) {
 	if strings.HasPrefix(token, tokenPrefix) {
-		if user, err = l.Users.TokenUser(ctx, control.HashKey(token)); fault.Is(err, fault.NotFound) {
+		user, err = l.Users.TokenUser(ctx, control.HashKey(token))
+		if fault.Is(err, fault.NotFound) {
 			err = fault.New(fault.Unauthenticated, "the personal token is unknown, revoked or expired")
 		}
 		return user, began, err
@@ -160,7 +161,8 @@ func (l Logins) holder(ctx context.Context, token string) (user User, began time
 	if err != nil {
 		return user, began, err
 	}
-	switch user, err = l.Users.User(ctx, session.User); {
+	user, err = l.Users.User(ctx, session.User)
+	switch {
 	case fault.Is(err, fault.NotFound):
 		err = fault.New(fault.Unauthenticated, "the token's user no longer exists")
 	case err == nil && !user.Disabled && user.Stamp != session.Stamp:

@@ -135,7 +135,7 @@ func (r *Refusals) write(ctx context.Context, entry api.AuditEntry) {
 // Run closes a window each minute, and the last one when ctx ends.
 func (r *Refusals) Run(ctx context.Context) {
 	for more := true; more; {
-		more = loop.Pause(ctx, refusalWindow)
+		more = loop.Sleep(ctx, refusalWindow)
 		r.mu.Lock()
 		counts := r.counts
 		r.counts = nil

@@ -36,7 +36,8 @@ func TestAFloodOfLoginsIsRefusedAtOnceAndOneAddressLeavesRoomForOthers(t *testin
 				_, err := logins.guess(ctx, "ada", User{}, "guess", netip.AddrFrom16([16]byte{0: 0xfd, 7: byte(network), 15: byte(host)}))
 				ended <- err
 			}()
-			if synctest.Wait(); len(ended) == 0 {
+			synctest.Wait()
+			if len(ended) == 0 {
 				return nil
 			}
 			return <-ended

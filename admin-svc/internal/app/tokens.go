@@ -49,7 +49,8 @@ func (c Caller) tokenOwner(user string) (string, error) {
 // List returns a page of a user's tokens, by name.
 func (t Tokens) List(ctx context.Context, caller Caller, user string, paging control.Paging) (_ api.Page[api.Token], err error) {
 	defer caller.Audit(ctx, &Act{Action: "token.read", Subject: user, Reads: true}, &err)
-	if user, err = caller.tokenOwner(user); err != nil {
+	user, err = caller.tokenOwner(user)
+	if err != nil {
 		return api.Page[api.Token]{}, err
 	}
 	all, err := t.Reader.Tokens(ctx, user)
@@ -94,7 +95,8 @@ func (t Tokens) Create(ctx context.Context, caller Caller, request api.TokenRequ
 func (t Tokens) Revoke(ctx context.Context, caller Caller, user, name, reason string) (err error) {
 	act := Act{Action: "token.revoke", Subject: cmp.Or(user, caller.user.Name), Reason: reason}
 	defer caller.Audit(ctx, &act, &err)
-	if user, err = caller.tokenOwner(user); err != nil {
+	user, err = caller.tokenOwner(user)
+	if err != nil {
 		return err
 	}
 	if err := job.CheckText("reason", reason); err != nil {

@@ -135,7 +135,8 @@ func (u Users) SetRoles(ctx context.Context, caller Caller, name string, request
 // SetDisabled shuts a user out, or lets one in again. The sessions that it ends stay ended.
 func (u Users) SetDisabled(ctx context.Context, caller Caller, name string, disabled bool, reason string) (api.User, error) {
 	return u.change(ctx, caller, Act{Action: either(disabled, "user.disable", "user.enable"), Subject: name, Reason: reason}, func(account *Account) error {
-		if account.User.Disabled = disabled; disabled {
+		account.User.Disabled = disabled
+		if disabled {
 			account.User.Stamp = rand.Text()
 		}
 		return nil

@@ -37,7 +37,7 @@ func (z *Zones) Current() *tzdb.Data { return cmp.Or(z.copied.Load(), tzdb.Built
 
 // Follow keeps the copy up to date until ctx ends.
 func (z *Zones) Follow(ctx context.Context, log *slog.Logger) {
-	for ok := true; ok; ok = loop.Pause(ctx, zonePoll) {
+	for ok := true; ok; ok = loop.Sleep(ctx, zonePoll) {
 		if err := z.refresh(ctx); err != nil {
 			log.Debug("cannot read the zone data", "error", err) // /readyz tells of a scheduler that is away.
 		}

@@ -98,7 +98,8 @@ func nameOf(app string, job cron.Job) string {
 	if function, ok := job.(cron.FuncJob); ok {
 		name = path.Base(runtime.FuncForPC(reflect.ValueOf(function).Pointer()).Name())
 	}
-	if name = app + ":" + name; len(name) > maxName {
+	name = app + ":" + name
+	if len(name) > maxName {
 		return fmt.Sprintf("%.47s~%.8x", name, sha256.Sum256([]byte(name)))
 	}
 	return name
@@ -125,7 +126,8 @@ func (g *guarded) runLocked() {
 
 func (g *guarded) run() (err error) {
 	spec := g.spec
-	if spec.Slot, err = g.slot(); err != nil || spec.Slot.IsZero() {
+	spec.Slot, err = g.slot()
+	if err != nil || spec.Slot.IsZero() {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), clockTimeout)

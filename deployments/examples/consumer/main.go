@@ -53,7 +53,8 @@ func printFailures(ctx context.Context, reader *kafka.Reader) error {
 			continue
 		}
 		fmt.Printf("%s failed for %s: %s: %q\n", e.Subject, e.Data.ScheduledAt, e.Data.Reason, e.Data.Detail)
-		if seen[e.ID] = true; len(seen) == remembered {
+		seen[e.ID] = true
+		if len(seen) == remembered {
 			seen, seenBefore = map[string]bool{}, seen
 		}
 		if err := reader.CommitMessages(ctx, record); err != nil {

@@ -52,7 +52,8 @@ func run(ctx context.Context, hotaru, billing string) error {
 	}
 	console, consoleURL := cmp.Or(os.Getenv("HOTARU_CONSOLE_ADDR"), "127.0.0.1:9720"), "off"
 	if console != "off" {
-		if console, err = freeAddress(console); err != nil {
+		console, err = freeAddress(console)
+		if err != nil {
 			return fmt.Errorf("take the console's port, HOTARU_CONSOLE_ADDR: %w", err)
 		}
 		consoleURL = "http://" + console
@@ -67,7 +68,7 @@ func run(ctx context.Context, hotaru, billing string) error {
 	defer start(fail, env, hotaru, "serve")()
 	// Only this run's Hotaru knows the password, so another on the same port is not taken for it.
 	for server.Ready(ctx) != nil || !logIn(ctx, server, password) {
-		if !loop.Pause(ctx, poll) {
+		if !loop.Sleep(ctx, poll) {
 			return context.Cause(ctx)
 		}
 	}
@@ -90,8 +91,9 @@ In another terminal, try:
 `, server.URL, gateway, password, key, hotaru, metrics, consoleURL)
 	defer start(fail, env, billing)()
 
-	for shown := map[string]bool{}; loop.Pause(ctx, poll); {
-		if shown, err = showEnded(ctx, server, shown); err != nil && !logIn(ctx, server, password) && ctx.Err() == nil {
+	for shown := map[string]bool{}; loop.Sleep(ctx, poll); {
+		shown, err = showEnded(ctx, server, shown)
+		if err != nil && !logIn(ctx, server, password) && ctx.Err() == nil {
 			return err
 		}
 	}
@@ -139,7 +141,8 @@ func showEnded(ctx context.Context, server *client.Client, shown map[string]bool
 	}
 	ended := map[string]bool{}
 	for _, e := range slices.Backward(page.Items) {
-		if ended[e.ID] = e.State.Finished(); ended[e.ID] && !shown[e.ID] {
+		ended[e.ID] = e.State.Finished()
+		if ended[e.ID] && !shown[e.ID] {
 			fmt.Printf("%s  %-28s %s  %s\n", e.ScheduledAt.Local().Format(time.TimeOnly), e.Job, e.State, remark(e))
 		}
 	}

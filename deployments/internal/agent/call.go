@@ -61,7 +61,8 @@ func (c *checker) call(at string, doc httpConfig) call {
 		}
 		made.inBody = c.bodyEscaper(at+".body", made.body, made.headers["Content-Type"].sample())
 	}
-	if made.method = cmp.Or(made.method, http.MethodGet); !httpToken.MatchString(made.method) {
+	made.method = cmp.Or(made.method, http.MethodGet)
+	if !httpToken.MatchString(made.method) {
 		c.Add(at+".method", "%.32q is not a method, such as POST", doc.Method)
 	}
 	for i, status := range doc.Status {

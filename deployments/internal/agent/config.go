@@ -129,13 +129,15 @@ func (c *checker) connection(doc config) executor.Config {
 		TLS: c.tls(doc.TLS), DrainTimeout: c.duration("drainTimeout", doc.DrainTimeout),
 	}
 	if doc.Concurrency != nil {
-		if config.Concurrency = *doc.Concurrency; config.Concurrency < 1 {
+		config.Concurrency = *doc.Concurrency
+		if config.Concurrency < 1 {
 			c.Add("concurrency", "must be 1 or more")
 		}
 	}
 	if doc.KeyFile != "" {
 		key, read := c.file("keyFile", doc.KeyFile)
-		if config.Key = strings.TrimSpace(key); read && (config.Key == "" || strings.Contains(config.Key, "\n")) {
+		config.Key = strings.TrimSpace(key)
+		if read && (config.Key == "" || strings.Contains(config.Key, "\n")) {
 			c.Add("keyFile", "%s must hold the key, as one line", doc.KeyFile)
 		}
 	}
@@ -237,7 +239,8 @@ func (c *checker) duration(at string, text spec.Duration) time.Duration {
 		return 0
 	}
 	value, err := text.Parse()
-	if c.Nest(at, err); err == nil && value <= 0 {
+	c.Nest(at, err)
+	if err == nil && value <= 0 {
 		c.Add(at, "must be longer than 0s")
 	}
 	return value

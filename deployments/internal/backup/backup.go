@@ -57,7 +57,8 @@ func Take(ctx context.Context, dataDir, target string) (bytes int64, err error) 
 		return 0, err
 	}
 	defer os.RemoveAll(draft)
-	if bytes, err = copyStores(ctx, dataDir, draft, "rw"); err != nil {
+	bytes, err = copyStores(ctx, dataDir, draft, "rw")
+	if err != nil {
 		return 0, err
 	}
 	if err := writeSums(draft); err != nil {

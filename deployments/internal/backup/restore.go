@@ -39,7 +39,8 @@ func Restore(ctx context.Context, source, dataDir string, prepare func(folder st
 		return "", err
 	}
 	if len(filesOf(dataDir)) > 0 {
-		if kept, err = os.MkdirTemp(dataDir, "replaced-"+time.Now().UTC().Format("20060102T150405Z")+"-"); err != nil {
+		kept, err = os.MkdirTemp(dataDir, "replaced-"+time.Now().UTC().Format("20060102T150405Z")+"-")
+		if err != nil {
 			return "", err
 		}
 	}

@@ -66,7 +66,8 @@ type addChannelCommand struct {
 
 func (c *addChannelCommand) Run(ctx context.Context, hotaru *server, streams Streams, out *output) (err error) {
 	if c.SecretStdin {
-		if c.Secret, err = readPassword(ctx, streams); err != nil {
+		c.Secret, err = readPassword(ctx, streams)
+		if err != nil {
 			return err
 		}
 		if c.Secret == "" {

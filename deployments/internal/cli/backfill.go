@@ -35,7 +35,8 @@ func (c *backfillCommand) Run(ctx context.Context, hotaru *server, o options, ou
 		key = c.key()
 	}
 	var result backfillResult
-	if result.Backfill, err = hotaru.Backfill(ctx, c.Job, request, key); err != nil {
+	result.Backfill, err = hotaru.Backfill(ctx, c.Job, request, key)
+	if err != nil {
 		if !c.DryRun {
 			err = c.adviseOnRepeat(err)
 		}

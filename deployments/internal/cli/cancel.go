@@ -30,7 +30,8 @@ func (c *cancelCommand) Run(ctx context.Context, hotaru *server, o options, out 
 		out.result(execution, func() { out.line("Execution %s is %s.", execution.ID, execution.State) })
 		return nil
 	}
-	if execution, err = (waiter{hotaru: hotaru, out: out, patience: o.RequestTimeout}).await(ctx, execution); err != nil {
+	execution, err = (waiter{hotaru: hotaru, out: out, patience: o.RequestTimeout}).await(ctx, execution)
+	if err != nil {
 		return advise(err, fmt.Sprintf("It has been told to stop; see `hotaru executions %s`.", execution.ID),
 			exitUnreachable, exitInterrupted, exitNotAuthorised, exitOther)
 	}

@@ -96,7 +96,7 @@ func (c *drainCommand) Run(ctx context.Context, hotaru *server, out *output) err
 	if err := hotaru.Drain(ctx, c.Node, c.Reason); err != nil {
 		return err
 	}
-	for began := time.Now(); time.Since(began) < patience; loop.Pause(ctx, 100*time.Millisecond) {
+	for began := time.Now(); time.Since(began) < patience; loop.Sleep(ctx, 100*time.Millisecond) {
 		cluster, err := hotaru.Cluster(ctx)
 		if err != nil {
 			return err

@@ -104,7 +104,8 @@ func (p *position) advance(word string) {
 		}
 		p.pending = nil
 	case flag != nil && !flag.IsBool():
-		if p.pending = flag; attached {
+		p.pending = flag
+		if attached {
 			p.advance(value)
 		}
 	case child >= 0:

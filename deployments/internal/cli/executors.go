@@ -28,10 +28,12 @@ func (*listExecutorsCommand) Run(ctx context.Context, hotaru *server, out *outpu
 	var cordons []api.Cordon
 	var cluster api.Cluster
 	if !out.json {
-		if cordons, err = fetch(ctx, out, hotaru.Cordons(), 0); err != nil {
+		cordons, err = fetch(ctx, out, hotaru.Cordons(), 0)
+		if err != nil {
 			return err
 		}
-		if cluster, err = hotaru.Cluster(ctx); err != nil {
+		cluster, err = hotaru.Cluster(ctx)
+		if err != nil {
 			return err
 		}
 	}

@@ -37,7 +37,8 @@ func (c *exportCommand) Run(ctx context.Context, hotaru *server, out *output) er
 		}
 		file.Jobs, named[job.Schedule.Calendar] = append(file.Jobs, jobfile.WithoutDefaults(job.Job)), true
 	}
-	if file.Calendars, err = fetch(ctx, out, hotaru.Calendars(), 0); err != nil {
+	file.Calendars, err = fetch(ctx, out, hotaru.Calendars(), 0)
+	if err != nil {
 		return err
 	}
 	if len(c.Jobs) > 0 || c.given() {

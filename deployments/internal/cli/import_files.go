@@ -60,7 +60,8 @@ func (c *importCrontabCommand) Run(ctx context.Context, streams Streams, out *ou
 			file.Format = crontab.System
 		}
 		file.Text, err = jobfile.ReadText(name, input, crontab.MaxFileBytes)
-		if files, total = append(files, file), total+len(file.Text); total > crontab.MaxTotalBytes {
+		files, total = append(files, file), total+len(file.Text)
+		if total > crontab.MaxTotalBytes {
 			return invalid("%s: the crontabs have more than %d MiB together; import them in parts", name, crontab.MaxTotalBytes>>20)
 		}
 		return err

@@ -47,10 +47,12 @@ type lockCommand struct {
 
 func (c *lockCommand) spec() (s lock.Spec, err error) {
 	s = lock.Spec{Name: c.Name, NoRenewal: c.NoRenewal}
-	if s.AtMost, err = c.AtMost.Parse(); err != nil {
+	s.AtMost, err = c.AtMost.Parse()
+	if err != nil {
 		return s, fmt.Errorf("--at-most: %w", err)
 	}
-	if s.AtLeast, err = c.AtLeast.Parse(); err != nil {
+	s.AtLeast, err = c.AtLeast.Parse()
+	if err != nil {
 		return s, fmt.Errorf("--at-least: %w", err)
 	}
 	return s, s.Check()

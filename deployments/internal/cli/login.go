@@ -152,7 +152,8 @@ func promptForChange(ctx context.Context, streams Streams) (string, error) {
 	var answers [3]string
 	both, err := ask(ctx, streams, func(terminal *term.Terminal) (_ string, err error) {
 		for i, prompt := range []string{"Present password: ", "New password: ", "New password again: "} {
-			if answers[i], err = terminal.ReadPassword(prompt); err != nil {
+			answers[i], err = terminal.ReadPassword(prompt)
+			if err != nil {
 				return "", err
 			}
 		}

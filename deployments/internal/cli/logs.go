@@ -80,7 +80,8 @@ func (r *logReader) read(ctx context.Context, e api.ExecutionDetail) (complete b
 		if logs.Next <= r.after {
 			return logs.Complete, nil
 		}
-		if r.after = logs.Next; logs.Complete {
+		r.after = logs.Next
+		if logs.Complete {
 			return true, nil
 		}
 	}
@@ -128,7 +129,8 @@ func (l *logLines) flush() {
 }
 
 func (l *logLines) show(of api.LogChunk, line string) {
-	if line = strings.TrimRight(line, "\r\n"); l.several {
+	line = strings.TrimRight(line, "\r\n")
+	if l.several {
 		line = fmt.Sprintf("[item %d, attempt %d] %s", of.Item, of.Number, line)
 	}
 	l.print(line)

@@ -34,7 +34,8 @@ func tried(state api.State, items int) http.HandlerFunc {
 
 func (o outcome) expectStdout(t *testing.T, want string) {
 	t.Helper()
-	if o.expect(t, 0); o.stdout != want {
+	o.expect(t, 0)
+	if o.stdout != want {
 		t.Errorf("printed %q, want %q", o.stdout, want)
 	}
 }

@@ -76,7 +76,8 @@ func (o *output) writeWhole(text string) error {
 			takeBack = func() { _ = file.Truncate(before.Size()) } // The failure to write is reported either way.
 		}
 	}
-	if o.write(text); o.err != nil {
+	o.write(text)
+	if o.err != nil {
 		takeBack()
 	}
 	return o.failure()

@@ -52,7 +52,8 @@ func (c *previewCommand) Run(ctx context.Context, o options, out *output) error 
 	}
 	zone := time.UTC
 	if doc.Zone != "" {
-		if zone, err = zones.Load(doc.Zone); err != nil {
+		zone, err = zones.Load(doc.Zone)
+		if err != nil {
 			return invalid("--zone: %w", err)
 		}
 	}
@@ -71,7 +72,8 @@ func (c *previewCommand) schedule() (spec.Schedule, error) {
 	if len(c.Cron) > 1 {
 		return doc, invalid("put the cron expression in quotes, or the shell splits it and replaces each * with file names")
 	}
-	if doc.Cron = strings.Join(c.Cron, ""); doc.Cron == "" && c.Every == "" && c.Delay == "" && c.At == "" {
+	doc.Cron = strings.Join(c.Cron, "")
+	if doc.Cron == "" && c.Every == "" && c.Delay == "" && c.At == "" {
 		return doc, invalid("give a cron expression, or one of --every, --delay and --at")
 	}
 	return doc, nil

@@ -89,7 +89,8 @@ func compareCalendar(ctx context.Context, hotaru *server, doc spec.Calendar) (ca
 	stored.Name, stored.Version, stored.ExpectedVersion = doc.Name, doc.Version, doc.ExpectedVersion
 	before, _ := json.Marshal(stored) // Text always encodes.
 	after, _ := json.Marshal(doc)
-	if change.Outcome, change.Differences = api.Updated, differences(before, after); len(change.Differences) == 0 {
+	change.Outcome, change.Differences = api.Updated, differences(before, after)
+	if len(change.Differences) == 0 {
 		change.Outcome = api.Unchanged
 	}
 	return change, nil

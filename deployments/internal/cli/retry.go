@@ -32,7 +32,8 @@ func (c *retryCommand) Run(ctx context.Context, hotaru *server, o options, out *
 	}
 	var before api.ExecutionDetail
 	if c.Wait {
-		if before, err = hotaru.Execution(ctx, *c.ID); err != nil {
+		before, err = hotaru.Execution(ctx, *c.ID)
+		if err != nil {
 			return adviseOnExecution(err)
 		}
 	}

@@ -127,7 +127,8 @@ func (t *tally) add(word string) {
 	if t.of == nil {
 		t.of = map[string]int{}
 	}
-	if t.of[word]++; t.of[word] == 1 {
+	t.of[word]++
+	if t.of[word] == 1 {
 		t.words = append(t.words, word)
 	}
 }

@@ -30,7 +30,8 @@ func connect(ctx context.Context, o options) (*server, error) {
 	}
 	login := &session{anonymous: *c, token: tokenFromEnvironment()}
 	if login.token == "" {
-		if login.token, err = savedToken(c.URL); err != nil {
+		login.token, err = savedToken(c.URL)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -62,7 +62,8 @@ func (c *slotsCommand) Run(ctx context.Context, hotaru *server, out *output) err
 		if err != nil {
 			return adviseOnJob(err)
 		}
-		if slots = append(slots, page.Slots...); !page.Next.IsZero() {
+		slots = append(slots, page.Slots...)
+		if !page.Next.IsZero() {
 			if err := checkProgress(len(slots), !page.Next.Equal(from)); err != nil {
 				return err
 			}

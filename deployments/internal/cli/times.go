@@ -80,10 +80,12 @@ type period struct {
 
 // bounds returns a zero end for now, which is for the server's clock to tell.
 func (p period) bounds(t times) (from, to time.Time, err error) {
-	if from, err = t.read("--from", p.From, moment.Past); err != nil {
+	from, err = t.read("--from", p.From, moment.Past)
+	if err != nil {
 		return from, to, err
 	}
-	if to, err = t.optional("--to", p.To, moment.Through); err != nil || to.IsZero() {
+	to, err = t.optional("--to", p.To, moment.Through)
+	if err != nil || to.IsZero() {
 		return from, to, err
 	}
 	if to.Before(from) {

@@ -138,7 +138,8 @@ func changeRoles(ctx context.Context, hotaru *server, out *output, of nameArgume
 	if err != nil {
 		return err
 	}
-	if user, err = hotaru.SetRoles(ctx, of.Name, api.RolesRequest{Roles: grants, ExpectedVersion: user.Version, Reason: of.Reason}); err != nil {
+	user, err = hotaru.SetRoles(ctx, of.Name, api.RolesRequest{Roles: grants, ExpectedVersion: user.Version, Reason: of.Reason})
+	if err != nil {
 		return adviseOnUser(err)
 	}
 	out.result(user, func() { out.line("%s now has the roles: %s.", user.Name, roles(user, ", ")) })

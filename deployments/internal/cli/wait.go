@@ -62,11 +62,12 @@ func (w waiter) await(ctx context.Context, execution api.ExecutionDetail) (api.E
 			return execution, err
 		}
 
-		if unread := execution.State == "" && pause == firstPoll; !unread && !loop.Pause(ctx, pause) {
+		if unread := execution.State == "" && pause == firstPoll; !unread && !loop.Sleep(ctx, pause) {
 			return execution, &failure{code: exitInterrupted, err: ctx.Err()}
 		}
 		var latest api.ExecutionDetail
-		if latest, err = w.hotaru.Execution(ctx, execution.ID); err == nil {
+		latest, err = w.hotaru.Execution(ctx, execution.ID)
+		if err == nil {
 			execution = latest
 		}
 	}

@@ -104,7 +104,8 @@ func (d *Draft) Seconds(setting string, seconds int64) spec.Duration {
 
 // Attempts returns the attempts that allow for so many retries, up to most.
 func (d *Draft) Attempts(retries int64, most int) int {
-	if most = min(most, job.MaxAttempts); retries >= int64(most) {
+	most = min(most, job.MaxAttempts)
+	if retries >= int64(most) {
 		d.Note(Changed, "%d retries are cut to %d", retries, most-1)
 		return most
 	}

@@ -28,7 +28,8 @@ func (r Result) Merged() (merged []Note) {
 	about := map[Note][]string{}
 	for _, n := range r.AllNotes() {
 		shared := Note{Kind: n.Kind, Text: n.Text}
-		if about[shared] = append(about[shared], n.About); len(about[shared]) == 1 {
+		about[shared] = append(about[shared], n.About)
+		if len(about[shared]) == 1 {
 			merged = append(merged, shared)
 		}
 	}

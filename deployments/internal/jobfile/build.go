@@ -45,7 +45,8 @@ func (b *builder) build(source *yaml.Node) (n *node, mistake *Mistake) {
 	before := b.size
 	switch {
 	case source.Kind == yaml.AliasNode:
-		if n = b.anchors[source.Alias]; n == nil {
+		n = b.anchors[source.Alias]
+		if n == nil {
 			return nil, refuse(source, "%s", noAnchor(source.Value))
 		}
 		b.size += n.size

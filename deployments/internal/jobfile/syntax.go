@@ -107,7 +107,8 @@ func explain(mistake *Mistake, source string) *Mistake {
 	if strings.HasPrefix(mistake.Cause, "mapping values are not allowed") && oddSpace.MatchString(above) {
 		line, number = above, numberAbove
 	}
-	switch mistake.Line = number; {
+	mistake.Line = number
+	switch {
 	case unquotedCron.MatchString(line):
 		mistake.Field = "cron"
 		mistake.Cause = `YAML gives a leading * or @ a meaning of its own; put the expression in quotes, as in cron: "*/5 * * * *"`

@@ -29,7 +29,8 @@ func WithoutDefaults(doc spec.Job) spec.Job {
 				trim(field)
 			} else if !field.IsZero() {
 				written := reflect.ValueOf(field.Interface())
-				if field.SetZero(); !reflect.DeepEqual(job.WithDefaults(doc), full) {
+				field.SetZero()
+				if !reflect.DeepEqual(job.WithDefaults(doc), full) {
 					field.Set(written)
 				}
 			}

@@ -88,7 +88,8 @@ func FuzzParse(f *testing.F) {
 		if end, err := moment.Parse(text, now, shanghai, moment.Through, tzdb.BuiltIn()); at.IsZero() || err != nil || end.Before(at) {
 			t.Fatalf("%q starts at %s and ends at %s, %v", text, at, end, err)
 		}
-		if at = at.UTC(); at.Year() >= 1970 && at.Year() <= 9999 {
+		at = at.UTC()
+		if at.Year() >= 1970 && at.Year() <= 9999 {
 			if again, err := moment.Parse(at.Format(time.RFC3339Nano), now, nil, moment.Future, tzdb.BuiltIn()); err != nil || !again.Equal(at) {
 				t.Fatalf("%q is %s, which is read back as %s, %v", text, at, again, err)
 			}

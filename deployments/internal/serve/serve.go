@@ -46,7 +46,7 @@ func (c *Command) Run(ctx context.Context) error {
 }
 
 func (c *Command) serve(ctx context.Context) error {
-	go settings.PaceHeap(ctx)
+	go settings.TuneGC(ctx)
 	store := database.Config{URL: c.DatabaseURL, DataDir: c.DataDir}
 	if store.URL == "" {
 		lock, err := lockFolder(store.DataDir)

@@ -48,7 +48,7 @@ func run(t testing.TB) {
 	for _, node := range cluster.Nodes() {
 		logs = append(logs, &follower{Process: node.Process})
 	}
-	for unready := map[string]bool{}; loop.Pause(t.Context(), poll); {
+	for unready := map[string]bool{}; loop.Sleep(t.Context(), poll); {
 		for _, log := range logs {
 			log.printNew()
 		}

@@ -55,7 +55,8 @@ func run(cfg executor.Config, path string) error {
 			return err
 		}
 		err := work(ctx, e, &entry.Step)
-		if entry.At, entry.Ended = time.Now(), true; err != nil {
+		entry.At, entry.Ended = time.Now(), true
+		if err != nil {
 			entry.Error = fmt.Sprintf("%.200s", err)
 		}
 		return errors.Join(err, json.NewEncoder(file).Encode(entry))
@@ -78,7 +79,7 @@ func work(ctx context.Context, e *executor.Execution, step *int) error {
 		_, _ = e.Output().Write([]byte("萤火虫 \x00\xff and the rest of a line that is long enough\n"))
 	}
 	for steps := number(e.Params["steps"]); *step < steps; {
-		if !loop.Pause(ctx, 100*time.Millisecond) {
+		if !loop.Sleep(ctx, 100*time.Millisecond) {
 			return context.Cause(ctx)
 		}
 		*step++
@@ -88,9 +89,9 @@ func work(ctx context.Context, e *executor.Execution, step *int) error {
 		}
 	}
 	takes, _ := time.ParseDuration(e.Params["takes"]) // None means none.
-	loop.Pause(ctx, takes)
+	loop.Sleep(ctx, takes)
 	for path := e.Params["until"]; path != "" && !exists(path) && ctx.Err() == nil; {
-		loop.Pause(ctx, 10*time.Millisecond)
+		loop.Sleep(ctx, 10*time.Millisecond)
 	}
 	if cause := e.Params["fail"]; cause != "" {
 		return errors.New(strings.Repeat(cause, max(number(e.Params["times"]), 1)))

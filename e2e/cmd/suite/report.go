@@ -118,7 +118,8 @@ func (r *report) endTest(run *packageRun, e event) {
 // skipReason is the last thing that the test logged.
 func skipReason(output []string) string {
 	for _, line := range slices.Backward(output) {
-		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "--- SKIP") {
+		line = strings.TrimSpace(line)
+		if !strings.HasPrefix(line, "--- SKIP") {
 			return ": " + line
 		}
 	}

@@ -41,7 +41,8 @@ func (f *flags) Run(ctx context.Context) error {
 	}
 	nodes := make([]*rpc.Client, len(f.SchedulerURLs))
 	for i, url := range f.SchedulerURLs {
-		if nodes[i], err = f.Client("scheduler-urls", []string{url}); err != nil {
+		nodes[i], err = f.Client("scheduler-urls", []string{url})
+		if err != nil {
 			return err
 		}
 	}

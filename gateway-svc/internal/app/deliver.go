@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/delivery"
+	"github.com/hotaru/hotaru/shared/domain/gateway/delivery"
 	"github.com/hotaru/hotaru/shared/message"
 )
 

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/control"
-	"github.com/hotaru/hotaru/shared/domain/delivery"
+	"github.com/hotaru/hotaru/shared/domain/gateway/delivery"
+	"github.com/hotaru/hotaru/shared/domain/gateway/roster"
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/roster"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -56,7 +56,7 @@ type Gateway struct {
 
 	// refusals and lastListing make the status, and tellSoon is raised when that has news.
 	refusals    refusalList
-	lastListing atomic.Pointer[control.Outcome]
+	lastListing atomic.Pointer[control.ProbeResult]
 	tellSoon    loop.Signal
 
 	// mu also orders a trigger with the drain or the end of its session.

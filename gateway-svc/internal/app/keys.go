@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/clocksync"
 	"github.com/hotaru/hotaru/shared/domain/fault"
-	"github.com/hotaru/hotaru/shared/domain/reckoning"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -34,7 +34,7 @@ type keyring struct {
 type keyList struct {
 	byHash  map[string]control.Key
 	started time.Time
-	clock   reckoning.Reckoning
+	clock   clocksync.Estimate
 }
 
 func (k *keyring) now() time.Time {
@@ -60,7 +60,7 @@ func (k *keyring) admitAfresh(ctx context.Context, hash, executor string) error 
 		return nil
 	}
 	read := *k.nextRead.Load()
-	k.readSoon.Raise()
+	k.readSoon.Notify()
 	select {
 	case <-read:
 	case <-time.After(recheckTimeout):
@@ -86,13 +86,13 @@ func (g *Gateway) Authenticate(ctx context.Context, key string) error {
 }
 
 func (g *Gateway) refreshKeys(ctx context.Context) {
-	failure := loop.Trouble{Log: g.Log, Action: "read the integration keys"}
+	failure := loop.FailureLog{Log: g.Log, Action: "read the integration keys"}
 	list := keyList{started: time.Now()}
 	for readings := int64(1); ; readings++ {
 		read := *g.keys.nextRead.Swap(new(make(chan struct{})))
 		failure.Note(ctx, g.readKeys(ctx, &list, readings))
 		close(read)
-		if !loop.Pause(ctx, keyRest) || g.keys.current.Load() != nil && !g.keys.readSoon.Wait(ctx, keyRefresh-keyRest) {
+		if !loop.Sleep(ctx, keyRest) || g.keys.current.Load() != nil && !g.keys.readSoon.Wait(ctx, keyRefresh-keyRest) {
 			return
 		}
 	}
@@ -108,7 +108,7 @@ func (g *Gateway) readKeys(ctx context.Context, list *keyList, readings int64) e
 		return err
 	}
 	// A gateway fires nothing, so it has no reason to doubt a jump: each reading confirms itself.
-	list.clock = list.clock.With(reckoning.Sample{Database: keys.Now, Asked: asked, Answered: time.Since(list.started), Wall: keys.Now, Confirmations: readings})
+	list.clock = list.clock.WithSample(clocksync.Sample{Database: keys.Now, Asked: asked, Answered: time.Since(list.started), Wall: keys.Now, Confirmations: readings})
 	list.byHash = make(map[string]control.Key, len(keys.Keys))
 	for _, key := range keys.Keys {
 		list.byHash[key.Hash] = key

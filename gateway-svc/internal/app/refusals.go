@@ -62,7 +62,7 @@ func (g *Gateway) NoteRefusal(r Refusal) {
 		Gateway: g.ID, Host: r.Host, Reason: message.CleanText(reason, maxReasonBytes), Count: 1, LastAt: g.Now(),
 		Executor: message.CleanText(r.Executor, job.MaxNameLength), Instance: message.CleanText(r.Instance, job.MaxNameLength),
 	})
-	g.tellSoon.Raise()
+	g.tellSoon.Notify()
 }
 
 // refusalList has one entry for each host and reason, newest first.

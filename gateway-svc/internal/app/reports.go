@@ -103,7 +103,7 @@ func (q *reportQueue) push(from *share, report message.Report) {
 	from.waiting++
 	q.textBytes += textBytesOf(&report)
 	q.reports, q.sources = append(q.reports, report), append(q.sources, from)
-	q.wake.Raise()
+	q.wake.Notify()
 }
 
 // afterPublished calls then once the share is empty, which may be at once.
@@ -120,21 +120,22 @@ func (q *reportQueue) afterPublished(of *share, then func()) {
 }
 
 func (q *reportQueue) run(ctx context.Context) {
-	failure := loop.Trouble{Log: q.log, Action: "publish reports"}
+	failure := loop.FailureLog{Log: q.log, Action: "publish reports"}
 	for q.wake.Wait(ctx, time.Hour) {
 		for batch := q.front(); len(batch) > 0 && ctx.Err() == nil; batch = q.front() {
 			callCtx, cancel := context.WithTimeout(ctx, callTimeout)
 			err := q.bus.PublishReports(callCtx, batch)
 			cancel()
-			if failure.Note(ctx, err); err != nil {
-				loop.Pause(ctx, publishRetry)
+			failure.Note(ctx, err)
+			if err != nil {
+				loop.Sleep(ctx, publishRetry)
 				continue
 			}
 			for _, emptied := range q.remove(len(batch)) {
 				emptied()
 			}
 			if len(batch) < publishBatch {
-				loop.Pause(ctx, publishRest)
+				loop.Sleep(ctx, publishRest)
 			}
 		}
 	}
@@ -152,7 +153,8 @@ func (q *reportQueue) remove(count int) (calls []func()) {
 	defer q.mu.Unlock()
 	for i, from := range q.sources[:count] {
 		q.textBytes -= textBytesOf(&q.reports[i])
-		if from.waiting--; from.room != nil {
+		from.waiting--
+		if from.room != nil {
 			close(from.room)
 			from.room = nil
 		}
@@ -175,6 +177,6 @@ func (q *reportQueue) awaitEmpty(ctx context.Context, limit time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	for len(q.front()) > 0 && ctx.Err() == nil {
-		loop.Pause(ctx, 5*time.Millisecond)
+		loop.Sleep(ctx, 5*time.Millisecond)
 	}
 }

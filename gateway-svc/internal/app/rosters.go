@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hotaru/hotaru/shared/domain/gateway/roster"
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/roster"
 	"github.com/hotaru/hotaru/shared/loop"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -40,11 +40,12 @@ func (g *Gateway) keepListed(ctx context.Context) {
 	}()
 	defer func() { <-sent }()
 
-	failure := loop.Trouble{Log: g.Log, Action: "list sessions"}
+	failure := loop.FailureLog{Log: g.Log, Action: "list sessions"}
 	activeSince, listed := time.Now(), false
-	for ok := true; ok; ok = loop.Pause(ctx, beatRest) && g.listSoon.Wait(ctx, roster.BeatInterval-beatRest) {
+	for ok := true; ok; ok = loop.Sleep(ctx, beatRest) && g.listSoon.Wait(ctx, roster.BeatInterval-beatRest) {
 		if g.Standby() {
-			if g.takeStock(0); listed {
+			g.takeStock(0)
+			if listed {
 				g.withdraw(ctx)
 			}
 			activeSince, listed = time.Now(), false
@@ -72,7 +73,7 @@ func (h *herald) beat(ctx context.Context) error {
 	for _, held := range holdings {
 		if next := h.publisher.Next(held, now); next != nil {
 			h.outgoing[held.Shard].Store(next)
-			h.sendSoon.Raise()
+			h.sendSoon.Notify()
 		}
 	}
 	return err
@@ -117,7 +118,7 @@ func (h *herald) list(now time.Time) {
 
 // send publishes only the latest roster of each shard. One that fails is soon followed by another.
 func (h *herald) send(ctx context.Context) {
-	failure := loop.Trouble{Log: h.Log, Action: "publish rosters"}
+	failure := loop.FailureLog{Log: h.Log, Action: "publish rosters"}
 	for h.sendSoon.Wait(ctx, time.Hour) {
 		var rosters []message.Roster
 		for shard := range h.outgoing {

@@ -10,11 +10,11 @@ import (
 	"github.com/hotaru/hotaru/contracts/protocol"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/control"
-	"github.com/hotaru/hotaru/shared/domain/delivery"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/gateway/delivery"
+	"github.com/hotaru/hotaru/shared/domain/gateway/roster"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/roster"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -106,7 +106,7 @@ func (s *Session) describe(executor string, instance message.Instance) {
 // relist has a change of s listed. The caller holds the lock.
 func (g *Gateway) relist(s *Session) {
 	g.versions[ident.GatewayShard(s.entry.Executor)]++
-	g.listSoon.Raise()
+	g.listSoon.Notify()
 }
 
 // Report passes on a fact about an attempt. It waits while the session has its

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/fault"
-	"github.com/hotaru/hotaru/shared/domain/roster"
+	"github.com/hotaru/hotaru/shared/domain/gateway/roster"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -68,7 +68,7 @@ func (g *Gateway) takeStock(unlisted time.Duration) {
 
 // keepProbing asks after the bus while the directory does not answer, since no roster shows then that it works.
 func (g *Gateway) keepProbing(ctx context.Context) {
-	for loop.Pause(ctx, probeRest) {
+	for loop.Sleep(ctx, probeRest) {
 		callCtx, cancel := context.WithTimeout(ctx, probeTimeout)
 		if g.Listed(ctx) != nil && g.Bus.Ready(callCtx) != nil {
 			g.failedProbes.Add(1)

@@ -13,7 +13,7 @@ import (
 	"github.com/hotaru/hotaru/shared/bus/membus"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
-	"github.com/hotaru/hotaru/shared/domain/roster"
+	"github.com/hotaru/hotaru/shared/domain/gateway/roster"
 	"github.com/hotaru/hotaru/shared/loop"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -37,7 +37,7 @@ func failIf(down *atomic.Bool) error {
 }
 
 func (n *network) Ready(ctx context.Context) error {
-	if probe := n.probes.Add(1); n.slowBus && !loop.Pause(ctx, time.Duration(1+probe%2)*1800*time.Millisecond) {
+	if probe := n.probes.Add(1); n.slowBus && !loop.Sleep(ctx, time.Duration(1+probe%2)*1800*time.Millisecond) {
 		return ctx.Err()
 	}
 	return failIf(&n.noBus)
@@ -84,7 +84,8 @@ func TestAGatewayThatMayBeMissingFromTheRostersSendsItsExecutorsElsewhere(t *tes
 				go g.Run(t.Context(), func(ctx context.Context) { <-ctx.Done() })
 				pass := func(d time.Duration) {
 					for range d / time.Second {
-						if time.Sleep(time.Second); c.othersPublish {
+						time.Sleep(time.Second)
+						if c.othersPublish {
 							_ = n.PublishRosters(t.Context(), []message.Roster{{Holder: "other"}}) // It cannot fail.
 						}
 					}
@@ -98,7 +99,8 @@ func TestAGatewayThatMayBeMissingFromTheRostersSendsItsExecutorsElsewhere(t *tes
 					links := map[bool]*idleLink{}
 					for _, native := range []bool{true, false} {
 						var err error
-						if links[native], err = open(native); err != nil {
+						links[native], err = open(native)
+						if err != nil {
 							t.Fatal(err)
 						}
 					}
@@ -109,7 +111,8 @@ func TestAGatewayThatMayBeMissingFromTheRostersSendsItsExecutorsElsewhere(t *tes
 
 				n.noDirectory.Store(c.noDirectory)
 				n.noBus.Store(c.noBus)
-				if pass(7 * time.Second); links[true].hungUp.Load() || links[false].hungUp.Load() {
+				pass(7 * time.Second)
+				if links[true].hungUp.Load() || links[false].hungUp.Load() {
 					t.Error("a short outage cost a session")
 				}
 				pass(2 * time.Second)
@@ -121,7 +124,8 @@ func TestAGatewayThatMayBeMissingFromTheRostersSendsItsExecutorsElsewhere(t *tes
 					}
 				}
 
-				if pass(20 * time.Second); links[true].hungUp.Load() != (c.ours != "") || n.probes.Load() > 60 {
+				pass(20 * time.Second)
+				if links[true].hungUp.Load() != (c.ours != "") || n.probes.Load() > 60 {
 					t.Errorf("after 29 s and %d probes, hung up: %t", n.probes.Load(), links[true].hungUp.Load())
 				}
 

@@ -17,19 +17,19 @@ const (
 
 // noteListing takes the outcome of an exchange with the directory.
 func (g *Gateway) noteListing(err error) {
-	var next control.Outcome
+	var next control.ProbeResult
 	if err != nil {
 		next.Failure = message.CleanText(err.Error(), maxReasonBytes)
 	}
 	if last := g.lastListing.Swap(&next); last == nil || (last.Failure == "") != (err == nil) {
-		g.tellSoon.Raise()
+		g.tellSoon.Notify()
 	}
 }
 
 // keepTelling repeats the status, so a scheduler that has restarted or missed one soon has it.
 func (g *Gateway) keepTelling(ctx context.Context) {
-	failure := loop.Trouble{Log: g.Log, Action: "tell every scheduler the gateway's status"}
-	for ok := true; ok && g.tellSoon.Wait(ctx, control.GatewayStatusInterval-statusRest); ok = loop.Pause(ctx, statusRest) {
+	failure := loop.FailureLog{Log: g.Log, Action: "tell every scheduler the gateway's status"}
+	for ok := true; ok && g.tellSoon.Wait(ctx, control.GatewayStatusInterval-statusRest); ok = loop.Sleep(ctx, statusRest) {
 		callCtx, cancel := context.WithTimeout(ctx, statusTimeout)
 		failure.Note(ctx, g.TellStatus(callCtx, control.GatewayStatus{Gateway: g.ID, Directory: g.lastListing.Load(), Refused: g.refusals.at(g.Now())}))
 		cancel()

@@ -3,7 +3,7 @@ package app
 import (
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/delivery"
+	"github.com/hotaru/hotaru/shared/domain/gateway/delivery"
 	"github.com/hotaru/hotaru/shared/message"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/routing"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 const (
@@ -56,7 +56,8 @@ func readForecast(ctx context.Context, survey Survey, rules *shard.Rules, now ti
 	if err != nil {
 		return f, err
 	}
-	if f.jobs = len(due); share < 1 {
+	f.jobs = len(due)
+	if share < 1 {
 		copy(f.sampled[:], slices.Repeat([]bool{true}, groupBuckets))
 	}
 	// A few at a time, since a document may hold a long script.

@@ -11,7 +11,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 const (
@@ -124,7 +124,8 @@ func (h *pastHour) view(groups []string) api.PastHour {
 		if !among(groups, one.item.Group) {
 			continue
 		}
-		if counts[one.item.State] += one.weight; one.item.Timed {
+		counts[one.item.State] += one.weight
+		if one.item.Timed {
 			timed = append(timed, weighted[time.Duration]{one.item.Lateness, one.weight})
 		}
 	}
@@ -139,7 +140,8 @@ func (h *pastHour) view(groups []string) api.PastHour {
 func percentile(sorted []weighted[time.Duration], percent float64) time.Duration {
 	rest := totalWeight(sorted) * percent / 100
 	for _, one := range sorted {
-		if rest -= one.weight; rest <= 0 {
+		rest -= one.weight
+		if rest <= 0 {
 			return one.item
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 const maxBackfill = 1000
@@ -31,7 +31,8 @@ func (l Ledger) Backfill(ctx context.Context, call control.Backfill) (api.Backfi
 	}
 	for from, pages := asked.From, 0; !from.IsZero(); pages++ {
 		var accounts []*account
-		if accounts, from, err = l.accounts(ctx, record, from, to, control.MaxPageSize); err != nil {
+		accounts, from, err = l.accounts(ctx, record, from, to, control.MaxPageSize)
+		if err != nil {
 			return api.Backfill{}, err
 		}
 		for _, a := range accounts {

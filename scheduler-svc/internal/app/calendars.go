@@ -13,7 +13,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/expected"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 const maxCalendars = 1000
@@ -127,7 +127,7 @@ func (r Rules) DeleteCalendar(ctx context.Context, call control.CalendarChange) 
 	}
 	for number := range r.Requester.Shards {
 		parts.prepares = append(parts.prepares, shard.Request{Shard: number, Kind: shard.Prepare, Reservation: &shard.Reservation{DeletesCalendar: name}})
-		parts.finishes = append(parts.finishes, shard.Request{Shard: number, Kind: shard.Release})
+		parts.finishes = append(parts.finishes, shard.Request{Shard: number, Kind: shard.ReleaseReservation})
 	}
 	if _, _, err := r.commit(ctx, call.Origin, parts); err != nil {
 		return struct{}{}, err

@@ -67,7 +67,7 @@ func (j Jobs) checkTerms(ctx context.Context, call control.Save, stored map[stri
 		if record.Deleted() && slices.Contains(call.Delete, id) {
 			continue
 		}
-		guard := job.Guard{Executor: call.OnlyExecutor, Groups: call.OnlyGroups, Version: call.Versions[id]}
+		guard := job.Precondition{Executor: call.OnlyExecutor, Groups: call.OnlyGroups, Version: call.Versions[id]}
 		if err := guard.Allows(record); err != nil {
 			return err
 		}

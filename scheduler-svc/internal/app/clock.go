@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/reckoning"
+	"github.com/hotaru/hotaru/shared/domain/clocksync"
 )
 
 // Clock is the database's clock plus monotonic elapsed time.
@@ -17,13 +17,13 @@ type Clock struct {
 	started time.Time
 	// noted is set while the source has a jump on record, for nodes that start during it.
 	noted   bool
-	current atomic.Pointer[reckoning.Reckoning]
+	current atomic.Pointer[clocksync.Estimate]
 }
 
 // NewClock returns a clock that has read source once.
 func NewClock(ctx context.Context, source TimeSource, log *slog.Logger) (*Clock, error) {
 	c := &Clock{source: source, log: log, started: time.Now()}
-	c.current.Store(&reckoning.Reckoning{})
+	c.current.Store(&clocksync.Estimate{})
 	if err := c.sync(ctx); err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func NewClock(ctx context.Context, source TimeSource, log *slog.Logger) (*Clock,
 		return c, err
 	}
 	c.log.Error("firing is held for a jump of the database's clock; see `hotaru clock confirm`", "jump", jump)
-	c.current.Store(new(c.current.Load().Doubting(jump)))
+	c.current.Store(new(c.current.Load().WithJump(jump)))
 	c.noted = true
 	return c, c.sync(ctx)
 }
@@ -55,7 +55,7 @@ func (c *Clock) sync(ctx context.Context) error {
 	}
 	answered := time.Now()
 	before := c.current.Load()
-	after := before.With(reckoning.Sample{
+	after := before.WithSample(clocksync.Sample{
 		Database: now, Asked: asked, Answered: answered.Sub(c.started), Wall: answered.Round(0), Confirmations: confirmations,
 	})
 	c.current.Store(&after)

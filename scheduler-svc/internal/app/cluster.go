@@ -8,8 +8,8 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
-	"github.com/hotaru/hotaru/shared/domain/balance"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/balance"
 )
 
 // Cluster says who holds which shard, and how the installation stands. It waits

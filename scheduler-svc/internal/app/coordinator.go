@@ -11,7 +11,7 @@ import (
 
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -51,7 +51,7 @@ type change struct {
 }
 
 // editOneShard sends a Save or a Delete, which needs no second phase.
-func (c Coordinator) editOneShard(ctx context.Context, origin control.Origin, request shard.Request) (outcome shard.Outcome, err error) {
+func (c Coordinator) editOneShard(ctx context.Context, origin control.Origin, request shard.Request) (outcome shard.RequestResult, err error) {
 	request.At = c.Requester.Clock.Now()
 	err = c.retryWhileBusy(ctx, origin, func(attempt control.Origin) (bool, error) {
 		outcomes, err := c.Requester.askAll(ctx, attempt, []shard.Request{request})
@@ -72,7 +72,7 @@ func (c Coordinator) retryWhileBusy(ctx context.Context, origin control.Origin, 
 		if busy, err := try(attempt); err != nil || !busy {
 			return err
 		}
-		if !loop.Pause(ctx, pause/2+mathrand.N(pause/2)) {
+		if !loop.Sleep(ctx, pause/2+mathrand.N(pause/2)) {
 			return fmt.Errorf("wait for another change: %w", ctx.Err())
 		}
 		if c.Requester.timeLeft(origin) <= 0 {
@@ -84,7 +84,7 @@ func (c Coordinator) retryWhileBusy(ctx context.Context, origin control.Origin, 
 }
 
 // commit returns once every shard has made its part, with their outcomes. A refusal is returned as the error.
-func (c Coordinator) commit(ctx context.Context, origin control.Origin, parts change) (decision Decision, outcomes map[int]shard.Outcome, err error) {
+func (c Coordinator) commit(ctx context.Context, origin control.Origin, parts change) (decision Decision, outcomes map[int]shard.RequestResult, err error) {
 	asked := c.Requester.Clock.Now()
 	var key string
 	err = c.retryWhileBusy(ctx, origin, func(attempt control.Origin) (busy bool, err error) {
@@ -134,7 +134,8 @@ func (c Coordinator) prepareAndDecide(ctx context.Context, origin control.Origin
 			return vote, nil
 		}
 		if parts.write != nil {
-			if decision, err = parts.write(ctx, tx); err != nil || !decision.Committed() {
+			decision, err = parts.write(ctx, tx)
+			if err != nil || !decision.Committed() {
 				return decision, err
 			}
 		}
@@ -189,7 +190,7 @@ func (c Coordinator) release(ctx context.Context, change string, shards []int) e
 	key, now := rand.Text(), c.Requester.Clock.Now()
 	requests := make([]shard.Request, len(shards))
 	for i, number := range shards {
-		requests[i] = shard.Request{Shard: number, Key: key, Kind: shard.Release, At: now, Reserved: change}
+		requests[i] = shard.Request{Shard: number, Key: key, Kind: shard.ReleaseReservation, At: now, Reserved: change}
 	}
 	if err := c.Requester.Desk.Submit(ctx, requests, now.Add(control.ChangeLifetime)); err != nil {
 		return fmt.Errorf("release the reservations of change %s: %w", change, err)
@@ -202,8 +203,8 @@ func (c Coordinator) release(ctx context.Context, change string, shards []int) e
 
 // AbandonExpired frees, until ctx ends, what is reserved for changes that nobody decided in time.
 func (c Coordinator) AbandonExpired(ctx context.Context, log *slog.Logger) {
-	failure := loop.Trouble{Log: log, Action: "release expired reservations"}
-	for loop.Pause(ctx, expiryInterval) {
+	failure := loop.FailureLog{Log: log, Action: "release expired reservations"}
+	for loop.Sleep(ctx, expiryInterval) {
 		failure.Note(ctx, c.abandonExpired(ctx))
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
@@ -64,7 +64,7 @@ func (d *deadlineWatch) look(ctx context.Context, ledger Ledger, record *job.Rec
 		return err
 	}
 	view, due, zone := troubleOf(record, api.TroubleDeadline), def.Deadline.Of(def.Schedule, last), def.Schedule.Zone()
-	if record.Cursor.Next.IsZero() && now.Sub(due) >= shard.LastTroubleLife {
+	if record.Cursor.Next.IsZero() && now.Sub(due) >= shard.FinishedJobTroubleTTL {
 		return nil // No later deadline could end it.
 	}
 	d.metBefore = slices.MaxFunc([]time.Time{d.metBefore, def.Deadline.SharedFrom(def.Schedule, last), record.CreatedAt}, time.Time.Compare)
@@ -91,7 +91,8 @@ func (d *deadlineWatch) look(ctx context.Context, ledger Ledger, record *job.Rec
 
 // latestPassed returns the latest slot whose deadline has passed, by the schedule that was in force for it.
 func (d *deadlineWatch) latestPassed(ctx context.Context, jobs JobReader, record *job.Record, def *job.Definition, now time.Time) (slot time.Time, err error) {
-	if slot = def.Deadline.LatestPassed(def.Schedule, record.UpdatedAt, now, now); !slot.IsZero() || record.Version == 1 {
+	slot = def.Deadline.LatestPassed(def.Schedule, record.UpdatedAt, now, now)
+	if !slot.IsZero() || record.Version == 1 {
 		d.kept = versions{}
 		return slot, nil
 	}

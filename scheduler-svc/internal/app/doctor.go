@@ -8,10 +8,10 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/clocksync"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/reckoning"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -35,7 +35,8 @@ func (d *diagnosis) add(check, advice string, groups []string, format string, ar
 // name adds a finding about jobs of a group.
 func (d *diagnosis) name(check, advice, group, format string, args ...any) {
 	key := [2]string{check, group}
-	if d.named[key]++; d.named[key] <= mostNamed {
+	d.named[key]++
+	if d.named[key] <= mostNamed {
 		d.add(check, advice, []string{group}, format, args...)
 	} else if d.named[key] == mostNamed+1 {
 		d.add(check, "Mend those above, and ask again.", []string{group}, "The group %s has more findings of this kind.", group)
@@ -67,7 +68,7 @@ func (w *Watch) checkCluster(ctx context.Context, d *diagnosis, _ time.Time) err
 	for _, node := range cluster.Nodes {
 		if jump := time.Duration(node.ClockJumpMillis) * time.Millisecond; jump != 0 {
 			d.add("clock", "Mend the database's clock, or accept it with `hotaru clock confirm`.", nil, "Node %s holds firing: the database's clock has jumped by %s.", node.ID, jump)
-		} else if skew := time.Duration(node.ClockOffsetMillis) * time.Millisecond; skew.Abs() > reckoning.Tolerance {
+		} else if skew := time.Duration(node.ClockOffsetMillis) * time.Millisecond; skew.Abs() > clocksync.Tolerance {
 			d.add("clock", "Jobs fire by the database's clock. Find out which of the two is wrong.", nil, "The database's clock is %s ahead of that of node %s.", skew, node.ID)
 		}
 	}
@@ -186,7 +187,8 @@ func lackOf(need Demand, instances []message.Instance, rules *shard.Rules) strin
 	if len(left) == 0 {
 		return fmt.Sprintf("offers the handler %q", need.Needs.Handler)
 	}
-	if left = slices.DeleteFunc(left, func(i message.Instance) bool { return !job.HasLabels(i.Labels, need.Needs.Selector) }); len(left) == 0 {
+	left = slices.DeleteFunc(left, func(i message.Instance) bool { return !job.HasLabels(i.Labels, need.Needs.Selector) })
+	if len(left) == 0 {
 		return fmt.Sprintf("with the handler %q has the labels %v", need.Needs.Handler, need.Needs.Selector)
 	}
 	if !slices.ContainsFunc(left, func(i message.Instance) bool { return !i.Draining && !rules.Cordoned(need.Executor, i.ID) }) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -33,16 +33,16 @@ func watchOver(demand []Demand, now time.Time) *Watch {
 }
 
 func TestDoctorSaysWhatJobsLackAndNoGroupHidesAnother(t *testing.T) {
-	bill := job.Needs{Handler: "bill"}
+	bill := job.Requirements{Handler: "bill"}
 	demand := []Demand{
-		{"down", "a", bill, 2, "one"}, {"down", "a", job.Needs{Handler: "mail"}, 1, "two"}, {"fenced", "a", bill, 1, "three"},
-		{"up", "a", bill, 1, "sound"}, {"up", "a", job.Needs{Handler: "bill", Selector: map[string]string{"zone": "east"}}, 1, "four"},
+		{"down", "a", bill, 2, "one"}, {"down", "a", job.Requirements{Handler: "mail"}, 1, "two"}, {"fenced", "a", bill, 1, "three"},
+		{"up", "a", bill, 1, "sound"}, {"up", "a", job.Requirements{Handler: "bill", Selector: map[string]string{"zone": "east"}}, 1, "four"},
 	}
 	for n := range 2 * mostNamed {
-		demand = append(demand, Demand{"up", "b", job.Needs{Handler: fmt.Sprint(n)}, 1, "many"})
+		demand = append(demand, Demand{"up", "b", job.Requirements{Handler: fmt.Sprint(n)}, 1, "many"})
 	}
 	now, d := time.Now(), diagnosis{named: map[[2]string]int{}}
-	err := watchOver(append(demand, Demand{"up", "c", job.Needs{Handler: "typo"}, 1, "five"}), now).checkInstances(t.Context(), &d, now)
+	err := watchOver(append(demand, Demand{"up", "c", job.Requirements{Handler: "typo"}, 1, "five"}), now).checkInstances(t.Context(), &d, now)
 	text := fmt.Sprint(d.Findings)
 	for _, want := range []string{"down is connected. 3 jobs", "each is cordoned", "zone:east", "group b has more", `offers the handler "typo". The job five`} {
 		if !strings.Contains(text, want) || len(d.Findings) != 5+mostNamed || err != nil {
@@ -54,8 +54,8 @@ func TestDoctorSaysWhatJobsLackAndNoGroupHidesAnother(t *testing.T) {
 func TestAnOfflineExecutorIsToldToItsJobsChannelsUnlessAllAreMuted(t *testing.T) {
 	now := time.Now()
 	troubles, _ := watchOver(nil, now).offline([]Demand{
-		{"down", "a", job.Needs{Channels: []string{"pager"}}, 1, ""}, {"down", "a", job.Needs{Channels: []string{"quiet"}, Mute: true}, 1, ""},
-		{"idle", "a", job.Needs{Mute: true}, 1, ""}, {"up", "a", job.Needs{}, 1, ""},
+		{"down", "a", job.Requirements{Channels: []string{"pager"}}, 1, ""}, {"down", "a", job.Requirements{Channels: []string{"quiet"}, Mute: true}, 1, ""},
+		{"idle", "a", job.Requirements{Mute: true}, 1, ""}, {"up", "a", job.Requirements{}, 1, ""},
 	}, now)
 	if len(troubles) != 2 || troubles[0].Muted || !slices.Equal(troubles[0].Channels, []string{"pager"}) || len(troubles[0].Groups) != 1 || !troubles[1].Muted {
 		t.Errorf("got %+v", troubles)
@@ -63,9 +63,9 @@ func TestAnOfflineExecutorIsToldToItsJobsChannelsUnlessAllAreMuted(t *testing.T)
 }
 
 func TestAFullExecutorIsOneFindingForEachGroup(t *testing.T) {
-	bill, mail := job.Needs{Handler: "bill"}, job.Needs{Handler: "mail"}
+	bill, mail := job.Requirements{Handler: "bill"}, job.Requirements{Handler: "mail"}
 	now := time.Now()
-	watch := watchOver([]Demand{{"up", "a", bill, 1, "one"}, {"up", "a", job.Needs{Handler: "bill", Mute: true}, 1, "two"}, {"up", "b", mail, 1, "three"}}, now)
+	watch := watchOver([]Demand{{"up", "a", bill, 1, "one"}, {"up", "a", job.Requirements{Handler: "bill", Mute: true}, 1, "two"}, {"up", "b", mail, 1, "three"}}, now)
 	watch.Node.rosters.post(&message.Roster{Shard: ident.GatewayShard("up"), Sequence: 1, At: now, Executors: map[string][]message.Instance{"up": {
 		{ID: "a", Handlers: []string{"bill", "mail"}, Concurrency: 2, Load: 2},
 		{ID: "b", Handlers: []string{"bill"}, Concurrency: 2, Draining: true},

@@ -21,13 +21,14 @@ const (
 // It reads them from the outbox, since they must outlast any outage of the bus,
 // and it runs beside the relay of commands, which never waits for it.
 func (n *Node) relayEvents(ctx context.Context) {
-	failure := loop.Trouble{Log: n.log, Action: "publish events"}
-	for n.eventsSoon.Wait(ctx, eventPoll) && loop.Pause(ctx, eventLinger) {
+	failure := loop.FailureLog{Log: n.log, Action: "publish events"}
+	for n.eventsSoon.Wait(ctx, eventPoll) && loop.Sleep(ctx, eventLinger) {
 		for from, more := 0, true; more; {
 			var err error
 			from, more, err = n.publishEvents(ctx, from)
-			if failure.Note(ctx, err); err != nil {
-				loop.Pause(ctx, eventPoll)
+			failure.Note(ctx, err)
+			if err != nil {
+				loop.Sleep(ctx, eventPoll)
 			}
 		}
 	}

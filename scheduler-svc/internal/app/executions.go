@@ -13,7 +13,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // Executions starts and reads executions.
@@ -104,7 +104,7 @@ func (e Executions) traceFollowUp(ctx context.Context, first *execution.Executio
 	followers, err := e.Reader.ListExecutions(ctx, control.ExecutionQuery{Job: sequel.Job}, page)
 	followers = slices.DeleteFunc(followers, func(other *execution.Execution) bool { return other.Follows != first.ID })
 	// A job may follow both a failure and the success of its retry. Only their order tells the two apart.
-	asked := slices.DeleteFunc(slices.Clone(first.FollowUps), func(other execution.Sequel) bool { return other.Job != sequel.Job })
+	asked := slices.DeleteFunc(slices.Clone(first.FollowUps), func(other execution.FollowUpRef) bool { return other.Job != sequel.Job })
 	if len(followers) == len(asked) {
 		slices.Reverse(followers)
 		view.Execution = followers[slices.Index(asked, sequel)].ID.String()
@@ -114,7 +114,8 @@ func (e Executions) traceFollowUp(ctx context.Context, first *execution.Executio
 
 func findExecution(ctx context.Context, reader ExecutionReader, text string) (found *execution.Execution, err error) {
 	if id, err := ident.ParseExecution(text); err == nil {
-		if found, err = reader.Execution(ctx, id); err != nil {
+		found, err = reader.Execution(ctx, id)
+		if err != nil {
 			return nil, fmt.Errorf("read execution %s: %w", id, err)
 		}
 	}

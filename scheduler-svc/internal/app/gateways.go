@@ -78,7 +78,8 @@ func (b *statusBoard) directory() (state, detail string) {
 		if status.Directory == nil {
 			continue
 		}
-		if tried++; status.Directory.Failure != "" {
+		tried++
+		if status.Directory.Failure != "" {
 			failed, example = failed+1, cmp.Or(example, status.Gateway+": "+status.Directory.Failure)
 		}
 	}

@@ -53,7 +53,7 @@ func (t *try) age() time.Duration { return time.Since(t.at).Round(time.Second) }
 
 // checkKafka asks ahead of time, so that whoever looks during an outage waits for no timeout.
 func (n *Node) checkKafka(ctx context.Context) {
-	for ok := true; ok; ok = loop.Pause(ctx, kafkaCheckInterval) {
+	for ok := true; ok; ok = loop.Sleep(ctx, kafkaCheckInterval) {
 		callCtx, cancel := context.WithTimeout(ctx, kafkaCheckTimeout)
 		if err := n.uses.Kafka.Ready(callCtx); ctx.Err() == nil {
 			n.kafka.Note(err)
@@ -105,7 +105,8 @@ func (n *Node) metricsState() (state, detail string) {
 	if last == nil {
 		return api.IntegrationUnknown, "nothing has scraped this node"
 	}
-	if state = api.IntegrationOK; last.age() > scrapeLife {
+	state = api.IntegrationOK
+	if last.age() > scrapeLife {
 		state = api.IntegrationUnknown
 	}
 	return state, fmt.Sprintf("last scraped %s ago", last.age())

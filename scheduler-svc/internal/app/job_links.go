@@ -52,7 +52,8 @@ func (j Jobs) checkLinks(ctx context.Context, call control.Save, defs []*job.Def
 		if _, known := l.calendars[doc.Schedule.Calendar]; !known && doc.Schedule.Calendar != "" {
 			faults.Add(jobPath(i)+".schedule.calendar", "there is no calendar %q.%s", doc.Schedule.Calendar, didYouMean(doc.Schedule.Calendar, slices.Sorted(maps.Keys(l.calendars))))
 		}
-		if l.graph[doc.ID] = job.FollowUps(doc); defs[i].Then != nil {
+		l.graph[doc.ID] = job.FollowUps(doc)
+		if defs[i].Then != nil {
 			leaders = append(leaders, doc.ID)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/balance"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/balance"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -22,11 +22,12 @@ const (
 // keepLeases renews the node's leases and moves it towards its share of the
 // shards. When ctx ends it returns once every shard is handed over.
 func (n *Node) keepLeases(ctx context.Context) {
-	failure := loop.Trouble{Log: n.log, Action: "renew leases"}
+	failure := loop.FailureLog{Log: n.log, Action: "renew leases"}
 	for ok := true; ok; ok = n.beatSoon.Wait(ctx, beatInterval) {
 		err := n.beat(ctx)
 		n.Setback.note(err)
-		if failure.Note(ctx, err); err != nil && ctx.Err() == nil {
+		failure.Note(ctx, err)
+		if err != nil && ctx.Err() == nil {
 			n.meter.LeaseFailed()
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/loop"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -116,14 +116,14 @@ func (l *lane) step(ctx context.Context) time.Duration {
 	}
 	l.applyRequests()
 
-	urgency := shard.Clean
+	urgency := shard.NoChanges
 	for _, s := range l.seats {
 		urgency = max(urgency, s.Urgency())
 	}
 	switch {
-	case urgency == shard.Clean:
+	case urgency == shard.NoChanges:
 		l.gathered = 0
-	case urgency == shard.AtOnce || l.gathered >= batchSize:
+	case urgency == shard.CommitNow || l.gathered >= batchSize:
 		l.commit(ctx)
 	case l.commitBy.IsZero():
 		l.commitBy = time.Now().Add(linger)
@@ -133,7 +133,7 @@ func (l *lane) step(ctx context.Context) time.Duration {
 	l.askForRequests()
 
 	sleep := l.untilNextInput()
-	if urgency != shard.Clean && !l.commitBy.IsZero() {
+	if urgency != shard.NoChanges && !l.commitBy.IsZero() {
 		sleep = min(sleep, time.Until(l.commitBy))
 	}
 	return sleep
@@ -159,10 +159,10 @@ func (l *lane) untilNextInput() time.Duration {
 func (l *lane) showRules() {
 	rules, now := l.rulings.current.Load(), l.clock.Now()
 	for _, s := range l.seats {
-		s.Obey(rules, now)
+		s.ApplyRules(rules, now)
 		// New zone data can move many cursors, so the shards that do not fit this commit wait for the next.
 		if l.gathered < batchSize {
-			l.gathered += s.FollowZones(now)
+			l.gathered += s.ApplyZones(now)
 		}
 	}
 }
@@ -173,7 +173,7 @@ func (l *lane) showRosters() {
 			l.seen[i] = roster
 			now := l.clock.Now()
 			for _, s := range l.seats {
-				s.See(roster, now)
+				s.ApplyRoster(roster, now)
 			}
 		}
 	}
@@ -198,12 +198,12 @@ func (l *lane) readNext(s *seat) {
 		s.heldReading = new(<-s.readings)
 	}
 	r := s.heldReading
-	forgotten := s.Forgotten(r.batch)
+	forgotten := s.UnloadedExecutions(r.batch)
 	if !s.history.has(forgotten...) {
 		s.history.load(forgotten)
 		return
 	}
-	s.Read(r.batch, s.history.take(forgotten...), r.began, l.clock.Now())
+	s.ApplyReports(r.batch, s.history.take(forgotten...), r.began, l.clock.Now())
 	s.heldReading = nil
 	s.readingsRead++
 	s.moreReports = r.batch.More
@@ -224,7 +224,7 @@ func (l *lane) advance(hurrying bool) {
 	now, held := l.clock.Now(), l.clock.held() || l.rulings.current.Load().Held
 	budget := batchSize
 	for i, s := range l.seats {
-		s.Hold(held)
+		s.SetFiringHeld(held)
 		advance := s.Advance
 		if hurrying {
 			advance = s.FireSlots
@@ -232,7 +232,7 @@ func (l *lane) advance(hurrying bool) {
 		steps := advance(now, max(1, budget/(len(l.seats)-i)))
 		budget -= steps
 		l.gathered += steps
-		for _, corrupt := range s.TakeSetAside() {
+		for _, corrupt := range s.TakeCorruptJobs() {
 			l.log.Error("a corrupt job is set aside until it is saved again", "job", corrupt.Job, "error", corrupt.Cause)
 		}
 	}
@@ -258,7 +258,7 @@ func (l *lane) commit(ctx context.Context) {
 		fired += s.Fired()
 	}
 	for _, s := range l.seats {
-		if s.Urgency() != shard.Clean {
+		if s.Urgency() != shard.NoChanges {
 			changed, changes = append(changed, s), append(changes, s.TakeChanges(now, fired >= burstSize))
 		}
 	}
@@ -280,14 +280,14 @@ func (l *lane) commit(ctx context.Context) {
 	l.relay.committed(changes)
 	for i, s := range changed {
 		s.history.invalidate(changes[i].Executions)
-		for _, outcome := range changes[i].Outcomes {
+		for _, outcome := range changes[i].Results {
 			l.outcomes.deliver(changes[i].Shard, outcome)
 		}
 	}
 	l.meter.Committed(changes, l.clock.Now(), time.Since(began))
-	l.eventsSoon.Raise()
+	l.eventsSoon.Notify()
 	if slices.ContainsFunc(changes, func(c shard.Changes) bool { return len(c.FollowUps) > 0 }) {
-		l.hintSoon.Raise()
+		l.hintSoon.Notify()
 	}
 }
 

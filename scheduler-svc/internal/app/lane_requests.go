@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 const (
@@ -86,9 +86,9 @@ func (l *lane) applyNextRequest(s *seat) int {
 
 	// The reader may have refreshed the rules for this request since the step began.
 	now := l.clock.Now()
-	s.Obey(l.rulings.current.Load(), now)
-	replanned := s.FollowZones(now)
-	s.Apply(request, now)
+	s.ApplyRules(l.rulings.current.Load(), now)
+	replanned := s.ApplyZones(now)
+	s.ApplyRequest(request, now)
 	return 1 + replanned + len(request.Jobs) + len(request.Slots)
 }
 
@@ -104,9 +104,9 @@ func retriedBy(requests []shard.Request) (ids []ident.Execution) {
 // askForRequests has more read for the shards whose answers are all committed.
 func (l *lane) askForRequests() {
 	for _, s := range l.seats {
-		if batch := s.requests.Load(); batch != nil && len(batch.unapplied) == 0 && s.Urgency() == shard.Clean {
+		if batch := s.requests.Load(); batch != nil && len(batch.unapplied) == 0 && s.Urgency() == shard.NoChanges {
 			s.requests.Store(nil)
-			l.pollSoon.Raise()
+			l.pollSoon.Notify()
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -66,10 +66,10 @@ func (r *laneRig) report(s *seat, batch message.ReportBatch) {
 }
 
 // answer returns the committed answer to a request, or nil.
-func (r *laneRig) answer(key string) *shard.Outcome {
+func (r *laneRig) answer(key string) *shard.RequestResult {
 	for _, commit := range r.commits {
 		for _, changes := range commit {
-			for _, outcome := range changes.Outcomes {
+			for _, outcome := range changes.Results {
 				if outcome.Key == key {
 					return &outcome
 				}
@@ -131,7 +131,7 @@ func TestARequestWaitsForTheReportsThatCameBeforeIt(t *testing.T) {
 	withLane(t, 1, func(r *laneRig, seats []*seat) {
 		s := seats[0]
 		r.report(s, message.ReportBatch{Position: 1, More: true})
-		r.request(s, shard.Request{Key: "first", Kind: shard.Sync})
+		r.request(s, shard.Request{Key: "first", Kind: shard.RefreshRules})
 		r.step()
 		if r.answer("first") != nil {
 			r.t.Fatal("it was answered while the bus had more reports")
@@ -145,7 +145,7 @@ func TestARequestWaitsForTheReportsThatCameBeforeIt(t *testing.T) {
 
 		// A result that waits for history is unread too, but no request waits for ever.
 		r.report(s, message.ReportBatch{Reports: []message.Report{lateResult(1024)}, Position: 3, Drained: true})
-		r.request(s, shard.Request{Key: "second", Kind: shard.Sync})
+		r.request(s, shard.Request{Key: "second", Kind: shard.RefreshRules})
 		sleep := r.step()
 		if r.answer("second") != nil || sleep != maxReportWait {
 			r.t.Fatalf("it was answered ahead of a result, or the lane sleeps for %s", sleep)

@@ -112,7 +112,8 @@ func (l Ledger) accounts(ctx context.Context, record *job.Record, from, to time.
 		return nil, next, err
 	}
 	all := slices.SortedFunc(maps.Values(byTime), func(a, b *account) int { return a.at.Compare(b.at) })
-	if all = slices.DeleteFunc(all, func(a *account) bool { return a.at.After(to) }); len(all) > limit {
+	all = slices.DeleteFunc(all, func(a *account) bool { return a.at.After(to) })
+	if len(all) > limit {
 		return all[:limit], all[limit].at, nil
 	}
 	return all, next, nil

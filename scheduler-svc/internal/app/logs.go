@@ -9,7 +9,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -47,7 +47,8 @@ func (l Logs) Append(ctx context.Context, chunks []message.LogChunk) (struct{}, 
 			return struct{}{}, ctx.Err()
 		}
 		err := l.store.AppendLogs(ctx, some)
-		if <-l.writers; err != nil {
+		<-l.writers
+		if err != nil {
 			return struct{}{}, fmt.Errorf("store logs: %w", err)
 		}
 	}
@@ -75,7 +76,8 @@ func (l Logs) Read(ctx context.Context, query control.LogQuery) (api.Logs, error
 	}
 	if len(chunks) > 0 && !found.State.Finished() {
 		// A chunk may be of an attempt that began after the execution was read.
-		if found, err = findExecution(ctx, l.executions, query.Execution); err != nil {
+		found, err = findExecution(ctx, l.executions, query.Execution)
+		if err != nil {
 			return api.Logs{}, err
 		}
 	}

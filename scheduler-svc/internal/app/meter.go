@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // Meter is told what a node does, on the way of every fire: it must be quick, and keep nothing that it is given.

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/balance"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/balance"
 	"github.com/hotaru/hotaru/shared/loop"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -167,7 +167,7 @@ func (n *Node) Run(ctx context.Context) {
 
 	// A store that hangs must not keep the process from stopping.
 	giveUp := context.AfterFunc(ctx, func() {
-		if loop.Pause(inner, handoverTimeout) {
+		if loop.Sleep(inner, handoverTimeout) {
 			n.log.Warn("the last commits are taking too long; abandoning them")
 			stopInner()
 		}
@@ -198,7 +198,7 @@ func (n *Node) leave(ctx context.Context) {
 
 // repeat calls work every interval, and whenever soon is raised.
 func (n *Node) repeat(ctx context.Context, action string, soon loop.Signal, interval time.Duration, work func(context.Context) error) {
-	failure := loop.Trouble{Log: n.log, Action: action}
+	failure := loop.FailureLog{Log: n.log, Action: action}
 	for soon.Wait(ctx, interval) {
 		callCtx, cancel := context.WithTimeout(ctx, storeTimeout)
 		failure.Note(ctx, work(callCtx))
@@ -214,7 +214,7 @@ func (n *Node) followRosters(ctx context.Context) error {
 func (n *Node) postRoster(roster *message.Roster) {
 	if n.rosters.post(roster) {
 		for _, l := range n.lanes {
-			l.wake.Raise()
+			l.wake.Notify()
 		}
 	}
 }
@@ -222,9 +222,9 @@ func (n *Node) postRoster(roster *message.Roster) {
 func (n *Node) followHints(ctx context.Context) error {
 	return n.store.FollowHints(ctx, func(hint Hint) {
 		if hint == LeasesHint {
-			n.beatSoon.Raise()
+			n.beatSoon.Notify()
 		} else {
-			n.pollSoon.Raise()
+			n.pollSoon.Notify()
 		}
 	})
 }

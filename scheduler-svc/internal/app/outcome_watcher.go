@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -21,7 +21,7 @@ const (
 // OutcomeReader reads the answers to many calls at once.
 type OutcomeReader interface {
 	// OutcomesByKey returns the answers so far to the requests with those keys, by key and shard.
-	OutcomesByKey(ctx context.Context, keys []string) (map[string]map[int]shard.Outcome, error)
+	OutcomesByKey(ctx context.Context, keys []string) (map[string]map[int]shard.RequestResult, error)
 }
 
 // OutcomeWatcher gives the calls on a node the answers to their requests. The node's own lanes
@@ -40,7 +40,7 @@ type OutcomeWatcher struct {
 type outcomeWaiter struct {
 	key      string
 	missing  map[int]bool
-	outcomes map[int]shard.Outcome
+	outcomes map[int]shard.RequestResult
 	done     chan struct{}
 }
 
@@ -52,7 +52,7 @@ func NewOutcomeWatcher(reader OutcomeReader) *OutcomeWatcher {
 // Run polls until ctx ends.
 func (w *OutcomeWatcher) Run(ctx context.Context) {
 	for w.added.Wait(ctx, time.Hour) {
-		for w.waiting() > 0 && loop.Pause(ctx, outcomePoll) {
+		for w.waiting() > 0 && loop.Sleep(ctx, outcomePoll) {
 			w.poll(ctx)
 		}
 	}
@@ -87,7 +87,7 @@ func (w *OutcomeWatcher) waiting() int {
 
 // add returns a waiter for the answers of those shards, of which there is at least one. The caller must remove it.
 func (w *OutcomeWatcher) add(key string, shards []int) *outcomeWaiter {
-	waiter := &outcomeWaiter{key: key, missing: map[int]bool{}, outcomes: map[int]shard.Outcome{}, done: make(chan struct{})}
+	waiter := &outcomeWaiter{key: key, missing: map[int]bool{}, outcomes: map[int]shard.RequestResult{}, done: make(chan struct{})}
 	for _, number := range shards {
 		waiter.missing[number] = true
 	}
@@ -95,7 +95,7 @@ func (w *OutcomeWatcher) add(key string, shards []int) *outcomeWaiter {
 	defer w.mu.Unlock()
 	w.waiters[key] = append(w.waiters[key], waiter)
 	w.count++
-	w.added.Raise()
+	w.added.Notify()
 	return waiter
 }
 
@@ -110,7 +110,7 @@ func (w *OutcomeWatcher) remove(waiter *outcomeWaiter) {
 }
 
 // deliver takes an answer that is committed. It never waits for a caller.
-func (w *OutcomeWatcher) deliver(number int, outcome shard.Outcome) {
+func (w *OutcomeWatcher) deliver(number int, outcome shard.RequestResult) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, waiter := range w.waiters[outcome.Key] {

@@ -10,11 +10,11 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/control"
-	"github.com/hotaru/hotaru/shared/domain/balance"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/balance"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -85,7 +85,7 @@ type Desk interface {
 	// has is not stored again, but if it is unanswered a later deadline replaces its own.
 	Submit(ctx context.Context, requests []shard.Request, deadline time.Time) error
 	// Outcomes returns the answers so far to the requests with that key, by shard.
-	Outcomes(ctx context.Context, key string) (map[int]shard.Outcome, error)
+	Outcomes(ctx context.Context, key string) (map[int]shard.RequestResult, error)
 }
 
 // Hint tells nodes to look at something sooner than they would.

@@ -20,14 +20,16 @@ const (
 
 // prune deletes old requests and history. The holder of shard 0 does it for all.
 func (n *Node) prune(ctx context.Context) {
-	failure := loop.Trouble{Log: n.log, Action: "delete old history"}
-	for rest := pruneRest; loop.Pause(ctx, rest); {
-		if rest = time.Second; n.seatOf(0) == nil || n.clock.held() {
+	failure := loop.FailureLog{Log: n.log, Action: "delete old history"}
+	for rest := pruneRest; loop.Sleep(ctx, rest); {
+		rest = time.Second
+		if n.seatOf(0) == nil || n.clock.held() {
 			continue
 		}
 		rest = pruneInterval
 		more, err := n.pruneOnce(ctx)
-		if failure.Note(ctx, err); more {
+		failure.Note(ctx, err)
+		if more {
 			rest = pruneRest
 		}
 	}

@@ -3,7 +3,7 @@ package app
 import (
 	"context"
 
-	"github.com/hotaru/hotaru/shared/domain/receipt"
+	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
 )
 
 // ReceiptStore keeps the receipts of XXL-JOB's executors, for the gateways. Any

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/loop"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -45,8 +45,8 @@ func (r *relay) committed(changes []shard.Changes) {
 			r.restores.noteDispatch(c.Shard, c.Serial)
 			parcels = append(parcels, Parcel{Shard: c.Shard, Serial: c.Serial, Commands: c.Commands})
 		}
-		if len(c.Fleeting) > 0 {
-			parcels = append(parcels, Parcel{Shard: c.Shard, Commands: c.Fleeting})
+		if len(c.Transient) > 0 {
+			parcels = append(parcels, Parcel{Shard: c.Shard, Commands: c.Transient})
 		}
 	}
 	r.enqueue(parcels)
@@ -59,15 +59,16 @@ func (r *relay) enqueue(parcels []Parcel) {
 	r.mu.Lock()
 	r.queue = append(r.queue, parcels...)
 	r.mu.Unlock()
-	r.wake.Raise()
+	r.wake.Notify()
 }
 
 func (r *relay) run(ctx context.Context) {
-	failure := loop.Trouble{Log: r.log, Action: "publish commands"}
+	failure := loop.FailureLog{Log: r.log, Action: "publish commands"}
 	for r.wake.Wait(ctx, time.Hour) {
 		err := r.publish(ctx)
-		if failure.Note(ctx, err); err != nil && loop.Pause(ctx, publishRetry) {
-			r.wake.Raise()
+		failure.Note(ctx, err)
+		if err != nil && loop.Sleep(ctx, publishRetry) {
+			r.wake.Notify()
 		}
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 const (
@@ -49,7 +49,7 @@ func (n *Node) readRequests(ctx context.Context) error {
 	}
 	// Lanes are woken last, so that each commits the answers of all its shards together.
 	for number := range byShard {
-		n.laneOf(number).wake.Raise()
+		n.laneOf(number).wake.Notify()
 	}
 	return nil
 }
@@ -62,9 +62,9 @@ func (n *Node) refreshRules(ctx context.Context) error {
 // NotifyOwner tells the owner of a shard that a request has been stored for it. It does not wait.
 func (n *Node) NotifyOwner(number int) {
 	if n.seatOf(number) != nil {
-		n.pollSoon.Raise()
+		n.pollSoon.Notify()
 	} else {
-		n.hintSoon.Raise()
+		n.hintSoon.Notify()
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 const (
@@ -33,14 +33,14 @@ type Requester struct {
 }
 
 // ask sends one request to the owner of its job. A refusal is returned as the error.
-func (q Requester) ask(ctx context.Context, origin control.Origin, request shard.Request) (shard.Outcome, error) {
+func (q Requester) ask(ctx context.Context, origin control.Origin, request shard.Request) (shard.RequestResult, error) {
 	request.Shard = ident.JobShard(request.Job, q.Shards)
 	outcomes, err := q.askAll(ctx, origin, []shard.Request{request})
 	return outcomes[request.Shard], err
 }
 
 // askAll sends at most one request to each shard, and waits for every outcome.
-func (q Requester) askAll(ctx context.Context, origin control.Origin, requests []shard.Request) (map[int]shard.Outcome, error) {
+func (q Requester) askAll(ctx context.Context, origin control.Origin, requests []shard.Request) (map[int]shard.RequestResult, error) {
 	if err := checkOrigin(origin); err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (q Requester) stamp(request *shard.Request, origin control.Origin) {
 
 // await tells the owners of shards that requests are stored for them, and waits for their
 // outcomes until ctx ends. The first refusal, in the order of shards, is returned as the error.
-func (q Requester) await(ctx context.Context, waiter *outcomeWaiter, shards []int) (map[int]shard.Outcome, error) {
+func (q Requester) await(ctx context.Context, waiter *outcomeWaiter, shards []int) (map[int]shard.RequestResult, error) {
 	for _, number := range shards {
 		q.Notify(number)
 	}
@@ -119,7 +119,7 @@ func (q Requester) silence() error {
 	return silence
 }
 
-func firstFault(shards []int, outcomes map[int]shard.Outcome) error {
+func firstFault(shards []int, outcomes map[int]shard.RequestResult) error {
 	for _, number := range shards {
 		if refusal := outcomes[number].Fault; refusal != nil {
 			return refusal

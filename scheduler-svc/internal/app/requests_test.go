@@ -12,7 +12,7 @@ import (
 
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // remoteOwner takes requests, and shows no outcome until it is told to answer them all.
@@ -27,12 +27,12 @@ func (o *remoteOwner) Submit(context.Context, []shard.Request, time.Time) error 
 	return nil
 }
 
-func (o *remoteOwner) OutcomesByKey(_ context.Context, keys []string) (map[string]map[int]shard.Outcome, error) {
+func (o *remoteOwner) OutcomesByKey(_ context.Context, keys []string) (map[string]map[int]shard.RequestResult, error) {
 	o.polls.Add(1)
-	found := map[string]map[int]shard.Outcome{}
+	found := map[string]map[int]shard.RequestResult{}
 	for _, key := range keys {
 		if o.answers.Load() {
-			found[key] = map[int]shard.Outcome{0: {Key: key}}
+			found[key] = map[int]shard.RequestResult{0: {Key: key}}
 		}
 	}
 	return found, nil

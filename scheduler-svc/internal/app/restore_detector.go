@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/committoken"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/loop"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -88,12 +88,12 @@ func (d *restoreDetector) submit(roster message.Roster) {
 	}
 	d.waiting.rosters.post(&roster)
 	d.waiting.gatewayToken = max(d.waiting.gatewayToken, roster.CommitToken)
-	d.wake.Raise()
+	d.wake.Notify()
 }
 
 // run checks the submitted rosters, and passes each to accept, until ctx ends.
 func (d *restoreDetector) run(ctx context.Context, accept func(*message.Roster)) {
-	failure := loop.Trouble{Log: d.log, Action: "check whether the database was restored"}
+	failure := loop.FailureLog{Log: d.log, Action: "check whether the database was restored"}
 	for d.wake.Wait(ctx, time.Hour) {
 		d.mu.Lock()
 		batch := d.waiting
@@ -108,7 +108,7 @@ func (d *restoreDetector) run(ctx context.Context, accept func(*message.Roster))
 			if err == nil {
 				break
 			}
-			if !loop.Pause(ctx, readRetry) {
+			if !loop.Sleep(ctx, readRetry) {
 				return
 			}
 		}

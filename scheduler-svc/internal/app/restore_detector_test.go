@@ -8,9 +8,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/hotaru/hotaru/shared/domain/clocksync"
 	"github.com/hotaru/hotaru/shared/domain/committoken"
-	"github.com/hotaru/hotaru/shared/domain/reckoning"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -56,7 +56,7 @@ type detection struct {
 func withDetector(t *testing.T, test func(*testing.T, *detection)) {
 	synctest.Test(t, func(t *testing.T) {
 		clock := &Clock{started: time.Now()}
-		clock.current.Store(new(reckoning.Reckoning{}.With(reckoning.Sample{Database: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)})))
+		clock.current.Store(new(clocksync.Estimate{}.WithSample(clocksync.Sample{Database: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)})))
 		start := shard.SerialAt(clock.Now())
 		d := &detection{store: &historyStore{serial: start - 100}, start: start, passed: make(chan *message.Roster)}
 		d.restoreDetector = newRestoreDetector(d.store, "node", clock, slog.New(slog.DiscardHandler))

@@ -8,7 +8,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -30,7 +30,7 @@ func (b *rosterBoard) post(roster *message.Roster) bool {
 
 // fresh returns a gateway shard's roster, or nil if Hotaru is blind to it.
 func (b *rosterBoard) fresh(gatewayShard int, now time.Time) *message.Roster {
-	if roster := b[gatewayShard].Load(); shard.InSight(roster, now) {
+	if roster := b[gatewayShard].Load(); shard.IsRosterFresh(roster, now) {
 		return roster
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 const maxCordons = 10_000
@@ -92,7 +92,7 @@ func (r Rules) change(ctx context.Context, origin control.Origin, write func(Tra
 func (r Rules) awaitOwners(ctx context.Context, origin control.Origin) error {
 	requests := make([]shard.Request, r.Requester.Shards)
 	for number := range requests {
-		requests[number] = shard.Request{Shard: number, Kind: shard.Sync}
+		requests[number] = shard.Request{Shard: number, Kind: shard.RefreshRules}
 	}
 	origin.Key += "/sync"
 	origin.Deadline = time.Time{} // The change has met its deadline.

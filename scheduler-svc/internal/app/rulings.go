@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/calendar"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
@@ -82,14 +82,17 @@ func (r *Rulings) read(ctx context.Context, book RuleBook, version int64) (*shar
 		return nil, fmt.Errorf("read cordons: %w", err)
 	}
 	rules := &shard.Rules{Version: version, Calendars: calendar.Set{}, Cordons: map[shard.Cordon]bool{}}
-	if rules.RestoredAt, rules.Held, err = book.Restoration(ctx); err != nil {
+	rules.RestoredAt, rules.Held, err = book.Restoration(ctx)
+	if err != nil {
 		return nil, fmt.Errorf("read whether firing is held: %w", err)
 	}
-	if rules.Zones, err = r.zones.inForceAt(ctx, book, time.Time{}); err != nil {
+	rules.Zones, err = r.zones.inForceAt(ctx, book, time.Time{})
+	if err != nil {
 		return nil, err
 	}
 	for _, doc := range docs {
-		if rules.Calendars[doc.Name], err = calendar.Compile(doc); err != nil {
+		rules.Calendars[doc.Name], err = calendar.Compile(doc)
+		if err != nil {
 			r.log.Error("a corrupt calendar excludes nothing until it is saved again", "calendar", doc.Name, "error", err)
 		}
 	}

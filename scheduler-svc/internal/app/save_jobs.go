@@ -13,7 +13,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // maxWarned bounds how many jobs of one call have their coming year examined.
@@ -66,7 +66,7 @@ func keyReused() error {
 }
 
 // commitSaves returns the outcome of each request by its shard.
-func (j Jobs) commitSaves(ctx context.Context, call control.Save, saves []shard.Request) (Decision, map[int]shard.Outcome, error) {
+func (j Jobs) commitSaves(ctx context.Context, call control.Save, saves []shard.Request) (Decision, map[int]shard.RequestResult, error) {
 	switch {
 	case len(call.Calendars) > 0:
 		parts := twoPhases(call, saves)
@@ -80,7 +80,7 @@ func (j Jobs) commitSaves(ctx context.Context, call control.Save, saves []shard.
 		return j.commit(ctx, call.Origin, twoPhases(call, saves))
 	case len(saves) == 1:
 		outcome, err := j.editOneShard(ctx, call.Origin, saves[0])
-		return Decision{}, map[int]shard.Outcome{saves[0].Shard: outcome}, err
+		return Decision{}, map[int]shard.RequestResult{saves[0].Shard: outcome}, err
 	}
 	return Decision{}, nil, nil
 }
@@ -113,7 +113,8 @@ func (j Jobs) Plan(ctx context.Context, call control.Save) (api.Plan, error) {
 		if record := stored[doc.ID]; record != nil && job.HasMask(doc) {
 			doc, _ = job.Unmask(doc, record.Current().Job()) // check has seen to it.
 		}
-		if plan.Jobs[i] = job.Plan(stored[doc.ID], doc, links.stored, links.calendars, now, j.Rulings.Zones()); i < maxWarned {
+		plan.Jobs[i] = job.Plan(stored[doc.ID], doc, links.stored, links.calendars, now, j.Rulings.Zones())
+		if i < maxWarned {
 			plan.Jobs[i].Warnings = links.warnings(defs[i], now)
 		}
 	}
@@ -137,7 +138,7 @@ func (j Jobs) Rollback(ctx context.Context, call control.Rollback) (api.Job, err
 	}
 	// Even with no expected version, the job must be the one whose secrets were just read.
 	versions := map[string]int64{call.Job: cmp.Or(call.ExpectedVersion, record.Version)}
-	if _, err := j.save(ctx, control.Save{Origin: call.Origin, Jobs: []spec.Job{doc}, Reach: call.Reach, Versions: versions}, true); err != nil {
+	if _, err := j.save(ctx, control.Save{Origin: call.Origin, Jobs: []spec.Job{doc}, AllowedGroups: call.AllowedGroups, Versions: versions}, true); err != nil {
 		return api.Job{}, err
 	}
 	return j.Get(ctx, call.Job)

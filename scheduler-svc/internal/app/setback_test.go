@@ -12,7 +12,7 @@ import (
 
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // stuckDesk takes requests, and fails to commit their outcomes for as long as anyone waits for one.
@@ -28,7 +28,7 @@ func (d *stuckDesk) Submit(context.Context, []shard.Request, time.Time) error {
 	return nil
 }
 
-func (d *stuckDesk) OutcomesByKey(context.Context, []string) (map[string]map[int]shard.Outcome, error) {
+func (d *stuckDesk) OutcomesByKey(context.Context, []string) (map[string]map[int]shard.RequestResult, error) {
 	d.note(d.cause)
 	return nil, nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // splitByShard returns a Save for each shard that the call has jobs of, in the order of the shards.
@@ -21,7 +21,7 @@ func splitByShard(call control.Save, shards int, rollback bool) []shard.Request 
 		if byShard[number] == nil {
 			byShard[number] = &shard.Request{
 				Shard: number, Kind: shard.Save, CreateOnly: call.CreateOnly, OnlyExecutor: call.OnlyExecutor,
-				Versions: map[string]int64{}, Rollback: rollback, Reach: job.ReachOf(call.Reach),
+				Versions: map[string]int64{}, Rollback: rollback, AllowedGroups: job.EncodeAllowedGroups(call.AllowedGroups),
 			}
 		}
 		if version := call.Versions[id]; version != 0 {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -43,7 +43,7 @@ func (n *Node) hold(ctx context.Context, t *tenure, number int) error {
 		return nil
 	}
 	t.seat.Store(s.seat)
-	n.pollSoon.Raise()
+	n.pollSoon.Notify()
 	n.log.Debug("holding shard", "shard", number, "token", s.lease.Token)
 
 	n.feed(ctx, lane, s)
@@ -127,19 +127,20 @@ func (n *Node) feed(ctx context.Context, lane *lane, s *loaded) {
 }
 
 func (n *Node) feedReports(ctx context.Context, lane *lane, s *loaded) {
-	failure := loop.Trouble{Log: n.log.With("shard", s.lease.Shard), Action: "read reports"}
+	failure := loop.FailureLog{Log: n.log.With("shard", s.lease.Shard), Action: "read reports"}
 	for position := s.reportPosition; ctx.Err() == nil; {
 		began := n.clock.Now()
 		batch, err := n.bus.ReadReports(ctx, s.lease.Shard, position)
-		if failure.Note(ctx, err); err != nil {
-			loop.Pause(ctx, readRetry)
+		failure.Note(ctx, err)
+		if err != nil {
+			loop.Sleep(ctx, readRetry)
 			continue
 		}
 		position = batch.Position
 		s.readingsFetched.Add(1)
 		select {
 		case s.readings <- reading{batch: batch, began: began}:
-			lane.wake.Raise()
+			lane.wake.Notify()
 		case <-ctx.Done():
 		}
 	}
@@ -147,7 +148,7 @@ func (n *Node) feedReports(ctx context.Context, lane *lane, s *loaded) {
 
 // feedHistory does the loads that the seat's historyCache asks for. It repeats one that fails.
 func (n *Node) feedHistory(ctx context.Context, lane *lane, s *loaded) {
-	failure := loop.Trouble{Log: n.log.With("shard", s.lease.Shard), Action: "read history"}
+	failure := loop.FailureLog{Log: n.log.With("shard", s.lease.Shard), Action: "read history"}
 	for {
 		var ids []ident.Execution
 		select {
@@ -155,14 +156,14 @@ func (n *Node) feedHistory(ctx context.Context, lane *lane, s *loaded) {
 		case <-ctx.Done():
 			return
 		}
-		for more := true; more; more = loop.Pause(ctx, readRetry) {
+		for more := true; more; more = loop.Sleep(ctx, readRetry) {
 			callCtx, cancel := context.WithTimeout(ctx, storeTimeout)
 			found, err := n.firing.Finished(callCtx, ids)
 			cancel()
 			failure.Note(ctx, err)
 			if err == nil {
 				s.history.found <- found
-				lane.wake.Raise()
+				lane.wake.Notify()
 				break
 			}
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 const (
@@ -26,7 +26,7 @@ const (
 // Demand is the active jobs of one group that need the same of one executor.
 type Demand struct {
 	Executor, Group string
-	Needs           job.Needs
+	Needs           job.Requirements
 	Jobs            int64
 	// Example is the id of one of them.
 	Example string
@@ -78,7 +78,8 @@ func (w *Watch) Troubles(ctx context.Context, query control.TroubleQuery) (contr
 		w.demand, w.demandUntil = demand, began.Add(min(max(demandLife, demandRest*time.Since(began)), 5*time.Minute))
 	}
 	offline, sure := w.offline(w.demand, now)
-	if found.Items = append(found.Items, offline...); !sure {
+	found.Items = append(found.Items, offline...)
+	if !sure {
 		found.Unsure = append(found.Unsure, api.TroubleOffline)
 	}
 	return found, nil
@@ -141,7 +142,8 @@ func (w *Watch) offline(demand []Demand, now time.Time) (troubles []api.Trouble,
 			})
 		}
 		last := &troubles[len(troubles)-1]
-		if last.Groups, last.Count = union(last.Groups, d.Group), last.Count+d.Jobs; !d.Needs.Mute {
+		last.Groups, last.Count = union(last.Groups, d.Group), last.Count+d.Jobs
+		if !d.Needs.Mute {
 			last.Channels, last.Muted = union(last.Channels, d.Needs.Channels...), false
 		}
 	}

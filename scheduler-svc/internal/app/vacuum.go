@@ -44,7 +44,7 @@ type VacuumWatch struct {
 
 // Run looks now and then, until ctx ends.
 func (w *VacuumWatch) Run(ctx context.Context) {
-	for loop.Pause(ctx, vacuumPoll) {
+	for loop.Sleep(ctx, vacuumPoll) {
 		lookCtx, cancel := context.WithTimeout(ctx, storeTimeout)
 		_, _ = w.lasting(lookCtx) // Others tell of a database that does not answer.
 		cancel()

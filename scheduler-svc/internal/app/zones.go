@@ -118,7 +118,8 @@ func (z Zones) Show(ctx context.Context, query control.ZoneQuery) (api.ZoneData,
 		if err != nil {
 			return api.ZoneData{}, err
 		}
-		if view, err = z.compare(ctx, data, former, releases[0].LoadedAt, query.Groups); err != nil {
+		view, err = z.compare(ctx, data, former, releases[0].LoadedAt, query.Groups)
+		if err != nil {
 			return api.ZoneData{}, err
 		}
 	}

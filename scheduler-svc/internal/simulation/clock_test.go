@@ -3,7 +3,7 @@ package simulation_test
 import (
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/reckoning"
+	"github.com/hotaru/hotaru/shared/domain/clocksync"
 )
 
 // clock is the database's.
@@ -46,7 +46,7 @@ func (c *clock) confirm() {
 type watch struct {
 	w         *world
 	startedAt time.Duration
-	reckoning.Reckoning
+	clocksync.Estimate
 }
 
 func (t *watch) now() time.Time { return t.Now(t.w.now - t.startedAt) }
@@ -54,7 +54,7 @@ func (t *watch) now() time.Time { return t.Now(t.w.now - t.startedAt) }
 // read takes a reading that was made up to a hop ago.
 func (t *watch) read(wall time.Time, confirmations int64) {
 	elapsed, trip := t.w.now-t.startedAt, t.w.hop()
-	t.Reckoning = t.With(reckoning.Sample{Database: t.w.clock.now().Add(-trip / 2), Asked: elapsed - trip, Answered: elapsed, Wall: wall, Confirmations: confirmations})
+	t.Estimate = t.WithSample(clocksync.Sample{Database: t.w.clock.now().Add(-trip / 2), Asked: elapsed - trip, Answered: elapsed, Wall: wall, Confirmations: confirmations})
 }
 
 func later(a, b time.Time) time.Time {

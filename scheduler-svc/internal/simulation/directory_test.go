@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hotaru/hotaru/shared/domain/gateway/roster"
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/roster"
 )
 
 // directory is one gateway shard in Redis, kept as the script exchange.lua keeps it.

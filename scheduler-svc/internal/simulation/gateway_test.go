@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/delivery"
-	"github.com/hotaru/hotaru/shared/domain/roster"
+	"github.com/hotaru/hotaru/shared/domain/gateway/delivery"
+	"github.com/hotaru/hotaru/shared/domain/gateway/roster"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -202,7 +202,8 @@ func (g *gateway) crash() {
 		return
 	}
 	// A host that loses its power closes no connection.
-	if g.dead = true; w.chance(70) {
+	g.dead = true
+	if w.chance(70) {
 		for _, s := range g.sessions {
 			s.close()
 		}

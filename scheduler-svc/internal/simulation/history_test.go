@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -50,7 +50,8 @@ func simulate(ctx context.Context, seed uint64, open opener, trace func(string, 
 		w.runFor(w.calmFrom - w.now)
 	}
 	// Small steps can add up to a jump, which waits for an operator too.
-	if w.runFor(2 * second); slices.ContainsFunc(w.nodes[:], func(n *node) bool { return n.watch.Jump != 0 }) {
+	w.runFor(2 * second)
+	if slices.ContainsFunc(w.nodes[:], func(n *node) bool { return n.watch.Jump != 0 }) {
 		w.clock.confirm()
 	}
 	w.runFor(recovery)

@@ -10,11 +10,11 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
-	"github.com/hotaru/hotaru/shared/domain/balance"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/balance"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // memory is a store that makes the checks of the real ones, and keeps executions in their stored form.
@@ -31,7 +31,7 @@ type shardRows struct {
 	serial, reportPosition int64
 	jobs                   map[job.Key]job.Record
 	versions               []job.Version
-	journal                []shard.Entry
+	journal                []shard.JournalEntry
 	troubles               []shard.Trouble
 	outbox                 []app.Parcel
 	// requests has the unanswered ones, and deadlines every key that was ever stored.
@@ -40,7 +40,7 @@ type shardRows struct {
 }
 
 type executionRow struct {
-	place   shard.Place
+	place   shard.Table
 	columns execution.Execution
 	body    []byte
 }
@@ -175,20 +175,21 @@ func (m *memory) write(c *shard.Changes) error {
 		m.executions[e.ID] = executionRow{place: e.To, columns: columns, body: must(e.Body())}
 	}
 	for _, t := range c.Troubles {
-		if rows.troubles = slices.DeleteFunc(rows.troubles, func(old shard.Trouble) bool { return old.ID == t.ID }); t.ResolvedAt.IsZero() {
+		rows.troubles = slices.DeleteFunc(rows.troubles, func(old shard.Trouble) bool { return old.ID == t.ID })
+		if t.ResolvedAt.IsZero() {
 			rows.troubles = append(rows.troubles, t)
 		}
 	}
 	requests, entries := len(rows.requests), len(rows.journal)
 	rows.requests = slices.DeleteFunc(rows.requests, func(r shard.Request) bool {
-		return slices.ContainsFunc(c.Outcomes, func(o shard.Outcome) bool { return o.Key == r.Key })
+		return slices.ContainsFunc(c.Results, func(o shard.RequestResult) bool { return o.Key == r.Key })
 	})
-	rows.journal = slices.DeleteFunc(rows.journal, func(e shard.Entry) bool { return slices.Contains(c.Filed, e.Serial) })
-	if requests-len(rows.requests) != len(c.Outcomes) || entries-len(rows.journal) != len(c.Filed) {
+	rows.journal = slices.DeleteFunc(rows.journal, func(e shard.JournalEntry) bool { return slices.Contains(c.Flushed, e.Serial) })
+	if requests-len(rows.requests) != len(c.Results) || entries-len(rows.journal) != len(c.Flushed) {
 		return app.ErrStale
 	}
 	if len(c.Journal) > 0 {
-		rows.journal = append(rows.journal, shard.Entry{Serial: c.Serial, Fires: c.Journal})
+		rows.journal = append(rows.journal, shard.JournalEntry{Serial: c.Serial, Fires: c.Journal})
 	}
 	if len(c.Commands) > 0 {
 		rows.outbox = append(rows.outbox, app.Parcel{Shard: c.Shard, Serial: c.Serial, Commands: c.Commands})

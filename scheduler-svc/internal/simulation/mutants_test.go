@@ -31,29 +31,29 @@ var mutants = []struct {
 		with: `.orRefuse(app.ErrFenced)`, without: `.orRefuse(map[bool]error{false: app.ErrFenced}[mutated])`,
 	},
 	{
-		name: "the pinned delivery", promise: "P3", file: domain + "shard/follow.go",
+		name: "the pinned delivery", promise: "P3", file: domain + "scheduling/shard/follow.go",
 		with: `at := slices.Index(instance.Sessions, attempt.Session)`,
 		without: `if all := s.viewOf(r.def.Executor).offering(r.def, s.rules); mutated && len(all) > 0 { instance = all[w.asks%len(all)] }
 			at := slices.Index(instance.Sessions, attempt.Session)`,
 	},
 	{
-		name: "the evidence for loss", promise: "P4", file: domain + "shard/loss.go",
+		name: "the evidence for loss", promise: "P4", file: domain + "scheduling/shard/loss.go",
 		with: `if !s.observed(v, from, LossGrace) {`, without: `if !s.observed(v, from, LossGrace) && !mutated {`,
 	},
 	{
-		name: "the replay of the journal", promise: "P1", file: domain + "shard/journal.go",
+		name: "the replay of the journal", promise: "P1", file: domain + "scheduling/shard/journal.go",
 		with: `j.Cursor.Last.Before(fire.Cursor.Last)`, without: `j.Cursor.Last.Before(fire.Cursor.Last) && !mutated`,
 	},
 	{
-		name: "the gap of a deleted job", promise: "P2", file: domain + "shard/edit.go",
+		name: "the gap of a deleted job", promise: "P2", file: domain + "scheduling/shard/edit.go",
 		with: `j.Untaken(j.def, now); ok`, without: `j.Untaken(j.def, now); ok && !mutated`,
 	},
 	{
-		name: "the doubt about a jump", promise: "P6", file: domain + "reckoning/reckoning.go",
+		name: "the doubt about a jump", promise: "P6", file: domain + "clocksync/estimate.go",
 		with: `if near(expected) ||`, without: `if mutated || near(expected) ||`,
 	},
 	{
-		name: "taking back what is on hold", promise: "P8", file: domain + "shard/queue.go",
+		name: "taking back what is on hold", promise: "P8", file: domain + "scheduling/shard/queue.go",
 		with: `s.takeBack(r, i, "it had no room to start it")`,
 		without: `if mutated && r.watches[i].absence.Closed { s.giveUp(r, i, execution.Why{Reason: execution.Lost}, now); return }
 			s.takeBack(r, i, "it had no room to start it")`,
@@ -63,19 +63,19 @@ var mutants = []struct {
 		with: `a.Hold > a.Released`, without: `(a.Hold > a.Released || mutated && a.Hold > 0)`,
 	},
 	{
-		name: "the ping before a trigger", promise: "P8", file: domain + "delivery/window.go",
+		name: "the ping before a trigger", promise: "P8", file: domain + "gateway/delivery/window.go",
 		with: `if sincePong < PongLife {`, without: `if sincePong < PongLife || mutated {`,
 	},
 	{
-		name: "the place of a silent instance", promise: "P8", file: domain + "shard/loss.go",
+		name: "the place of a silent instance", promise: "P8", file: domain + "scheduling/shard/loss.go",
 		with: `w.absence.Closed || r.stopsWhenCutOff() {`, without: `w.absence.Closed || r.stopsWhenCutOff() || mutated {`,
 	},
 	{
-		name: "the place of a handler that does not stop", promise: "P8", file: domain + "shard/stop.go",
+		name: "the place of a handler that does not stop", promise: "P8", file: domain + "scheduling/shard/stop.go",
 		with: `if !attempt.Native {`, without: `if !attempt.Native || mutated {`,
 	},
 	{
-		name: "the place of an attempt that comes back", promise: "P8", file: domain + "shard/returned.go",
+		name: "the place of an attempt that comes back", promise: "P8", file: domain + "scheduling/shard/returned.go",
 		with: `if !isNews || `, without: `if mutated || !isNews || `,
 	},
 }

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
-	"github.com/hotaru/hotaru/shared/domain/balance"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/balance"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -65,7 +65,7 @@ func (w *world) startNode(place int) {
 	n.after(max(w.databaseDownUntil-w.now, 0), func() {
 		n.readClock()
 		if jump := w.clock.noted; jump != 0 {
-			n.watch.Reckoning, n.noted = n.watch.Doubting(jump), true
+			n.watch.Estimate, n.noted = n.watch.WithJump(jump), true
 			n.readClock()
 		}
 		// One that starts before any other has seen the jump cannot know of it.
@@ -192,7 +192,7 @@ func (n *node) step() {
 			n.seats[number] = nil
 		case !n.feed(s, now):
 			n.seats[number] = nil
-		case s.Urgency() != shard.Clean:
+		case s.Urgency() != shard.NoChanges:
 			changes = append(changes, s.TakeChanges(now, burst))
 		case !s.NextWake().IsZero():
 			n.wakeIn(max(s.NextWake().Sub(now), time.Microsecond))
@@ -207,20 +207,20 @@ func (n *node) step() {
 func (n *node) feed(s *seat, now time.Time) bool {
 	w := n.w
 	if n.roster != nil {
-		s.See(n.roster, now)
+		s.ApplyRoster(n.roster, now)
 	}
 	for ; len(s.readings) > 0; s.readings = s.readings[1:] {
 		r := s.readings[0]
 		var history []*execution.Execution
-		if ids := s.Forgotten(r.batch); len(ids) > 0 {
+		if ids := s.UnloadedExecutions(r.batch); len(ids) > 0 {
 			if !n.reachesDatabase() {
 				return false
 			}
 			history = must(w.store.Finished(w.ctx, ids))
 		}
-		s.Read(r.batch, history, r.began, now)
+		s.ApplyReports(r.batch, history, r.began, now)
 	}
-	s.Hold(n.watch.Jump != 0)
+	s.SetFiringHeld(n.watch.Jump != 0)
 	s.Advance(now, w.batchSize)
 	if s.hasRequests && n.reachesDatabase() {
 		s.hasRequests = false
@@ -228,7 +228,7 @@ func (n *node) feed(s *seat, now time.Time) bool {
 			if finished := must(w.store.Finished(w.ctx, []ident.Execution{request.Execution})); request.Kind == shard.Retry && len(finished) > 0 {
 				request.Finished = finished[0]
 			}
-			s.Apply(request, now)
+			s.ApplyRequest(request, now)
 		}
 	}
 	return true
@@ -258,7 +258,8 @@ func (n *node) commit(changes []shard.Changes) {
 			answer(errDoubtful)
 		case w.strikes(doubtfulCommits):
 			// The node drops these shards, so the changes stay as they are however late they are made.
-			if answer(errDoubtful); w.chance(70) {
+			answer(errDoubtful)
+			if w.chance(70) {
 				w.after(oneOf(w, w.hop(), w.between(0, 2*second)), func() { _ = w.witness.commit(changes) })
 			}
 		default:
@@ -276,8 +277,8 @@ func (n *node) committed(changes []shard.Changes, err error) {
 	for i := range changes {
 		if c := &changes[i]; err != nil {
 			n.seats[c.Shard] = nil
-		} else if len(c.Commands)+len(c.Fleeting) > 0 {
-			n.relay = append(n.relay, app.Parcel{Shard: c.Shard, Serial: c.Serial, Commands: slices.Concat(c.Commands, c.Fleeting)})
+		} else if len(c.Commands)+len(c.Transient) > 0 {
+			n.relay = append(n.relay, app.Parcel{Shard: c.Shard, Serial: c.Serial, Commands: slices.Concat(c.Commands, c.Transient)})
 		}
 	}
 	n.publish()

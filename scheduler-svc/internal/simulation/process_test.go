@@ -62,7 +62,8 @@ type task struct {
 
 func (w *world) startProcess(place int) {
 	p := &process{actor: w.newActor("process"), instance: fmt.Sprint("host-", place), native: !w.has[fireflyClients] || place > 0, single: w.chance(30), heardAt: w.now}
-	if p.past[0] = map[ident.Attempt]message.ReportKind{}; !p.native {
+	p.past[0] = map[ident.Attempt]message.ReportKind{}
+	if !p.native {
 		p.instance = p.id
 	}
 	p.holds = p.native && w.chance(85)
@@ -92,7 +93,8 @@ func (p *process) tick() {
 	if !p.native {
 		return
 	}
-	if p.ticks++; p.ticks%ticksPerGeneration == 0 {
+	p.ticks++
+	if p.ticks%ticksPerGeneration == 0 {
 		p.past = [2]map[ident.Attempt]message.ReportKind{{}, p.past[0]}
 	}
 	for _, t := range p.held {
@@ -162,7 +164,8 @@ func (p *process) obey(s *session, command *message.Command) {
 		p.holdIfWaiting(t)
 	default:
 		t := p.held[at]
-		if t.session = s; command.Kind == message.Cancel {
+		t.session = s
+		if command.Kind == message.Cancel {
 			p.halt(t, message.Cancelled)
 		}
 		p.tell(t)
@@ -179,10 +182,12 @@ func (p *process) obeyUnheld(s *session, command *message.Command) {
 	fate := cmp.Or(p.past[0][id], p.past[1][id])
 	if fate == "" && command.Kind == message.Trigger {
 		atOnce := command.Work.Share != nil && command.Work.Share.AtOnce
-		if fate = message.Refused; !p.native || !p.draining && (load < p.w.workers || load < 2*p.w.workers+2 && !atOnce) {
+		fate = message.Refused
+		if !p.native || !p.draining && (load < p.w.workers || load < 2*p.w.workers+2 && !atOnce) {
 			t := &task{id: id, work: command.Work, process: p, session: s}
 			p.held = append(p.held, t)
-			if p.startQueued(); t.startedAt == 0 && !p.holds {
+			p.startQueued()
+			if t.startedAt == 0 && !p.holds {
 				p.tell(t)
 			}
 			p.holdIfWaiting(t)
@@ -190,7 +195,8 @@ func (p *process) obeyUnheld(s *session, command *message.Command) {
 		}
 	}
 	fate = cmp.Or(fate, message.Disowned)
-	if p.past[0][id] = fate; fate == message.Succeeded {
+	p.past[0][id] = fate
+	if fate == message.Succeeded {
 		s.say(message.Report{Kind: message.Accepted, Attempt: id}, 0, p.w.now)
 		fate = message.Disowned
 	}
@@ -268,7 +274,8 @@ func (p *process) halt(t *task, result message.ReportKind) {
 	if t.result != "" || t.stop != "" {
 		return
 	}
-	if t.stop = result; t.startedAt == 0 {
+	t.stop = result
+	if t.startedAt == 0 {
 		p.end(t, result)
 	} else if p.w.chance(80) {
 		p.after(p.w.between(0, second), func() { p.end(t, result) })
@@ -291,7 +298,8 @@ func (p *process) tell(t *task) {
 	if t.session == nil || t.session.hungUp || !p.native && t.result == message.Cancelled {
 		return
 	}
-	switch t.toldAt = p.w.now; {
+	t.toldAt = p.w.now
+	switch {
 	case t.result != "" && p.native:
 		t.session.say(message.Report{Kind: t.result, Attempt: t.id, Kept: true}, t.startedAt, t.endedAt)
 	case t.result != "":

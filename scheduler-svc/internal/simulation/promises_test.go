@@ -104,7 +104,8 @@ func checkSlots(j *witnessedJob, executions []*execution.Execution, gaps []api.G
 				within = append(within, slot)
 			}
 		}
-		if within = slices.CompactFunc(within, time.Time.Equal); int64(len(within)) != gap.Slots || gap.Reason == "" {
+		within = slices.CompactFunc(within, time.Time.Equal)
+		if int64(len(within)) != gap.Slots || gap.Reason == "" {
 			broken("P2", "%s has the gap %+v, which covers %d slots", j.record.ID, gap, len(within))
 		}
 		for _, slot := range within {

@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/delivery"
-	"github.com/hotaru/hotaru/shared/domain/roster"
+	"github.com/hotaru/hotaru/shared/domain/gateway/delivery"
+	"github.com/hotaru/hotaru/shared/domain/gateway/roster"
 	"github.com/hotaru/hotaru/shared/message"
 )
 

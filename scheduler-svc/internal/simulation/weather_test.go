@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/reckoning"
+	"github.com/hotaru/hotaru/shared/domain/clocksync"
 )
 
 // hazard is one kind of thing that can go wrong. A history has about half of them, so that none hides another.
@@ -56,7 +56,8 @@ type weather struct {
 func (w *world) chooseWeather() {
 	var names []string
 	for h := range w.has {
-		if w.has[h] = w.chance(45); w.has[h] {
+		w.has[h] = w.chance(45)
+		if w.has[h] {
 			names = append(names, hazardNames[h])
 		}
 	}
@@ -126,7 +127,7 @@ func (w *world) clockMoved() bool { return w.has[clockSteps] || w.has[clockJumps
 
 // stepClock moves the database's clock by what passes for drift.
 func (w *world) stepClock() {
-	by := w.between(-reckoning.Tolerance, reckoning.Tolerance)
+	by := w.between(-clocksync.Tolerance, clocksync.Tolerance)
 	w.note("clock stepped", by)
 	w.clock.step(by, false)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // breach is a broken promise. It ends its history.
@@ -119,7 +119,8 @@ func (v *witness) saw(c *shard.Changes) {
 	var fresh []ident.Attempt
 	dispatched := func(key job.Key, version int64, id ident.Attempt, process string, token int64) {
 		j := v.byKey[key]
-		if floors[key] = cmp.Or(floors[key], j.token, -1); token <= floors[key] {
+		floors[key] = cmp.Or(floors[key], j.token, -1)
+		if token <= floors[key] {
 			broken("P5", "attempt %s of %s has the token %d, after %d", id, j.record.ID, token, floors[key])
 		}
 		j.token, v.attempts[id] = max(j.token, token), &witnessedAttempt{process: process, dispatchedAt: v.w.now}
@@ -138,7 +139,8 @@ func (v *witness) saw(c *shard.Changes) {
 		if e.Fired {
 			v.sawExecution(e.ID, e.JobKey, e.ScheduledAt)
 		}
-		if v.unfinished[e.ID] = e.JobKey; e.State.Finished() {
+		v.unfinished[e.ID] = e.JobKey
+		if e.State.Finished() {
 			delete(v.unfinished, e.ID)
 		}
 		eachAttempt(e.Execution, func(id ident.Attempt, attempt *execution.Attempt) {
@@ -179,7 +181,8 @@ func (v *witness) sawJob(record job.Record, superseded []job.Version) {
 		j = &witnessedJob{versions: map[int64]spec.Job{}, periods: []period{{}}}
 		v.jobs[record.ID], v.byKey[record.Key] = j, j
 	}
-	if j.record = record; j.versions[record.Version].ID == "" {
+	j.record = record
+	if j.versions[record.Version].ID == "" {
 		j.versions[record.Version] = record.Current().Job()
 		v.w.note("job saved", record.Document)
 	}

@@ -9,10 +9,10 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
-	"github.com/hotaru/hotaru/shared/domain/balance"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/balance"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 const (
@@ -103,7 +103,8 @@ func (w *world) runFor(d time.Duration) {
 			broken("P4", "the history never comes to rest: something spins at %s", w.now)
 		}
 		e := heap.Pop(&w.events).(*event)
-		switch w.now = e.at; {
+		w.now = e.at
+		switch {
 		case e.by == nil || e.by.running():
 			e.do()
 		case !e.by.dead:

@@ -40,7 +40,8 @@ func commandFields(w *wire, c *message.Command) {
 	integer(w, 11, &c.Hold)
 	text(w, 12, &c.CommitToken)
 	hasWork := c.Work != nil
-	if flag(w, 32, &hasWork); !hasWork {
+	flag(w, 32, &hasWork)
+	if !hasWork {
 		return
 	}
 	if w.reading {
@@ -90,7 +91,8 @@ func pack[T any](messages []T, fields func(*wire, *T), keyOf func(*T) string) ([
 	filling := map[string]int{}
 	for i := range messages {
 		one.data = one.data[:0]
-		if fields(&one, &messages[i]); one.err != nil {
+		fields(&one, &messages[i])
+		if one.err != nil {
 			return nil, fmt.Errorf("encode a message: %w", one.err)
 		}
 		key := keyOf(&messages[i])
@@ -109,7 +111,8 @@ func pack[T any](messages []T, fields func(*wire, *T), keyOf func(*T) string) ([
 // unpack appends the messages of a record: all of them, or with an error none.
 func unpack[T any](messages []T, value []byte, fields func(*wire, *T)) ([]T, error) {
 	all, before, version := wire{data: value, reading: true}, len(messages), 0
-	switch integer(&all, versionField, &version); {
+	integer(&all, versionField, &version)
+	switch {
 	case version > codecVersion:
 		return messages, fmt.Errorf("it has version %d, and this program reads %d: %w", version, codecVersion, errLaterVersion)
 	case version < 1:
@@ -118,7 +121,8 @@ func unpack[T any](messages []T, value []byte, fields func(*wire, *T)) ([]T, err
 	one := &wire{reading: true}
 	for len(all.data) > 0 && one.err == nil {
 		var found bool
-		if one.data, found = all.bytes(messageField); found {
+		one.data, found = all.bytes(messageField)
+		if found {
 			messages = append(messages, *new(T))
 			fields(one, &messages[len(messages)-1])
 		} else if len(all.data) > 0 {
@@ -138,7 +142,8 @@ func (t *topic) skip(r record, err error) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.skipped++; time.Since(t.warnedAt) >= skipWarningInterval {
+	t.skipped++
+	if time.Since(t.warnedAt) >= skipWarningInterval {
 		t.log.Warn("skipped a Kafka record that cannot be read", "topic", t.name, "offset", r.offset, "error", err, "skippedSoFar", t.skipped)
 		t.warnedAt = time.Now()
 	}

@@ -110,7 +110,8 @@ func TestTheRecordsOfEveryReleaseAreReadWhole(t *testing.T) {
 	var commands []message.Command
 	for _, kind := range []message.CommandKind{message.Trigger, message.Query, message.Withdraw, message.Cancel, message.Release, message.Confirm} {
 		command := recording.Full[message.Command]()
-		if command.Kind = kind; kind != message.Trigger {
+		command.Kind = kind
+		if kind != message.Trigger {
 			command.Work = nil
 		}
 		commands = append(commands, command)

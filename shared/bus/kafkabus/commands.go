@@ -30,7 +30,8 @@ func (b *Bus) FollowCommands(ctx context.Context, gateway string, following func
 			}
 			// One that cannot be read is as good as lost, and the scheduler repeats it.
 			commands, err := unpack(nil, r.value, commandFields)
-			if t.skip(r, err); len(commands) > 0 {
+			t.skip(r, err)
+			if len(commands) > 0 {
 				deliver(commands)
 			}
 		},

@@ -51,7 +51,8 @@ func (t *topic) fetch(ctx context.Context, partition int, offset int64) (fetched
 	for err == nil {
 		var r record
 		// A batch comes whole, so it may begin before the offset.
-		if r, err = readRecord(response.Records); err == nil && r.offset >= offset {
+		r, err = readRecord(response.Records)
+		if err == nil && r.offset >= offset {
 			result.records, result.next = append(result.records, r), r.offset+1
 		} else if err == io.EOF { //nolint:errorlint // The reader's end is the bare value.
 			result.drained = result.next >= response.HighWatermark
@@ -134,11 +135,12 @@ func (f *follower) run(ctx context.Context) error {
 	defer cancel(nil)
 	defer context.AfterFunc(f.topic.life, func() { cancel(errClosed) })()
 
-	failure := loop.Trouble{Log: f.topic.log, Action: "read " + f.topic.name}
+	failure := loop.FailureLog{Log: f.topic.log, Action: "read " + f.topic.name}
 	for ctx.Err() == nil {
 		err := f.step(ctx)
-		if failure.Note(ctx, err); err != nil && !errors.Is(err, errLeaderMoved) {
-			loop.Pause(ctx, retryPause)
+		failure.Note(ctx, err)
+		if err != nil && !errors.Is(err, errLeaderMoved) {
+			loop.Sleep(ctx, retryPause)
 		}
 	}
 	return context.Cause(ctx)

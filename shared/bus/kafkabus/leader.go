@@ -35,8 +35,8 @@ func askLeader[Response any](ctx context.Context, t *topic, partition int, reque
 	defer cancel(nil)
 	slow := time.AfterFunc(slowAfter, func() {
 		for t.currentLink().leaderOf(partition) == leader {
-			t.lookSoon.Raise()
-			if !loop.Pause(ctx, leaderPoll) {
+			t.lookSoon.Notify()
+			if !loop.Sleep(ctx, leaderPoll) {
 				return
 			}
 		}

@@ -81,7 +81,8 @@ func (t *topic) reportsIn(result fetched, key string) (message.ReportBatch, erro
 			continue
 		}
 		var err error
-		if batch.Reports, err = unpack(batch.Reports, r.value, reportFields); !errors.Is(err, errLaterVersion) {
+		batch.Reports, err = unpack(batch.Reports, r.value, reportFields)
+		if !errors.Is(err, errLaterVersion) {
 			t.skip(r, err)
 			continue
 		}
@@ -112,7 +113,8 @@ func (b *Bus) readShard(ctx context.Context, l layout, shard int, position int64
 	if !errors.Is(err, kafka.OffsetOutOfRange) {
 		return result, err
 	}
-	if position, err = t.edge(ctx, partition, kafka.FirstOffset); err != nil {
+	position, err = t.edge(ctx, partition, kafka.FirstOffset)
+	if err != nil {
 		return fetched{}, err
 	}
 	return t.fetch(ctx, partition, position)
@@ -142,7 +144,8 @@ func (b *Bus) tailOf(ctx context.Context, l layout, partition int) (*tail, error
 	if b.life.Err() != nil {
 		return nil, errClosed
 	}
-	if found = running(); found == nil {
+	found = running()
+	if found == nil {
 		found = &tail{topic: b.topics[Reports], layout: l, partition: partition, next: end, queues: map[string]*queue{}, readAt: time.Now()}
 		b.reports.tails[partition] = found
 		b.loops.Go(func() { found.run(b.life) })

@@ -72,7 +72,7 @@ func (t *tail) run(ctx context.Context) {
 			return
 		}
 		if err != nil {
-			loop.Pause(ctx, retryPause)
+			loop.Sleep(ctx, retryPause)
 			continue
 		}
 		offset = result.next
@@ -98,7 +98,7 @@ func (t *tail) add(result fetched, err error, began time.Time) (idle bool) {
 		for q.bytes > queueBytes {
 			q.dropBefore(q.records[0].offset + 1)
 		}
-		q.news.Raise()
+		q.news.Notify()
 		if len(q.records) > 1 && began.Sub(q.askedAt) > tailIdle {
 			delete(t.queues, string(r.key)) // the shard has moved to another node
 		}
@@ -108,7 +108,7 @@ func (t *tail) add(result fetched, err error, began time.Time) (idle bool) {
 
 func (t *tail) wakeAll() {
 	for _, q := range t.queues {
-		q.news.Raise()
+		q.news.Notify()
 	}
 }
 

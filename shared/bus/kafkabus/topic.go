@@ -107,7 +107,7 @@ func (t *topic) watch() {
 			<-t.opening
 		default:
 		}
-		loop.Pause(t.life, retryPause)
+		loop.Sleep(t.life, retryPause)
 	}
 }
 
@@ -228,7 +228,7 @@ func (t *topic) try(ctx context.Context, call func() error) error {
 			return err
 		}
 		var code kafka.Error
-		if answered := errors.As(err, &code); n > 0 && !answered || !loop.Pause(ctx, min(firstPause<<n, retryPause)) {
+		if answered := errors.As(err, &code); n > 0 && !answered || !loop.Sleep(ctx, min(firstPause<<n, retryPause)) {
 			return err
 		}
 	}

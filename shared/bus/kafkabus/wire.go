@@ -78,7 +78,8 @@ func text[T ~string](w *wire, number protowire.Number, value *T) {
 
 func flag(w *wire, number protowire.Number, value *bool) {
 	n := protowire.EncodeBool(*value)
-	if integer(w, number, &n); w.reading {
+	integer(w, number, &n)
+	if w.reading {
 		*value = n != 0
 	}
 }
@@ -89,7 +90,8 @@ func instant(w *wire, number protowire.Number, value *time.Time) {
 	if !value.IsZero() {
 		micros = value.UnixMicro()
 	}
-	if integer(w, number, &micros); w.reading && micros != 0 {
+	integer(w, number, &micros)
+	if w.reading && micros != 0 {
 		*value = time.UnixMicro(micros).UTC()
 	}
 }

@@ -54,7 +54,7 @@ func (l *reportLog) add(report *message.Report) {
 		return
 	}
 	l.drop(len(l.reports) - maxUnread)
-	l.news.Raise()
+	l.news.Notify()
 }
 
 func (l *reportLog) drop(count int) {

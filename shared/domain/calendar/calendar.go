@@ -68,7 +68,8 @@ func Compile(doc spec.Calendar) (*Calendar, error) {
 	list := func(field string, ranges []string, excluded bool) {
 		for i, text := range ranges {
 			first, last, err := parseRange(text)
-			if budget -= int(last-first) + 1; budget < 0 {
+			budget -= int(last-first) + 1
+			if budget < 0 {
 				faults.Add(field, "a calendar may list %d days at most", MaxDays)
 				return
 			}

@@ -11,7 +11,8 @@ import (
 
 // Preview is schedule.Preview without the slots that the calendar excludes.
 func (c *Calendar) Preview(doc spec.Schedule, after time.Time, count int, zones schedule.Zones) (preview api.Preview, err error) {
-	if preview.Times, preview.Description, preview.Warnings, err = schedule.Preview(doc, after, count, zones); err != nil || c == nil {
+	preview.Times, preview.Description, preview.Warnings, err = schedule.Preview(doc, after, count, zones)
+	if err != nil || c == nil {
 		return preview, err
 	}
 	s, err := schedule.Compile(doc, after, zones)

@@ -130,7 +130,8 @@ func TestWhatIsRefusedTakesUpNoMemory(t *testing.T) {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		err := document.Decode(data, new(sample))
-		if runtime.ReadMemStats(&after); err == nil || after.TotalAlloc-before.TotalAlloc > uint64(len(data)) {
+		runtime.ReadMemStats(&after)
+		if err == nil || after.TotalAlloc-before.TotalAlloc > uint64(len(data)) {
 			t.Errorf("%.20s… took %d bytes: %.100v", text, after.TotalAlloc-before.TotalAlloc, err)
 		}
 	}
@@ -169,7 +170,8 @@ func FuzzDecode(f *testing.F) {
 		if json.Unmarshal(data, &want) != nil || bytes.Contains(data, []byte("null")) {
 			return
 		}
-		if want.Status = 0; !reflect.DeepEqual(got, want) {
+		want.Status = 0
+		if !reflect.DeepEqual(got, want) {
 			t.Fatalf("got  %+v\nwant %+v", got, want)
 		}
 	})

@@ -103,17 +103,17 @@ type Execution struct {
 	Follows ident.Execution `json:"follows,omitempty"`
 	Chain   []string        `json:"chain,omitempty"`
 	// FollowUps has the jobs that its end has asked for. Each outcome asks only once.
-	FollowUps []Sequel `json:"followUps,omitempty"`
+	FollowUps []FollowUpRef `json:"followUps,omitempty"`
 }
 
-// Sequel is a follow-up that has been asked for.
-type Sequel struct {
+// FollowUpRef is a follow-up that has been asked for.
+type FollowUpRef struct {
 	Job string    `json:"job"`
 	On  api.State `json:"on"`
 }
 
 // RequestKey returns the key of the request for one of the execution's follow-ups.
-func (e *Execution) RequestKey(of Sequel) string {
+func (e *Execution) RequestKey(of FollowUpRef) string {
 	return "then " + e.ID.String() + " " + string(of.On) + " " + of.Job
 }
 

@@ -48,7 +48,8 @@ func TestLastChunksAreAwaitedForAWhile(t *testing.T) {
 	if e.LogsComplete(some, end.Add(29*time.Second)) || !e.LogsComplete(some, end.Add(30*time.Second)) || !e.LogsComplete(all, end) {
 		t.Error("a missing chunk is not awaited for 30 seconds")
 	}
-	if e.State = api.Running; e.LogsComplete(all, end) {
+	e.State = api.Running
+	if e.LogsComplete(all, end) {
 		t.Error("the log of a running execution is complete")
 	}
 }

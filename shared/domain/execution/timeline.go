@@ -146,7 +146,8 @@ func (e *Execution) Explain() string {
 	told := 0
 	for i := range e.Items {
 		for n := range e.Items[i].Attempts {
-			if told++; told > attemptsTold {
+			told++
+			if told > attemptsTold {
 				return text.String() + fmt.Sprintf(" It has %d more attempts.", e.Attempts()-attemptsTold)
 			}
 			a := &e.Items[i].Attempts[n]

@@ -63,7 +63,8 @@ func Merge(doc spec.Job, fields map[string]string) (spec.Job, error) {
 	r.policies(&doc)
 	r.retry(&doc.Retry)
 	if enabled, stated := fields["enabled"]; stated {
-		if doc.StartPaused = strings.EqualFold(enabled, "false"); !doc.StartPaused && !strings.EqualFold(enabled, "true") {
+		doc.StartPaused = strings.EqualFold(enabled, "false")
+		if !doc.StartPaused && !strings.EqualFold(enabled, "true") {
 			r.Add("enabled", "%.64q is not one of: false, true", enabled)
 		}
 	}
@@ -95,7 +96,8 @@ func (r *reader) schedule(s *spec.Schedule) {
 	if !stated {
 		return
 	}
-	if cron = strings.TrimSpace(cron); cron == "" {
+	cron = strings.TrimSpace(cron)
+	if cron == "" {
 		r.Add("cron", "is required")
 	}
 	if cron != s.Cron || s.Dialect != "" {
@@ -154,7 +156,8 @@ func (r *reader) retry(retry *spec.Retry) {
 	r.duration("retryMaxDelay", &retry.MaxBackoff)
 	if text, stated := r.fields["retryMultiplier"]; stated {
 		var err error
-		if retry.Factor, err = strconv.ParseFloat(text, 64); err != nil || !(retry.Factor >= 1 && retry.Factor <= 100) {
+		retry.Factor, err = strconv.ParseFloat(text, 64)
+		if err != nil || !(retry.Factor >= 1 && retry.Factor <= 100) {
 			r.Add("retryMultiplier", "%.64q is not a number from 1 to 100", text)
 		}
 	}
@@ -169,7 +172,8 @@ func (r *reader) text(key string, into *string) {
 func (r *reader) choice(key string, ours map[string]string, into *string) {
 	if text, stated := r.fields[key]; stated {
 		var known bool
-		if *into, known = ours[strings.ToUpper(text)]; !known {
+		*into, known = ours[strings.ToUpper(text)]
+		if !known {
 			r.Add(key, "%.64q is not one of: %s", text, strings.Join(slices.Sorted(maps.Keys(ours)), ", "))
 		}
 	}
@@ -178,7 +182,8 @@ func (r *reader) choice(key string, ours map[string]string, into *string) {
 func (r *reader) count(key string, into *int) {
 	if text, stated := r.fields[key]; stated {
 		var err error
-		if *into, err = strconv.Atoi(text); err != nil || *into < 1 {
+		*into, err = strconv.Atoi(text)
+		if err != nil || *into < 1 {
 			r.Add(key, "%.64q is not a whole number above 0", text)
 		}
 	}

@@ -75,7 +75,8 @@ func Compile(doc spec.Job, created time.Time, zones schedule.Zones) (*Definition
 
 	var err error
 	def.Schedule, err = schedule.Compile(doc.Schedule, created, zones)
-	if c.Nest("schedule", err); err == nil {
+	c.Nest("schedule", err)
+	if err == nil {
 		def.Deadline = c.alerts(doc.Alerts, def.Schedule)
 	}
 	def.Secrets = c.names("secretParams", doc.SecretParams, MaxParams)
@@ -154,7 +155,8 @@ func (c *checker) script(doc spec.Script) *spec.Script {
 
 func (c *checker) retention(text spec.Duration) time.Duration {
 	value, err := text.Parse()
-	if c.Nest("retention", err); err == nil && (value < time.Second || value > maxRetention) {
+	c.Nest("retention", err)
+	if err == nil && (value < time.Second || value > maxRetention) {
 		c.Add("retention", "%s is not between 1s and 3660d", text)
 	}
 	return value

@@ -64,7 +64,8 @@ func (d *Deadline) SharedFrom(s schedule.Schedule, slot time.Time) time.Time {
 func (d *Deadline) LatestPassed(s schedule.Schedule, since, until, now time.Time) time.Time {
 	to := now.Add(-d.after)
 	if local := now.In(s.Zone()); d.after == 0 {
-		if to = d.on(local, 0).Add(-1); !to.Before(now) {
+		to = d.on(local, 0).Add(-1)
+		if !to.Before(now) {
 			to = d.on(local, -1).Add(-1)
 		}
 	}

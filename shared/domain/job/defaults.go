@@ -34,11 +34,13 @@ func WithDefaults(doc spec.Job) spec.Job {
 }
 
 func dispatchWithDefaults(doc spec.Dispatch) spec.Dispatch {
-	switch doc.Mode = cmp.Or(doc.Mode, string(Unicast)); Mode(doc.Mode) {
+	doc.Mode = cmp.Or(doc.Mode, string(Unicast))
+	switch Mode(doc.Mode) {
 	case Unicast:
 		doc.Route = cmp.Or(doc.Route, string(routing.RoundRobin))
 	case Sharding:
-		if doc.Allocation = cmp.Or(doc.Allocation, string(routing.Contiguous)); doc.Allocation == string(routing.Dynamic) {
+		doc.Allocation = cmp.Or(doc.Allocation, string(routing.Contiguous))
+		if doc.Allocation == string(routing.Dynamic) {
 			doc.PerInstance = cmp.Or(doc.PerInstance, 1)
 		}
 		fallthrough

@@ -118,7 +118,8 @@ func (c *checker) dispatch(doc spec.Dispatch, retry spec.Retry) *Dispatch {
 	sharded, several := d.Mode == Sharding, d.Mode == Sharding || d.Mode == Broadcast
 	applies("dispatch.itemParams", len(doc.ItemParams) > 0, sharded, "mode sharding")
 	if applies("dispatch.items", doc.Items != 0, sharded, "mode sharding") {
-		if d.ItemParams = c.items(doc); retry.Attempts <= MaxAttempts && len(d.ItemParams)*retry.Attempts > maxTries {
+		d.ItemParams = c.items(doc)
+		if retry.Attempts <= MaxAttempts && len(d.ItemParams)*retry.Attempts > maxTries {
 			c.Add("retry.attempts", "%d for each of %d items is more than %d in all", retry.Attempts, doc.Items, maxTries)
 		}
 	}

@@ -53,14 +53,16 @@ func eachStatedField(t *testing.T, alter func(doc *spec.Job, path string, declar
 		}
 		mustCompile(t, doc)
 		eachField(reflect.ValueOf(&doc).Elem(), "", func(path string, declared reflect.StructField, value reflect.Value) {
-			if stated[path] = stated[path] || !value.IsZero(); !value.IsZero() {
+			stated[path] = stated[path] || !value.IsZero()
+			if !value.IsZero() {
 				before := reflect.ValueOf(value.Interface())
 				alter(&doc, path, declared, value)
 				value.Set(before)
 			}
 		})
 	}
-	if maps.DeleteFunc(stated, func(_ string, is bool) bool { return is }); len(stated) > 0 {
+	maps.DeleteFunc(stated, func(_ string, is bool) bool { return is })
+	if len(stated) > 0 {
 		t.Errorf("no document states %v", slices.Sorted(maps.Keys(stated)))
 	}
 }

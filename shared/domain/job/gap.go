@@ -25,10 +25,10 @@ type Gap struct {
 	api.Gap
 }
 
-// Untaken returns the gap that the slots from the cursor up to and including
+// PendingGap returns the gap that the slots from the cursor up to and including
 // until would make, because of the job's pause or else as a misfire. It reports
 // false if there is no such slot.
-func (r *Record) Untaken(def *Definition, until time.Time) (Gap, bool) {
+func (r *Record) PendingGap(def *Definition, until time.Time) (Gap, bool) {
 	first := r.Cursor.Next
 	if first.IsZero() || first.After(until) {
 		return Gap{}, false
@@ -56,7 +56,7 @@ func (r *Record) OpenGap(now time.Time, zones schedule.Zones) (api.Gap, bool) {
 	if until := r.Pause.Until; !until.IsZero() && !until.After(now) {
 		now = until.Add(-1)
 	}
-	gap, ok := r.Untaken(def, now)
+	gap, ok := r.PendingGap(def, now)
 	return gap.Gap, ok
 }
 
@@ -64,7 +64,8 @@ func (r *Record) OpenGap(now time.Time, zones schedule.Zones) (api.Gap, bool) {
 func SlotsOf(gap api.Gap, s schedule.Schedule, from, to time.Time, limit int) (slots []time.Time) {
 	slot := gap.First
 	if slot.Before(from) {
-		if slot = s.Next(from.Add(-1)); gap.Slots == 1 {
+		slot = s.Next(from.Add(-1))
+		if gap.Slots == 1 {
 			return nil
 		}
 	}

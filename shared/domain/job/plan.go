@@ -28,12 +28,14 @@ func Plan(stored *Record, doc spec.Job, calendars, proposed calendar.Set, now ti
 	before := &Definition{}
 	if stored != nil {
 		var def *Definition
-		if old, def, _ = stored.Read(zones); def != nil {
+		old, def, _ = stored.Read(zones)
+		if def != nil {
 			before = def
 		}
 		doc.StartPaused = false
 		planned.Outcome, planned.Version, created = api.Updated, stored.Version, stored.CreatedAt
-		if planned.Differences = Differences(old, doc); len(planned.Differences) == 0 && def != nil {
+		planned.Differences = Differences(old, doc)
+		if len(planned.Differences) == 0 && def != nil {
 			planned.Outcome = api.Unchanged
 		}
 	}
@@ -73,13 +75,15 @@ type timetable struct {
 
 func compareSlots(before, after timetable, now time.Time) (lost, gained api.SlotChange) {
 	next := func(of timetable, slot time.Time) time.Time {
-		if slot = of.days.FirstFrom(of.schedule, of.schedule.Next(slot)); slot.IsZero() {
+		slot = of.days.FirstFrom(of.schedule, of.schedule.Next(slot))
+		if slot.IsZero() {
 			return now.AddDate(10_000, 0, 0)
 		}
 		return slot
 	}
 	note := func(change *api.SlotChange, slot time.Time) {
-		if change.Count++; change.Count <= slotsShown {
+		change.Count++
+		if change.Count <= slotsShown {
 			change.First = append(change.First, slot)
 		}
 	}

@@ -28,7 +28,8 @@ func TestPlanShowsSlotsGainedAndLostAndASecondRunToday(t *testing.T) {
 	if !planned.Gained.First[0].Equal(hour(5)) || !planned.Lost.First[0].Equal(hour(25)) || planned.Gained.Count != 35 || !planned.SecondRun.Equal(hour(5)) {
 		t.Errorf("the plan is %+v", planned)
 	}
-	if planned = job.Plan(&record, doc, nil, nil, hour(6), tzdb.BuiltIn()); !planned.SecondRun.IsZero() {
+	planned = job.Plan(&record, doc, nil, nil, hour(6), tzdb.BuiltIn())
+	if !planned.SecondRun.IsZero() {
 		t.Errorf("with the new hour past, the second run is %v", planned.SecondRun)
 	}
 }

@@ -48,16 +48,16 @@ type Record struct {
 	Group    string
 	Executor string
 	// Retention, Needs and HasDeadline repeat it for the tasks that look for such jobs. Needs is from NeedsOf.
-	Retention time.Duration
-	Needs     string
-	// Reach is the groups whose jobs may follow it, as ReachOf has them.
-	Reach     string
-	CreatedAt time.Time
-	UpdatedAt time.Time
-	UpdatedBy string
-	Pause     *api.Pause
-	DeletedAt time.Time
-	Cursor    Cursor
+	Retention    time.Duration
+	Requirements string
+	// AllowedGroups is the groups whose jobs may follow it, as ReachOf has them.
+	AllowedGroups string
+	CreatedAt     time.Time
+	UpdatedAt     time.Time
+	UpdatedBy     string
+	Pause         *api.Pause
+	DeletedAt     time.Time
+	Cursor        Cursor
 	// NoCursor is set if the store has lost the job's cursor.
 	NoCursor    bool
 	HasDeadline bool
@@ -140,8 +140,8 @@ func (r *Record) MayBeReplacedBy(executor string) error {
 	return nil
 }
 
-// Guard is what must hold for a stored job to be replaced. The zero value allows all.
-type Guard struct {
+// Precondition is what must hold for a stored job to be replaced. The zero value allows all.
+type Precondition struct {
 	Executor string
 	Groups   []string
 	// Version may be api.Absent.
@@ -149,7 +149,7 @@ type Guard struct {
 }
 
 // Allows returns the fault if the job may not be replaced.
-func (g Guard) Allows(r *Record) error {
+func (g Precondition) Allows(r *Record) error {
 	switch foreign := len(g.Groups) > 0 && !slices.Contains(g.Groups, r.Group); {
 	case r.Deleted() && foreign:
 		// A new job of that id would inherit its versions and its history.

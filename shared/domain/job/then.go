@@ -29,7 +29,8 @@ func (c *checker) followUps(path string, ids []string) {
 	}
 	for i, id := range ids {
 		at := fmt.Sprintf("%s[%d]", path, i)
-		if c.pathName(at, id); slices.Index(ids, id) < i {
+		c.pathName(at, id)
+		if slices.Index(ids, id) < i {
 			c.Add(at, "%.64q is listed twice", id)
 		}
 	}
@@ -51,10 +52,12 @@ func (g Graph) Cycle(from []string) []string {
 		if cleared[id] {
 			return false
 		}
-		if path = append(path, id); onPath[id] {
+		path = append(path, id)
+		if onPath[id] {
 			return true
 		}
-		if onPath[id] = true; slices.ContainsFunc(g[id], loops) {
+		onPath[id] = true
+		if slices.ContainsFunc(g[id], loops) {
 			return true
 		}
 		path, cleared[id] = path[:len(path)-1], true
@@ -66,11 +69,11 @@ func (g Graph) Cycle(from []string) []string {
 	return nil
 }
 
-// ReachOf returns the stored form of the groups in which the author of a job could trigger jobs.
+// EncodeAllowedGroups returns the stored form of the groups in which the author of a job could trigger jobs.
 // None stands for all. A follow-up is held to them when it runs, since by then its id may be another group's.
-func ReachOf(groups []string) string { return strings.Join(groups, "/") }
+func EncodeAllowedGroups(groups []string) string { return strings.Join(groups, "/") }
 
-// Reaches reports whether a job of the group may follow one with that reach.
-func Reaches(reach, group string) bool {
+// AllowsGroup reports whether a job of the group may follow one with that reach.
+func AllowsGroup(reach, group string) bool {
 	return reach == "" || slices.Contains(strings.Split(reach, "/"), group)
 }

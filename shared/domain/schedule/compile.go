@@ -126,7 +126,8 @@ func (s *Schedule) readBounds(doc spec.Schedule, problems *fault.Fields) {
 	end, err := parseTime(doc.End)
 	problems.Nest("end", err)
 	// An end is never a slot itself, so a finer one is simply rounded down.
-	if s.end = end.UnixMilli(); err == nil && s.end < s.start {
+	s.end = end.UnixMilli()
+	if err == nil && s.end < s.start {
 		problems.Add("end", "%s is before start, %s", doc.End, doc.Start)
 	}
 }

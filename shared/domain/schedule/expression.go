@@ -66,7 +66,8 @@ func (e *expression) firstReading(from int64) (reading int64, found bool) {
 		lastYear = maxYear
 	}
 	for day++; year <= lastYear; year, month = nextMonth(year, month) {
-		if day = e.daysIn(year, month).firstFrom(day); day != none {
+		day = e.daysIn(year, month).firstFrom(day)
+		if day != none {
 			second, _ = e.firstTimeOfDay(0)
 			return time.Date(year, month, day, 0, 0, second, 0, time.UTC).Unix(), true
 		}

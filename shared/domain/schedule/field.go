@@ -64,7 +64,8 @@ func (f *field) expand(term string, d dialect, add func(value int)) error {
 	step := 1
 	if stepped {
 		var ok bool
-		if step, ok = parseNumber(stepText); !ok || step == 0 {
+		step, ok = parseNumber(stepText)
+		if !ok || step == 0 {
 			return errors.New("/ must be followed by a step of 1 or more")
 		}
 		if d == quartz && step > f.max {
@@ -104,7 +105,8 @@ func (f *field) parseSpan(span string, stepped bool, d dialect) (lo, hi int, err
 		return f.min, f.max, nil
 	}
 	first, last, ranged := strings.Cut(span, "-")
-	if lo, err = f.parseValue(first); err != nil {
+	lo, err = f.parseValue(first)
+	if err != nil {
 		return 0, 0, err
 	}
 	if springWeek && first == "SUN" {

@@ -131,7 +131,8 @@ func FuzzNextIsTheFirstLaterMatchInEachDialect(f *testing.F) {
 			onDay := func(date time.Time) bool { return days[date.Day()] && onWeekday(date) }
 			switch {
 			case dialect == "unix":
-				if second, seconds = "", map[int]bool{0: true}; day[0] != '*' && weekday != "*" {
+				second, seconds = "", map[int]bool{0: true}
+				if day[0] != '*' && weekday != "*" {
 					onDay = func(date time.Time) bool { return days[date.Day()] || onWeekday(date) }
 				}
 			case dialect == "quartz" && weekday == "*":

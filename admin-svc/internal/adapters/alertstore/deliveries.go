@@ -119,7 +119,8 @@ func (s Store) Record(ctx context.Context, notice api.Notice, outcome alerts.Out
 func (s Store) Deliveries(ctx context.Context, filter alerts.DeliveryFilter, paging control.Paging) (page api.Page[api.Delivery], err error) {
 	before := int64(math.MaxInt64)
 	if paging.After != "" {
-		if before, err = strconv.ParseInt(paging.After, 10, 64); err != nil {
+		before, err = strconv.ParseInt(paging.After, 10, 64)
+		if err != nil {
 			var faults fault.Fields
 			faults.Add("after", "%.40q is not the next of a page", paging.After)
 			return page, faults.Err()

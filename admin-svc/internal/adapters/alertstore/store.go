@@ -43,7 +43,8 @@ func (b *batch) exec(ctx context.Context, statement string, args ...any) (rows i
 		return 0
 	}
 	var result sql.Result
-	if result, b.err = b.tx.ExecContext(ctx, statement, args...); b.err == nil {
+	result, b.err = b.tx.ExecContext(ctx, statement, args...)
+	if b.err == nil {
 		rows, b.err = result.RowsAffected()
 	}
 	return rows
@@ -104,19 +105,23 @@ func readSetup(ctx context.Context, from database.Querier) (setup alerts.Setup, 
 func (s Store) ChangeSetup(ctx context.Context, decide func(alerts.Setup, time.Time) (alerts.Change, error)) error {
 	var refusal error
 	err := s.write(ctx, "change the channels or hosts", func(ctx context.Context, b *batch, now time.Time) {
-		if b.exec(ctx, `UPDATE alert_watch SET turn = turn + 1`); b.err != nil {
+		b.exec(ctx, `UPDATE alert_watch SET turn = turn + 1`)
+		if b.err != nil {
 			return
 		}
 		var setup alerts.Setup
-		if setup, b.err = readSetup(ctx, b.tx); b.err != nil {
+		setup, b.err = readSetup(ctx, b.tx)
+		if b.err != nil {
 			return
 		}
 		var change alerts.Change
-		if change, refusal = decide(setup, now); refusal != nil || change.Audit.Action == "" {
+		change, refusal = decide(setup, now)
+		if refusal != nil || change.Audit.Action == "" {
 			b.err = refusal
 			return
 		}
-		if b.apply(ctx, change, now); b.err == nil {
+		b.apply(ctx, change, now)
+		if b.err == nil {
 			change.Audit.At = now
 			b.err = s.Audit(ctx, b.tx, change.Audit)
 		}

@@ -90,7 +90,8 @@ func list(t *testing.T, s Store, filter alerts.DeliveryFilter) (all []api.Delive
 	for paging := (control.Paging{Limit: 7}); ; {
 		page, err := s.Deliveries(t.Context(), filter, paging)
 		check(t, err)
-		if all, paging.After = append(all, page.Items...), page.Next; page.Next == "" {
+		all, paging.After = append(all, page.Items...), page.Next
+		if page.Next == "" {
 			return all
 		}
 	}

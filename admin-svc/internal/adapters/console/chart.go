@@ -60,7 +60,8 @@ func (v *visit) draw(c chart, hours []hour, scale func(int64) string) chart {
 				b.Blocks = append(b.Blocks, block{Class: c.Legend[n].Value, Y: y, Height: height})
 			}
 		}
-		if c.Bars, c.Estimated = append(c.Bars, b), c.Estimated || h.estimated; i%tickEvery == 0 {
+		c.Bars, c.Estimated = append(c.Bars, b), c.Estimated || h.estimated
+		if i%tickEvery == 0 {
 			c.Ticks = append(c.Ticks, h.from.In(zone).Format("15:04"))
 		}
 	}

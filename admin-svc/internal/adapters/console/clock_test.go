@@ -29,7 +29,8 @@ func TestATimeIsShownInTheChosenZoneAndNamesIt(t *testing.T) {
 		{"viewer", "Asia/Shanghai", "2030-01-01 19:00:00 Europe/Berlin"},
 		{"utc", "Asia/Shanghai", "2030-01-01 18:00:00 UTC"},
 	} {
-		if v.Zones = c.zones; v.Stamp(at, c.job) != c.want {
+		v.Zones = c.zones
+		if v.Stamp(at, c.job) != c.want {
 			t.Errorf("%+v: got %s", c, v.Stamp(at, c.job))
 		}
 	}

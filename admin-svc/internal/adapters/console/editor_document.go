@@ -76,7 +76,8 @@ func (in *input) document() (doc spec.Job) {
 			in.readNumber(f.Name, text, into)
 		default:
 			// Left empty, it would turn the job into one with no schedule.
-			if into.SetString(text); text == "" && f.Required && strings.HasPrefix(f.Name, "schedule.") {
+			into.SetString(text)
+			if text == "" && f.Required && strings.HasPrefix(f.Name, "schedule.") {
 				in.faults.Add(f.Name, "%s", in.T("This is required."))
 			}
 		}
@@ -90,7 +91,8 @@ func (in *input) readNumber(name, text string, into reflect.Value) {
 	}
 	if into.CanInt() {
 		number, err := strconv.Atoi(text)
-		if into.SetInt(int64(number)); err != nil {
+		into.SetInt(int64(number))
+		if err != nil {
 			in.faults.Add(name, "%s", in.T("%.40q is not a whole number.", text))
 		}
 	} else if json.Unmarshal([]byte(text), into.Addr().Interface()) != nil {

@@ -42,7 +42,8 @@ func (s *server) executions(v *visit) (_ page, err error) {
 	}
 	var found api.Page[api.Execution]
 	if !v.outOfScope() {
-		if found, err = s.Executions.List(v.ctx, v.caller, v.Query("group"), query); err != nil {
+		found, err = s.Executions.List(v.ctx, v.caller, v.Query("group"), query)
+		if err != nil {
 			return page{}, err
 		}
 	}
@@ -122,7 +123,8 @@ func (s *server) execution(v *visit) (page, error) {
 			return m.Attempt != "" && !slices.ContainsFunc(data.Attempts, func(a api.Attempt) bool { return a.ID == m.Attempt })
 		})
 	}
-	if data.MoreAttempts = max(len(data.Attempts)-attemptsShown, 0); data.MoreAttempts > 0 {
+	data.MoreAttempts = max(len(data.Attempts)-attemptsShown, 0)
+	if data.MoreAttempts > 0 {
 		// Of too many, those that went wrong are the ones to see.
 		slices.SortStableFunc(data.Attempts, func(a, b api.Attempt) int { return rank(a) - rank(b) })
 		data.Attempts = data.Attempts[:attemptsShown]

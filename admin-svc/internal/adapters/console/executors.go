@@ -68,7 +68,8 @@ func (s *server) cordon(cordoned bool) func(*visit) (*form, error) {
 		if cordoned {
 			f, action, done = form{Title: v.T("Cordon"), Intro: v.T("It gets no new attempts. Those under way go on.")}, "executor.cordon", v.T("Cordoned.")
 		}
-		if f.Submit, f.Subject, f.Back = f.Title, executor, "/executors"; instance != "" {
+		f.Submit, f.Subject, f.Back = f.Title, executor, "/executors"
+		if instance != "" {
 			f.Subject += " / " + instance
 		}
 		return v.confirmation(f, done, func(reason string) error {

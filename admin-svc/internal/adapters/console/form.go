@@ -198,7 +198,8 @@ func (f *form) blame(v *visit, refusal *fault.Error) {
 			f.causes[owner] = append(f.causes[owner], cause)
 		}
 	}
-	if f.Refusal = strings.TrimSpace(strings.Join(general, "\n")); f.Refusal == "" {
+	f.Refusal = strings.TrimSpace(strings.Join(general, "\n"))
+	if f.Refusal == "" {
 		f.Refusal = v.T("Nothing was changed. See the marked fields.")
 	}
 }
@@ -223,7 +224,8 @@ func (s *server) form(build func(*visit) (*form, error)) func(*visit) error {
 		f.Values = in.values
 		switch refusal, refused := errors.AsType[*fault.Error](err); {
 		case err != nil:
-			if status, f.Refusal = s.explain(v, err); refused {
+			status, f.Refusal = s.explain(v, err)
+			if refused {
 				f.blame(v, refusal)
 			}
 			// A refusal uses its key up. With no answer the work may be done, and only the same key is safe.

@@ -27,7 +27,8 @@ var unbroken = strings.NewReplacer("\r", "", "\n", "").Replace
 // asTyped returns a stored text if sent is that text as a browser returns it, so that
 // saving a form does not change the line ends of what nobody has touched.
 func asTyped(sent, stored string) string {
-	if sent = lineFeeds.Replace(sent); sent == lineFeeds.Replace(stored) {
+	sent = lineFeeds.Replace(sent)
+	if sent == lineFeeds.Replace(stored) {
 		return stored
 	}
 	return sent
@@ -49,7 +50,8 @@ func (in *input) checked(name string) bool { return in.values.Get(name) != "" }
 
 func (in *input) list(name string) (entries []string) {
 	for line := range strings.Lines(in.values.Get(name)) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			entries = append(entries, line)
 		}
 	}

@@ -36,7 +36,8 @@ func (s *server) job(v *visit) (page, error) {
 		return page{}, err
 	}
 	data := jobPage{Job: found}
-	if data.Calendar, err = s.slotCalendar(v, found); err != nil {
+	data.Calendar, err = s.slotCalendar(v, found)
+	if err != nil {
 		return page{}, err
 	}
 	latest, err := s.Executions.List(v.ctx, v.caller, "", control.ExecutionQuery{Job: found.ID, Paging: control.Paging{Limit: stripLength}})

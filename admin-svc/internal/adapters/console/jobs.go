@@ -50,7 +50,8 @@ func (s *server) jobs(v *visit) (_ page, err error) {
 	}
 	var found api.Page[api.Job]
 	if !v.outOfScope() {
-		if found, err = s.Jobs.List(v.ctx, v.caller, selector.Group, query); err != nil {
+		found, err = s.Jobs.List(v.ctx, v.caller, selector.Group, query)
+		if err != nil {
 			return page{}, err
 		}
 	}

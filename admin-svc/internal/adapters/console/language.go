@@ -50,7 +50,8 @@ func newTongue(c catalogue, say func(string) string) *tongue {
 func (t *tongue) phrase(english string, args ...any) string {
 	format := cmp.Or(t.Phrases[english], english)
 	if one, several, counts := strings.Cut(format, "|"); counts {
-		if format = several; fmt.Sprint(args[0]) == "1" {
+		format = several
+		if fmt.Sprint(args[0]) == "1" {
 			format = one
 		}
 	}

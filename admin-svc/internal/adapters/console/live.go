@@ -88,7 +88,8 @@ func (s *server) follow(v *visit, step func(*stream) (rest time.Duration, err er
 }
 
 func (s *server) stepAs(v *visit, out *stream, step func(*stream) (time.Duration, error)) (_ time.Duration, err error) {
-	if v.caller, err = s.Logins.Authenticate(v.ctx, v.token); err != nil {
+	v.caller, err = s.Logins.Authenticate(v.ctx, v.token)
+	if err != nil {
 		return 0, err
 	}
 	return step(out)

@@ -63,7 +63,8 @@ func (s *server) downloadLogs(v *visit) error {
 			// The reply has begun. Breaking it off keeps a part from passing for the whole.
 			panic(http.ErrAbortHandler)
 		}
-		if v.w.Header().Set("Content-Type", "text/plain; charset=utf-8"); len(logs.Chunks) == 0 {
+		v.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		if len(logs.Chunks) == 0 {
 			return nil
 		}
 		for _, chunk := range v.ofItem(logs.Chunks) {

@@ -100,7 +100,8 @@ func (s *server) overview(v *visit) (page, error) {
 	if err != nil {
 		return p, err
 	}
-	if data.Unused = len(jobs.Items) == 0 && jobs.Next == ""; data.Unused {
+	data.Unused = len(jobs.Items) == 0 && jobs.Next == ""
+	if data.Unused {
 		executors, err := s.Cluster.Executors(v.ctx, v.caller, control.Paging{Limit: concernsUnfolded})
 		data.Executors = executors.Items
 		return p, err

@@ -24,7 +24,8 @@ const (
 func (s *server) serve(handle func(*visit) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		v := newVisit(w, r, s.Zones.Current)
-		if v.csrf = v.cookie(csrfCookie); v.csrf == "" {
+		v.csrf = v.cookie(csrfCookie)
+		if v.csrf == "" {
 			v.csrf = rand.Text()
 			v.setCookie(csrfCookie, v.csrf, 0)
 		}

@@ -48,7 +48,8 @@ func (s *server) authenticate(v *visit) (err error) {
 	if !found {
 		return fault.New(fault.Unauthenticated, "log in")
 	}
-	if v.caller, err = s.Logins.Authenticate(v.ctx, token); err != nil {
+	v.caller, err = s.Logins.Authenticate(v.ctx, token)
+	if err != nil {
 		return err
 	}
 	v.token = token

@@ -156,7 +156,8 @@ func widestThatFits(rule schedule.Schedule, of api.Job, at time.Time) span {
 func (s *server) slotsBetween(v *visit, of api.Job, rule schedule.Schedule, from, to time.Time) (slots []api.Slot, cutAt time.Time, err error) {
 	if from.Before(v.Now()) {
 		past, err := s.Jobs.Slots(v.ctx, v.caller, control.Period{Job: of.ID, From: from, To: to.Add(-time.Microsecond), Limit: mostSlots})
-		if slots = past.Slots; err != nil || !past.Next.IsZero() {
+		slots = past.Slots
+		if err != nil || !past.Next.IsZero() {
 			return slots, past.Next, err
 		}
 	}
@@ -181,7 +182,8 @@ func (s *server) slotsBetween(v *visit, of api.Job, rule schedule.Schedule, from
 		if len(slots) == mostSlots {
 			return slots, next, nil
 		}
-		if slots = append(slots, api.Slot{At: next, Outcome: ahead}); rule.Kind() == schedule.Delay {
+		slots = append(slots, api.Slot{At: next, Outcome: ahead})
+		if rule.Kind() == schedule.Delay {
 			break // The slot after depends on when this one's execution ends.
 		}
 	}

@@ -22,7 +22,8 @@ type accountPage struct {
 func (s *server) account(v *visit) (_ page, err error) {
 	data := accountPage{User: v.Me(), Own: true}
 	if name := v.Query("user"); name != "" && name != data.Name {
-		if data.User, err = s.Users.Get(v.ctx, v.caller, name); err != nil {
+		data.User, err = s.Users.Get(v.ctx, v.caller, name)
+		if err != nil {
 			return page{}, err
 		}
 		data.Own = false

@@ -179,7 +179,8 @@ func (v *visit) Query(name string) string { return strings.TrimSpace(v.query.Get
 func (v *visit) With(name, value string) string {
 	query := v.r.URL.Query()
 	query.Del("after")
-	if query.Del(name); value != "" {
+	query.Del(name)
+	if value != "" {
 		query.Set(name, value)
 	}
 	return strings.TrimSuffix(v.r.URL.EscapedPath()+"?"+query.Encode(), "?")

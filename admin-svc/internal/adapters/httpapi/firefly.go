@@ -54,10 +54,12 @@ func (s *server) firefly(route string, success int, do func(*gin.Context, firefl
 
 func (s *server) admitFirefly(c *gin.Context) (call fireflyCall, err error) {
 	ctx := c.Request.Context()
-	if call.holder, err = s.Firefly.Authenticate(ctx, c.GetHeader(fireflyKeyHeader), httpserve.Peer(c.Request)); err != nil {
+	call.holder, err = s.Firefly.Authenticate(ctx, c.GetHeader(fireflyKeyHeader), httpserve.Peer(c.Request))
+	if err != nil {
 		return call, err
 	}
-	if call.id, err = readID(c.Param("id")); err == nil && c.Request.Method != http.MethodGet {
+	call.id, err = readID(c.Param("id"))
+	if err == nil && c.Request.Method != http.MethodGet {
 		call.fields, err = readFlatObject(c.Request)
 	}
 	s.Firefly.Audit(ctx, call.holder, call.id, &err)

@@ -79,7 +79,8 @@ func checkValue(value string, schema *huma.Schema) error {
 // parseInstant takes a space for the + of an offset, which is what an unescaped one turns into.
 func parseInstant(text string) (time.Time, error) {
 	at, err := time.Parse(time.RFC3339, strings.ReplaceAll(text, " ", "+"))
-	if at = at.UTC(); err != nil || at.Year() < 1970 || at.Year() > 9999 {
+	at = at.UTC()
+	if err != nil || at.Year() < 1970 || at.Year() > 9999 {
 		return time.Time{}, fmt.Errorf("%.40q is not a time like 2030-01-31T02:00:00+08:00, from 1970 on", text)
 	}
 	return at, nil

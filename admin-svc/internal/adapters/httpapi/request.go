@@ -42,11 +42,13 @@ func (s *server) admit(c *gin.Context, r route) (_ call, err error) {
 		// The query is ignored: probes add to it to get past caches.
 		return r.bind(in)
 	}
-	if in.caller, err = s.authenticate(c.Request); err != nil {
+	in.caller, err = s.authenticate(c.Request)
+	if err != nil {
 		return nil, err
 	}
 	defer s.audit(c.Request.Context(), r, &in, &err)
-	if in.id, err = readID(c.Param("id")); err != nil {
+	in.id, err = readID(c.Param("id"))
+	if err != nil {
 		return nil, err
 	}
 	var malformed error

@@ -46,7 +46,8 @@ func TestRefreshesDoNotOutlastTheSession(t *testing.T) {
 			login = must(tokens.Issue(must(tokens.Verify(login.Token))))
 		}
 		time.Sleep(lifetime / 2)
-		if login = must(tokens.Issue(must(tokens.Verify(login.Token)))); !login.ExpiresAt.Equal(began.Add(maxSession)) {
+		login = must(tokens.Issue(must(tokens.Verify(login.Token))))
+		if !login.ExpiresAt.Equal(began.Add(maxSession)) {
 			t.Errorf("a session of %v lasts until %v", began, login.ExpiresAt)
 		}
 	})

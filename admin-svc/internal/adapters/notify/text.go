@@ -47,7 +47,8 @@ func describe(notice api.Notice, trouble api.Trouble) string {
 		text.WriteString("\n\n- " + oneLine(alerts.Headline(notice.Type, trouble)))
 	}
 	add := func(label, value string) {
-		if value = oneLine(value); value != "" {
+		value = oneLine(value)
+		if value != "" {
 			text.WriteString("\n  " + label + ": " + value)
 		}
 	}

@@ -14,7 +14,8 @@ import (
 // Keyring implements app.KeyStore.
 func (s *Store) Keyring(ctx context.Context) (app.Keyring, error) {
 	return read(ctx, func(ctx context.Context) (ring app.Keyring, err error) {
-		if ring.Keys, err = keys(ctx, s.db.Read); err == nil {
+		ring.Keys, err = keys(ctx, s.db.Read)
+		if err == nil {
 			ring.Now, err = s.db.Now(ctx)
 		}
 		return ring, err
@@ -36,10 +37,12 @@ func keys(ctx context.Context, q database.Querier) ([]app.Key, error) {
 func (s *Store) ChangeKey(ctx context.Context, name string, change func(app.Keyring) (*app.Key, api.AuditEntry, error)) error {
 	return s.inTurn(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
 		var ring app.Keyring
-		if ring.Keys, err = keys(ctx, tx); err != nil {
+		ring.Keys, err = keys(ctx, tx)
+		if err != nil {
 			return err
 		}
-		if ring.Now, err = s.db.NowIn(ctx, tx); err != nil {
+		ring.Now, err = s.db.NowIn(ctx, tx)
+		if err != nil {
 			return err
 		}
 		key, entry, err := change(ring)

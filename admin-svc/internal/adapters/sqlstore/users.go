@@ -117,10 +117,12 @@ func (s *Store) account(ctx context.Context, tx *sql.Tx, name string) (account a
 	if len(found) > 0 {
 		account.User = &found[0]
 	}
-	if account.Tokens, err = tokens(ctx, tx, name); err != nil {
+	account.Tokens, err = tokens(ctx, tx, name)
+	if err != nil {
 		return account, err
 	}
-	if account.Now, err = s.db.NowIn(ctx, tx); err != nil {
+	account.Now, err = s.db.NowIn(ctx, tx)
+	if err != nil {
 		return account, err
 	}
 	err = tx.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM users WHERE name <> $1), count(*) FROM users JOIN bindings ON user_name = name

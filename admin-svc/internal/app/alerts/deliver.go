@@ -22,7 +22,7 @@ func (s *Service) deliver(ctx context.Context, due loop.Signal) {
 	defer abandon()
 	var tries sync.WaitGroup
 	lease := 2 * s.Timing.Send
-	failure := loop.Trouble{Log: s.Log, Action: "claim the deliveries of alerts"}
+	failure := loop.FailureLog{Log: s.Log, Action: "claim the deliveries of alerts"}
 	for ok := true; ok; ok = due.Wait(ctx, s.Timing.Poll) {
 		// Set before the claim is made, so that a try is over before its claim is.
 		deadline := time.Now().Add(s.Timing.Send)
@@ -35,8 +35,8 @@ func (s *Service) deliver(ctx context.Context, due loop.Signal) {
 				outcome := s.try(lingering, claim, deadline)
 				s.settle(lingering, claim, outcome)
 				// The poll finds a channel that is paused for longer.
-				if outcome.Pause < s.Timing.Poll && loop.Pause(ctx, outcome.Pause) {
-					due.Raise()
+				if outcome.Pause < s.Timing.Poll && loop.Sleep(ctx, outcome.Pause) {
+					due.Notify()
 				}
 			})
 		}
@@ -110,7 +110,7 @@ func (s *Service) settle(ctx context.Context, claim Claim, outcome Outcome) {
 		if err == nil {
 			return
 		}
-		if !loop.Pause(ctx, settleRetry) {
+		if !loop.Sleep(ctx, settleRetry) {
 			s.Log.Warn("cannot record a try; the notice may be sent again", "channel", claim.Notice.Channel, "delivery", claim.Notice.ID, "error", err)
 			return
 		}

@@ -21,7 +21,8 @@ func TestGroupsAreTakenAsPeopleTypeThem(t *testing.T) {
 	}
 	for _, entry := range []string{"", " , ", "bill*", "billing/orders"} {
 		var faults fault.Fields
-		if checkGroups(&faults, []string{entry}); faults.Err() == nil {
+		checkGroups(&faults, []string{entry})
+		if faults.Err() == nil {
 			t.Errorf("%q is taken for a group", entry)
 		}
 	}

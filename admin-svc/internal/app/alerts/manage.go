@@ -127,7 +127,8 @@ func (s *Service) TestChannel(ctx context.Context, caller app.Caller, name strin
 	var channel Channel
 	var notice api.Notice
 	err := s.changeFor(ctx, caller, app.Act{Action: "channel.test", Subject: name}, func(setup Setup, now time.Time) (_ Change, err error) {
-		if channel, err = setup.channel(name); err != nil {
+		channel, err = setup.channel(name)
+		if err != nil {
 			return Change{}, err
 		}
 		notice = newNotice(api.NoticeTest, name, nil, now)

@@ -291,7 +291,8 @@ func TestASlowReceiverHoldsUpOnlyItsOwnChannel(t *testing.T) {
 		c.failing()
 		c.await("quick", sent, sent)
 		answer()
-		if c.await("a-slow", sent, sent); len(slow.got()) != 2 {
+		c.await("a-slow", sent, sent)
+		if len(slow.got()) != 2 {
 			c.Errorf("got %+v", slow.got())
 		}
 	})

@@ -104,7 +104,8 @@ func TestEachKindIsToldOnceAndThenItsRecovery(t *testing.T) {
 			if recovery.Troubles[0].ResolvedAt.IsZero() {
 				t.Error("the recovery does not say when the trouble ended")
 			}
-			if s.expect(2 * time.Hour); len(s.tracks) > 0 {
+			s.expect(2 * time.Hour)
+			if len(s.tracks) > 0 {
 				t.Errorf("still remembered: %+v", s.tracks)
 			}
 		})

@@ -19,8 +19,8 @@ const (
 )
 
 func (s *Service) watch(ctx context.Context, due loop.Signal) {
-	failure := loop.Trouble{Log: s.Log, Action: "look for troubles to alert on"}
-	for ok := true; ok; ok = loop.Pause(ctx, s.Timing.Poll) {
+	failure := loop.FailureLog{Log: s.Log, Action: "look for troubles to alert on"}
+	for ok := true; ok; ok = loop.Sleep(ctx, s.Timing.Poll) {
 		failure.Note(ctx, s.look(ctx, due))
 	}
 }
@@ -51,7 +51,7 @@ func (s *Service) look(ctx context.Context, due loop.Signal) error {
 	}
 	look := decide(watch, tracks, setup.Channels, troubles, s.Timing, now)
 	if len(look.Notices) > 0 {
-		defer due.Raise()
+		defer due.Notify()
 	}
 	return s.Watches.CommitLook(ctx, look)
 }

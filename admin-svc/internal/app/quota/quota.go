@@ -47,7 +47,8 @@ func (q *Quota[Holder]) Release(holder Holder) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.taken--
-	if q.held[holder]--; q.held[holder] == 0 {
+	q.held[holder]--
+	if q.held[holder] == 0 {
 		delete(q.held, holder)
 	}
 }

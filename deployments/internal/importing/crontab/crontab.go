@@ -174,7 +174,8 @@ func (t *translator) draft(e entry) *importing.Draft {
 	}
 	// The id depends on neither the line's number nor its schedule, so that editing those keeps the job.
 	d.ID = fmt.Sprintf("%s.%s-%s", importing.Slug(d.Executor, 128), programOf(e.command), importing.Digest(e.command+"\n"+e.input))
-	if t.ids[d.ID]++; t.ids[d.ID] > 1 {
+	t.ids[d.ID]++
+	if t.ids[d.ID] > 1 {
 		d.ID += "-" + strconv.Itoa(t.ids[d.ID])
 	}
 	writeScript(d, e, t.env)

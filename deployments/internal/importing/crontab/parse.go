@@ -60,18 +60,21 @@ func parseEntry(line string, system bool) (e entry, err error) {
 	default:
 		for range 5 {
 			field := word()
-			if e.when = append(e.when, field); !timeField.MatchString(field) || field[0] == '/' {
+			e.when = append(e.when, field)
+			if !timeField.MatchString(field) || field[0] == '/' {
 				return e, errors.New("does not start with five fields of time")
 			}
 		}
 	}
 	if system {
-		if e.user = word(); !userName.MatchString(e.user) || rest == "" {
+		e.user = word()
+		if !userName.MatchString(e.user) || rest == "" {
 			return e, errors.New("lacks a user or a command; for a user's own crontab, give --format user")
 		}
 	}
 	e.flags = commandFlags.FindString(rest)
-	if e.command, e.input = splitInput(rest[len(e.flags):]); e.command == "" {
+	e.command, e.input = splitInput(rest[len(e.flags):])
+	if e.command == "" {
 		return e, errors.New("has no command")
 	}
 	if first, _, _ := strings.Cut(e.command, " "); first == "*" || first == "?" {
@@ -89,7 +92,8 @@ func splitInput(text string) (command, input string) {
 		case text[i] == '%':
 			plain.WriteByte('\n')
 		case text[i] == '\\' && i+1 < len(text):
-			if i++; text[i] != '%' {
+			i++
+			if text[i] != '%' {
 				plain.WriteByte('\\')
 			}
 			fallthrough

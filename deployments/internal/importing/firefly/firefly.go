@@ -50,7 +50,8 @@ func translate(d *importing.Draft, listed map[string]string) (err error) {
 	if attempts, err := strconv.ParseInt(listed["retryMaxAttempts"], 10, 64); err == nil {
 		fields["retryMaxAttempts"] = strconv.Itoa(d.Attempts(attempts-1, job.MaxAttempts))
 	}
-	if d.Job, err = flat.Job(fields); err != nil {
+	d.Job, err = flat.Job(fields)
+	if err != nil {
 		return err
 	}
 	for _, duration := range []*spec.Duration{&d.Retry.Backoff, &d.Retry.MaxBackoff} {

@@ -39,7 +39,8 @@ type Translator struct {
 // Add translates the CronJobs among the documents. An error is the input's fault, and ends the import.
 func (t *Translator) Add(documents []jobfile.Value) error {
 	for _, document := range documents {
-		if t.bytes += document.Size(); t.bytes > maxBytes {
+		t.bytes += document.Size()
+		if t.bytes > maxBytes {
 			return fault.New(fault.Invalid, "%s: the manifests have more than %d MiB together; import them in parts", document.Place(), maxBytes>>20)
 		}
 		objects := []jobfile.Value{document}
@@ -50,7 +51,8 @@ func (t *Translator) Add(documents []jobfile.Value) error {
 			objects = items
 		}
 		for _, object := range objects {
-			if t.objects++; t.objects > importing.MaxJobs {
+			t.objects++
+			if t.objects > importing.MaxJobs {
 				return fault.New(fault.Invalid, "%s: there are more than %d objects; import them in parts", object.Place(), importing.MaxJobs)
 			}
 			// The API's own CronJobList leaves the kind out of its items.
@@ -100,7 +102,8 @@ func (t *Translator) add(object jobfile.Value, kind string) error {
 		t.Note(importing.LeftOut, d.Origin, "%v", err)
 		return nil
 	}
-	if d.Schedule = translateSchedule(d, c.Spec.Schedule, cmp.Or(c.Spec.TimeZone, t.Zone)); d.Schedule.Zone == "" {
+	d.Schedule = translateSchedule(d, c.Spec.Schedule, cmp.Or(c.Spec.TimeZone, t.Zone))
+	if d.Schedule.Zone == "" {
 		return fault.New(fault.Invalid, "%s has no timeZone; give --zone, with that of kube-controller-manager, which is usually UTC", d.Origin)
 	}
 	translateDeadline(d, c.Spec.StartingDeadlineSeconds)

@@ -106,7 +106,8 @@ func (s *script) variable(v variable, namespace string) {
 			return
 		}
 		// The pod would not have started without it, so neither does the command.
-		if s.words[v.Name] = `"${` + v.Name + `}"`; !source.Optional {
+		s.words[v.Name] = `"${` + v.Name + `}"`
+		if !source.Optional {
 			s.lines = append(s.lines, `: "${`+v.Name+`?must be set for the agent}"`)
 		}
 	}

@@ -104,13 +104,15 @@ func translatePolicies(d *importing.Draft, row Row) {
 	case !known:
 		d.Note(importing.Lost, "the route %.40q, which is unknown; the job takes each instance in turn", strategy)
 	default:
-		if d.Dispatch.Route = to.route; to.change != "" {
+		d.Dispatch.Route = to.route
+		if to.change != "" {
 			d.Note(importing.Changed, "%s", to.change)
 		}
 	}
 
 	strategy = cmp.Or(row.word("executor_block_strategy"), "SERIAL_EXECUTION")
-	if d.Overlap = overlaps[strategy]; d.Overlap.Policy == "" {
+	d.Overlap = overlaps[strategy]
+	if d.Overlap.Policy == "" {
 		d.Overlap = overlaps["SERIAL_EXECUTION"]
 		d.Note(importing.Changed, "the block strategy %.40q is unknown, and is taken for SERIAL_EXECUTION", strategy)
 	}

@@ -32,7 +32,8 @@ func Read(ctx context.Context, config *mysql.Config) (Tables, error) {
 	defer tx.Rollback() //nolint:errcheck // Nothing was written.
 
 	var tables Tables
-	if tables.Groups, err = readTable(ctx, tx, "xxl_job_group"); err == nil {
+	tables.Groups, err = readTable(ctx, tx, "xxl_job_group")
+	if err == nil {
 		tables.Jobs, err = readTable(ctx, tx, "xxl_job_info")
 	}
 	if err != nil {
@@ -65,7 +66,8 @@ func readTable(ctx context.Context, tx *sql.Tx, table string) ([]Row, error) {
 		for i, column := range columns {
 			row[strings.ToLower(column)], size = values[i].String, size+len(values[i].String)
 		}
-		if all = append(all, row); len(all) > importing.MaxJobs || size > maxTableBytes {
+		all = append(all, row)
+		if len(all) > importing.MaxJobs || size > maxTableBytes {
 			return nil, fault.New(fault.Invalid, "%s has more than %d rows, or more than %d MiB", table, importing.MaxJobs, maxTableBytes>>20)
 		}
 	}

@@ -131,7 +131,8 @@ func runAsChildren(jobs []Row) map[string]bool {
 	byID, reached := map[string]Row{}, map[string]bool{}
 	var queue []Row
 	for _, row := range jobs {
-		if byID[row["id"]] = row; !isStopped(row) {
+		byID[row["id"]] = row
+		if !isStopped(row) {
 			queue = append(queue, row)
 		}
 	}

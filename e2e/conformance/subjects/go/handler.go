@@ -53,7 +53,8 @@ func (s *subject) handle(ctx context.Context, e *executor.Execution) error {
 		}
 		if err != nil {
 			s.tell("stopped", e.ID, url.Values{"cause": {causeOf(err)}})
-			if stopped = nil; e.Params["stubborn"] == "" {
+			stopped = nil
+			if e.Params["stubborn"] == "" {
 				return err
 			}
 		}

@@ -95,7 +95,8 @@ func disturbanceNeverMovesBack(t *testing.T, g *Gateway) {
 	g.Hold(t, At(5))
 	g.Withdraw(t, At(6))
 	held := g.Hold(t, At(6).Add(-time.Hour))
-	if Want(t, held, At(6)); held.DisturbedAt.Equal(At(6)) {
+	Want(t, held, At(6))
+	if held.DisturbedAt.Equal(At(6)) {
 		t.Error("a disturbance after the clock was set back does not show")
 	}
 }

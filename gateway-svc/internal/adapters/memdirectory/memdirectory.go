@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
+	"github.com/hotaru/hotaru/shared/domain/gateway/roster"
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/roster"
 )
 
 // Directory implements app.Directory for one gateway, whose leases never run out.

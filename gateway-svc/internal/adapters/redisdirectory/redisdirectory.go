@@ -13,8 +13,8 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
+	"github.com/hotaru/hotaru/shared/domain/gateway/roster"
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/roster"
 )
 
 // go-redis has one logger for the process, and would repeat there, at every beat,
@@ -62,7 +62,8 @@ func (d *Directory) Exchange(ctx context.Context, gateway string, listings []app
 		calls := make([]call, len(listings))
 		for i, listing := range listings {
 			var err error
-			if calls[i], err = d.shards[listing.Shard].request(ctx, gateway, listing, now, ttl); err != nil {
+			calls[i], err = d.shards[listing.Shard].request(ctx, gateway, listing, now, ttl)
+			if err != nil {
 				return holdings, fmt.Errorf("encode the sessions of shard %d: %w", listing.Shard, err)
 			}
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/hotaru/hotaru/gateway-svc/internal/adapters/directorytest"
 	"github.com/hotaru/hotaru/gateway-svc/internal/adapters/redisdirectory"
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
-	"github.com/hotaru/hotaru/shared/domain/roster"
+	"github.com/hotaru/hotaru/shared/domain/gateway/roster"
 	"github.com/hotaru/hotaru/shared/testserver"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
-	"github.com/hotaru/hotaru/shared/domain/roster"
+	"github.com/hotaru/hotaru/shared/domain/gateway/roster"
 )
 
 var errUnlisted = errors.New("the gateway's sessions are not stored")
@@ -42,7 +42,8 @@ func (s *shard) request(ctx context.Context, gateway string, listing app.Listing
 	var entries []byte
 	if !s.listed || s.version != listing.Version {
 		var err error
-		if entries, err = json.Marshal(listing.Entries); err != nil {
+		entries, err = json.Marshal(listing.Entries)
+		if err != nil {
 			return call{}, err
 		}
 	}

@@ -61,7 +61,8 @@ func readURL(rawURL string) (connect connector, prefix string, err error) {
 	// RESP3 would let a server push the client to other addresses, and adds nothing here.
 	query.Set("protocol", "2")
 	u.RawQuery = query.Encode()
-	if connect, err = build(u.String()); err != nil {
+	connect, err = build(u.String())
+	if err != nil {
 		return nil, "", errors.New("the path must be a database number, and skip_verify true or false and only with TLS")
 	}
 	return connect, prefix, nil

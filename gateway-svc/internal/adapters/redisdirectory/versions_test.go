@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/gateway-svc/internal/adapters/directorytest"
-	"github.com/hotaru/hotaru/shared/domain/roster"
+	"github.com/hotaru/hotaru/shared/domain/gateway/roster"
 	"github.com/hotaru/hotaru/shared/recording"
 	"github.com/hotaru/hotaru/shared/testserver"
 )
@@ -40,7 +40,8 @@ func TestTheShardOfEveryReleaseIsTakenOverWhole(t *testing.T) {
 			server.Do(t, "HSET", key, field, strings.ReplaceAll(value, `{"executor"`, `{"ofALaterRelease":[{}],"executor"`))
 		}
 		held := directorytest.NewGateway("c", open(t, server.URL())).Hold(t, at(5))
-		if recording.WantWhole(t, s.Entries, held.Entries); held.Token <= s.Token {
+		recording.WantWhole(t, s.Entries, held.Entries)
+		if held.Token <= s.Token {
 			t.Errorf("token %d became %d", s.Token, held.Token)
 		}
 	})

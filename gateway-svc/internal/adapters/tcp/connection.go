@@ -152,7 +152,7 @@ func (c *connection) queue(encode func(*protocol.Encoder) error) error {
 		c.out.Bytes = c.out.Bytes[:before]
 		return err
 	}
-	c.wake.Raise()
+	c.wake.Notify()
 	return nil
 }
 

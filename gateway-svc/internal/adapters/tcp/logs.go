@@ -44,7 +44,8 @@ func (c *connection) keepLogs(chunks []message.LogChunk) {
 		err := c.session.Log(ctx, chunks)
 		c.logging.Store(false)
 		c.answer(func(out *protocol.Encoder) {
-			if out.Begin(protocol.Logged); err != nil {
+			out.Begin(protocol.Logged)
+			if err != nil {
 				out.Text(protocol.KeyError, err.Error())
 			}
 			out.End()

@@ -30,7 +30,8 @@ func (c *connection) receive(in *protocol.Reader) error {
 		case errors.Is(err, protocol.ErrMalformed) && malformed == maxMalformed:
 			return fault.New(fault.Invalid, "it sent more than %d lines that are not frames", maxMalformed)
 		case errors.Is(err, protocol.ErrMalformed):
-			if malformed++; malformed == 1 {
+			malformed++
+			if malformed == 1 {
 				c.log.Warn("ignored a line from an executor", "error", err)
 			}
 			continue
@@ -110,11 +111,11 @@ func reportOf(frame *protocol.Frame, native bool, now time.Time) (message.Report
 			report.At = endedAt
 		}
 	}
-	headway := message.Headway{
+	headway := message.Progress{
 		Done: countOf(frame, protocol.KeyDone), Total: countOf(frame, protocol.KeyTotal), LogChunks: smallCountOf(frame, protocol.KeyLogChunks),
 		Sequence: countOf(frame, protocol.KeySequence), Checkpoint: strings.Clone(frame.Get(protocol.KeyCheckpoint)),
 	}
-	if native && headway != (message.Headway{}) {
+	if native && headway != (message.Progress{}) {
 		report.Headway = new(headway)
 	}
 	return report, report.Kind != ""

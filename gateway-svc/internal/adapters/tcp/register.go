@@ -38,7 +38,8 @@ func (c *connection) register(in *protocol.Reader) error {
 	case errors.Is(err, protocol.ErrMalformed), errors.Is(err, protocol.ErrTooLong):
 		return c.reject(protocol.BadRegistration, err)
 	case err != nil:
-		if c.noteBreak(err); !errors.Is(err, io.EOF) && c.server.strangers.mayWarn(time.Now()) { // That is how a port probe ends.
+		c.noteBreak(err)
+		if !errors.Is(err, io.EOF) && c.server.strangers.mayWarn(time.Now()) { // That is how a port probe ends.
 			c.log.Warn("a connection ended before it registered", "error", cmp.Or(context.Cause(c.ctx), err))
 		}
 		return err
@@ -68,7 +69,8 @@ func (c *connection) register(in *protocol.Reader) error {
 	if err != nil {
 		return c.reject(app.ReasonCode(err), err)
 	}
-	if c.silence = fireflySilence; c.native {
+	c.silence = fireflySilence
+	if c.native {
 		c.silence = protocol.SilenceLimit
 	}
 	return nil

@@ -37,11 +37,12 @@ func (s *Server) Serve(ctx context.Context) {
 	defer stop()
 	var connections sync.WaitGroup
 	defer connections.Wait()
-	failure := loop.Trouble{Log: s.Log, Action: "accept executors"}
+	failure := loop.FailureLog{Log: s.Log, Action: "accept executors"}
 	for ctx.Err() == nil {
 		conn, err := s.Listener.Accept()
-		if failure.Note(ctx, err); err != nil {
-			loop.Pause(ctx, acceptRetry)
+		failure.Note(ctx, err)
+		if err != nil {
+			loop.Sleep(ctx, acceptRetry)
 			continue
 		}
 		connections.Go(newConnection(ctx, conn, s).serve)

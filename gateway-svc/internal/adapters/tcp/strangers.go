@@ -81,7 +81,8 @@ func (l *strangers) grow(s *stranger, bytes int) {
 
 func (l *strangers) remove(s *stranger) {
 	l.all = slices.DeleteFunc(l.all, func(other *stranger) bool { return other == s })
-	if l.ofHost[s.host] -= s.weight; l.ofHost[s.host] == 0 {
+	l.ofHost[s.host] -= s.weight
+	if l.ofHost[s.host] == 0 {
 		delete(l.ofHost, s.host)
 	}
 	l.weight, s.weight = l.weight-s.weight, 0

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/hotaru/hotaru/shared/domain/fault"
-	"github.com/hotaru/hotaru/shared/domain/receipt"
+	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
 	"github.com/hotaru/hotaru/shared/message"
 )
 

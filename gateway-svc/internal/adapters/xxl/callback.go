@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
-	"github.com/hotaru/hotaru/shared/domain/receipt"
+	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -109,7 +109,8 @@ func (s *server) takeResult(ctx context.Context, token string, result result, at
 		if result.HandleCode != codeOK {
 			change.Result, change.Error = message.Failed, cmp.Or(plain(result.HandleMsg), fmt.Sprintf("it ended with the code %d", result.HandleCode))
 		}
-		if r, err = s.ledger.change(ctx, change); err != nil {
+		r, err = s.ledger.change(ctx, change)
+		if err != nil {
 			return nil, errNotCommitted
 		}
 	}

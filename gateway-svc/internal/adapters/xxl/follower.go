@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
+	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/receipt"
 	"github.com/hotaru/hotaru/shared/loop"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -131,7 +131,8 @@ func (f *follower) look() *receipt.Receipt {
 	case err == nil && saysBusy(answer):
 		// It is alive, even if its registrations do not get through.
 		f.silentTicks.Store(0)
-		if f.idleSince = (time.Time{}); r.Killed && !kill {
+		f.idleSince = (time.Time{})
+		if r.Killed && !kill {
 			_, _ = f.call(f.ctx, "/kill", queueRequest{r.Queue}) // The first may have been lost, and the scheduler may have given up.
 		}
 		if r.Stage == receipt.Sent || asked {

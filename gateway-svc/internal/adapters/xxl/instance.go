@@ -120,7 +120,7 @@ func (i *instance) follow(attempt ident.Attempt, command *message.Command) error
 			delete(i.followed, attempt)
 		})
 	default:
-		f.wake.Raise()
+		f.wake.Notify()
 	}
 	if command != nil {
 		f.asked.Store(true)
@@ -146,7 +146,7 @@ func (i *instance) leave() {
 // live keeps the session for as long as the executor seems to be there.
 func (i *instance) live() {
 	i.log.Info("executor connected", "protocol", "xxl-job")
-	for ticks, closedTicks := 1, 0; loop.Pause(i.ctx, tick); ticks++ {
+	for ticks, closedTicks := 1, 0; loop.Sleep(i.ctx, tick); ticks++ {
 		i.mu.Lock()
 		load := len(i.followed)
 		i.mu.Unlock()
@@ -154,7 +154,8 @@ func (i *instance) live() {
 		if i.portClosed.Load() {
 			_, _ = i.call(i.ctx, "/beat", struct{}{}) // All that matters is whether it connects.
 		}
-		if closedTicks++; !i.portClosed.Load() {
+		closedTicks++
+		if !i.portClosed.Load() {
 			closedTicks = 0
 		}
 		switch silent := i.silentTicks.Add(1); {

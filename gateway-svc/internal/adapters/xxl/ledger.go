@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/receipt"
+	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -41,7 +41,8 @@ func (l *ledger) storeLog(ctx context.Context, id receipt.ID, log *receipt.Log, 
 	for try := 1; ; try++ {
 		callCtx, cancel := context.WithTimeout(ctx, storeTimeout+time.Duration(len(log.Texts))*chunkTimeout)
 		after, err := l.store.Change(callCtx, receipt.Change{ID: id, Log: log})
-		if cancel(); err == nil || !last || try == lastLogTries || !loop.Pause(ctx, time.Duration(try)*storeRetry) {
+		cancel()
+		if err == nil || !last || try == lastLogTries || !loop.Sleep(ctx, time.Duration(try)*storeRetry) {
 			return after, err
 		}
 	}
@@ -51,15 +52,17 @@ func insist[Request, Reply any](ctx context.Context, l *ledger, call func(contex
 	for try := 0; ; try++ {
 		callCtx, cancel := context.WithTimeout(ctx, storeTimeout)
 		reply, err := call(callCtx, request)
-		if cancel(); err == nil || ctx.Err() != nil {
+		cancel()
+		if err == nil || ctx.Err() != nil {
 			return reply, err
 		}
-		if l.failures.Add(1); try == 0 {
+		l.failures.Add(1)
+		if try == 0 {
 			if l.failing.Add(1) == 1 {
 				l.log.Warn("cannot reach the receipts of XXL-JOB's executors", "error", err)
 			}
 			defer l.failing.Add(-1)
 		}
-		loop.Pause(ctx, storeRetry)
+		loop.Sleep(ctx, storeRetry)
 	}
 }

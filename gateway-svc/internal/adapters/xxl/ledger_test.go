@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/receipt"
+	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -19,7 +19,7 @@ type slowWithLogs struct {
 }
 
 func (s *slowWithLogs) Change(ctx context.Context, change receipt.Change) (*receipt.Receipt, error) {
-	if change.Log != nil && !loop.Pause(ctx, time.Duration(len(change.Log.Texts))*s.perChunk) {
+	if change.Log != nil && !loop.Sleep(ctx, time.Duration(len(change.Log.Texts))*s.perChunk) {
 		return nil, ctx.Err()
 	}
 	return s.oneReceipt.Change(ctx, change)

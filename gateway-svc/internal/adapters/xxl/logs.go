@@ -11,9 +11,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/hotaru/hotaru/contracts/protocol"
+	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/receipt"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -96,11 +96,13 @@ func (f *follower) fetchLog(r *receipt.Receipt, last bool) {
 	if err != nil && f.ctx.Err() == nil && (last || !f.logStuck) {
 		f.log.Warn("cannot store the log of an XXL-JOB attempt", "logId", receipt.IDOf(f.attempt), "givenUp", last, "error", err)
 	}
-	if f.logStuck = err != nil; f.logStuck {
+	f.logStuck = err != nil
+	if f.logStuck {
 		return
 	}
 	// Another gateway may have stored some of the same lines meanwhile.
-	if f.logged = logged; last && (after.Lines > r.Lines || after.Partial > r.Partial) {
+	f.logged = logged
+	if last && (after.Lines > r.Lines || after.Partial > r.Partial) {
 		f.fetchLog(after, true)
 	}
 }

@@ -15,7 +15,8 @@ func (s *server) readRegistration(r *request) (peer, *url.URL, error) {
 		return peer{}, nil, err
 	}
 	var address *url.URL
-	if r.executor, address, err = decodeRegistration(body); err != nil {
+	r.executor, address, err = decodeRegistration(body)
+	if err != nil {
 		return peer{}, nil, err
 	}
 	if address != nil {
@@ -57,7 +58,8 @@ func (s *server) register(r *request) error {
 	i.session, err = s.Gateway.Open(r.Context(), app.Registration{Key: r.token, Executor: r.executor, Instance: message.Instance{
 		ID: key.id, Process: key.id, Native: true, XXL: true, Handlers: []string{message.AnyHandler}, Labels: map[string]string{"protocol": "xxl-job"},
 	}}, i)
-	if close(i.opened); err != nil {
+	close(i.opened)
+	if err != nil {
 		i.Close(err)
 		return err
 	}
@@ -65,7 +67,8 @@ func (s *server) register(r *request) error {
 		i.session.Close(false)
 		return errStopping
 	}
-	if s.instances[key] = i; old != nil {
+	s.instances[key] = i
+	if old != nil {
 		old.Close(errReplaced)
 	}
 	s.fetchUnfetched(i)

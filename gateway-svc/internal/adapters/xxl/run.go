@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
-	"github.com/hotaru/hotaru/shared/domain/receipt"
+	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -70,7 +70,8 @@ func paramsOf(work *message.Work) string {
 	if work.Share != nil && work.Share.Param != "" {
 		params[itemParam] = work.Share.Param
 	}
-	if maps.Copy(params, work.Params); len(params) == 0 {
+	maps.Copy(params, work.Params)
+	if len(params) == 0 {
 		return ""
 	}
 	encoded, _ := json.Marshal(params) // It is only text.

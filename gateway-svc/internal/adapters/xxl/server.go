@@ -22,7 +22,7 @@ import (
 
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/fault"
-	"github.com/hotaru/hotaru/shared/domain/receipt"
+	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
 	"github.com/hotaru/hotaru/shared/httpserve"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // followUpLife is how long a follow-up waits for the owner of its job. Nobody gives up on it sooner.
@@ -46,7 +46,7 @@ type batch struct {
 	reserved, released, zones *write
 
 	shards int
-	places map[shard.Place]executionWrites
+	places map[shard.Table]executionWrites
 	window window
 }
 
@@ -74,7 +74,7 @@ func (s *Store) Commit(ctx context.Context, changes []shard.Changes) error {
 		released:      newWrite(remove, "reservations", "shard change_key", ""),
 		zones:         newWrite(upsert, "shard_zones", "shard", "name"),
 		outbox:        newWrite(insert, "outbox", "topic shard serial", "body"),
-		places:        map[shard.Place]executionWrites{shard.Unfinished: newExecutionWrites("unfinished"), shard.History: newExecutionWrites("history")},
+		places:        map[shard.Table]executionWrites{shard.Unfinished: newExecutionWrites("unfinished"), shard.History: newExecutionWrites("history")},
 	}
 	for i := range changes {
 		if err := b.add(&changes[i]); err != nil {
@@ -83,7 +83,7 @@ func (s *Store) Commit(ctx context.Context, changes []shard.Changes) error {
 	}
 	writes := []*write{b.jobs, b.newCursors, b.superseded, b.expired, b.purgedJobs, b.purgedCursors, b.moves, b.gaps, b.outcomes, b.followUps, b.outbox, b.journal, b.filed, b.audit, b.troubles}
 	writes = append(writes, b.reserved, b.released, b.zones)
-	for _, place := range []shard.Place{shard.Unfinished, shard.History} {
+	for _, place := range []shard.Table{shard.Unfinished, shard.History} {
 		writes = append(writes, b.places[place].inserts, b.places[place].updates, b.places[place].removes)
 	}
 	return s.commit(ctx, b.fence, slices.DeleteFunc(writes, func(w *write) bool { return len(w.values) == 0 }), b.window)
@@ -130,7 +130,7 @@ func (b *batch) add(c *shard.Changes) error {
 			return err
 		}
 	}
-	for _, outcome := range c.Outcomes {
+	for _, outcome := range c.Results {
 		body, err := json.Marshal(outcome)
 		if err != nil {
 			return fmt.Errorf("encode an outcome: %w", err)
@@ -143,7 +143,7 @@ func (b *batch) add(c *shard.Changes) error {
 	for _, t := range c.Troubles {
 		b.troubles.add(t.ID, int64(t.Job), string(t.Kind), database.Micros(t.Since), database.Micros(t.ResolvedAt), t.Count, t.Detail, int64(t.Execution))
 	}
-	for _, serial := range c.Filed {
+	for _, serial := range c.Flushed {
 		b.filed.add(number, serial)
 	}
 	if len(c.Journal) > 0 {
@@ -196,7 +196,7 @@ func (b *batch) addJob(r *job.Record) {
 	text, labels := searchColumns(r)
 	b.jobs.add(int64(r.Key), r.ID, r.Version, r.Document, r.Group, r.Executor,
 		database.Micros(r.CreatedAt), database.Micros(r.UpdatedAt), r.UpdatedBy, database.Micros(r.DeletedAt), database.Micros(pause.At), pause.Actor, pause.Reason,
-		database.Micros(pause.Until), r.Retention.Microseconds(), hasDeadline, r.Needs, r.Reach, text, labels)
+		database.Micros(pause.Until), r.Retention.Microseconds(), hasDeadline, r.Requirements, r.AllowedGroups, text, labels)
 	// An empty cursor in place of a lost one would make the job look sound and never fire.
 	if !r.NoCursor {
 		b.newCursors.add(int64(r.Key), database.Micros(r.Cursor.Next), database.Micros(r.Cursor.Last))
@@ -211,7 +211,7 @@ func (b *batch) addExecution(e shard.ExecutionWrite) error {
 	target := b.places[e.To].updates
 	if e.From != e.To {
 		target = b.places[e.To].inserts
-		if e.From != shard.Nowhere {
+		if e.From != shard.NoTable {
 			b.places[e.From].removes.add(int64(e.ID))
 		}
 	}

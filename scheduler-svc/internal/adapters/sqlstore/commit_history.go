@@ -8,7 +8,7 @@ import (
 
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/committoken"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // keptLoads is how many of a shard's loads are kept at least. Older ones are deleted once in as many loads.

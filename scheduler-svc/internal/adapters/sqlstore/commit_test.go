@@ -14,7 +14,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -40,18 +40,19 @@ func TestExecutionIsStoredInOnePlaceAtATime(t *testing.T) {
 		e := newExecution(record, 1, 10, api.Dispatched)
 		for _, step := range []struct {
 			state    api.State
-			from, to shard.Place
+			from, to shard.Table
 		}{
-			{api.Dispatched, shard.Nowhere, shard.Unfinished},
+			{api.Dispatched, shard.NoTable, shard.Unfinished},
 			{api.Running, shard.Unfinished, shard.Unfinished},
 			{api.Failed, shard.Unfinished, shard.History},
 			{api.Succeeded, shard.History, shard.History},
 		} {
-			if e.State = step.state; e.State.Finished() {
+			e.State = step.state
+			if e.State.Finished() {
 				e.EndedAt = at(12)
 			}
 			f.write(shard.Changes{Lease: lease, Executions: []shard.ExecutionWrite{{Execution: e, From: step.from, To: step.to}}})
-			want := map[shard.Place][]*execution.Execution{step.to: {e}}
+			want := map[shard.Table][]*execution.Execution{step.to: {e}}
 			equal(t, "unfinished when "+string(e.State), f.load(lease).Unfinished, want[shard.Unfinished])
 			equal(t, "history when "+string(e.State), must(f.Finished(f.ctx, []ident.Execution{e.ID, e.ID, e.ID + 1})), want[shard.History])
 			equal(t, "by id", must(f.Execution(f.ctx, e.ID)), e)
@@ -95,7 +96,7 @@ func TestRefusedCommitWritesNothing(t *testing.T) {
 	}{
 		"stale token":     {func(f *fixture, c *shard.Changes) { f.acquire("b", c.Shard) }, app.ErrFenced},
 		"stale cursor":    {func(_ *fixture, c *shard.Changes) { c.Cursors[0].From = at(999) }, app.ErrStale},
-		"unknown request": {func(_ *fixture, c *shard.Changes) { c.Outcomes[0].Key = "other" }, app.ErrStale},
+		"unknown request": {func(_ *fixture, c *shard.Changes) { c.Results[0].Key = "other" }, app.ErrStale},
 		"early slot":      {func(_ *fixture, c *shard.Changes) { c.LatestSlot = time.Now().Add(time.Hour) }, app.ErrEarly},
 		"late answer":     {func(_ *fixture, c *shard.Changes) { c.Deadline = time.Now().Add(-time.Second) }, app.ErrLate},
 	} {
@@ -133,7 +134,7 @@ func (f *fixture) changeOfEveryKind(number int) shard.Changes {
 		Gaps:       []job.Gap{newGap(record, 2, 3)},
 		Executions: append(created(newExecution(record, number, 11, api.Dispatched)),
 			shard.ExecutionWrite{Execution: ending, From: shard.Unfinished, To: shard.History}),
-		Outcomes: []shard.Outcome{{Key: "key"}},
+		Results:  []shard.RequestResult{{Key: "key"}},
 		Commands: newCommands(1),
 	}
 }
@@ -215,19 +216,19 @@ func TestLargeBatchIsWrittenWhole(t *testing.T) {
 func TestJournalLoadsAsCommittedAndIsFiledOnce(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		lease := f.acquire("a", 1)
-		fires := make([]shard.Fire, 3)
+		fires := make([]shard.JournaledFire, 3)
 		for i := range fires {
-			fires[i] = shard.Fire{
+			fires[i] = shard.JournaledFire{
 				Job: job.NewKey(1, int64(i)), Cursor: job.Cursor{Last: at(i)}, Execution: 1<<62 + 1, At: at(9), Backlog: i == 1, Nonce: 1<<64 - 1, Token: 7,
 				To: shard.Target{Instance: "甲", Process: fmt.Sprint(i % 2), Native: true, Session: message.Session{Gateway: "g", ID: "1"}},
 			}
 		}
 		f.write(shard.Changes{Lease: lease, Serial: 1, Journal: fires})
 		f.write(shard.Changes{Lease: lease, Serial: 2, Journal: fires[:1]})
-		equal(t, "entries", f.load(lease).Journal, []shard.Entry{{Serial: 1, Fires: fires}, {Serial: 2, Fires: fires[:1]}})
-		f.write(shard.Changes{Lease: lease, Serial: 3, Filed: []int64{1}})
+		equal(t, "entries", f.load(lease).Journal, []shard.JournalEntry{{Serial: 1, Fires: fires}, {Serial: 2, Fires: fires[:1]}})
+		f.write(shard.Changes{Lease: lease, Serial: 3, Flushed: []int64{1}})
 		equal(t, "what is left", len(f.load(lease).Journal), 1)
-		if err := f.Commit(f.ctx, []shard.Changes{{Lease: lease, Serial: 4, Filed: []int64{1}}}); !errors.Is(err, app.ErrStale) {
+		if err := f.Commit(f.ctx, []shard.Changes{{Lease: lease, Serial: 4, Flushed: []int64{1}}}); !errors.Is(err, app.ErrStale) {
 			t.Errorf("filing it again gave %v", err)
 		}
 	})

@@ -10,7 +10,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/fault"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/testserver"
 )
 
@@ -83,7 +83,7 @@ func TestADecisionIsKeptForAsLongAsItsReservationsAndItsPartsUntilTheyAreApplied
 		equal(t, "decisions", decisions, 1)
 		equal(t, "parts that wait", len(must(f.Requests(f.ctx, []int{2}, farAhead, 10))), 1)
 
-		f.write(shard.Changes{Lease: lease, Released: []string{"key"}, Outcomes: []shard.Outcome{{Key: "key"}}})
+		f.write(shard.Changes{Lease: lease, Released: []string{"key"}, Results: []shard.RequestResult{{Key: "key"}}})
 		equal(t, "reservations once it is released", f.load(lease).Reservations, nil)
 		must(f.PruneRequests(f.ctx, farAhead, 100))
 		decideAndPrune()

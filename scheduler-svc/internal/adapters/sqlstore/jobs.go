@@ -28,11 +28,11 @@ func scanJob(rows *sql.Rows) (r job.Record, err error) {
 	var pause api.Pause
 	var retention int64
 	err = rows.Scan(&r.Key, &r.ID, &r.Version, &r.Document, &r.Group, &r.Executor, database.Instant(&r.CreatedAt), database.Instant(&r.UpdatedAt), &r.UpdatedBy, database.Instant(&r.DeletedAt),
-		database.Instant(&pause.At), &pause.Actor, &pause.Reason, database.Instant(&pause.Until), &retention, &r.HasDeadline, &r.Needs, &r.Reach,
+		database.Instant(&pause.At), &pause.Actor, &pause.Reason, database.Instant(&pause.Until), &retention, &r.HasDeadline, &r.Requirements, &r.AllowedGroups,
 		database.Instant(&r.Cursor.Next), database.Instant(&r.Cursor.Last), &r.NoCursor)
 	r.Retention = time.Duration(retention) * time.Microsecond
 	// A million jobs have only a few of each of these.
-	for _, text := range [...]*string{&r.Group, &r.Executor, &r.UpdatedBy, &r.Needs, &r.Reach} {
+	for _, text := range [...]*string{&r.Group, &r.Executor, &r.UpdatedBy, &r.Requirements, &r.AllowedGroups} {
 		*text = unique.Make(*text).Value()
 	}
 	if !pause.At.IsZero() {

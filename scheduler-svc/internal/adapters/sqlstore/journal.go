@@ -9,7 +9,7 @@ import (
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // journalEntry is the stored form of an entry: JSON, with each fire as an array of numbers.
@@ -21,7 +21,7 @@ type journalEntry struct {
 // storedFire is job, cursor's next, slot, execution, time, backlog, nonce, token, and the index of the target.
 type storedFire [9]int64
 
-func packJournal(fires []shard.Fire) (string, error) {
+func packJournal(fires []shard.JournaledFire) (string, error) {
 	stored, indexes := journalEntry{Fires: make([]storedFire, len(fires))}, map[shard.Target]int{}
 	for i := range fires {
 		f := &fires[i]
@@ -40,8 +40,8 @@ func packJournal(fires []shard.Fire) (string, error) {
 }
 
 // journal fails on an entry that cannot be read: going on without it would fire its slots again.
-func (s *Store) journal(ctx context.Context, number int) ([]shard.Entry, error) {
-	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (entry shard.Entry, err error) {
+func (s *Store) journal(ctx context.Context, number int) ([]shard.JournalEntry, error) {
+	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (entry shard.JournalEntry, err error) {
 		var body sql.RawBytes
 		var stored journalEntry
 		if err = rows.Scan(&entry.Serial, &body); err == nil {
@@ -51,7 +51,7 @@ func (s *Store) journal(ctx context.Context, number int) ([]shard.Entry, error) 
 			if f[8] < 0 || f[8] >= int64(len(stored.Targets)) {
 				return entry, fmt.Errorf("entry %d names a target that it does not have", entry.Serial)
 			}
-			entry.Fires = append(entry.Fires, shard.Fire{
+			entry.Fires = append(entry.Fires, shard.JournaledFire{
 				Job: job.Key(f[0]), Cursor: job.Cursor{Next: database.Time(f[1]), Last: database.Time(f[2])}, Execution: ident.Execution(f[3]), At: database.Time(f[4]),
 				Backlog: f[5] != 0, Nonce: uint64(f[6]), Token: f[7], To: stored.Targets[f[8]],
 			})

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/database"
-	"github.com/hotaru/hotaru/shared/domain/balance"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/balance"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // Renew implements app.Membership.

@@ -9,8 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
-	"github.com/hotaru/hotaru/shared/domain/balance"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/balance"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // expired is a time to live that has run out as soon as it is written.
@@ -105,7 +105,8 @@ func TestOneOfManyRivalsGetsAFreeShard(t *testing.T) {
 					}
 				})
 			}
-			if rivals.Wait(); len(won) != 1 {
+			rivals.Wait()
+			if len(won) != 1 {
 				t.Fatalf("%d nodes got the shard", len(won))
 			}
 			f.ok(f.Release(f.ctx, <-won))

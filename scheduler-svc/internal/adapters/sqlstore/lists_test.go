@@ -13,7 +13,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // readInPairs reads a whole list in pages of two, so that ties straddle pages.
@@ -25,7 +25,8 @@ func readInPairs[T any](t *testing.T, list func(app.Page) ([]T, error), position
 		if len(rows) > page.Limit {
 			t.Fatalf("a page has %d rows", len(rows))
 		}
-		if all = append(all, rows...); len(rows) < page.Limit {
+		all = append(all, rows...)
+		if len(rows) < page.Limit {
 			break
 		}
 		page.After = position(rows[len(rows)-1])

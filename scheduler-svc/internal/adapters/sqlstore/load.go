@@ -7,7 +7,7 @@ import (
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // Load implements app.Shards.
@@ -34,15 +34,18 @@ func (s *Store) Load(ctx context.Context, lease shard.Lease) (shard.Snapshot, er
 		return snapshot, fmt.Errorf("read unfinished executions: %w", err)
 	}
 
-	if snapshot.Journal, err = s.journal(ctx, lease.Shard); err != nil {
+	snapshot.Journal, err = s.journal(ctx, lease.Shard)
+	if err != nil {
 		return snapshot, fmt.Errorf("read the journal: %w", err)
 	}
 
-	if snapshot.Reservations, err = s.reservations(ctx, lease.Shard); err != nil {
+	snapshot.Reservations, err = s.reservations(ctx, lease.Shard)
+	if err != nil {
 		return snapshot, fmt.Errorf("read reservations: %w", err)
 	}
 
-	if snapshot.Troubles, err = s.troubles(ctx, `resolved_at = 0 AND job_key BETWEEN $1 AND $2`, int64(first), int64(last)); err != nil {
+	snapshot.Troubles, err = s.troubles(ctx, `resolved_at = 0 AND job_key BETWEEN $1 AND $2`, int64(first), int64(last))
+	if err != nil {
 		return snapshot, fmt.Errorf("read troubles: %w", err)
 	}
 

@@ -9,7 +9,7 @@ import (
 	"github.com/hotaru/hotaru/shared/message"
 
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 func TestParcelsStayInOrderUntilDeleted(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // PruneRequests implements app.Pruner. It also forgets nodes that are long dead.
@@ -55,7 +55,8 @@ func (s *Store) PruneHistory(ctx context.Context, before, now time.Time, limit i
 	}
 	_, moreOwn, err := s.deleteExecutions(ctx, limit, `SELECT history.id FROM jobs JOIN history ON history.job_key = jobs.job_key
 		WHERE retention > 0 AND scheduled_at < $1 - retention AND ended_at < $1 - retention LIMIT $2`, database.Micros(now), limit)
-	if more = more || moreOwn; err != nil || more {
+	more = more || moreOwn
+	if err != nil || more {
 		return more, err
 	}
 	for _, rest := range []struct {
@@ -73,7 +74,8 @@ func (s *Store) PruneHistory(ctx context.Context, before, now time.Time, limit i
 		{"outbox", "topic, shard, serial", `serial < $2`, shard.SerialAt(before)},
 	} {
 		full, err := s.deleteSome(ctx, rest.table, rest.key, limit, rest.where, rest.bound)
-		if more = more || full; err != nil {
+		more = more || full
+		if err != nil {
 			return false, err
 		}
 	}

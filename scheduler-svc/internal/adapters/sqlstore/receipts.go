@@ -8,7 +8,7 @@ import (
 	"fmt"
 
 	"github.com/hotaru/hotaru/shared/database"
-	"github.com/hotaru/hotaru/shared/domain/receipt"
+	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
 )
 
 // MakeReceipt implements app.ReceiptStore. The table's unique keys decide each race.

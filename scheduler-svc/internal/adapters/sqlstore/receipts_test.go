@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/receipt"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -28,7 +28,8 @@ func TestOneOfTheGatewaysThatRaceMakesAReceipt(t *testing.T) {
 		for i := range 8 {
 			gateways.Go(func() {
 				wanted := newReceipt(1)
-				if wanted.Maker = strconv.Itoa(i); must(f.MakeReceipt(f.ctx, wanted)).Receipt.Maker == wanted.Maker {
+				wanted.Maker = strconv.Itoa(i)
+				if must(f.MakeReceipt(f.ctx, wanted)).Receipt.Maker == wanted.Maker {
 					makers.Add(1)
 				}
 			})

@@ -9,7 +9,7 @@ import (
 
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/fault"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // maxBatchedBytes is the size above which a call's requests get a statement of their own, so that no small call waits for them.
@@ -54,16 +54,16 @@ func (s *Store) Submit(ctx context.Context, requests []shard.Request, deadline t
 }
 
 // Outcomes implements app.Desk.
-func (s *Store) Outcomes(ctx context.Context, key string) (map[int]shard.Outcome, error) {
+func (s *Store) Outcomes(ctx context.Context, key string) (map[int]shard.RequestResult, error) {
 	byKey, err := s.OutcomesByKey(ctx, []string{key})
 	return byKey[key], err
 }
 
 // OutcomesByKey implements app.OutcomeReader.
-func (s *Store) OutcomesByKey(ctx context.Context, keys []string) (map[string]map[int]shard.Outcome, error) {
+func (s *Store) OutcomesByKey(ctx context.Context, keys []string) (map[string]map[int]shard.RequestResult, error) {
 	type answer struct {
 		shard   int
-		outcome shard.Outcome
+		outcome shard.RequestResult
 	}
 	var args arguments
 	query := `SELECT request_key, shard, outcome FROM requests WHERE outcome <> '' AND ` + s.oneOf("request_key", keys, &args)
@@ -74,15 +74,15 @@ func (s *Store) OutcomesByKey(ctx context.Context, keys []string) (map[string]ma
 		}
 		// A corrupt answer must not keep other callers from theirs.
 		if json.Unmarshal(body, &a.outcome) != nil {
-			a.outcome = shard.Outcome{Key: a.outcome.Key, Fault: fault.New(fault.Unavailable, "the stored answer to the request cannot be read")}
+			a.outcome = shard.RequestResult{Key: a.outcome.Key, Fault: fault.New(fault.Unavailable, "the stored answer to the request cannot be read")}
 		}
 		return a, nil
 	}, query, args...)
 
-	byKey := map[string]map[int]shard.Outcome{}
+	byKey := map[string]map[int]shard.RequestResult{}
 	for _, a := range answers {
 		if byKey[a.outcome.Key] == nil {
-			byKey[a.outcome.Key] = map[int]shard.Outcome{}
+			byKey[a.outcome.Key] = map[int]shard.RequestResult{}
 		}
 		byKey[a.outcome.Key][a.shard] = a.outcome
 	}

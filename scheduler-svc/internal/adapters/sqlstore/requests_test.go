@@ -11,7 +11,7 @@ import (
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // shardsWithRequests asks for one request of each shard.
@@ -41,10 +41,10 @@ func TestConcurrentCallsAndTheirRepeatsAreEachStoredOnce(t *testing.T) {
 		equal(t, "requests", f.waiting(2, at(199), 1000), want)
 		equal(t, "each has its own deadline", f.waiting(2, at(249), 1000), want[50:])
 
-		first, second := shard.Outcome{Key: "key1", Execution: 1}, shard.Outcome{Key: "key2", Execution: 2}
-		f.write(shard.Changes{Lease: f.acquire("a", 2), Outcomes: []shard.Outcome{first, second, {Key: "key3"}}})
+		first, second := shard.RequestResult{Key: "key1", Execution: 1}, shard.RequestResult{Key: "key2", Execution: 2}
+		f.write(shard.Changes{Lease: f.acquire("a", 2), Results: []shard.RequestResult{first, second, {Key: "key3"}}})
 		equal(t, "outcomes", must(f.OutcomesByKey(f.ctx, []string{"key0", "key1", "key2"})),
-			map[string]map[int]shard.Outcome{"key1": {2: first}, "key2": {2: second}})
+			map[string]map[int]shard.RequestResult{"key1": {2: first}, "key2": {2: second}})
 	})
 }
 
@@ -81,16 +81,16 @@ func TestRequestIsAnsweredOnce(t *testing.T) {
 		equal(t, "before an answer", must(f.Outcomes(f.ctx, "key")), nil)
 
 		lease := f.acquire("a", 0)
-		want := map[int]shard.Outcome{0: {Key: "key", Saved: []api.Outcome{api.Created}, Execution: 1 << 62}}
-		f.write(shard.Changes{Lease: lease, Outcomes: []shard.Outcome{want[0]}})
+		want := map[int]shard.RequestResult{0: {Key: "key", Saved: []api.Outcome{api.Created}, Execution: 1 << 62}}
+		f.write(shard.Changes{Lease: lease, Results: []shard.RequestResult{want[0]}})
 		equal(t, "after one answer", must(f.Outcomes(f.ctx, "key")), want)
 
-		want[1] = shard.Outcome{Key: "key", Fault: fault.New(fault.Conflict, "no")}
-		f.write(shard.Changes{Lease: f.acquire("a", 1), Outcomes: []shard.Outcome{want[1]}})
+		want[1] = shard.RequestResult{Key: "key", Fault: fault.New(fault.Conflict, "no")}
+		f.write(shard.Changes{Lease: f.acquire("a", 1), Results: []shard.RequestResult{want[1]}})
 		f.ok(f.Submit(f.ctx, requests, at(50)))
 		equal(t, "shards with requests", f.shardsWithRequests(at(2)), nil)
 		equal(t, "requests", must(f.Requests(f.ctx, []int{0}, at(2), 10)), nil)
-		if err := f.Commit(f.ctx, []shard.Changes{{Lease: lease, Outcomes: []shard.Outcome{{Key: "key"}}}}); !errors.Is(err, app.ErrStale) {
+		if err := f.Commit(f.ctx, []shard.Changes{{Lease: lease, Results: []shard.RequestResult{{Key: "key"}}}}); !errors.Is(err, app.ErrStale) {
 			t.Errorf("a second answer got %v", err)
 		}
 		equal(t, "outcomes", must(f.Outcomes(f.ctx, "key")), want)
@@ -116,9 +116,9 @@ func TestAFollowUpIsCommittedAsARequestToTheShardOfItsJob(t *testing.T) {
 		equal(t, "shards", f.shardsWithRequests(aWeekOn), []int{want.Shard})
 		equal(t, "requests", f.waiting(want.Shard, aWeekOn, 10), []shard.Request{want})
 
-		outcome := shard.Outcome{Key: "sequel", Execution: 9}
-		f.write(shard.Changes{Lease: f.acquire("a", want.Shard), Outcomes: []shard.Outcome{outcome}})
-		equal(t, "outcomes", must(f.Outcomes(f.ctx, "sequel")), map[int]shard.Outcome{want.Shard: outcome})
+		outcome := shard.RequestResult{Key: "sequel", Execution: 9}
+		f.write(shard.Changes{Lease: f.acquire("a", want.Shard), Results: []shard.RequestResult{outcome}})
+		equal(t, "outcomes", must(f.Outcomes(f.ctx, "sequel")), map[int]shard.RequestResult{want.Shard: outcome})
 		equal(t, "shards once it is answered", f.shardsWithRequests(at(2)), nil)
 	})
 }

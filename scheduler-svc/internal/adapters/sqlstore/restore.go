@@ -10,7 +10,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/database"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -22,7 +22,7 @@ const (
 
 // awaitNoNodes returns the database's time once no node is live. A SQLite folder's lock has seen to that already.
 func (s *Store) awaitNoNodes(ctx context.Context) (time.Time, error) {
-	for giveUp := time.Now().Add(backupLeases); ; loop.Pause(ctx, backupLeases/20) {
+	for giveUp := time.Now().Add(backupLeases); ; loop.Sleep(ctx, backupLeases/20) {
 		now, err := s.db.Now(ctx)
 		if err != nil || s.db.Pool == nil {
 			return now, err

@@ -9,7 +9,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/database"
-	"github.com/hotaru/hotaru/shared/domain/balance"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/balance"
 )
 
 // RulesVersion implements app.RuleBook. The count of changes goes back with a restored

@@ -9,7 +9,7 @@ import (
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 func TestEachChangeOfTheRuleBookRaisesItsVersion(t *testing.T) {
@@ -19,7 +19,8 @@ func TestEachChangeOfTheRuleBookRaisesItsVersion(t *testing.T) {
 			t.Helper()
 			f.ok(err)
 			before := version
-			if version = must(f.RulesVersion(f.ctx)); version <= before {
+			version = must(f.RulesVersion(f.ctx))
+			if version <= before {
 				t.Errorf("the version went from %d to %d", before, version)
 			}
 		}

@@ -15,7 +15,8 @@ import (
 func searchColumns(r *job.Record) (text, labels string) {
 	var key, value, name, handler string
 	for rest := r.Document; rest != "" && handler == ""; {
-		if key, rest = cutQuoted(rest); key == `"labels"` {
+		key, rest = cutQuoted(rest)
+		if key == `"labels"` {
 			for rest != "" && rest[0] != '}' {
 				key, rest = cutQuoted(rest)
 				value, rest = cutQuoted(rest)
@@ -23,7 +24,8 @@ func searchColumns(r *job.Record) (text, labels string) {
 			}
 			continue
 		}
-		switch value, rest = cutQuoted(rest); key {
+		value, rest = cutQuoted(rest)
+		switch key {
 		case `"name"`:
 			name = unquote(value)
 		case `"handler"`:

@@ -66,7 +66,8 @@ func Open(ctx context.Context, cfg database.Config, shards int) (*Store, error) 
 	}
 	s := &Store{db: db, Lanes: 1}
 	s.batchers = newBatchers(s)
-	if s.Shards, err = s.fixShards(ctx, shards); err != nil {
+	s.Shards, err = s.fixShards(ctx, shards)
+	if err != nil {
 		_ = db.Close()
 		return nil, fmt.Errorf("store the number of shards: %w", err)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
@@ -159,7 +159,8 @@ func TestComingSlotsAreThoseThatWillFire(t *testing.T) {
 	slots := func(first, others int64, until int) []api.ComingHour {
 		hours := make([]api.ComingHour, 24)
 		for i := range hours {
-			if hours[i].From = at(i * hour); i < until {
+			hours[i].From = at(i * hour)
+			if i < until {
 				hours[i].Slots = others
 			}
 		}
@@ -197,7 +198,8 @@ func TestComingSlotsAreThoseThatWillFire(t *testing.T) {
 		var all int64
 		for n, c := range cases {
 			record := scheduledJob(n%testShards, n+1, c.group, c.schedule)
-			if all += c.want[1].Slots; c.change != nil {
+			all += c.want[1].Slots
+			if c.change != nil {
 				c.change(&record)
 			}
 			f.write(shard.Changes{Lease: lease, Jobs: []job.Record{record}})

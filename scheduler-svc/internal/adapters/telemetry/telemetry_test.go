@@ -19,7 +19,7 @@ import (
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 const spread = time.Minute
@@ -60,7 +60,7 @@ func succeeded() shard.ExecutionWrite {
 func burst(size int) []shard.Changes {
 	var changes shard.Changes
 	for range size {
-		changes.Journal = append(changes.Journal, shard.Fire{Cursor: job.Cursor{Last: slot}, Offset: spread})
+		changes.Journal = append(changes.Journal, shard.JournaledFire{Cursor: job.Cursor{Last: slot}, Offset: spread})
 		changes.Executions = append(changes.Executions, succeeded())
 	}
 	return []shard.Changes{changes}
@@ -93,7 +93,8 @@ func TestAnOutboxThatCannotBeReadIsNotShownAsEmpty(t *testing.T) {
 	_, scrape := newMeter(app.Gauges{Outbox: map[string]app.Backlog{"commands": {}, "events": {Rows: 7, Age: time.Minute}}}, nil)
 	wantSamples(t, scrape(), "database_up 1", `outbox_rows{topic="commands"} 0`, `outbox_rows{topic="events"} 7`, `outbox_age_seconds{topic="events"} 60`)
 	_, scrape = newMeter(app.Gauges{HeldShards: 3}, nil)
-	if wantSamples(t, scrape(), "database_up 0", "shards_held 3"); strings.Contains(scrape(), "hotaru_outbox_rows{") {
+	wantSamples(t, scrape(), "database_up 0", "shards_held 3")
+	if strings.Contains(scrape(), "hotaru_outbox_rows{") {
 		t.Error("the outbox is shown")
 	}
 }
@@ -147,7 +148,8 @@ func TestClosingSendsWhatIsLeft(t *testing.T) {
 		bodies <- body
 	})
 	telemetry.NewMeter(nil, nil, traces).Committed(burst(1), due, 0)
-	if traces.Close(); len(bodies) == 0 || !strings.Contains(string(<-bodies), "daily") {
+	traces.Close()
+	if len(bodies) == 0 || !strings.Contains(string(<-bodies), "daily") {
 		t.Error("the spans were not sent")
 	}
 }

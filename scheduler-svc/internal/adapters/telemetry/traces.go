@@ -16,7 +16,7 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/loop"
 	"github.com/hotaru/hotaru/shared/tracing"
 )
@@ -77,7 +77,7 @@ func (t *Traces) Close() {
 
 func (t *Traces) run(waiting, sending context.Context) {
 	defer close(t.done)
-	failure := loop.Trouble{Log: t.log, Action: "send spans"}
+	failure := loop.FailureLog{Log: t.log, Action: "send spans"}
 	for more := true; more; {
 		more = t.wake.Wait(waiting, sendInterval)
 		t.mu.Lock()
@@ -86,7 +86,8 @@ func (t *Traces) run(waiting, sending context.Context) {
 		t.mu.Unlock()
 		for batch := range slices.Chunk(spans, batchSpans) {
 			err := t.send(sending, batch)
-			if failure.Note(sending, err); err != nil {
+			failure.Note(sending, err)
+			if err != nil {
 				t.dropped.Add(int64(len(batch)))
 			}
 		}
@@ -124,7 +125,8 @@ func (t *Traces) note(e shard.ExecutionWrite) {
 		t.dropped.Add(int64(1 + e.Attempts()))
 		return
 	}
-	if t.queue = appendSpans(t.queue, e, sentUpTo); len(t.queue) >= batchSpans {
-		t.wake.Raise()
+	t.queue = appendSpans(t.queue, e, sentUpTo)
+	if len(t.queue) >= batchSpans {
+		t.wake.Notify()
 	}
 }

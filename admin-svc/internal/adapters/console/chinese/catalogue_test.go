@@ -56,7 +56,8 @@ func TestEachHoleIsOfAKnownKindAndIsWrittenOnce(t *testing.T) {
 		for _, p := range patterns {
 			var want, got []int
 			for i, h := range p.holes {
-				if want = append(want, i+1); (verbatim[h.kind] == nil) == (embedded()[h.kind] == nil) {
+				want = append(want, i+1)
+				if (verbatim[h.kind] == nil) == (embedded()[h.kind] == nil) {
 					t.Errorf("[%s] %s: {%s} must be either verbatim or a section", section, p, h.kind)
 				}
 			}
@@ -65,7 +66,8 @@ func TestEachHoleIsOfAKnownKindAndIsWrittenOnce(t *testing.T) {
 					got = append(got, part.hole)
 				}
 			}
-			if slices.Sort(got); !slices.Equal(got, want) {
+			slices.Sort(got)
+			if !slices.Equal(got, want) {
 				t.Errorf("[%s] %s: the Chinese has the holes %v, want %v", section, p, got, want)
 			}
 		}

@@ -182,7 +182,8 @@ func TestTimelinesAndExplanationsAreSaidInChinese(t *testing.T) {
 	}
 	for _, a := range attempts {
 		item := execution.Item{Attempts: []execution.Attempt{a}}
-		if item.End(a.Outcome, a.Why, a.EndedAt); a.Outcome == execution.Unknown {
+		item.End(a.Outcome, a.Why, a.EndedAt)
+		if a.Outcome == execution.Unknown {
 			item.Outcome = api.Failed
 		}
 		items = append(items, item)

@@ -44,7 +44,8 @@ type matcher struct {
 
 func (m *matcher) translate(section, text string) (chinese string, known bool) {
 	for _, p := range m.catalogue[section] {
-		if m.steps--; m.steps < 0 {
+		m.steps--
+		if m.steps < 0 {
 			break
 		}
 		rest, opens := strings.CutPrefix(text, p.opening)
@@ -68,7 +69,8 @@ func (m *matcher) fill(holes []hole, text string, values []string) bool {
 	h, least, most := holes[0], 0, len(text)
 	reach := verbatim[h.kind]
 	if reach != nil {
-		if least, most = reach(text); h.kind != "text" {
+		least, most = reach(text)
+		if h.kind != "text" {
 			m.steps -= most
 		}
 	}
@@ -83,7 +85,8 @@ func (m *matcher) fill(holes []hole, text string, values []string) bool {
 		}
 		m.steps -= skipped + 1
 		end, known := least+skipped, true
-		if values[0] = text[:end]; reach == nil {
+		values[0] = text[:end]
+		if reach == nil {
 			values[0], known = m.translate(h.kind, text[:end])
 		}
 		if (known || h.lenient) && m.fill(holes[1:], text[end+len(h.then):], values[1:]) {

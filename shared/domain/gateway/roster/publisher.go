@@ -1,0 +1,70 @@
+package roster
+
+import (
+	"time"
+
+	"github.com/hotaru/hotaru/shared/domain/clocksync"
+	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/message"
+)
+
+// BeatInterval is how often a gateway lists its sessions and so bounds how late a holder learns of another's.
+const BeatInterval = 200 * time.Millisecond
+
+// Holding is a gateway shard that a gateway leases.
+type Holding struct {
+	Shard int
+	Token int64
+	// DisturbedAt is when a gateway last came, went or was forgotten.
+	DisturbedAt time.Time
+	// Revision changes with Entries, which are those of every live gateway.
+	Revision string
+	Entries  []Entry
+	// CommitToken is the greatest that a gateway has listed.
+	CommitToken string
+}
+
+// Disturbed returns DisturbedAt after a disturbance. It always rises, so that one shows even if the clock was set back.
+func Disturbed(before, at time.Time) time.Time {
+	if at.After(before) {
+		return at.UTC()
+	}
+	return before.Add(1)
+}
+
+// Publisher decides which rosters one gateway publishes.
+type Publisher struct {
+	Holder   string
+	sequence int64
+	last     [ident.GatewayShards]published
+}
+
+type published struct {
+	revision    string
+	disturbedAt time.Time
+	roster      message.Roster
+}
+
+// Next returns the roster to publish for a holding, or nil if the last one will do for another
+// beat. now must be from before the holding was read, so that no roster claims to be newer than its sessions.
+func (p *Publisher) Next(held Holding, now time.Time) *message.Roster {
+	last := &p.last[held.Shard]
+	completeFrom := last.roster.CompleteFrom
+	// The window runs from when the holder learns of a disturbance, since the clock may have jumped
+	// since it was noted. A jump within the window would shorten or lengthen it, and so restarts it.
+	jumped := now.Sub(last.roster.At).Abs() > clocksync.Tolerance && (last.roster.At.Before(completeFrom) || now.Before(completeFrom))
+	if jumped || held.Token != last.roster.Token || !held.DisturbedAt.Equal(last.disturbedAt) {
+		completeFrom, last.disturbedAt = now.Add(message.ReconnectWindow), held.DisturbedAt
+	}
+	if held.Token != last.roster.Token || held.Revision != last.revision {
+		last.roster.Executors, last.roster.Closed = Merge(held.Entries), Closed(held.Entries)
+	} else if completeFrom.Equal(last.roster.CompleteFrom) && now.Sub(last.roster.At).Abs() < message.RosterInterval-BeatInterval {
+		return nil
+	}
+	p.sequence++
+	last.revision, last.roster = held.Revision, message.Roster{
+		Shard: held.Shard, Holder: p.Holder, Token: held.Token, Sequence: p.sequence, At: now, CompleteFrom: completeFrom,
+		Executors: last.roster.Executors, Closed: last.roster.Closed, CommitToken: held.CommitToken,
+	}
+	return new(last.roster)
+}
