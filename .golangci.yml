@@ -29,6 +29,7 @@ linters:
     - forbidigo
     - gocheckcompilerdirectives
     - gocritic
+    - lll
     - misspell
     - nilnesserr
     - nolintlint
@@ -47,11 +48,21 @@ linters:
       # forbidigo guards the pure packages only.
       - linters: [forbidigo]
         path-except: ^shared/(domain|message)/
+      # A table of cases reads best with one on each line.
+      - linters: [lll]
+        path: _test\.go$
+      # A struct tag cannot be broken.
+      - linters: [lll]
+        source: '`(json|help|env|arg|cmd|name|enum|placeholder|short|default|doc|type):"'
       # A test helper may well be general where its callers are not.
       - linters: [forbidigo, unparam]
         path: _test\.go$
 
   settings:
+    lll:
+      line-length: 140
+      tab-width: 4
+
     nolintlint:
       require-explanation: true
       require-specific: true

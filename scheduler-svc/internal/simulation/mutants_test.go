@@ -46,7 +46,7 @@ var mutants = []struct {
 	},
 	{
 		name: "the gap of a deleted job", promise: "P2", file: domain + "scheduling/shard/edit.go",
-		with: `j.Untaken(j.def, now); ok`, without: `j.Untaken(j.def, now); ok && !mutated`,
+		with: `j.PendingGap(j.def, now); ok`, without: `j.PendingGap(j.def, now); ok && !mutated`,
 	},
 	{
 		name: "the doubt about a jump", promise: "P6", file: domain + "clocksync/estimate.go",
