@@ -27,7 +27,7 @@ type Keys struct {
 type Key struct {
 	Name string `json:"name"`
 	Hash string `json:"hash"`
-	// Executors has the names that it may register under. None stands for all.
+	// Executors has the executor names that the key admits. If it is empty, the key admits all.
 	Executors []string `json:"executors,omitempty"`
 }
 
@@ -40,10 +40,10 @@ func HashKey(secret string) string {
 // Declaration is the jobs that an executor's program declares. They may name
 // only that executor.
 type Declaration struct {
-	// KeyHash is that of the key that the session registered with.
+	// KeyHash is the hash of the integration key that the session registered with.
 	KeyHash  string     `json:"keyHash"`
 	Executor string     `json:"executor"`
 	Jobs     []spec.Job `json:"jobs"`
-	// Update replaces jobs that exist, instead of leaving them as operators have them.
+	// Update replaces jobs that already exist. Without it they are left alone, which keeps operators' edits.
 	Update bool `json:"update,omitempty"`
 }

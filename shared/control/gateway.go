@@ -8,7 +8,7 @@ import (
 	"github.com/hotaru/hotaru/shared/rpc"
 )
 
-// GatewayStatusInterval is how often a gateway repeats its status. It also tells it on a change.
+// GatewayStatusInterval is how often a gateway sends its status. It also sends it after a change.
 const GatewayStatusInterval = 5 * time.Second
 
 // NoteGatewayStatus is a gateway's call to each scheduler node. It does not go by
@@ -22,8 +22,8 @@ var (
 	ChangeReceipt = rpc.Method[receipt.Change, *receipt.Receipt]("scheduler/change-receipt")
 )
 
-// GatewayStatus is what only a gateway can know. It is shown to people, decides
-// nothing, and replaces the gateway's last.
+// GatewayStatus says whether a gateway reaches its directory, and whom it has refused.
+// It is only for display. Each status replaces the previous one of that gateway.
 type GatewayStatus struct {
 	Gateway string `json:"gateway"`
 	// Directory is nil until the gateway has tried to list its sessions.
@@ -32,7 +32,7 @@ type GatewayStatus struct {
 	Refused []api.RefusedConnection `json:"refused,omitempty"`
 }
 
-// ProbeResult is how the last try of something ended.
+// ProbeResult is the result of the latest call to a dependency.
 type ProbeResult struct {
 	// Failure is empty if it worked.
 	Failure string `json:"failure,omitempty"`

@@ -30,7 +30,7 @@ var (
 	// CancelExecution returns once the stop is committed, which may be before it is confirmed.
 	CancelExecution = rpc.Method[ExecutionChange, api.ExecutionDetail]("scheduler/cancel-execution")
 	RetryExecution  = rpc.Method[ExecutionChange, api.ExecutionDetail]("scheduler/retry-execution")
-	// The next three return once every shard obeys the change.
+	// The next three return once every shard has applied the change.
 	SaveCalendar   = rpc.Method[CalendarChange, spec.Calendar]("scheduler/save-calendar")
 	DeleteCalendar = rpc.Method[CalendarChange, struct{}]("scheduler/delete-calendar")
 	SetCordon      = rpc.Method[CordonChange, struct{}]("scheduler/set-cordon")
@@ -53,7 +53,7 @@ var (
 	Diagnose     = rpc.Method[struct{}, Diagnosis]("scheduler/diagnose")
 	GetCluster   = rpc.Method[struct{}, api.Cluster]("scheduler/get-cluster")
 	GetZones     = rpc.Method[ZoneQuery, api.ZoneData]("scheduler/get-zones")
-	// GetZoneArchive takes the release that the caller has. It is cheap while that is the one in force.
+	// GetZoneArchive takes the name of the caller's zone data. It is cheap while that is the data in force.
 	GetZoneArchive = rpc.Method[string, api.ZoneArchive]("scheduler/get-zone-archive")
 	GetJob         = rpc.Method[string, api.Job]("scheduler/get-job")
 	ListJobs       = rpc.Method[JobQuery, api.Page[api.Job]]("scheduler/list-jobs")
@@ -87,7 +87,7 @@ type Origin struct {
 	Actor  string `json:"actor"`
 	Reason string `json:"reason,omitempty"`
 	// Key is required. A call that is repeated with the same key within a day
-	// is applied once, and gets the first outcome.
+	// is applied once, and gets the first call's reply.
 	Key string `json:"key"`
 	// Deadline is on the database's clock. The change is committed by then or never, however
 	// late the call arrives. Zero means ChangeLifetime after its arrival.
@@ -96,7 +96,7 @@ type Origin struct {
 	OnlyGroups []string `json:"onlyGroups,omitempty"`
 }
 
-// ChangeLifetime is how long a change may take to commit. It outlasts a takeover,
+// ChangeLifetime is how long a change may take to commit. It is longer than a shard's takeover,
 // and keeps a trigger from running long after its caller gave up.
 const ChangeLifetime = 20 * time.Second
 
@@ -117,11 +117,11 @@ type Save struct {
 	Calendars []spec.Calendar `json:"calendars,omitempty"`
 	// Delete has the ids of jobs to delete, if they exist.
 	Delete []string `json:"delete,omitempty"`
-	// Versions makes it a Conflict if one of these jobs has another version by now, or for api.Absent if it exists.
+	// Versions has the version that each job is expected to have, or api.Absent for no job. A mismatch is a Conflict.
 	Versions map[string]int64 `json:"versions,omitempty"`
 }
 
-// JobChange names the job of a change that needs nothing more.
+// JobChange deletes, pauses or resumes a job.
 type JobChange struct {
 	Origin
 	Job string `json:"job"`
@@ -151,16 +151,16 @@ type Backfill struct {
 	Request api.BackfillRequest `json:"request"`
 }
 
-// Period selects a job's slots from one instant up to and including another. ExplainSlot takes only From.
+// Period selects a job's slots from From up to and including To. ExplainSlot takes only From.
 type Period struct {
 	Job  string    `json:"job"`
 	From time.Time `json:"from"`
-	// To is now if it is zero, and Limit then DefaultPageSize.
+	// A zero To means now, and a zero Limit means DefaultPageSize.
 	To    time.Time `json:"to,omitzero"`
 	Limit int       `json:"limit,omitempty"`
 }
 
-// Grouped is an answer about a job, with the group that decides who may have it.
+// Grouped is an answer about a job, with the job's group, which decides who may read the answer.
 type Grouped[T any] struct {
 	Group  string `json:"group"`
 	Answer T      `json:"answer"`
@@ -179,14 +179,14 @@ type AuditQuery struct {
 	Limit int `json:"limit"`
 }
 
-// TroubleQuery selects the troubles that last.
+// TroubleQuery selects the unresolved troubles.
 type TroubleQuery struct {
-	// ResolvedWithin adds the failures and missed slots that were resolved so lately, up to a day.
+	// ResolvedWithin adds the failures and missed slots that were resolved within that time, at most a day.
 	// The other kinds are simply absent once they are over.
 	ResolvedWithin time.Duration `json:"resolvedWithin,omitempty"`
 }
 
-// Troubles is what needs a person.
+// Troubles lists the problems that need an operator's attention.
 type Troubles struct {
 	Items []api.Trouble `json:"items"`
 	// Unsure has the kinds for which absence from Items does not prove recovery:
@@ -194,7 +194,7 @@ type Troubles struct {
 	Unsure []api.TroubleKind `json:"unsure,omitempty"`
 }
 
-// Diagnosis is what is wrong, and the reading of the cluster that it was drawn from.
+// Diagnosis is what is wrong, with the state of the cluster that the findings are based on.
 type Diagnosis struct {
 	api.Diagnosis
 	Cluster api.Cluster `json:"cluster"`
@@ -233,7 +233,7 @@ type CalendarChange struct {
 	Calendar spec.Calendar `json:"calendar"`
 }
 
-// CordonChange sets or lifts a cordon. No Instance stands for the executor as a whole.
+// CordonChange sets or lifts a cordon. An empty Instance means the whole executor.
 type CordonChange struct {
 	Origin
 	Executor string `json:"executor"`

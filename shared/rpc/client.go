@@ -21,7 +21,7 @@ type Client struct {
 	secret string
 	// first is the index of the node that is asked first.
 	first atomic.Int64
-	// hedges has a token for each call that has asked another node because one was slow.
+	// hedges is a semaphore of maxHedges tokens.
 	hedges chan struct{}
 }
 
@@ -31,11 +31,11 @@ func NewClient(urls []string, secret string, transport http.RoundTripper) *Clien
 }
 
 const (
-	// patience is how long a node may be silent before the next is asked as well. A
-	// frozen node accepts connections, so only time tells it from a busy one.
-	patience = 1500 * time.Millisecond
-	// maxHedges bounds the calls that do so at once, or nodes that are slow under load would each
-	// get all of it. One that succeeds sends new calls to its node, and the rest follow in turn.
+	// hedgeDelay is how long a node may be silent before the call hedges: it asks the next node as well.
+	// A frozen node accepts connections, so only time tells it from a busy one.
+	hedgeDelay = 1500 * time.Millisecond
+	// maxHedges bounds the calls that hedge at once. Otherwise, under load, every node would get every call.
+	// A hedge that succeeds sends new calls to its node, and frees a token for a call that is waiting.
 	maxHedges = 32
 )
 
@@ -46,7 +46,7 @@ type answer[Reply any] struct {
 }
 
 // Call asks each node in turn until one answers. Every error is a fault: the callee's own, or
-// Unavailable. A node that is busy has answered: the others share its database.
+// Unavailable. A busy node counts as an answer, since the other nodes share its database.
 func (m Method[Request, Reply]) Call(ctx context.Context, client *Client, request Request) (Reply, error) {
 	var none Reply
 	body, err := json.Marshal(request)
@@ -73,7 +73,7 @@ func (m Method[Request, Reply]) Call(ctx context.Context, client *Client, reques
 		unasked--
 		waiting++
 		if unasked > 0 {
-			slow = time.After(patience)
+			slow = time.After(hedgeDelay)
 		}
 	}
 
@@ -99,10 +99,10 @@ func (m Method[Request, Reply]) Call(ctx context.Context, client *Client, reques
 				client.first.Store(int64(a.node))
 				return a.reply, a.err
 			case fault.IsBusy(a.err):
-				// Any other node that was asked may make the change, so what that one says comes first.
+				// Ask no further node. One that was already asked may still make the change, so wait for its answer.
 				busy, nextFirst, unasked = a.err, a.node, 0
 			case !fault.Is(err, fault.Unavailable):
-				// A node's own account says more than another's refused connection.
+				// Keep a fault from a node in preference to a network error, which says less.
 				err = a.err
 			}
 			askNext()
@@ -110,7 +110,7 @@ func (m Method[Request, Reply]) Call(ctx context.Context, client *Client, reques
 	}
 	client.first.Store(int64(nextFirst))
 	if err == nil {
-		err = busy // Every node that was asked is.
+		err = busy // Every node that was asked is busy.
 	}
 	if !fault.Is(err, fault.Unavailable) {
 		err = fault.New(fault.Unavailable, "no node answered %s: %v", m, err)

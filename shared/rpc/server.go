@@ -38,8 +38,9 @@ type Server struct {
 func NewServer(secret string, log *slog.Logger) *Server {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		// Unavailable has the caller ask the next node, which may be of its own release.
-		respond(w, faultStatus, fault.New(fault.Unavailable, "the node has no call %.128q; it is another service, or of another release", r.URL.Path))
+		// Unavailable makes the caller ask the next node, which may run the caller's release.
+		respond(w, faultStatus,
+			fault.New(fault.Unavailable, "the node has no call %.128q; it is another service, or of another release", r.URL.Path))
 	})
 	return &Server{mux: mux, secret: sha256.Sum256([]byte("Bearer " + secret)), log: log}
 }
