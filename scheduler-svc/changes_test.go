@@ -15,7 +15,9 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore"
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/command"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
@@ -35,9 +37,9 @@ type installation struct {
 	t     *testing.T
 	ctx   context.Context
 	store *sqlstore.Store
-	clock *app.Clock
-	jobs  app.Jobs
-	rules app.Rules
+	clock *engine.Clock
+	jobs  command.Jobs
+	rules command.Rules
 	// ownerless marks the shards whose requests wait.
 	ownerless [testShards]atomic.Bool
 }
@@ -48,14 +50,20 @@ func onEachInstallation(t *testing.T, test func(t *testing.T, in *installation))
 	testserver.Databases(t, func(t *testing.T, cfg database.Config) {
 		t.Parallel()
 		store, log := must(sqlstore.Open(t.Context(), cfg, testShards)), slog.New(slog.DiscardHandler)
-		in := &installation{t: t, ctx: t.Context(), store: store, clock: must(app.NewClock(t.Context(), store, log))}
-		outcomes, rulings := app.NewOutcomeWatcher(store), app.NewRulings(store, log)
-		requester := app.Requester{Desk: store, Outcomes: outcomes, Notify: func(int) {}, Clock: in.clock, Shards: testShards, Setback: &app.Setback{}}
-		in.rules = app.Rules{Rulings: rulings, Coordinator: app.Coordinator{Requester: requester, Decisions: store}}
-		in.jobs = app.Jobs{Reader: store, Rulings: rulings, Coordinator: in.rules.Coordinator, Executors: func() (none api.Page[api.Executor]) { return }}
+		in := &installation{t: t, ctx: t.Context(), store: store, clock: must(engine.NewClock(t.Context(), store, log))}
+		results, rules := engine.NewResultWatcher(store), engine.NewRulesCache(store, log)
+		requester := command.Requester{
+			Submitter: store, Results: results, Notify: func(int) {}, Clock: in.clock, Shards: testShards, LastStoreError: &engine.LastStoreError{},
+		}
+		coordinator := command.Coordinator{Requester: requester, Decisions: store, RulesCache: rules}
+		in.rules = command.Rules{Coordinator: coordinator, Calendars: store}
+		in.jobs = command.Jobs{
+			Coordinator: coordinator, Calendars: store, Query: query.Jobs{Finder: store, RulesCache: rules},
+			Executors: func() (none api.Page[api.Executor]) { return },
+		}
 
 		var workers sync.WaitGroup
-		workers.Go(func() { outcomes.Run(in.ctx) })
+		workers.Go(func() { results.Run(in.ctx) })
 		workers.Go(func() { in.rules.AbandonExpired(in.ctx, log) })
 		workers.Go(func() {
 			for loop.Sleep(in.ctx, 5*time.Millisecond) {
@@ -88,7 +96,7 @@ func (in *installation) serve(ctx context.Context, number int) {
 	for _, request := range requests {
 		owner.ApplyRequest(request, in.clock.Now())
 	}
-	if err := in.store.Commit(ctx, []shard.Changes{owner.TakeChanges(in.clock.Now(), false)}); err != nil && !errors.Is(err, app.ErrLate) {
+	if err := in.store.Commit(ctx, []shard.Changes{owner.TakeChanges(in.clock.Now(), false)}); err != nil && !errors.Is(err, engine.ErrLate) {
 		in.t.Errorf("commit: %v", err)
 	}
 }
@@ -121,7 +129,7 @@ func (in *installation) state() string {
 	var names []string
 	for number := range testShards {
 		name := "-"
-		if found, err := in.jobs.Get(in.ctx, idOn(number)); !fault.Is(err, fault.NotFound) {
+		if found, err := in.jobs.Query.Get(in.ctx, idOn(number)); !fault.Is(err, fault.NotFound) {
 			name = must(found, err).Name
 		}
 		names = append(names, name)
@@ -160,7 +168,7 @@ func wantFault(t *testing.T, err error, kind fault.Kind, words string) {
 
 // interrupted is a store that calls before and after around each decision. An error of either ends the call, as a crash would.
 type interrupted struct {
-	app.Decisions
+	command.Decisions
 	before, after func() error
 }
 
@@ -169,15 +177,15 @@ var errCrash = errors.New("the node has crashed")
 func crash() error   { return errCrash }
 func proceed() error { return nil }
 
-func (s interrupted) Decide(ctx context.Context, key string, deadline time.Time, decide func(app.Transaction) (app.Decision, error)) (app.Decision, error) {
+func (s interrupted) Decide(ctx context.Context, key string, deadline time.Time, decide func(command.Transaction) (command.Decision, error)) (command.Decision, error) {
 	if err := s.before(); err != nil {
-		return app.Decision{}, err
+		return command.Decision{}, err
 	}
 	decision, err := s.Decisions.Decide(ctx, key, deadline, decide)
 	return decision, errors.Join(err, s.after())
 }
 
-func (in *installation) interruptedJobs(before, after func() error) app.Jobs {
+func (in *installation) interruptedJobs(before, after func() error) command.Jobs {
 	jobs := in.jobs
 	jobs.Decisions = interrupted{Decisions: in.store, before: before, after: after}
 	return jobs
@@ -307,7 +315,7 @@ func TestAppliesThatShareJobsTakeTurnsAndACallOnTwoNodesIsOneChange(t *testing.T
 			})
 		}
 		calls.Wait()
-		last := must(in.jobs.Get(in.ctx, idOn(0)))
+		last := must(in.jobs.Query.Get(in.ctx, idOn(0)))
 		in.expect(strings.Join([]string{last.Name, last.Name, last.Name}, " "))
 		if last.Status.Version != callers {
 			t.Errorf("it is at version %d", last.Status.Version)
@@ -346,13 +354,13 @@ func TestACalendarCannotBeDeletedWhileAJobThatNamesItIsOnItsWay(t *testing.T) {
 
 func TestARepeatedChangeOfTheRulesGetsItsFirstAnswerAndChangesNothing(t *testing.T) {
 	onEachInstallation(t, func(t *testing.T, in *installation) {
-		node := app.NewNode(app.NodeConfig{ID: "a", Shards: testShards, Lanes: 1}, app.Stores{API: in.store}, nil, in.clock, in.rules.Rulings, slog.Default())
+		cluster := command.Cluster{Coordinator: in.rules.Coordinator, Notifier: in.store}
 		for _, id := range []string{"a", "b"} {
 			must(in.store.Renew(in.ctx, balance.Node{ID: id}, time.Hour))
 		}
 		change := func(key string, on bool) {
 			must(in.rules.SetCordon(in.ctx, control.CordonChange{Origin: control.Origin{Key: key + " cordon"}, Executor: "billing", Cordoned: on}))
-			must(node.Drain(in.ctx, control.Drain{Origin: control.Origin{Key: key + " drain"}, Node: "a", Draining: on}))
+			must(cluster.Drain(in.ctx, control.Drain{Origin: control.Origin{Key: key + " drain"}, Node: "a", Draining: on}))
 			call := control.CalendarChange{Origin: control.Origin{Key: key + " calendar"}, Calendar: spec.Calendar{Name: "days", Description: key}}
 			if on {
 				must(in.rules.SaveCalendar(in.ctx, call))

@@ -10,7 +10,10 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore"
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/command"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/diagnostics"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
@@ -27,8 +30,10 @@ type past struct {
 	t          *testing.T
 	store      *sqlstore.Store
 	shard      *shard.Shard
-	ledger     app.Ledger
-	watch      *app.Watch
+	slots      query.Slots
+	executions command.Executions
+	finder     *diagnostics.Troubles
+	doctor     diagnostics.Doctor
 	begin, now time.Time
 	// result is how the one instance answers an attempt.
 	result   message.ReportKind
@@ -40,14 +45,19 @@ func onEachStore(t *testing.T, test func(t *testing.T, p *past)) {
 	testserver.Databases(t, func(t *testing.T, cfg database.Config) {
 		store, log := must(sqlstore.Open(t.Context(), cfg, 1)), slog.New(slog.DiscardHandler)
 		t.Cleanup(func() { _ = store.Close() })
-		clock := must(app.NewClock(t.Context(), store, log))
+		clock := must(engine.NewClock(t.Context(), store, log))
 		lease, _, err := store.Acquire(t.Context(), "node", 0)
 		p := &past{t: t, store: store, begin: clock.Now().UTC().Truncate(24*time.Hour).AddDate(0, 0, -3), result: message.Succeeded}
 		p.now, p.shard = p.begin, shard.Load(must(shard.Snapshot{Lease: lease}, err), rand.New(rand.NewPCG(1, 2)).Uint64, p.begin)
-		rulings := app.NewRulings(store, log)
-		p.ledger = app.Ledger{Records: store, Jobs: store, Rulings: rulings, Requester: app.Requester{Clock: clock}, Retention: 30 * 24 * time.Hour}
-		node := app.NewNode(app.NodeConfig{ID: "node", Shards: 1, Lanes: 1}, app.Stores{API: store}, nil, clock, rulings, log)
-		p.watch = &app.Watch{Symptoms: store, Ledger: p.ledger, Node: node, Vacuum: &app.VacuumWatch{Store: store, Now: clock.Now}}
+		rules := engine.NewRulesCache(store, log)
+		node := engine.NewNode(engine.NodeConfig{ID: "node", Shards: 1, CommitLoops: 1}, engine.Stores{}, nil, clock, rules, log)
+		p.slots = query.Slots{Store: store, Jobs: store, Zones: store, RulesCache: rules, Clock: clock, Retention: 30 * 24 * time.Hour}
+		p.executions = command.Executions{Slots: p.slots, Requester: command.Requester{Clock: clock}}
+		p.finder = &diagnostics.Troubles{Store: store, Jobs: store, Slots: p.slots, Rosters: &node.Rosters}
+		p.doctor = diagnostics.Doctor{
+			Cluster:  diagnostics.Cluster{Store: store, Node: node, RulesCache: rules, Clock: clock, Integrations: &diagnostics.Integrations{}},
+			Troubles: store, Jobs: store, Rosters: &node.Rosters, Rules: rules.Current, Vacuum: &diagnostics.VacuumMonitor{Store: store, Now: clock.Now},
+		}
 		test(t, p)
 	})
 }

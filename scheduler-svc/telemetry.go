@@ -7,7 +7,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/telemetry"
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/settings"
 )
 
@@ -32,9 +31,4 @@ func (t Telemetry) Close() {
 	if t.traces != nil {
 		t.traces.Close()
 	}
-}
-
-// meter registers the node's metrics. gauges may be called as soon as it has been called itself.
-func (t Telemetry) meter(gauges func(context.Context) app.Gauges) app.Meter {
-	return telemetry.NewMeter(t.Metrics, gauges, t.traces)
 }

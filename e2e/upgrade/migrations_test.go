@@ -17,11 +17,13 @@ import (
 // migrationSums has a line for each migration in the checkout: its SHA-256, and its service, dialect and name.
 func migrationSums(t *testing.T) string {
 	t.Helper()
-	const middle = "/internal/adapters/sqlstore/migrations/"
+	const middle = "/internal/adapters/sqlstore/"
 	var sums strings.Builder
-	for _, file := range harness.Must(filepath.Glob("../../*-svc" + middle + "*/*.sql"))(t) {
+	besideCode := harness.Must(filepath.Glob("../../*-svc" + middle + "*/*.sql"))(t)
+	apart := harness.Must(filepath.Glob("../../*-svc" + middle + "migrations/*/*.sql"))(t)
+	for _, file := range append(apart, besideCode...) {
 		text := bytes.ReplaceAll(harness.Must(os.ReadFile(file))(t), []byte("\r\n"), []byte("\n"))
-		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(text), strings.NewReplacer("../../", "", middle, " ").Replace(filepath.ToSlash(file)))
+		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(text), strings.NewReplacer("../../", "", middle, " ", "migrations/", "").Replace(filepath.ToSlash(file)))
 	}
 	if sums.Len() == 0 {
 		t.Fatal("the migrations have moved")

@@ -13,18 +13,18 @@ type bus struct {
 	reports   [shards][]message.Report
 }
 
-// carry has a message arrive once, or in bad weather never, late or more than once. It reports whether it arrives on time.
-func (b *bus) carry(arrive func()) (onTime bool) {
+// transmit has a message arrive once, or under faults never, late or more than once. It reports whether it arrives on time.
+func (b *bus) transmit(arrive func()) (onTime bool) {
 	w, delay := b.w, 2*ms
-	if w.strikes(lostMessages) {
+	if w.rollFault(lostMessages) {
 		return false
 	}
-	late := w.strikes(lateMessages)
+	late := w.rollFault(lateMessages)
 	if late {
-		delay = w.spell() / 2
+		delay = w.drawFaultDuration() / 2
 	}
-	if w.strikes(repeatedMessages) {
-		w.after(oneOf(w, w.hop(), w.spell()), arrive)
+	if w.rollFault(repeatedMessages) {
+		w.after(oneOf(w, w.latency(), w.drawFaultDuration()), arrive)
 	}
 	w.after(delay, arrive)
 	return !late
@@ -41,7 +41,7 @@ func (b *bus) receive(a *actor, cutUntil *time.Duration, take func()) {
 }
 
 func (b *bus) publishCommand(command message.Command) {
-	b.carry(func() {
+	b.transmit(func() {
 		for _, g := range b.w.gateways {
 			if g.id == command.Session.Gateway {
 				b.receive(&g.actor, &g.busCutUntil, func() { g.deliver(&command) })
@@ -52,27 +52,27 @@ func (b *bus) publishCommand(command message.Command) {
 
 func (b *bus) publishReport(report message.Report) {
 	number := report.Attempt.Execution.Shard()
-	onTime := b.carry(func() {
+	onTime := b.transmit(func() {
 		b.reports[number] = append(b.reports[number], report)
-		b.w.witness.published(report, int64(len(b.reports[number])))
+		b.w.checker.published(report, int64(len(b.reports[number])))
 		for _, n := range b.w.nodes {
-			if s := n.seats[number]; s != nil && n.running() {
-				n.read(s)
+			if s := n.owned[number]; s != nil && n.running() {
+				n.fetchReports(s)
 			}
 		}
 	})
 	if !onTime && report.Process != "" {
-		b.w.witness.unheard[report.Attempt] = true
+		b.w.checker.reportLost[report.Attempt] = true
 	}
 }
 
 func (b *bus) publishRoster(r *message.Roster) {
-	b.carry(func() {
+	b.transmit(func() {
 		for _, n := range b.w.nodes {
-			b.receive(&n.actor, &n.busCutUntil, func() { n.post(r) })
+			b.receive(&n.actor, &n.busCutUntil, func() { n.acceptRoster(r) })
 		}
 		for _, g := range b.w.gateways {
-			b.receive(&g.actor, &g.busCutUntil, func() { g.floor, g.heardAt = max(g.floor, r.Token), b.w.now })
+			b.receive(&g.actor, &g.busCutUntil, func() { g.highestToken, g.heardAt = max(g.highestToken, r.Token), b.w.now })
 		}
 	})
 }

@@ -12,49 +12,51 @@ type clock struct {
 	epoch time.Time
 	// offset is how far it is ahead of the true time.
 	offset time.Duration
-	// confirmations and noted are what the store keeps about jumps.
+	// confirmations and storedJump are what the store keeps about jumps.
 	confirmations int64
-	noted         time.Duration
-	// doubted is set while it has jumped, and the nodes have no reason to follow it.
-	doubted bool
-	// vouched is the latest that it has read while it was not doubted.
-	vouched time.Time
+	storedJump    time.Duration
+	// untrusted is set while it has jumped, and the nodes have no reason to follow it.
+	untrusted bool
+	// latestTrusted is the latest that it has read while it was trusted.
+	latestTrusted time.Time
 }
 
 func (c *clock) now() time.Time { return c.epoch.Add(c.w.now + c.offset) }
 
-// latest returns the latest slot that may have fired.
-func (c *clock) latest() time.Time {
-	if !c.doubted {
-		c.vouched = later(c.vouched, c.now())
+// updateLatest brings latestTrusted up to date, and returns the latest slot that may have fired.
+func (c *clock) updateLatest() time.Time {
+	if !c.untrusted {
+		c.latestTrusted = later(c.latestTrusted, c.now())
 	}
-	return later(c.vouched, c.epoch.Add(c.w.now))
+	return later(c.latestTrusted, c.epoch.Add(c.w.now))
 }
 
-func (c *clock) step(by time.Duration, doubted bool) {
-	c.latest()
-	c.offset, c.doubted = c.offset+by, doubted
+func (c *clock) step(by time.Duration, untrusted bool) {
+	c.updateLatest()
+	c.offset, c.untrusted = c.offset+by, untrusted
 }
 
 // confirm is `hotaru clock confirm`.
 func (c *clock) confirm() {
-	c.w.note("clock confirmed", c.offset)
-	c.confirmations, c.noted, c.doubted = c.confirmations+1, 0, false
+	c.w.record("clock confirmed", c.offset)
+	c.confirmations, c.storedJump, c.untrusted = c.confirmations+1, 0, false
 }
 
-// watch is how one program makes the time out.
-type watch struct {
+// localClock is one program's estimate of the database's clock.
+type localClock struct {
 	w         *world
 	startedAt time.Duration
 	clocksync.Estimate
 }
 
-func (t *watch) now() time.Time { return t.Now(t.w.now - t.startedAt) }
+func (t *localClock) now() time.Time { return t.Now(t.w.now - t.startedAt) }
 
-// read takes a reading that was made up to a hop ago.
-func (t *watch) read(wall time.Time, confirmations int64) {
-	elapsed, trip := t.w.now-t.startedAt, t.w.hop()
-	t.Estimate = t.WithSample(clocksync.Sample{Database: t.w.clock.now().Add(-trip / 2), Asked: elapsed - trip, Answered: elapsed, Wall: wall, Confirmations: confirmations})
+// read takes a reading that was made up to one latency ago.
+func (t *localClock) read(wall time.Time, confirmations int64) {
+	elapsed, trip := t.w.now-t.startedAt, t.w.latency()
+	t.Estimate = t.WithSample(clocksync.Sample{
+		Database: t.w.clock.now().Add(-trip / 2), Asked: elapsed - trip, Answered: elapsed, Wall: wall, Confirmations: confirmations,
+	})
 }
 
 func later(a, b time.Time) time.Time {

@@ -44,8 +44,8 @@ func (d *directory) exchange(own listing, now time.Time) (held roster.Holding, h
 	if leased && d.holder != own.of {
 		return held, false
 	}
-	if !leased || d.token < own.of.floor {
-		d.holder, d.token = own.of, max(d.token, own.of.floor, own.at.Microseconds())+1
+	if !leased || d.token < own.of.highestToken {
+		d.holder, d.token = own.of, max(d.token, own.of.highestToken, own.at.Microseconds())+1
 	}
 	if slices.ContainsFunc(d.listings, dead) {
 		d.listings, d.disturbed = slices.DeleteFunc(d.listings, dead), roster.Disturbed(d.disturbed, now)

@@ -16,7 +16,7 @@ var errClosed = errors.New("its connection has closed")
 // gateway does in steps what that service does in goroutines.
 type gateway struct {
 	actor
-	watch     watch
+	clock     localClock
 	ledger    delivery.Ledger
 	publisher roster.Publisher
 	sessions  []*session
@@ -24,8 +24,8 @@ type gateway struct {
 	// listing is made again when stale is set.
 	listing listing
 	stale   bool
-	// floor is the highest token that it has seen.
-	floor int64
+	// highestToken is the highest token that it has seen.
+	highestToken int64
 	// queue has the reports that wait for the bus.
 	queue []message.Report
 
@@ -36,7 +36,7 @@ type gateway struct {
 }
 
 func (w *world) startGateway(place int) {
-	g := &gateway{actor: w.newActor("gateway"), watch: watch{w: w, startedAt: w.now}, stale: true}
+	g := &gateway{actor: w.newActor("gateway"), clock: localClock{w: w, startedAt: w.now}, stale: true}
 	g.publisher.Holder, w.gateways[place] = g.id, g
 	g.after(max(w.databaseDownUntil-w.now, w.bus.downUntil-w.now, 0), func() {
 		g.readClock()
@@ -51,21 +51,21 @@ func (w *world) startGateway(place int) {
 }
 
 // readClock follows every jump, since a gateway fires nothing.
-func (g *gateway) readClock() { g.watch.read(g.w.clock.now(), int64(g.w.now)+1) }
+func (g *gateway) readClock() { g.clock.read(g.w.clock.now(), int64(g.w.now)+1) }
 
 func (g *gateway) reachesBus() bool { return g.w.now >= max(g.w.bus.downUntil, g.busCutUntil) }
 
 func (g *gateway) beat() {
-	w, now := g.w, g.watch.now()
+	w, now := g.w, g.clock.now()
 	g.ledger.Age(now)
 	g.publishReports()
-	g.tend()
+	g.refreshSessions()
 	if w.now >= max(w.directory.downUntil, g.redisCutUntil) {
 		g.list(now)
 	}
 	if next := g.standing.Next(w.now-g.listedAt, w.now-g.heardAt, g.reachesBus()); next != g.standing {
 		g.standing = next
-		g.turnAway()
+		g.closeRejectedSessions()
 	}
 }
 
@@ -73,17 +73,17 @@ func (g *gateway) list(now time.Time) {
 	w := g.w
 	g.listedAt, g.listing.at = w.now, w.now
 	if held, holds := w.directory.exchange(g.listing, now); holds {
-		g.floor = max(g.floor, held.Token)
+		g.highestToken = max(g.highestToken, held.Token)
 		if next := g.publisher.Next(held, now); next != nil && g.reachesBus() {
 			w.bus.publishRoster(next)
 		}
 	}
 }
 
-// tend closes silent sessions, and lists the rest. A closed one stays until all that it reported is published.
-func (g *gateway) tend() {
+// refreshSessions closes silent sessions, and lists the rest. A closed one stays until all that it reported is published.
+func (g *gateway) refreshSessions() {
 	g.sessions = slices.DeleteFunc(g.sessions, func(s *session) bool {
-		if s.passes() && s.process.running() && !s.hungUp {
+		if s.connected() && s.process.running() && !s.hungUp {
 			s.heardByGateway = g.w.now
 		} else if g.w.now-s.heardByGateway >= s.process.silenceLimit() {
 			s.close()
@@ -106,24 +106,24 @@ func (g *gateway) tend() {
 	}
 }
 
-func (g *gateway) turnAway() {
+func (g *gateway) closeRejectedSessions() {
 	for _, s := range g.sessions {
 		if !s.closed && !g.standing.Keeps(s.process.native) {
-			g.w.note(map[roster.Standing]string{roster.Isolated: "turned away: isolated", roster.LeftOut: "turned away: left out"}[g.standing], s.process.id, g.id)
+			g.w.record(map[roster.Standing]string{roster.Isolated: "turned away: isolated", roster.LeftOut: "turned away: left out"}[g.standing], s.process.id, g.id)
 			s.close()
 		}
 	}
 }
 
-// steady is the gateway's own clock, which never jumps.
-func (g *gateway) steady() time.Time { return g.w.clock.epoch.Add(g.w.now) }
+// monotonicNow is the gateway's own clock, which never jumps.
+func (g *gateway) monotonicNow() time.Time { return g.w.clock.epoch.Add(g.w.now) }
 
 func (g *gateway) deliver(command *message.Command) {
 	at := slices.IndexFunc(g.sessions, func(s *session) bool { return s.name == command.Session && s.process.holds && !s.closed })
 	switch {
 	case at < 0 || command.Kind != message.Trigger:
 		g.deliverOne(command, g.write)
-	case g.sessions[at].window.Add(command, g.steady()):
+	case g.sessions[at].window.Add(command, g.monotonicNow()):
 		g.writeWaiting(g.sessions[at])
 	default:
 		g.deliverOne(command, unanswered)
@@ -133,20 +133,20 @@ func (g *gateway) deliver(command *message.Command) {
 func unanswered(*message.Command) error { return errors.New("it does not answer") }
 
 func (g *gateway) writeWaiting(s *session) {
-	triggers, ping := s.window.Take(g.steady())
+	triggers, ping := s.window.Take(g.monotonicNow())
 	g.deliverAll(triggers, g.write)
 	if !ping {
 		return
 	}
 	s.toProcess(func() {
 		s.toGateway(func() {
-			s.window.Pong(g.steady())
+			s.window.Pong(g.monotonicNow())
 			g.writeWaiting(s)
 		})
 	})
 	g.after(delivery.PongTimeout, func() {
-		if s.window.Overdue(g.steady()) {
-			g.w.note("pong overdue", s.process.id, g.id)
+		if s.window.Overdue(g.monotonicNow()) {
+			g.w.record("pong overdue", s.process.id, g.id)
 			g.deliverAll(s.window.Clear(), unanswered)
 		}
 	})
@@ -159,9 +159,9 @@ func (g *gateway) deliverAll(commands []message.Command, write func(*message.Com
 }
 
 func (g *gateway) deliverOne(command *message.Command, write func(*message.Command) error) {
-	fate, report := g.ledger.Deliver(command, g.watch.now(), write)
+	fate, report := g.ledger.Deliver(command, g.clock.now(), write)
 	if fate == delivery.Expired {
-		g.w.note("command expired", g.id, command.Kind, command.Attempt)
+		g.w.record("command expired", g.id, command.Kind, command.Attempt)
 	}
 	if report != nil {
 		g.report(*report)
@@ -171,8 +171,8 @@ func (g *gateway) deliverOne(command *message.Command, write func(*message.Comma
 func (g *gateway) write(command *message.Command) error {
 	for _, s := range g.sessions {
 		if s.name == command.Session && !s.closed && (command.Kind != message.Trigger || !s.entry.Instance.Draining) {
-			g.w.witness.written(command, s)
-			s.toProcess(func() { s.process.obey(s, command) })
+			g.w.checker.written(command, s)
+			s.toProcess(func() { s.process.handleCommand(s, command) })
 			return nil
 		}
 	}
@@ -180,7 +180,7 @@ func (g *gateway) write(command *message.Command) error {
 }
 
 func (g *gateway) report(report message.Report) {
-	g.w.note(string(report.Kind), report.Process, report.Attempt, g.id)
+	g.w.record(string(report.Kind), report.Process, report.Attempt, g.id)
 	g.queue = append(g.queue, report)
 	g.publishReports()
 }
@@ -194,7 +194,9 @@ func (g *gateway) publishReports() {
 	}
 }
 
-func (g *gateway) freeze() { g.frozenUntil = max(g.frozenUntil, g.w.outage("gateway frozen", g.id)) }
+func (g *gateway) freeze() {
+	g.frozenUntil = max(g.frozenUntil, g.w.beginOutage("gateway frozen", g.id))
+}
 
 func (g *gateway) crash() {
 	w := g.w
@@ -208,5 +210,5 @@ func (g *gateway) crash() {
 			s.close()
 		}
 	}
-	w.schedule(w.outage("gateway crashed", g.id), nil, func() { w.startGateway(slices.Index(w.gateways[:], g)) })
+	w.schedule(w.beginOutage("gateway crashed", g.id), nil, func() { w.startGateway(slices.Index(w.gateways[:], g)) })
 }

@@ -13,65 +13,65 @@ import (
 )
 
 const (
-	// recovery is how long jobs get to fire again after the last fault: a roster's window, and a grace.
-	recovery = message.ReconnectWindow + shard.LossGrace + 10*second
-	// windDown is how long executions get to end after the last slot. A backlog of slow handlers with retries needs most of it.
-	windDown = 30 * time.Minute
+	// recoveryTime is how long jobs get to fire again after the last fault: a roster's window, and a grace.
+	recoveryTime = message.ReconnectWindow + shard.LossGrace + 10*second
+	// drainTime is how long executions get to end after the last slot. A backlog of slow handlers with retries needs most of it.
+	drainTime = 30 * time.Minute
 )
 
 // opener returns an empty store that tells the time by now.
 type opener func(now func() time.Time) store
 
-func inMemory(now func() time.Time) store { return newMemory(now) }
+func inMemory(now func() time.Time) store { return newMemoryStore(now) }
 
 // history is what became of one seed.
 type history struct {
-	// breach is empty if every promise held.
-	breach breach
-	tally  map[string]int
-	stored []any
+	// violation is empty if every promise was kept.
+	violation violation
+	counts    map[string]int
+	stored    []any
 }
 
-// simulate runs the history of a seed: a storm of faults, a calm in which jobs must fire again, and the end of every execution.
+// simulate runs the history of a seed: a period of faults, a healthy period in which jobs must fire again, and the end of every execution.
 func simulate(ctx context.Context, seed uint64, open opener, trace func(string, ...any)) (h history) {
-	w := &world{ctx: ctx, random: rand.New(rand.NewPCG(seed, 0)), trace: trace, tally: map[string]int{}}
+	w := &world{ctx: ctx, random: rand.New(rand.NewPCG(seed, 0)), trace: trace, counts: map[string]int{}}
 	defer func() {
-		h.tally = w.tally
+		h.counts = w.counts
 		switch cause := recover().(type) {
 		case nil:
-		case breach:
-			h.breach = cause
+		case violation:
+			h.violation = cause
 		default:
-			h.breach = breach(fmt.Sprintf("panic: %v\n%s", cause, debug.Stack()))
+			h.violation = violation(fmt.Sprintf("panic: %v\n%s", cause, debug.Stack()))
 		}
 	}()
 	w.begin(open)
-	for w.now < w.calmFrom {
-		w.runFor(w.calmFrom - w.now)
+	for w.now < w.healthyFrom {
+		w.runFor(w.healthyFrom - w.now)
 	}
 	// Small steps can add up to a jump, which waits for an operator too.
 	w.runFor(2 * second)
-	if slices.ContainsFunc(w.nodes[:], func(n *node) bool { return n.watch.Jump != 0 }) {
+	if slices.ContainsFunc(w.nodes[:], func(n *node) bool { return n.clock.Jump != 0 }) {
 		w.clock.confirm()
 	}
-	w.runFor(recovery)
+	w.runFor(recoveryTime)
 	w.checkFiring()
 
 	w.operator.endSchedules()
 	w.runFor(3 * second)
 	// A wait that is stored, such as a backoff, is longer by as much as the clock has since been set back.
-	for end := w.now + windDown + w.clock.latest().Sub(w.clock.now()); w.now < end && w.busy(); {
+	for end := w.now + drainTime + w.clock.updateLatest().Sub(w.clock.now()); w.now < end && w.busy(); {
 		w.runFor(2 * second)
 	}
 	return history{stored: w.checkRecord()}
 }
 
 func (w *world) begin(open opener) {
-	w.chooseWeather()
-	w.operator = operator{w: w, season: oneOf(w, seasons...)}
-	w.clock = clock{w: w, epoch: w.operator.season.at.Add(-w.between(10*second, w.stormUntil))}
-	w.note("began at", w.clock.epoch)
-	w.store, w.bus.w, w.witness = open(w.clock.now), w, newWitness(w)
+	w.chooseFaults()
+	w.operator = operator{w: w, transition: oneOf(w, zoneTransitions...)}
+	w.clock = clock{w: w, epoch: w.operator.transition.at.Add(-w.between(10*second, w.faultsUntil))}
+	w.record("began at", w.clock.epoch)
+	w.store, w.bus.w, w.checker = open(w.clock.now), w, newChecker(w)
 	for place := range w.nodes {
 		w.startNode(place)
 	}
@@ -86,7 +86,7 @@ func (w *world) begin(open opener) {
 
 // busy reports whether an execution is unfinished or asked for, or a process has a result to give.
 func (w *world) busy() bool {
-	return len(w.witness.unfinished) > 0 || len(w.shardsWithRequests(w.clock.now())) > 0 ||
+	return len(w.checker.unfinished) > 0 || len(w.shardsWithRequests(w.clock.now())) > 0 ||
 		slices.ContainsFunc(w.processes[:], func(p *process) bool { return p.load() > 0 || p.native && len(p.held) > 0 })
 }
 

@@ -28,7 +28,7 @@ var mutants = []struct {
 }{
 	{
 		name: "the token check", promise: "P5", flags: []string{"-sqlite"}, file: "../adapters/sqlstore/commit.go",
-		with: `.orRefuse(app.ErrFenced)`, without: `.orRefuse(map[bool]error{false: app.ErrFenced}[mutated])`,
+		with: `.OrRefuse(engine.ErrFenced)`, without: `.OrRefuse(map[bool]error{false: engine.ErrFenced}[mutated])`,
 	},
 	{
 		name: "the pinned delivery", promise: "P3", file: domain + "scheduling/shard/follow.go",

@@ -10,15 +10,15 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
-// season is a moment at which a zone's clocks change, or on an ordinary day do not.
-type season struct {
+// transition is a moment at which a zone's clocks change, or on an ordinary day do not.
+type zoneTransition struct {
 	zone string
 	at   time.Time
 	// hours has the local hours around it.
 	hours []int
 }
 
-var seasons = []season{
+var zoneTransitions = []zoneTransition{
 	{"America/New_York", time.Date(2027, 3, 14, 7, 0, 0, 0, time.UTC), []int{1, 2, 3}},
 	{"America/New_York", time.Date(2027, 11, 7, 6, 0, 0, 0, time.UTC), []int{1, 2}},
 	{"Europe/London", time.Date(2027, 3, 28, 1, 0, 0, 0, time.UTC), []int{0, 1, 2}},
@@ -36,10 +36,10 @@ var jobIDs = []string{"bills", "mail", "ledger", "report"}
 
 // operator makes requests, as people and programs do through the API.
 type operator struct {
-	w      *world
-	season season
-	docs   map[string]spec.Job
-	serial int
+	w          *world
+	transition zoneTransition
+	docs       map[string]spec.Job
+	serial     int
 }
 
 func (o *operator) begin() {
@@ -49,7 +49,7 @@ func (o *operator) begin() {
 		o.save(o.newJob(id))
 	}
 	for range oneOf(w, 0, 4, 15) {
-		w.after(w.between(second, w.stormUntil), o.meddle)
+		w.after(w.between(second, w.faultsUntil), o.submitRandomRequest)
 	}
 }
 
@@ -76,16 +76,17 @@ func (o *operator) newJob(id string) spec.Job {
 // newSchedule returns one that differs from every other, if only by an end that is far ahead.
 func (o *operator) newSchedule() spec.Schedule {
 	w := o.w
-	cron := fmt.Sprintf("*/%d * %s * * *", oneOf(w, 4, 7, 15), oneOf(w, "*", strconv.Itoa(oneOf(w, o.season.hours...)), strconv.Itoa(oneOf(w, o.season.hours...))))
+	cron := fmt.Sprintf("*/%d * %s * * *", oneOf(w, 4, 7, 15),
+		oneOf(w, "*", strconv.Itoa(oneOf(w, o.transition.hours...)), strconv.Itoa(oneOf(w, o.transition.hours...))))
 	schedule := oneOf(w,
-		spec.Schedule{Cron: cron, Zone: o.season.zone, DST: "once"}, spec.Schedule{Cron: cron, Zone: o.season.zone, DST: "wall"},
+		spec.Schedule{Cron: cron, Zone: o.transition.zone, DST: "once"}, spec.Schedule{Cron: cron, Zone: o.transition.zone, DST: "wall"},
 		spec.Schedule{Every: oneOf[spec.Duration](w, "2500ms", "6s", "11s")}, spec.Schedule{Every: "5s"}, spec.Schedule{Delay: spec.DurationOf(delay)})
 	o.serial++
-	schedule.Spread, schedule.End = oneOf[spec.Duration](w, "", "", "3s"), o.season.at.AddDate(1, 0, o.serial).Format(time.RFC3339)
+	schedule.Spread, schedule.End = oneOf[spec.Duration](w, "", "", "3s"), o.transition.at.AddDate(1, 0, o.serial).Format(time.RFC3339)
 	return schedule
 }
 
-func (o *operator) meddle() {
+func (o *operator) submitRandomRequest() {
 	w := o.w
 	id := oneOf(w, jobIDs[:len(o.docs)]...)
 	switch kind := oneOf(w, shard.Save, shard.Save, shard.Save, shard.Pause, shard.Resume, shard.Delete, shard.Trigger, shard.Cancel, shard.Retry); kind {
@@ -96,22 +97,22 @@ func (o *operator) meddle() {
 		}
 		o.save(doc)
 	case shard.Pause:
-		o.ask(shard.Request{Kind: kind, Job: id, Until: oneOf(w, time.Time{}, w.clock.now().Add(w.between(second, 30*second)))})
+		o.submit(shard.Request{Kind: kind, Job: id, Until: oneOf(w, time.Time{}, w.clock.now().Add(w.between(second, 30*second)))})
 	case shard.Cancel, shard.Retry:
-		if recent := w.witness.order[max(len(w.witness.order)-5, 0):]; len(recent) > 0 {
-			o.ask(shard.Request{Kind: kind, Execution: oneOf(w, recent...), Force: w.chance(30)})
+		if recent := w.checker.order[max(len(w.checker.order)-5, 0):]; len(recent) > 0 {
+			o.submit(shard.Request{Kind: kind, Execution: oneOf(w, recent...), Force: w.chance(30)})
 		}
 	default:
-		o.ask(shard.Request{Kind: kind, Job: id})
+		o.submit(shard.Request{Kind: kind, Job: id})
 	}
 }
 
 func (o *operator) save(doc spec.Job) {
 	o.docs[doc.ID] = doc
-	o.ask(shard.Request{Kind: shard.Save, Jobs: []spec.Job{doc}, Job: doc.ID})
+	o.submit(shard.Request{Kind: shard.Save, Jobs: []spec.Job{doc}, Job: doc.ID})
 }
 
-func (o *operator) ask(request shard.Request) {
+func (o *operator) submit(request shard.Request) {
 	w := o.w
 	if w.now < w.databaseDownUntil {
 		return
@@ -121,14 +122,14 @@ func (o *operator) ask(request shard.Request) {
 	if request.Execution != 0 {
 		request.Shard = request.Execution.Shard()
 	}
-	w.note("asked to "+string(request.Kind), request.Key, request.Job, request.Execution)
+	w.record("asked to "+string(request.Kind), request.Key, request.Job, request.Execution)
 	must(0, w.store.Submit(w.ctx, []shard.Request{request}, request.At.Add(20*second)))
 }
 
 // endSchedules leaves each job as it is, but with no schedule, so that all of its slots must be accounted for.
 func (o *operator) endSchedules() {
 	for _, id := range jobIDs {
-		if j := o.w.witness.jobs[id]; j != nil && !j.record.Deleted() {
+		if j := o.w.checker.jobs[id]; j != nil && !j.record.Deleted() {
 			doc := j.record.Current().Job()
 			doc.Schedule = spec.Schedule{}
 			o.save(doc)

@@ -31,10 +31,10 @@ type process struct {
 	cutUntil time.Duration
 	// frozenFor is the length of all its freezes.
 	frozenFor time.Duration
-	// troubledUntil is the end of the last fault of its own.
-	troubledUntil time.Duration
-	// troubledFrom is the start of the first, and diedAt that of the last if it was fatal.
-	troubledFrom, diedAt time.Duration
+	// faultyUntil is the end of the last fault of its own.
+	faultyUntil time.Duration
+	// faultyFrom is the start of the first, and diedAt that of the last if it was fatal.
+	faultyFrom, diedAt time.Duration
 	// seenToClose is set once a gateway has seen it close a connection.
 	seenToClose bool
 
@@ -52,8 +52,8 @@ type task struct {
 	process *process
 	session *session
 	// result is empty until it has ended, and stop is the result that a stop would give it.
-	result, stop               message.ReportKind
-	startedAt, endedAt, toldAt time.Duration
+	result, stop                   message.ReportKind
+	startedAt, endedAt, reportedAt time.Duration
 	// hold numbers its latest hold. onHold is set until that is ended, and askedAt once the process has asked for that.
 	hold    int
 	onHold  bool
@@ -67,7 +67,7 @@ func (w *world) startProcess(place int) {
 		p.instance = p.id
 	}
 	p.holds = p.native && w.chance(85)
-	w.processes[place], w.witness.processes[p.id] = p, p
+	w.processes[place], w.checker.processes[p.id] = p, p
 	p.every(second, p.tick)
 }
 
@@ -99,15 +99,15 @@ func (p *process) tick() {
 	}
 	for _, t := range p.held {
 		if t.work.Failover && w.now-p.heardAt >= p.silenceLimit() {
-			p.halt(t, message.HandedOver)
+			p.stopHandler(t, message.HandedOver)
 		}
-		if t.result != "" && w.now-t.toldAt >= min(max(t.toldAt-t.endedAt, 5*second), time.Minute) {
+		if t.result != "" && w.now-t.reportedAt >= min(max(t.reportedAt-t.endedAt, 5*second), time.Minute) {
 			t.session = nil
-			p.tell(t)
+			p.sendStatus(t)
 		}
-		if t.onHold && t.askedAt > 0 && w.now-t.toldAt >= 2*second {
+		if t.onHold && t.askedAt > 0 && w.now-t.reportedAt >= 2*second {
 			t.session = nil
-			p.tell(t)
+			p.sendStatus(t)
 		}
 	}
 	p.startQueued()
@@ -116,7 +116,7 @@ func (p *process) tick() {
 func (p *process) keepConnected() {
 	w := p.w
 	p.sessions = slices.DeleteFunc(p.sessions, func(s *session) bool {
-		if s.passes() && s.gateway.running() && !s.closed {
+		if s.connected() && s.gateway.running() && !s.closed {
 			s.heardByProcess, p.heardAt = w.now, w.now
 		} else if !s.hungUp && w.now-s.heardByProcess >= p.silenceLimit() {
 			s.hangUp()
@@ -134,28 +134,28 @@ func (p *process) keepConnected() {
 	// What it said on a session that has ended may not have arrived.
 	for _, t := range p.held {
 		if p.native && (t.session == nil || t.session.hungUp) {
-			p.tell(t)
+			p.sendStatus(t)
 		}
 	}
 }
 
-func (p *process) obey(s *session, command *message.Command) {
-	p.w.note(string(command.Kind), p.id, command.Attempt)
+func (p *process) handleCommand(s *session, command *message.Command) {
+	p.w.record(string(command.Kind), p.id, command.Attempt)
 	at := slices.IndexFunc(p.held, func(t *task) bool { return t.id == command.Attempt })
 	switch {
 	case !p.native && command.Kind != message.Trigger:
 		if at >= 0 && command.Kind == message.Cancel {
-			p.halt(p.held[at], message.Cancelled)
+			p.stopHandler(p.held[at], message.Cancelled)
 		}
 	case command.Kind == message.Release:
 		if at >= 0 && p.held[at].result != "" {
 			p.forget(at, message.Succeeded)
 		}
 	case at < 0:
-		p.obeyUnheld(s, command)
+		p.handleUnknownAttempt(s, command)
 	case command.Kind == message.Withdraw && p.held[at].startedAt == 0 && p.held[at].result == "":
 		p.forget(at, message.Refused)
-		p.obeyUnheld(s, command)
+		p.handleUnknownAttempt(s, command)
 		p.startQueued()
 	case command.Kind == message.Start && p.held[at].onHold && p.held[at].hold == command.Hold:
 		t := p.held[at]
@@ -166,9 +166,9 @@ func (p *process) obey(s *session, command *message.Command) {
 		t := p.held[at]
 		t.session = s
 		if command.Kind == message.Cancel {
-			p.halt(t, message.Cancelled)
+			p.stopHandler(t, message.Cancelled)
 		}
-		p.tell(t)
+		p.sendStatus(t)
 	}
 }
 
@@ -177,7 +177,7 @@ func (p *process) forget(at int, fate message.ReportKind) {
 	p.held = slices.Delete(p.held, at, at+1)
 }
 
-func (p *process) obeyUnheld(s *session, command *message.Command) {
+func (p *process) handleUnknownAttempt(s *session, command *message.Command) {
 	id, load := command.Attempt, p.load()
 	fate := cmp.Or(p.past[0][id], p.past[1][id])
 	if fate == "" && command.Kind == message.Trigger {
@@ -188,7 +188,7 @@ func (p *process) obeyUnheld(s *session, command *message.Command) {
 			p.held = append(p.held, t)
 			p.startQueued()
 			if t.startedAt == 0 && !p.holds {
-				p.tell(t)
+				p.sendStatus(t)
 			}
 			p.holdIfWaiting(t)
 			return
@@ -197,14 +197,14 @@ func (p *process) obeyUnheld(s *session, command *message.Command) {
 	fate = cmp.Or(fate, message.Disowned)
 	p.past[0][id] = fate
 	if fate == message.Succeeded {
-		s.say(message.Report{Kind: message.Accepted, Attempt: id}, 0, p.w.now)
+		s.sendReport(message.Report{Kind: message.Accepted, Attempt: id}, 0, p.w.now)
 		fate = message.Disowned
 	}
 	report := message.Report{Kind: fate, Attempt: id}
 	if fate == message.Refused && !p.draining {
 		report.Error = protocol.Overloaded
 	}
-	s.say(report, 0, p.w.now)
+	s.sendReport(report, 0, p.w.now)
 }
 
 // holdIfWaiting puts an attempt on hold unless it soon begins.
@@ -215,8 +215,8 @@ func (p *process) holdIfWaiting(t *task) {
 	p.after(protocol.MaxWait, func() {
 		if t.startedAt == 0 && t.result == "" && slices.Contains(p.held, t) {
 			t.hold, t.onHold = t.hold+1, true
-			p.w.note("put on hold", p.id, t.id)
-			p.tell(t)
+			p.w.record("put on hold", p.id, t.id)
+			p.sendStatus(t)
 			p.startQueued()
 		}
 	})
@@ -238,12 +238,12 @@ func (p *process) startQueued() {
 		free--
 		if t.onHold && t.askedAt == 0 {
 			t.askedAt = w.now
-			p.tell(t)
+			p.sendStatus(t)
 		}
 		if !t.onHold {
 			t.startedAt = w.now
-			w.witness.started(t)
-			p.tell(t)
+			w.checker.started(t)
+			p.sendStatus(t)
 			takes := oneOf(w, w.between(ms, 300*ms), w.between(ms, 300*ms), w.between(ms, 3*second), w.between(ms, w.slowest))
 			result := oneOf(w, message.Succeeded, message.Succeeded, message.Succeeded, message.Failed)
 			p.work(takes, func() { p.end(t, result) })
@@ -265,12 +265,12 @@ func (p *process) work(takes time.Duration, done func()) {
 
 func (p *process) freeze() {
 	from := max(p.frozenUntil, p.w.now)
-	p.frozenUntil = max(p.frozenUntil, p.suffer("executor frozen"))
+	p.frozenUntil = max(p.frozenUntil, p.beginFault("executor frozen"))
 	p.frozenFor += p.frozenUntil - from
 }
 
-// halt tells a handler to stop. Some take no notice.
-func (p *process) halt(t *task, result message.ReportKind) {
+// stopHandler tells a handler to stop. Some take no notice.
+func (p *process) stopHandler(t *task, result message.ReportKind) {
 	if t.result != "" || t.stop != "" {
 		return
 	}
@@ -285,38 +285,38 @@ func (p *process) halt(t *task, result message.ReportKind) {
 func (p *process) end(t *task, result message.ReportKind) {
 	if t.result == "" {
 		t.result, t.endedAt, t.onHold = result, p.w.now, false
-		p.tell(t)
+		p.sendStatus(t)
 		p.startQueued()
 	}
 }
 
-// tell says where an attempt stands. Firefly's clients speak only where they were asked, and never of a stop.
-func (p *process) tell(t *task) {
+// sendStatus says where an attempt stands. Firefly's clients speak only where they were asked, and never of a stop.
+func (p *process) sendStatus(t *task) {
 	if p.native && (t.session == nil || t.session.hungUp) && len(p.sessions) > 0 {
 		t.session = oneOf(p.w, p.sessions...)
 	}
 	if t.session == nil || t.session.hungUp || !p.native && t.result == message.Cancelled {
 		return
 	}
-	t.toldAt = p.w.now
+	t.reportedAt = p.w.now
 	switch {
 	case t.result != "" && p.native:
-		t.session.say(message.Report{Kind: t.result, Attempt: t.id, Kept: true}, t.startedAt, t.endedAt)
+		t.session.sendReport(message.Report{Kind: t.result, Attempt: t.id, Kept: true}, t.startedAt, t.endedAt)
 	case t.result != "":
-		t.session.say(message.Report{Kind: t.result, Attempt: t.id}, 0, p.w.now)
+		t.session.sendReport(message.Report{Kind: t.result, Attempt: t.id}, 0, p.w.now)
 	case t.startedAt > 0 && p.native:
-		t.session.say(message.Report{Kind: message.Started, Attempt: t.id}, t.startedAt, p.w.now)
+		t.session.sendReport(message.Report{Kind: message.Started, Attempt: t.id}, t.startedAt, p.w.now)
 	case t.onHold:
-		t.session.say(message.Report{Kind: message.Accepted, Attempt: t.id, Hold: t.hold, Ready: t.askedAt > 0}, 0, p.w.now)
+		t.session.sendReport(message.Report{Kind: message.Accepted, Attempt: t.id, Hold: t.hold, Ready: t.askedAt > 0}, 0, p.w.now)
 	default:
-		t.session.say(message.Report{Kind: message.Accepted, Attempt: t.id}, 0, p.w.now)
+		t.session.sendReport(message.Report{Kind: message.Accepted, Attempt: t.id}, 0, p.w.now)
 	}
 }
 
-func (p *process) suffer(what string) time.Duration {
-	until := p.w.outage(what, p.id)
-	p.troubledFrom = cmp.Or(p.troubledFrom, p.w.now)
-	p.troubledUntil = max(p.troubledUntil, until)
+func (p *process) beginFault(what string) time.Duration {
+	until := p.w.beginOutage(what, p.id)
+	p.faultyFrom = cmp.Or(p.faultyFrom, p.w.now)
+	p.faultyUntil = max(p.faultyUntil, until)
 	return until
 }
 
@@ -331,7 +331,7 @@ func (p *process) crash() {
 			s.hangUp()
 		}
 	}
-	w.schedule(p.suffer("executor restarted"), nil, func() { w.startProcess(slices.Index(w.processes[:], p)) })
+	w.schedule(p.beginFault("executor restarted"), nil, func() { w.startProcess(slices.Index(w.processes[:], p)) })
 }
 
 // drain is a shutdown that does not wait for every handler.
@@ -340,5 +340,5 @@ func (p *process) drain() {
 	for _, s := range p.sessions {
 		s.toGateway(func() { s.entry.Instance.Draining, s.gateway.stale = true, true })
 	}
-	p.w.schedule(p.suffer("executor draining"), nil, p.crash)
+	p.w.schedule(p.beginFault("executor draining"), nil, p.crash)
 }

@@ -15,19 +15,19 @@ import (
 	"github.com/hotaru/hotaru/shared/message"
 )
 
-// checkFiring holds that no job has been left standing, once all has been well for a while.
+// checkFiring verifies that no job has stopped firing, once all has been well for a while.
 func (w *world) checkFiring() {
-	const patience = 20 * second
+	const maxDelay = 20 * second
 	for _, id := range jobIDs {
-		j := w.witness.jobs[id]
+		j := w.checker.jobs[id]
 		if j == nil || j.record.Deleted() || j.record.Pause != nil {
 			continue
 		}
 		switch next := j.record.Cursor.Next; {
-		case next.IsZero() && !slices.Contains(slices.Collect(maps.Values(w.witness.unfinished)), j.record.Key):
-			broken("P2", "%s has no next slot, and no execution to count one from", id)
-		case !next.IsZero() && w.clock.now().Sub(next) > patience:
-			broken("P2", "the slot %s of %s is still undecided at %s", next, id, w.clock.now())
+		case next.IsZero() && !slices.Contains(slices.Collect(maps.Values(w.checker.unfinished)), j.record.Key):
+			violate("P2", "%s has no next slot, and no execution to count one from", id)
+		case !next.IsZero() && w.clock.now().Sub(next) > maxDelay:
+			violate("P2", "the slot %s of %s is still undecided at %s", next, id, w.clock.now())
 		}
 	}
 }
@@ -37,7 +37,7 @@ func (w *world) checkRecord() (stored []any) {
 	from, to := w.clock.epoch.AddDate(0, 0, -1), w.clock.epoch.AddDate(0, 0, 1)
 	visible := map[ident.Attempt]bool{}
 	for _, id := range jobIDs {
-		j := w.witness.jobs[id]
+		j := w.checker.jobs[id]
 		if j == nil {
 			continue
 		}
@@ -45,7 +45,7 @@ func (w *world) checkRecord() (stored []any) {
 		gaps := must(w.store.GapsBetween(w.ctx, j.record.Key, from, to, math.MaxInt32))
 		checkSlots(j, executions, gaps, w.clockMoved())
 		for _, e := range executions {
-			w.note("ended: "+strings.TrimSpace(string(e.State)+" "+string(e.Reason)), e.ID)
+			w.record("ended: "+strings.TrimSpace(string(e.State)+" "+string(e.Reason)), e.ID)
 			checkPolicy(e, j.versions[e.Version])
 			w.checkOutcome(e)
 			eachAttempt(e, func(id ident.Attempt, attempt *execution.Attempt) {
@@ -55,16 +55,16 @@ func (w *world) checkRecord() (stored []any) {
 		}
 		stored = append(stored, executions, gaps)
 	}
-	for _, t := range w.witness.starts {
+	for _, t := range w.checker.starts {
 		if !visible[t.id] {
-			broken("P3", "%s ran on %s as attempt %s, of which there is no record", t.work.Key, t.process.id, t.id)
+			violate("P3", "%s ran on %s as attempt %s, of which there is no record", t.work.Key, t.process.id, t.id)
 		}
 	}
 	return stored
 }
 
-// checkSlots holds that each slot of the job's schedules, and nothing else, is accounted for exactly once.
-func checkSlots(j *witnessedJob, executions []*execution.Execution, gaps []api.Gap, clockMoved bool) {
+// checkSlots verifies that each slot of the job's schedules, and nothing else, is accounted for exactly once.
+func checkSlots(j *trackedJob, executions []*execution.Execution, gaps []api.Gap, clockMoved bool) {
 	var slots []time.Time
 	for _, p := range j.periods {
 		slots = append(slots, p.slots()...)
@@ -77,10 +77,10 @@ func checkSlots(j *witnessedJob, executions []*execution.Execution, gaps []api.G
 	accounts := map[int64]string{}
 	account := func(slot time.Time, as string) {
 		if _, isSlot := slices.BinarySearchFunc(slots, slot, time.Time.Compare); !isSlot && !delayed(slot) {
-			broken("P6", "%s has %s for %s, which is no slot of its schedule", j.record.ID, as, slot)
+			violate("P6", "%s has %s for %s, which is no slot of its schedule", j.record.ID, as, slot)
 		}
 		if other := accounts[slot.UnixMicro()]; other != "" {
-			broken("P1", "the slot %s of %s has both %s and %s", slot, j.record.ID, other, as)
+			violate("P1", "the slot %s of %s has both %s and %s", slot, j.record.ID, other, as)
 		}
 		accounts[slot.UnixMicro()] = as
 	}
@@ -93,7 +93,7 @@ func checkSlots(j *witnessedJob, executions []*execution.Execution, gaps []api.G
 		}
 		account(e.ScheduledAt, "execution "+e.ID.String())
 		if last != nil && alone && delayed(last.ScheduledAt) && delayed(e.ScheduledAt) && !endedLate(last) && e.ScheduledAt.Sub(last.EndedAt) < delay && !clockMoved {
-			broken("P6", "the slot %s of %s is less than its delay after the end at %s", e.ScheduledAt, j.record.ID, last.EndedAt)
+			violate("P6", "the slot %s of %s is less than its delay after the end at %s", e.ScheduledAt, j.record.ID, last.EndedAt)
 		}
 		last = e
 	}
@@ -106,7 +106,7 @@ func checkSlots(j *witnessedJob, executions []*execution.Execution, gaps []api.G
 		}
 		within = slices.CompactFunc(within, time.Time.Equal)
 		if int64(len(within)) != gap.Slots || gap.Reason == "" {
-			broken("P2", "%s has the gap %+v, which covers %d slots", j.record.ID, gap, len(within))
+			violate("P2", "%s has the gap %+v, which covers %d slots", j.record.ID, gap, len(within))
 		}
 		for _, slot := range within {
 			account(slot, "a gap")
@@ -114,7 +114,7 @@ func checkSlots(j *witnessedJob, executions []*execution.Execution, gaps []api.G
 	}
 	for _, slot := range slots {
 		if accounts[slot.UnixMicro()] == "" {
-			broken("P2", "the slot %s of %s has neither an execution nor a gap", slot, j.record.ID)
+			violate("P2", "the slot %s of %s has neither an execution nor a gap", slot, j.record.ID)
 		}
 	}
 }
@@ -127,7 +127,7 @@ func endedLate(e *execution.Execution) (late bool) {
 	return late
 }
 
-// checkPolicy holds that each further attempt was allowed. An operator's retry allows anything.
+// checkPolicy verifies that each further attempt was allowed. An operator's retry allows anything.
 func checkPolicy(e *execution.Execution, doc spec.Job) {
 	for i := 0; i < len(e.Items) && e.Retries == 0; i++ {
 		attempts, failures := e.Items[i].Attempts, 0
@@ -138,16 +138,16 @@ func checkPolicy(e *execution.Execution, doc spec.Job) {
 				failures++
 			}
 			if a.Outcome == api.Succeeded && !a.Late || unknown && doc.OnLost == "fail" || failures >= doc.Retry.Attempts {
-				broken("P3", "item %d of execution %s was tried again after %+v, under %+v and onLost %s", i, e.ID, a, doc.Retry, doc.OnLost)
+				violate("P3", "item %d of execution %s was tried again after %+v, under %+v and onLost %s", i, e.ID, a, doc.Retry, doc.OnLost)
 			}
 		}
 	}
 }
 
-// checkOutcome holds that an execution says what became of its items, and blames no executor for Hotaru's outage.
+// checkOutcome verifies that an execution says what became of its items, and blames no executor for Hotaru's outage.
 func (w *world) checkOutcome(e *execution.Execution) {
 	if !e.State.Finished() {
-		broken("P4", "execution %s is still %s: %s", e.ID, e.State, e.Detail)
+		violate("P4", "execution %s is still %s: %s", e.ID, e.State, e.Detail)
 	}
 	done := 0
 	for i, item := range e.Items {
@@ -155,27 +155,27 @@ func (w *world) checkOutcome(e *execution.Execution) {
 			done++
 		}
 		if item.Reason == execution.NoInstance && !w.has[executorFaults] && w.workers > 10 {
-			broken("P4", "item %d of execution %s found no instance, though nothing was wrong with any: %s", i, e.ID, item.Detail)
+			violate("P4", "item %d of execution %s found no instance, though nothing was wrong with any: %s", i, e.ID, item.Detail)
 		}
 	}
 	if len(e.Items) > 0 && (done == len(e.Items)) != (e.State == api.Succeeded) && e.Attempts() > 0 {
-		broken("P4", "execution %s is %s, with %d of %d items done", e.ID, e.State, done, len(e.Items))
+		violate("P4", "execution %s is %s, with %d of %d items done", e.ID, e.State, done, len(e.Items))
 	}
 }
 
-// checkAttempt holds that an attempt has the result that its handler gave, if its process could still tell it.
+// checkAttempt verifies that an attempt has the result that its handler gave, if its process could still tell it.
 func (w *world) checkAttempt(id ident.Attempt, attempt *execution.Attempt) {
-	t := cmp.Or(w.witness.attempts[id].start, &task{})
+	t := cmp.Or(w.checker.attempts[id].start, &task{})
 	if attempt.Late {
-		w.note("late result", id)
+		w.record("late result", id)
 	}
 	switch known := attempt.Outcome != execution.Unknown; {
 	case known && (attempt.Outcome == api.Succeeded) != (t.result == message.Succeeded),
 		attempt.Reason == execution.HandlerError && t.result != message.Failed:
-		broken("P4", "attempt %s is %s (%s), and its handler's result was %q", id, attempt.Outcome, attempt.Reason, t.result)
+		violate("P4", "attempt %s is %s (%s), and its handler's result was %q", id, attempt.Outcome, attempt.Reason, t.result)
 	case known && attempt.Reason == execution.Timeout && t.process.native && t.endedAt-t.startedAt < timeout-second && !w.clockMoved():
-		broken("P4", "attempt %s has timed out, and its handler took %s", id, t.endedAt-t.startedAt)
+		violate("P4", "attempt %s has timed out, and its handler took %s", id, t.endedAt-t.startedAt)
 	case !known && t.result != "" && t.process.native && !t.process.dead:
-		broken("P4", "attempt %s is still lost, though %s had its result %s", id, t.process.id, t.result)
+		violate("P4", "attempt %s is still lost, though %s had its result %s", id, t.process.id, t.result)
 	}
 }

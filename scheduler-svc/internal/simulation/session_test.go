@@ -32,18 +32,18 @@ func (p *process) dial(g *gateway) *session {
 	}
 	w.serial++
 	s := &session{name: message.Session{Gateway: g.id, ID: strconv.Itoa(w.serial)}, gateway: g, process: p, heardByGateway: w.now, heardByProcess: w.now}
-	s.entry = roster.Entry{Executor: executorName, OpenedAt: g.watch.now(), Instance: message.Instance{
+	s.entry = roster.Entry{Executor: executorName, OpenedAt: g.clock.now(), Instance: message.Instance{
 		ID: p.instance, Process: p.id, Native: p.native, Handlers: []string{handlerName}, Draining: p.draining, Sessions: []message.Session{s.name},
 	}}
 	if p.holds {
 		s.entry.Instance.Concurrency = w.workers
 	}
-	w.note("connected", p.id, s.name)
+	w.record("connected", p.id, s.name)
 	g.sessions, g.stale = append(g.sessions, s), true
 	return s
 }
 
-func (s *session) passes() bool { return s.process.w.now >= s.process.cutUntil }
+func (s *session) connected() bool { return s.process.w.now >= s.process.cutUntil }
 
 func (s *session) transit() time.Duration { return max(s.process.cutUntil-s.process.w.now, 0) + ms }
 
@@ -74,7 +74,7 @@ func (s *session) end(byProcess bool) {
 	s.closed, s.byProcess = true, byProcess
 	s.process.seenToClose = s.process.seenToClose || byProcess
 	if g := s.gateway; !g.dead {
-		s.endedAt = g.watch.now()
+		s.endedAt = g.clock.now()
 		g.deliverAll(s.window.Clear(), g.write)
 	}
 }
@@ -84,11 +84,11 @@ func (s *session) hangUp() {
 	s.toGateway(func() { s.end(true) })
 }
 
-// say sends a report. Its times travel as so long ago, and are put on the gateway's clock.
-func (s *session) say(report message.Report, startedAt, at time.Duration) {
+// sendReport sends a report. Its times travel as so long ago, and are put on the gateway's clock.
+func (s *session) sendReport(report message.Report, startedAt, at time.Duration) {
 	now := s.process.w.now
 	s.toGateway(func() {
-		report.Session, report.Process, report.At = s.name, s.process.id, s.gateway.watch.now().Add(at-now)
+		report.Session, report.Process, report.At = s.name, s.process.id, s.gateway.clock.now().Add(at-now)
 		if startedAt > 0 {
 			report.StartedAt = report.At.Add(startedAt - at)
 		}

@@ -20,7 +20,7 @@ import (
 var (
 	histories = flag.Uint64("histories", 1000, "how many histories to run, from seed 1")
 	replay    = flag.Uint64("seed", 0, "run only this history, and print every step of it")
-	all       = flag.Bool("all", false, "go on after a breach, to list every seed that has one")
+	all       = flag.Bool("all", false, "go on after a violation, to list every seed that has one")
 	realStore = flag.Bool("sqlite", false, "keep the histories in the real store, which is much slower")
 )
 
@@ -38,8 +38,8 @@ func TestPromisesHold(t *testing.T) {
 		open = onSQLite(t)
 	}
 	if *replay != 0 {
-		if h := simulate(t.Context(), *replay, open, func(format string, args ...any) { fmt.Printf(format+"\n", args...) }); h.breach != "" {
-			t.Fatal(h.breach)
+		if h := simulate(t.Context(), *replay, open, func(format string, args ...any) { fmt.Printf(format+"\n", args...) }); h.violation != "" {
+			t.Fatal(h.violation)
 		}
 		return
 	}
@@ -52,17 +52,17 @@ func TestPromisesHold(t *testing.T) {
 	var next atomic.Uint64
 	var workers sync.WaitGroup
 	var mu sync.Mutex
-	tally := map[string]int{}
+	counts := map[string]int{}
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for seed := next.Add(1); seed <= count && (!t.Failed() || *all); seed = next.Add(1) {
 				h := simulate(t.Context(), seed, open, nil)
-				if h.breach != "" {
-					t.Errorf("%s\nReplay it with: make simulate SEED=%d", h.breach, seed)
+				if h.violation != "" {
+					t.Errorf("%s\nReplay it with: make simulate SEED=%d", h.violation, seed)
 				}
 				mu.Lock()
-				for what, times := range h.tally {
-					tally[what] += times
+				for what, times := range h.counts {
+					counts[what] += times
 				}
 				mu.Unlock()
 			}
@@ -72,11 +72,11 @@ func TestPromisesHold(t *testing.T) {
 	if t.Failed() {
 		return
 	}
-	for _, what := range slices.Sorted(maps.Keys(tally)) {
-		t.Logf("%11d %s", tally[what], what)
+	for _, what := range slices.Sorted(maps.Keys(counts)) {
+		t.Logf("%11d %s", counts[what], what)
 	}
 	for _, what := range mustHappen {
-		if tally[what] == 0 {
+		if counts[what] == 0 {
 			t.Errorf("no history has %q, so nothing is shown about it", what)
 		}
 	}
@@ -84,7 +84,7 @@ func TestPromisesHold(t *testing.T) {
 
 // mustHappen keeps the histories from passing because nothing hard comes up in them.
 var mustHappen = []string{
-	"message lost", "message late", "message repeated", "commit in doubt", "struck within a step",
+	"message lost", "message late", "message repeated", "commit in doubt", "interrupted within a step",
 	"scheduler crashed", "scheduler frozen", "gateway crashed", "gateway frozen", "executor restarted", "Redis flushed",
 	"former owner fenced", "hold changed", "early commit refused", "fire journaled", "command expired", "undelivered", "disowned", "withdraw",
 	"turned away: isolated", "turned away: left out",
@@ -95,8 +95,8 @@ var mustHappen = []string{
 func traceOf(t *testing.T, seed uint64, open opener) (lines []string, stored string) {
 	t.Helper()
 	h := simulate(t.Context(), seed, open, func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) })
-	if h.breach != "" {
-		t.Fatalf("seed %d: %s", seed, h.breach)
+	if h.violation != "" {
+		t.Fatalf("seed %d: %s", seed, h.violation)
 	}
 	return lines, string(must(json.Marshal(h.stored)))
 }

@@ -65,7 +65,7 @@ func cronRule(schedule spec.Schedule) func(time.Time) bool {
 
 var zones = func() map[string]*time.Location {
 	zones := map[string]*time.Location{"UTC": time.UTC}
-	for _, s := range seasons {
+	for _, s := range zoneTransitions {
 		zones[s.zone] = must(time.LoadLocation(s.zone))
 	}
 	return zones

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/balance"
@@ -26,13 +26,13 @@ const (
 
 // store is the part of the scheduler's store that a history needs.
 type store interface {
-	app.Leases
-	app.Shards
-	app.Inbox
+	engine.LeaseStore
+	engine.ShardStore
+	engine.RequestQueue
 	Renew(ctx context.Context, node balance.Node, ttl time.Duration) (balance.Cluster, error)
 	Submit(ctx context.Context, requests []shard.Request, deadline time.Time) error
-	Parcels(ctx context.Context, number int) ([]app.Parcel, error)
-	DeleteParcels(ctx context.Context, upTo map[int]int64) error
+	CommandBatches(ctx context.Context, number int) ([]engine.CommandBatch, error)
+	DeleteCommandBatches(ctx context.Context, upTo map[int]int64) error
 	ExecutionsBetween(ctx context.Context, key job.Key, from, to time.Time, limit int) ([]*execution.Execution, error)
 	GapsBetween(ctx context.Context, key job.Key, from, to time.Time, limit int) ([]api.Gap, error)
 }
@@ -46,10 +46,10 @@ type world struct {
 	serial int
 	// trace is nil unless the history is being replayed for a reader.
 	trace func(format string, args ...any)
-	// tally counts what has happened, to show that the histories reach it.
-	tally map[string]int
+	// counts counts what has happened, to show that the histories reach it.
+	counts map[string]int
 
-	weather
+	faultPlan
 	clock     clock
 	store     store
 	bus       bus
@@ -58,7 +58,7 @@ type world struct {
 	gateways  [2]*gateway
 	processes [3]*process
 	operator  operator
-	witness   witness
+	checker   checker
 }
 
 // actor is a program that can die, freeze, or be cut off until some time.
@@ -100,7 +100,7 @@ func (w *world) runFor(d time.Duration) {
 	end := w.now + d
 	for len(w.events) > 0 && w.events[0].at <= end {
 		if w.serial > maxEvents {
-			broken("P4", "the history never comes to rest: something spins at %s", w.now)
+			violate("P4", "the history never comes to rest: something spins at %s", w.now)
 		}
 		e := heap.Pop(&w.events).(*event)
 		w.now = e.at
@@ -114,9 +114,9 @@ func (w *world) runFor(d time.Duration) {
 	w.now = end
 }
 
-// note counts something that has happened, and tells a reader of it.
-func (w *world) note(what string, about ...any) {
-	w.tally[what]++
+// record counts something that has happened, and adds it to the trace.
+func (w *world) record(what string, about ...any) {
+	w.counts[what]++
 	if w.trace != nil {
 		w.trace("%10.6f %s %v", w.now.Seconds(), what, about)
 	}
@@ -128,8 +128,8 @@ func (w *world) between(least, most time.Duration) time.Duration {
 	return (least + time.Duration(w.random.Int64N(int64(most-least)))).Truncate(time.Microsecond)
 }
 
-// hop is how long a call or a message takes when nothing is wrong.
-func (w *world) hop() time.Duration { return w.between(100*time.Microsecond, 4*ms) }
+// latency is how long a call or a message takes when nothing is wrong.
+func (w *world) latency() time.Duration { return w.between(100*time.Microsecond, 4*ms) }
 
 func oneOf[T any](w *world, choices ...T) T { return choices[w.random.IntN(len(choices))] }
 

@@ -3,53 +3,46 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"strings"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/database"
 )
 
-const auditColumns = "made_at id actor action subject job_group reason was became"
+const auditColumns = "made_at, id, actor, action, subject, job_group, reason, was, became"
 
 func auditRow(e *api.AuditEntry) []any {
 	return []any{database.Micros(e.At), e.ID, e.Actor, e.Action, e.Subject, e.Group, e.Reason, string(e.Before), string(e.After)}
 }
 
-// beginAudited starts a change that the scheduler or the host makes by itself. It has every node read the rules again.
-func beginAudited(ctx context.Context, tx *sql.Tx, entry api.AuditEntry) error {
-	if _, err := (transaction{tx}).LockRules(ctx); err != nil {
-		return err
-	}
-	return insertAudit(ctx, tx, entry)
+// Audit implements command.Transaction.
+func (t transaction) Audit(ctx context.Context, entry api.AuditEntry) error {
+	return t.exec(ctx, `INSERT INTO audit (`+auditColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+		auditRow(&entry)...)
 }
 
-func insertAudit(ctx context.Context, tx *sql.Tx, entry api.AuditEntry) error {
-	var args arguments
-	values := args.add(auditRow(&entry)...)
-	_, err := tx.ExecContext(ctx, `INSERT INTO audit (`+strings.ReplaceAll(auditColumns, " ", ", ")+`) VALUES (`+values+`)`, args...)
-	return err
-}
-
-// ListAudit implements app.Records.
-func (s *Store) ListAudit(ctx context.Context, query control.AuditQuery) ([]api.AuditEntry, error) {
-	var args arguments
-	where := `made_at >= ` + args.add(database.Micros(query.Since))
-	if !query.BeforeAt.IsZero() {
-		where += ` AND (made_at, id) < (` + args.add(database.Micros(query.BeforeAt), query.BeforeID) + `)`
+// ListAudit implements query.AuditReader.
+func (s *Store) ListAudit(ctx context.Context, filter control.AuditQuery) ([]api.AuditEntry, error) {
+	var args dialect.Args
+	where := `made_at >= ` + args.Add(database.Micros(filter.Since))
+	if !filter.BeforeAt.IsZero() {
+		where += ` AND (made_at, id) < (` + args.Add(database.Micros(filter.BeforeAt), filter.BeforeID) + `)`
 	}
-	if query.Subject != "" {
-		where += ` AND subject = ` + args.add(query.Subject)
+	if filter.Subject != "" {
+		where += ` AND subject = ` + args.Add(filter.Subject)
 	}
-	if query.Actor != "" {
-		where += ` AND actor = ` + args.add(query.Actor)
+	if filter.Actor != "" {
+		where += ` AND actor = ` + args.Add(filter.Actor)
 	}
-	if len(query.Groups) > 0 {
-		where += ` AND job_group IN (` + args.add(anys(query.Groups)...) + `)`
+	if len(filter.Groups) > 0 {
+		where += ` AND job_group IN (` + args.Add(toAny(filter.Groups)...) + `)`
 	}
-	statement := `SELECT ` + strings.ReplaceAll(auditColumns, " ", ", ") + ` FROM audit WHERE ` + where + ` ORDER BY made_at DESC, id DESC LIMIT ` + args.add(query.Limit)
+	statement := `SELECT ` + auditColumns + ` FROM audit WHERE ` + where +
+		` ORDER BY made_at DESC, id DESC LIMIT ` + args.Add(filter.Limit)
 	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (e api.AuditEntry, err error) {
-		err = rows.Scan(database.Instant(&e.At), &e.ID, &e.Actor, &e.Action, &e.Subject, &e.Group, &e.Reason, (*[]byte)(&e.Before), (*[]byte)(&e.After))
+		err = rows.Scan(database.Instant(&e.At), &e.ID, &e.Actor, &e.Action, &e.Subject, &e.Group, &e.Reason,
+			(*[]byte)(&e.Before), (*[]byte)(&e.After))
 		return e, err
 	}, statement, args...)
 }

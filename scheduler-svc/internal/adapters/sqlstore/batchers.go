@@ -3,8 +3,8 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 
+	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
@@ -14,15 +14,15 @@ import (
 // batchers has the statements that nearly every change makes. Concurrent calls share
 // them, so a bulk action, or a crowd of callers, costs a few round trips.
 type batchers struct {
-	submits        *database.Batcher[requestRow, struct{}]
+	submits        *database.Batcher[dialect.RequestRow, struct{}]
 	jobReads       *database.Batcher[string, map[string]job.Record]
 	executionReads *database.Batcher[int64, map[ident.Execution]executionRow]
 }
 
 func newBatchers(s *Store) batchers {
 	return batchers{
-		submits: database.NewBatcher(func(ctx context.Context, rows []requestRow) (struct{}, error) {
-			return struct{}{}, s.insertRequests(ctx, rows)
+		submits: database.NewBatcher(func(ctx context.Context, rows []dialect.RequestRow) (struct{}, error) {
+			return struct{}{}, s.InsertRequests(ctx, rows)
 		}),
 		jobReads:       database.NewBatcher(s.jobsByID),
 		executionReads: database.NewBatcher(s.executionsByID),
@@ -30,9 +30,9 @@ func newBatchers(s *Store) batchers {
 }
 
 func (s *Store) jobsByID(ctx context.Context, ids []string) (map[string]job.Record, error) {
-	var args arguments
-	query := liveJobs + ` AND ` + s.oneOf("id", ids, &args)
-	records, err := database.Collect(ctx, s.db.Read, scanJob, query, args...)
+	var args dialect.Args
+	statement := liveJobs + ` AND ` + s.OneOf("id", ids, &args)
+	records, err := database.Collect(ctx, s.db.Read, scanJob, statement, args...)
 	byID := make(map[string]job.Record, len(records))
 	for _, record := range records {
 		byID[record.ID] = record
@@ -48,29 +48,17 @@ type executionRow struct {
 
 // executionsByID is one statement, for the same reason as fromBothPlaces.
 func (s *Store) executionsByID(ctx context.Context, ids []int64) (map[ident.Execution]executionRow, error) {
-	var args arguments
-	wanted := s.oneOf("id", ids, &args)
+	var args dialect.Args
+	wanted := s.OneOf("id", ids, &args)
+	statement := `SELECT ` + executionColumns + ` FROM unfinished WHERE ` + wanted +
+		` UNION ALL SELECT ` + executionColumns + ` FROM history WHERE ` + wanted
 	rows, err := database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (row executionRow, err error) {
 		err = rows.Scan(executionFields(&row.columns, &row.body)...)
 		return row, err
-	}, `SELECT `+executionColumns+` FROM unfinished WHERE `+wanted+` UNION ALL SELECT `+executionColumns+` FROM history WHERE `+wanted, args...)
+	}, statement, args...)
 	byID := make(map[ident.Execution]executionRow, len(rows))
 	for _, row := range rows {
 		byID[row.columns.ID] = row
 	}
 	return byID, err
-}
-
-func (*postgres) oneOf(column string, values any, args *arguments) string {
-	return column + ` = ANY(` + args.add(values) + `)`
-}
-
-func (*sqlite) oneOf(column string, values any, args *arguments) string {
-	return column + ` IN (SELECT value FROM json_each(` + args.add(jsonList(values)) + `))`
-}
-
-// jsonList encodes a slice of strings or of integers, which cannot fail.
-func jsonList(values any) string {
-	list, _ := json.Marshal(values)
-	return string(list)
 }

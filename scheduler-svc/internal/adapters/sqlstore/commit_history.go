@@ -29,7 +29,7 @@ func (s *Store) recordLoad(ctx context.Context, node string, lease shard.Lease) 
 	return nil
 }
 
-// CommitHistory implements app.RestoreStore.
+// CommitHistory implements engine.RestoreStore.
 func (s *Store) CommitHistory(ctx context.Context) (*committoken.History, error) {
 	history := &committoken.History{}
 	err := s.db.Read.QueryRowContext(ctx, `SELECT signing_key, accepted_serial FROM restore_state`).Scan(&history.Key, &history.Accepted)

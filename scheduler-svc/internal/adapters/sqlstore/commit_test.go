@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/hotaru/hotaru/contracts/api"
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
@@ -94,11 +94,11 @@ func TestRefusedCommitWritesNothing(t *testing.T) {
 		spoil func(*fixture, *shard.Changes)
 		want  error
 	}{
-		"stale token":     {func(f *fixture, c *shard.Changes) { f.acquire("b", c.Shard) }, app.ErrFenced},
-		"stale cursor":    {func(_ *fixture, c *shard.Changes) { c.Cursors[0].From = at(999) }, app.ErrStale},
-		"unknown request": {func(_ *fixture, c *shard.Changes) { c.Results[0].Key = "other" }, app.ErrStale},
-		"early slot":      {func(_ *fixture, c *shard.Changes) { c.LatestSlot = time.Now().Add(time.Hour) }, app.ErrEarly},
-		"late answer":     {func(_ *fixture, c *shard.Changes) { c.Deadline = time.Now().Add(-time.Second) }, app.ErrLate},
+		"stale token":     {func(f *fixture, c *shard.Changes) { f.acquire("b", c.Shard) }, engine.ErrFenced},
+		"stale cursor":    {func(_ *fixture, c *shard.Changes) { c.Cursors[0].From = at(999) }, engine.ErrStale},
+		"unknown request": {func(_ *fixture, c *shard.Changes) { c.Results[0].Key = "other" }, engine.ErrStale},
+		"early slot":      {func(_ *fixture, c *shard.Changes) { c.LatestSlot = time.Now().Add(time.Hour) }, engine.ErrEarly},
+		"late answer":     {func(_ *fixture, c *shard.Changes) { c.Deadline = time.Now().Add(-time.Second) }, engine.ErrLate},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onEachStore(t, func(t *testing.T, f *fixture) {
@@ -141,9 +141,9 @@ func (f *fixture) changeOfEveryKind(number int) shard.Changes {
 
 // contents returns all that the ports show of the shards that changeOfEveryKind prepared.
 func (f *fixture) contents() []any {
-	all := []any{must(f.Outcomes(f.ctx, "key")), must(f.ListExecutions(f.ctx, control.ExecutionQuery{}, firstPage))}
+	all := []any{f.results("key"), must(f.ListExecutions(f.ctx, control.ExecutionQuery{}, firstPage))}
 	for number := range testShards {
-		all = append(all, f.load(shard.Lease{Shard: number}), must(f.Parcels(f.ctx, number)), must(f.ListGaps(f.ctx, newJob(number, 1).Key, firstPage)))
+		all = append(all, f.load(shard.Lease{Shard: number}), must(f.CommandBatches(f.ctx, number)), must(f.ListGaps(f.ctx, newJob(number, 1).Key, firstPage)))
 	}
 	return all
 }
@@ -165,7 +165,7 @@ func TestACommitThatFollowsALostOneIsRefused(t *testing.T) {
 		lease := f.acquire("a", 0)
 		f.ok(f.Commit(f.ctx, []shard.Changes{{Lease: lease, Serial: 10}}))
 		err := f.Commit(f.ctx, []shard.Changes{{Lease: lease, PreviousSerial: 20, Serial: 30}})
-		equal(t, "refused", errors.Is(err, app.ErrFenced), true)
+		equal(t, "refused", errors.Is(err, engine.ErrFenced), true)
 		f.ok(f.Commit(f.ctx, []shard.Changes{{Lease: lease, PreviousSerial: 10, Serial: 20}}))
 	})
 }
@@ -187,7 +187,7 @@ func TestNoCommitLandsAfterATakeover(t *testing.T) {
 			<-committing
 			lease := f.acquire("b", 0)
 			loaded := f.load(lease)
-			if err := <-refusal; !errors.Is(err, app.ErrFenced) {
+			if err := <-refusal; !errors.Is(err, engine.ErrFenced) {
 				t.Fatalf("round %d: the former owner got %v", round, err)
 			}
 			equal(t, "the shard since its takeover", f.load(lease), loaded)
@@ -213,7 +213,7 @@ func TestLargeBatchIsWrittenWhole(t *testing.T) {
 	})
 }
 
-func TestJournalLoadsAsCommittedAndIsFiledOnce(t *testing.T) {
+func TestJournalLoadsAsCommittedAndIsFlushedOnce(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		lease := f.acquire("a", 1)
 		fires := make([]shard.JournaledFire, 3)
@@ -228,8 +228,8 @@ func TestJournalLoadsAsCommittedAndIsFiledOnce(t *testing.T) {
 		equal(t, "entries", f.load(lease).Journal, []shard.JournalEntry{{Serial: 1, Fires: fires}, {Serial: 2, Fires: fires[:1]}})
 		f.write(shard.Changes{Lease: lease, Serial: 3, Flushed: []int64{1}})
 		equal(t, "what is left", len(f.load(lease).Journal), 1)
-		if err := f.Commit(f.ctx, []shard.Changes{{Lease: lease, Serial: 4, Flushed: []int64{1}}}); !errors.Is(err, app.ErrStale) {
-			t.Errorf("filing it again gave %v", err)
+		if err := f.Commit(f.ctx, []shard.Changes{{Lease: lease, Serial: 4, Flushed: []int64{1}}}); !errors.Is(err, engine.ErrStale) {
+			t.Errorf("flushing it again gave %v", err)
 		}
 	})
 }

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/hotaru/hotaru/contracts/api"
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
@@ -57,7 +57,7 @@ func TestCorruptExecutionSpoilsNoOther(t *testing.T) {
 	})
 }
 
-func TestCorruptRequestAndParcelHoldUpNoOther(t *testing.T) {
+func TestCorruptRequestAndCommandBatchHoldUpNoOther(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		lease, good := f.acquire("a", 0), newRequest(0, "good", 2)
 		f.ok(f.Submit(f.ctx, []shard.Request{newRequest(0, "bad", 1), good}, at(20)))
@@ -66,6 +66,6 @@ func TestCorruptRequestAndParcelHoldUpNoOther(t *testing.T) {
 		f.damage(`UPDATE requests SET body = '{' WHERE request_key = 'bad'`)
 		f.damage(`UPDATE outbox SET body = '[' WHERE serial = 1`)
 		equal(t, "requests", f.waiting(0, at(3), 10), []shard.Request{{Key: "bad"}, good})
-		equal(t, "parcels", must(f.Parcels(f.ctx, 0)), []app.Parcel{{Serial: 1}, {Serial: 2, Commands: newCommands(2)}})
+		equal(t, "batches", must(f.CommandBatches(f.ctx, 0)), []engine.CommandBatch{{Serial: 1}, {Serial: 2, Commands: newCommands(2)}})
 	})
 }

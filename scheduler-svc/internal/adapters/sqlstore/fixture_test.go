@@ -13,7 +13,8 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/command"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
@@ -106,7 +107,7 @@ func (f *fixture) load(lease shard.Lease) shard.Snapshot {
 
 func (f *fixture) damage(statement string, args ...any) {
 	f.t.Helper()
-	if count := must(changed(f.db.Write.ExecContext(f.ctx, statement, args...))); count == 0 {
+	if count := must(rowsAffected(f.db.Write.ExecContext(f.ctx, statement, args...))); count == 0 {
 		f.t.Fatalf("no row matches %s", statement)
 	}
 }
@@ -161,19 +162,19 @@ func newRequest(number int, key string, second int) shard.Request {
 	return shard.Request{Shard: number, Key: key, Kind: shard.Trigger, Actor: "ann", At: at(second), Job: "j", Params: map[string]string{"a": "b"}}
 }
 
-var firstPage = app.Page{Limit: 100}
+var firstPage = query.Page{Limit: 100}
 
 func newEntry() api.AuditEntry {
 	return api.AuditEntry{ID: rand.Text(), At: epoch, Actor: "ann", Action: "test", Subject: "rules"}
 }
 
 // change makes a change to the rules under a new key.
-func (f *fixture) change(write func(app.Transaction) error) error {
-	_, err := f.Decide(f.ctx, rand.Text(), time.Now().Add(time.Hour), func(tx app.Transaction) (app.Decision, error) {
+func (f *fixture) change(write func(command.Transaction) error) error {
+	_, err := f.Decide(f.ctx, rand.Text(), time.Now().Add(time.Hour), func(tx command.Transaction) (command.Decision, error) {
 		if _, err := tx.LockRules(f.ctx); err != nil {
-			return app.Decision{}, err
+			return command.Decision{}, err
 		}
-		return app.Decision{}, write(tx)
+		return command.Decision{}, write(tx)
 	})
 	return err
 }
@@ -185,4 +186,9 @@ func (f *fixture) waiting(number int, now time.Time, limit int) []shard.Request 
 		requests[i].Deadline = time.Time{}
 	}
 	return requests
+}
+
+// results returns the results so far of the requests with a key, by shard.
+func (f *fixture) results(key string) map[int]shard.RequestResult {
+	return must(f.ResultsByKey(f.ctx, []string{key}))[key]
 }

@@ -8,7 +8,8 @@ import (
 	"unique"
 
 	"github.com/hotaru/hotaru/contracts/api"
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/job"
@@ -16,7 +17,8 @@ import (
 
 const (
 	jobColumns = `jobs.job_key, id, version, document, job_group, executor, created_at, updated_at, updated_by, deleted_at,
-		paused_at, paused_by, pause_reason, paused_until, retention, has_deadline <> 0, needs, reach, coalesce(next_at, 0), coalesce(last_at, 0), next_at IS NULL`
+		paused_at, paused_by, pause_reason, paused_until, retention, has_deadline <> 0, needs, reach,
+		coalesce(next_at, 0), coalesce(last_at, 0), next_at IS NULL`
 	allJobs  = `SELECT ` + jobColumns + ` FROM jobs LEFT JOIN cursors ON cursors.job_key = jobs.job_key`
 	liveJobs = allJobs + ` WHERE deleted_at = 0`
 
@@ -27,11 +29,13 @@ const (
 func scanJob(rows *sql.Rows) (r job.Record, err error) {
 	var pause api.Pause
 	var retention int64
-	err = rows.Scan(&r.Key, &r.ID, &r.Version, &r.Document, &r.Group, &r.Executor, database.Instant(&r.CreatedAt), database.Instant(&r.UpdatedAt), &r.UpdatedBy, database.Instant(&r.DeletedAt),
-		database.Instant(&pause.At), &pause.Actor, &pause.Reason, database.Instant(&pause.Until), &retention, &r.HasDeadline, &r.Requirements, &r.AllowedGroups,
+	err = rows.Scan(&r.Key, &r.ID, &r.Version, &r.Document, &r.Group, &r.Executor,
+		database.Instant(&r.CreatedAt), database.Instant(&r.UpdatedAt), &r.UpdatedBy, database.Instant(&r.DeletedAt),
+		database.Instant(&pause.At), &pause.Actor, &pause.Reason, database.Instant(&pause.Until),
+		&retention, &r.HasDeadline, &r.Requirements, &r.AllowedGroups,
 		database.Instant(&r.Cursor.Next), database.Instant(&r.Cursor.Last), &r.NoCursor)
 	r.Retention = time.Duration(retention) * time.Microsecond
-	// A million jobs have only a few of each of these.
+	// A million jobs have only a few values of each of these, so they share the strings.
 	for _, text := range [...]*string{&r.Group, &r.Executor, &r.UpdatedBy, &r.Requirements, &r.AllowedGroups} {
 		*text = unique.Make(*text).Value()
 	}
@@ -41,7 +45,7 @@ func scanJob(rows *sql.Rows) (r job.Record, err error) {
 	return r, err
 }
 
-// Jobs implements app.JobReader.
+// Jobs implements query.JobFinder.
 func (s *Store) Jobs(ctx context.Context, ids []string) ([]job.Record, error) {
 	// An id that the database would refuse must not fail the batch of other callers.
 	if len(ids) == 1 && job.CheckText("", ids[0]) == nil {
@@ -55,12 +59,14 @@ func (s *Store) Jobs(ctx context.Context, ids []string) ([]job.Record, error) {
 }
 
 // collectIn runs a query that ends in "IN " for any number of values.
-func collectIn[T, V any](ctx context.Context, q database.Querier, scan func(*sql.Rows) (T, error), query string, values []V) ([]T, error) {
+func collectIn[T, V any](
+	ctx context.Context, q database.Querier, scan func(*sql.Rows) (T, error), statement string, values []V,
+) ([]T, error) {
 	var all []T
 	for chunk := range slices.Chunk(values, idsPerQuery) {
-		var args arguments
-		list := args.add(anys(chunk)...)
-		found, err := database.Collect(ctx, q, scan, query+"("+list+")", args...)
+		var args dialect.Args
+		list := args.Add(toAny(chunk)...)
+		found, err := database.Collect(ctx, q, scan, statement+"("+list+")", args...)
 		if err != nil {
 			return nil, err
 		}
@@ -69,52 +75,52 @@ func collectIn[T, V any](ctx context.Context, q database.Querier, scan func(*sql
 	return all, nil
 }
 
-// EvenDeleted implements app.JobReader.
-func (s *Store) EvenDeleted(ctx context.Context, ids []string) ([]job.Record, error) {
+// JobsIncludingDeleted implements query.JobFinder.
+func (s *Store) JobsIncludingDeleted(ctx context.Context, ids []string) ([]job.Record, error) {
 	return collectIn(ctx, s.db.Read, scanJob, allJobs+` WHERE id IN `, ids)
 }
 
-// ListJobs implements app.JobReader.
-func (s *Store) ListJobs(ctx context.Context, query control.JobQuery, page app.Page) ([]job.Record, error) {
-	var args arguments
+// ListJobs implements query.JobLister.
+func (s *Store) ListJobs(ctx context.Context, filter control.JobQuery, page query.Page) ([]job.Record, error) {
+	var args dialect.Args
 	statement := liveJobs
-	if len(query.Groups) > 0 {
-		statement += ` AND job_group IN (` + args.add(anys(query.Groups)...) + `)`
+	if len(filter.Groups) > 0 {
+		statement += ` AND job_group IN (` + args.Add(toAny(filter.Groups)...) + `)`
 	}
-	if len(query.IDs) > 0 {
-		statement += ` AND id IN (` + args.add(anys(query.IDs)...) + `)`
+	if len(filter.IDs) > 0 {
+		statement += ` AND id IN (` + args.Add(toAny(filter.IDs)...) + `)`
 	}
-	if query.Executor != "" {
-		statement += ` AND executor = ` + args.add(query.Executor)
+	if filter.Executor != "" {
+		statement += ` AND executor = ` + args.Add(filter.Executor)
 	}
-	if query.Paused {
+	if filter.Paused {
 		statement += ` AND paused_at <> 0`
 	}
-	for name, value := range query.Labels {
-		statement += ` AND ` + s.contains("labels", args.add(labelTerm(name, value)))
+	for name, value := range filter.Labels {
+		statement += ` AND ` + s.Contains("labels", args.Add(labelTerm(name, value)))
 	}
-	if query.Search != "" {
-		statement += ` AND ` + s.contains("search_text", args.add(fold(query.Search)))
+	if filter.Search != "" {
+		statement += ` AND ` + s.Contains("search_text", args.Add(foldCase(filter.Search)))
 	}
-	if page.After != (app.Position{}) {
-		statement += ` AND (created_at, jobs.job_key) < (` + args.add(page.After.Major, page.After.Minor) + `)`
+	if page.After != (query.Position{}) {
+		statement += ` AND (created_at, jobs.job_key) < (` + args.Add(page.After.Major, page.After.Minor) + `)`
 	}
-	statement += ` ORDER BY created_at DESC, jobs.job_key DESC LIMIT ` + args.add(page.Limit)
+	statement += ` ORDER BY created_at DESC, jobs.job_key DESC LIMIT ` + args.Add(page.Limit)
 	return database.Collect(ctx, s.db.Read, scanJob, statement, args...)
 }
 
-// ListGaps implements app.JobReader.
-func (s *Store) ListGaps(ctx context.Context, key job.Key, page app.Page) ([]api.Gap, error) {
-	var args arguments
-	query := `SELECT first_at, last_at, slots, reason, actor, detail FROM gaps WHERE job_key = ` + args.add(int64(key))
-	if page.After != (app.Position{}) {
-		query += ` AND first_at < ` + args.add(page.After.Major)
+// ListGaps implements query.JobLister.
+func (s *Store) ListGaps(ctx context.Context, key job.Key, page query.Page) ([]api.Gap, error) {
+	var args dialect.Args
+	statement := `SELECT first_at, last_at, slots, reason, actor, detail FROM gaps WHERE job_key = ` + args.Add(int64(key))
+	if page.After != (query.Position{}) {
+		statement += ` AND first_at < ` + args.Add(page.After.Major)
 	}
-	query += ` ORDER BY first_at DESC LIMIT ` + args.add(page.Limit)
-	return database.Collect(ctx, s.db.Read, scanGap, query, args...)
+	statement += ` ORDER BY first_at DESC LIMIT ` + args.Add(page.Limit)
+	return database.Collect(ctx, s.db.Read, scanGap, statement, args...)
 }
 
-// GapsBetween implements app.Records.
+// GapsBetween implements query.SlotReader.
 func (s *Store) GapsBetween(ctx context.Context, key job.Key, from, to time.Time, limit int) ([]api.Gap, error) {
 	// Gaps do not overlap, so only the last that began before the period can reach into it.
 	return database.Collect(ctx, s.db.Read, scanGap, `
@@ -128,8 +134,8 @@ func scanGap(rows *sql.Rows) (g api.Gap, err error) {
 	return g, err
 }
 
-// ListVersions implements app.JobReader.
-func (s *Store) ListVersions(ctx context.Context, key job.Key, page app.Page) ([]job.Version, error) {
+// ListVersions implements query.JobFinder.
+func (s *Store) ListVersions(ctx context.Context, key job.Key, page query.Page) ([]job.Version, error) {
 	return database.Collect(ctx, s.db.Read, scanVersion, `SELECT `+versionColumns+` FROM superseded_jobs
 		WHERE job_key = $1 AND version < $2 ORDER BY version DESC LIMIT $3`, int64(key), page.After.Major, page.Limit)
 }

@@ -18,21 +18,38 @@ type journalEntry struct {
 	Fires   []storedFire   `json:"fires"`
 }
 
-// storedFire is job, cursor's next, slot, execution, time, backlog, nonce, token, and the index of the target.
+// storedFire is a fire as numbers, at the indexes below.
 type storedFire [9]int64
 
-func packJournal(fires []shard.JournaledFire) (string, error) {
+const (
+	fireJob = iota
+	fireNextSlot
+	fireSlot
+	fireExecution
+	fireAt
+	fireBacklog
+	fireNonce
+	fireToken
+	fireTarget
+)
+
+func encodeJournal(fires []shard.JournaledFire) (string, error) {
 	stored, indexes := journalEntry{Fires: make([]storedFire, len(fires))}, map[shard.Target]int{}
 	for i := range fires {
 		f := &fires[i]
 		index, known := indexes[f.To]
 		if !known {
 			index = len(indexes)
-			indexes[f.To], stored.Targets = index, append(stored.Targets, f.To)
+			indexes[f.To] = index
+			stored.Targets = append(stored.Targets, f.To)
 		}
-		stored.Fires[i] = storedFire{int64(f.Job), database.Micros(f.Cursor.Next), database.Micros(f.Cursor.Last), int64(f.Execution), database.Micros(f.At), 0, int64(f.Nonce), f.Token, int64(index)}
+		stored.Fires[i] = storedFire{
+			fireJob: int64(f.Job), fireNextSlot: database.Micros(f.Cursor.Next), fireSlot: database.Micros(f.Cursor.Last),
+			fireExecution: int64(f.Execution), fireAt: database.Micros(f.At),
+			fireNonce: int64(f.Nonce), fireToken: f.Token, fireTarget: int64(index),
+		}
 		if f.Backlog {
-			stored.Fires[i][5] = 1
+			stored.Fires[i][fireBacklog] = 1
 		}
 	}
 	body, err := json.Marshal(stored)
@@ -44,16 +61,18 @@ func (s *Store) journal(ctx context.Context, number int) ([]shard.JournalEntry, 
 	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (entry shard.JournalEntry, err error) {
 		var body sql.RawBytes
 		var stored journalEntry
-		if err = rows.Scan(&entry.Serial, &body); err == nil {
-			err = json.Unmarshal(body, &stored)
+		if err := rows.Scan(&entry.Serial, &body); err != nil {
+			return entry, err
 		}
+		err = json.Unmarshal(body, &stored)
 		for _, f := range stored.Fires {
-			if f[8] < 0 || f[8] >= int64(len(stored.Targets)) {
+			if f[fireTarget] < 0 || f[fireTarget] >= int64(len(stored.Targets)) {
 				return entry, fmt.Errorf("entry %d names a target that it does not have", entry.Serial)
 			}
 			entry.Fires = append(entry.Fires, shard.JournaledFire{
-				Job: job.Key(f[0]), Cursor: job.Cursor{Next: database.Time(f[1]), Last: database.Time(f[2])}, Execution: ident.Execution(f[3]), At: database.Time(f[4]),
-				Backlog: f[5] != 0, Nonce: uint64(f[6]), Token: f[7], To: stored.Targets[f[8]],
+				Job: job.Key(f[fireJob]), Cursor: job.Cursor{Next: database.Time(f[fireNextSlot]), Last: database.Time(f[fireSlot])},
+				Execution: ident.Execution(f[fireExecution]), At: database.Time(f[fireAt]),
+				Backlog: f[fireBacklog] != 0, Nonce: uint64(f[fireNonce]), Token: f[fireToken], To: stored.Targets[f[fireTarget]],
 			})
 		}
 		return entry, err

@@ -13,7 +13,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
-// Renew implements app.Membership.
+// Renew implements engine.Membership.
 func (s *Store) Renew(ctx context.Context, node balance.Node, ttl time.Duration) (balance.Cluster, error) {
 	now, err := s.db.Now(ctx)
 	if err != nil {
@@ -22,12 +22,14 @@ func (s *Store) Renew(ctx context.Context, node balance.Node, ttl time.Duration)
 	_, err = s.db.Exec(ctx, `
 		INSERT INTO nodes (id, started_at, expires_at, all_or_none, clock_offset, clock_jump) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (id) DO UPDATE SET expires_at = $3, clock_offset = $5, clock_jump = $6`,
-		node.ID, database.Micros(node.StartedAt), database.Micros(now.Add(ttl)), node.AllOrNone, int64(node.ClockOffset), int64(node.ClockJump))
+		node.ID, database.Micros(node.StartedAt), database.Micros(now.Add(ttl)), node.AllOrNone,
+		int64(node.ClockOffset), int64(node.ClockJump))
 	if err != nil {
 		return balance.Cluster{}, fmt.Errorf("renew node %s: %w", node.ID, err)
 	}
 	cluster, err := s.Cluster(ctx, now)
-	if err == nil && slices.ContainsFunc(cluster.Nodes, func(n balance.Node) bool { return n.ExpiresAt.After(now.Add(2 * ttl)) }) && ttl > 0 {
+	tooLong := func(n balance.Node) bool { return n.ExpiresAt.After(now.Add(2 * ttl)) }
+	if err == nil && slices.ContainsFunc(cluster.Nodes, tooLong) && ttl > 0 {
 		err = s.shortenLeases(ctx, ttl)
 	}
 	return cluster, err
@@ -36,15 +38,16 @@ func (s *Store) Renew(ctx context.Context, node balance.Node, ttl time.Duration)
 // shortenLeases renews for ttl the leases from before the clock was set back. A node
 // that died then would otherwise keep its shards until the clock had caught up.
 func (s *Store) shortenLeases(ctx context.Context, ttl time.Duration) error {
-	// The caller's time may be from before a freeze, and would end the leases of the living.
+	// The caller's time may be from before a freeze, and would end the leases of live nodes.
 	now, err := s.db.Now(ctx)
 	if err == nil {
-		_, err = s.db.Exec(ctx, `UPDATE nodes SET expires_at = $1 WHERE expires_at > $2`, database.Micros(now.Add(ttl)), database.Micros(now.Add(2*ttl)))
+		_, err = s.db.Exec(ctx, `UPDATE nodes SET expires_at = $1 WHERE expires_at > $2`,
+			database.Micros(now.Add(ttl)), database.Micros(now.Add(2*ttl)))
 	}
 	return err
 }
 
-// Cluster implements app.Membership.
+// Cluster implements diagnostics.ClusterReader.
 func (s *Store) Cluster(ctx context.Context, now time.Time) (cluster balance.Cluster, err error) {
 	// Shards are read first, so that an owner who has just joined is not taken for dead.
 	cluster.Shards, err = database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (holder balance.Holder, err error) {
@@ -55,7 +58,8 @@ func (s *Store) Cluster(ctx context.Context, now time.Time) (cluster balance.Clu
 		return cluster, fmt.Errorf("read shards: %w", err)
 	}
 	cluster.Nodes, err = database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (n balance.Node, err error) {
-		err = rows.Scan(&n.ID, database.Instant(&n.StartedAt), database.Instant(&n.ExpiresAt), &n.AllOrNone, &n.Draining, &n.ClockOffset, &n.ClockJump)
+		err = rows.Scan(&n.ID, database.Instant(&n.StartedAt), database.Instant(&n.ExpiresAt),
+			&n.AllOrNone, &n.Draining, &n.ClockOffset, &n.ClockJump)
 		return n, err
 	}, `SELECT id, started_at, expires_at, all_or_none, draining, clock_offset, clock_jump FROM nodes WHERE expires_at > $1 ORDER BY id`,
 		database.Micros(now))
@@ -65,13 +69,13 @@ func (s *Store) Cluster(ctx context.Context, now time.Time) (cluster balance.Clu
 	return cluster, nil
 }
 
-// Leave implements app.Membership.
+// Leave implements engine.Membership.
 func (s *Store) Leave(ctx context.Context, node string) error {
 	_, err := s.db.Exec(ctx, `DELETE FROM nodes WHERE id = $1`, node)
 	return err
 }
 
-// Acquire implements app.Leases. The row's lock orders it with every commit.
+// Acquire implements engine.LeaseStore. The row's lock orders it with every commit.
 func (s *Store) Acquire(ctx context.Context, node string, number int) (shard.Lease, bool, error) {
 	lease := shard.Lease{Shard: number}
 	now, err := s.db.Now(ctx)
@@ -91,8 +95,21 @@ func (s *Store) Acquire(ctx context.Context, node string, number int) (shard.Lea
 	return lease, err == nil, err
 }
 
-// Release implements app.Leases.
+// Release implements engine.LeaseStore.
 func (s *Store) Release(ctx context.Context, lease shard.Lease) error {
 	_, err := s.db.Exec(ctx, `UPDATE shards SET owner = '' WHERE shard = $1 AND token = $2`, lease.Shard, lease.Token)
 	return err
+}
+
+// LiveNodes implements command.Transaction.
+func (t transaction) LiveNodes(ctx context.Context, now time.Time) ([]balance.Node, error) {
+	return database.Collect(ctx, t.tx, func(rows *sql.Rows) (node balance.Node, err error) {
+		err = rows.Scan(&node.ID, &node.Draining)
+		return node, err
+	}, `SELECT id, draining FROM nodes WHERE expires_at > $1`, database.Micros(now))
+}
+
+// SetDraining implements command.Transaction.
+func (t transaction) SetDraining(ctx context.Context, node string, draining bool) error {
+	return t.exec(ctx, `UPDATE nodes SET draining = $2 WHERE id = $1`, node, draining)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/command"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/balance"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
@@ -118,7 +118,7 @@ func TestADrainOutlastsRenewals(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		f.join("a", time.Minute)
 		for _, draining := range []bool{true, false} {
-			f.ok(f.change(func(tx app.Transaction) error { return tx.SetDraining(f.ctx, "a", draining) }))
+			f.ok(f.change(func(tx command.Transaction) error { return tx.SetDraining(f.ctx, "a", draining) }))
 			equal(t, "draining", f.join("a", time.Minute).Nodes[0].Draining, draining)
 		}
 	})

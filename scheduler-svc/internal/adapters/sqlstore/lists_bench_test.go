@@ -7,7 +7,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/ident"
@@ -62,9 +62,9 @@ func benchmarkLists(b *testing.B, cfg database.Config) {
 	}
 
 	for _, c := range []struct {
-		name  string
-		query control.JobQuery
-		found int
+		name   string
+		filter control.JobQuery
+		found  int
 	}{
 		{"all", control.JobQuery{}, 50},
 		{"search-common", control.JobQuery{Search: "BILLS"}, 50},
@@ -79,7 +79,7 @@ func benchmarkLists(b *testing.B, cfg database.Config) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
-				if found := len(must(f.ListJobs(f.ctx, c.query, app.Page{Limit: 50}))); found != c.found {
+				if found := len(must(f.ListJobs(f.ctx, c.filter, query.Page{Limit: 50}))); found != c.found {
 					b.Fatalf("found %d", found)
 				}
 			}

@@ -8,7 +8,8 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/fault"
@@ -17,10 +18,10 @@ import (
 )
 
 // readInPairs reads a whole list in pages of two, so that ties straddle pages.
-func readInPairs[T any](t *testing.T, list func(app.Page) ([]T, error), position func(T) app.Position) []T {
+func readInPairs[T any](t *testing.T, list func(query.Page) ([]T, error), position func(T) query.Position) []T {
 	t.Helper()
 	var all []T
-	for page := (app.Page{Limit: 2}); len(all) < 100; {
+	for page := (query.Page{Limit: 2}); len(all) < 100; {
 		rows := must(list(page))
 		if len(rows) > page.Limit {
 			t.Fatalf("a page has %d rows", len(rows))
@@ -40,10 +41,10 @@ func TestJobsAreListedNewestFirst(t *testing.T) {
 		a.CreatedAt, c.CreatedAt, d.CreatedAt = at(9), b.CreatedAt, b.CreatedAt
 		b.Group, c.Group, c.Executor, deleted.DeletedAt = "reports", "reports", "printer", at(9)
 		f.write(shard.Changes{Lease: f.acquire("a", 0), Jobs: []job.Record{a, b, c, d, deleted}})
-		list := func(query control.JobQuery) []job.Record {
-			return readInPairs(t, func(page app.Page) ([]job.Record, error) { return f.ListJobs(f.ctx, query, page) },
-				func(r job.Record) app.Position {
-					return app.Position{Major: r.CreatedAt.UnixMicro(), Minor: int64(r.Key)}
+		list := func(filter control.JobQuery) []job.Record {
+			return readInPairs(t, func(page query.Page) ([]job.Record, error) { return f.ListJobs(f.ctx, filter, page) },
+				func(r job.Record) query.Position {
+					return query.Position{Major: r.CreatedAt.UnixMicro(), Minor: int64(r.Key)}
 				})
 		}
 		equal(t, "all", list(control.JobQuery{}), []job.Record{a, d, c, b})
@@ -74,7 +75,9 @@ func TestJobsAreFoundByLabelAndTextOnlyWhereTheyStand(t *testing.T) {
 		}
 		records[1].Pause = &api.Pause{Actor: "ann", At: at(5), Until: at(9)}
 		f.write(shard.Changes{Lease: f.acquire("a", 0), Jobs: records})
-		list := func(query control.JobQuery) []job.Record { return must(f.ListJobs(f.ctx, query, app.Page{Limit: 2})) }
+		list := func(filter control.JobQuery) []job.Record {
+			return must(f.ListJobs(f.ctx, filter, query.Page{Limit: 2}))
+		}
 		equal(t, "by label", list(control.JobQuery{Labels: map[string]string{"db": "a_<b>"}}), records[:1])
 		equal(t, "by all labels", list(control.JobQuery{Labels: map[string]string{"db": "ax<b>", "tier": "1"}}), nil)
 		equal(t, "in any case", list(control.JobQuery{Search: "NIGHTLY"}), []job.Record{records[1], records[0]})
@@ -91,8 +94,8 @@ func TestGapsAreListedNewestFirst(t *testing.T) {
 		record := newJob(0, 1)
 		gaps := []job.Gap{newGap(record, 10, 20), newGap(record, 50, 60), newGap(record, 30, 40), newGap(newJob(0, 2), 10, 20)}
 		f.write(shard.Changes{Lease: f.acquire("a", 0), Gaps: gaps})
-		got := readInPairs(t, func(page app.Page) ([]api.Gap, error) { return f.ListGaps(f.ctx, record.Key, page) },
-			func(g api.Gap) app.Position { return app.Position{Major: g.First.UnixMicro()} })
+		got := readInPairs(t, func(page query.Page) ([]api.Gap, error) { return f.ListGaps(f.ctx, record.Key, page) },
+			func(g api.Gap) query.Position { return query.Position{Major: g.First.UnixMicro()} })
 		equal(t, "gaps", got, []api.Gap{gaps[1].Gap, gaps[2].Gap, gaps[0].Gap})
 	})
 }
@@ -109,11 +112,11 @@ func TestExecutionListsMergeUnfinishedAndHistory(t *testing.T) {
 
 		type list = []*execution.Execution
 		read := func(jobID string, state api.State) list {
-			return readInPairs(t, func(page app.Page) (list, error) {
+			return readInPairs(t, func(page query.Page) (list, error) {
 				return f.ListExecutions(f.ctx, control.ExecutionQuery{Job: jobID, State: state}, page)
 			},
-				func(e *execution.Execution) app.Position {
-					return app.Position{Major: e.ScheduledAt.UnixMicro(), Minor: int64(e.ID)}
+				func(e *execution.Execution) query.Position {
+					return query.Position{Major: e.ScheduledAt.UnixMicro(), Minor: int64(e.ID)}
 				})
 		}
 		equal(t, "all", read("", ""), list{late, d, c, b, a})
@@ -122,13 +125,14 @@ func TestExecutionListsMergeUnfinishedAndHistory(t *testing.T) {
 		equal(t, "succeeded", read("", api.Succeeded), list{a})
 		equal(t, "by job and state", read(deleted.ID, api.Running), list{b})
 		equal(t, "of an unknown job", read("unknown", ""), nil)
-		for want, query := range map[*list]control.ExecutionQuery{
+		for want, filter := range map[*list]control.ExecutionQuery{
 			{c}: {Groups: []string{"reports"}}, {late, b}: {Unfinished: true}, {late, d}: {Since: at(40)},
 			{c}: {Jobs: []string{other.ID, "unknown"}}, {late, b}: {Jobs: []string{other.ID, deleted.ID}, Unfinished: true},
 			{b, a}: {Before: at(30)}, {d, c}: {Since: at(30), Before: at(50)}, {c}: {Before: at(40), State: api.Failed}, {b}: {Before: at(50), Unfinished: true},
-			{b, a}: {Before: at(40), Job: deleted.ID, Groups: []string{"default"}}, {late, d, c, b, a}: {Before: epoch.AddDate(7000, 0, 0)}, {}: {Since: epoch.AddDate(7000, 0, 0)},
+			{b, a}:             {Before: at(40), Job: deleted.ID, Groups: []string{"default"}},
+			{late, d, c, b, a}: {Before: epoch.AddDate(7000, 0, 0)}, {}: {Since: epoch.AddDate(7000, 0, 0)},
 		} {
-			equal(t, fmt.Sprintf("%+v", query), must(f.ListExecutions(f.ctx, query, firstPage)), *want)
+			equal(t, fmt.Sprintf("%+v", filter), must(f.ListExecutions(f.ctx, filter, firstPage)), *want)
 		}
 	})
 }
@@ -142,12 +146,13 @@ func TestListedJobsHaveTheirLatestExecutionsFinishedOrNot(t *testing.T) {
 		oldest, newest := records[0], records[59]
 		f.write(shard.Changes{Lease: f.acquire("a", 0), Jobs: records, Executions: created(
 			newExecution(oldest, 0, 10, api.Succeeded), newExecution(oldest, 0, 20, api.Running), newExecution(oldest, 0, 30, api.Failed),
-			newExecution(oldest, 0, 40, api.Waiting), newExecution(oldest, 0, 5, api.Stopping), newExecution(oldest, 0, 6, api.Cancelled), newExecution(newest, 0, 50, api.Skipped),
+			newExecution(oldest, 0, 40, api.Waiting), newExecution(oldest, 0, 5, api.Stopping), newExecution(oldest, 0, 6, api.Cancelled),
+			newExecution(newest, 0, 50, api.Skipped),
 		)})
-		jobs := app.Jobs{Reader: f.Store, Rulings: app.NewRulings(f.Store, slog.New(slog.DiscardHandler))}
-		recent := func(query control.JobQuery) map[string][]api.State {
+		jobs := query.Jobs{Finder: f.Store, Lister: f.Store, RulesCache: engine.NewRulesCache(f.Store, slog.New(slog.DiscardHandler))}
+		recent := func(filter control.JobQuery) map[string][]api.State {
 			states := map[string][]api.State{}
-			for _, found := range must(jobs.List(f.ctx, query)).Items {
+			for _, found := range must(jobs.List(f.ctx, filter)).Items {
 				for _, e := range found.Status.Recent {
 					states[found.ID] = append(states[found.ID], e.State)
 				}
@@ -156,9 +161,11 @@ func TestListedJobsHaveTheirLatestExecutionsFinishedOrNot(t *testing.T) {
 		}
 		equal(t, "none", recent(control.JobQuery{}), nil)
 		equal(t, "two", recent(control.JobQuery{Recent: 2}), map[string][]api.State{oldest.ID: {api.Waiting, api.Failed}, newest.ID: {api.Skipped}})
-		equal(t, "four, by id", recent(control.JobQuery{Recent: 4, IDs: []string{"\x00", oldest.ID}}), map[string][]api.State{oldest.ID: {api.Waiting, api.Failed, api.Running, api.Succeeded}})
+		equal(t, "four, by id", recent(control.JobQuery{Recent: 4, IDs: []string{"\x00", oldest.ID}}),
+			map[string][]api.State{oldest.ID: {api.Waiting, api.Failed, api.Running, api.Succeeded}})
 		equal(t, "by an id that none can have", recent(control.JobQuery{Recent: 1, IDs: []string{"\x00"}}), nil)
-		equal(t, "the next page of a search that finds nothing", must(jobs.List(f.ctx, control.JobQuery{Search: "every", Paging: control.Paging{Limit: 1}})), api.Page[api.Job]{})
+		equal(t, "the next page of a search that finds nothing",
+			must(jobs.List(f.ctx, control.JobQuery{Search: "every", Paging: control.Paging{Limit: 1}})), api.Page[api.Job]{})
 
 		_, err := jobs.List(f.ctx, control.JobQuery{Recent: control.MaxRecent + 1, IDs: make([]string, control.MaxJobIDs+1)})
 		if !fault.Is(err, fault.Invalid) || !strings.Contains(err.Error(), "recent: ") || !strings.Contains(err.Error(), "ids: ") {

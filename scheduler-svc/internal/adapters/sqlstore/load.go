@@ -10,11 +10,12 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
-// Load implements app.Shards.
+// Load implements engine.ShardStore.
 func (s *Store) Load(ctx context.Context, lease shard.Lease) (shard.Snapshot, error) {
 	snapshot := shard.Snapshot{Lease: lease}
 	err := s.db.Read.QueryRowContext(ctx, `
-		SELECT serial, report_position, restored <> 0, coalesce(name, '') FROM shards LEFT JOIN shard_zones USING (shard) WHERE shard = $1`, lease.Shard).
+		SELECT serial, report_position, restored <> 0, coalesce(name, '')
+		FROM shards LEFT JOIN shard_zones USING (shard) WHERE shard = $1`, lease.Shard).
 		Scan(&snapshot.Serial, &snapshot.ReportPosition, &snapshot.Restored, &snapshot.ZoneRelease)
 	if err != nil {
 		return snapshot, fmt.Errorf("read the shard: %w", err)
@@ -44,7 +45,8 @@ func (s *Store) Load(ctx context.Context, lease shard.Lease) (shard.Snapshot, er
 		return snapshot, fmt.Errorf("read reservations: %w", err)
 	}
 
-	snapshot.Troubles, err = s.troubles(ctx, `resolved_at = 0 AND job_key BETWEEN $1 AND $2`, int64(first), int64(last))
+	snapshot.Troubles, err = database.Collect(ctx, s.db.Read, scanTrouble,
+		allTroubles+` WHERE resolved_at = 0 AND job_key BETWEEN $1 AND $2`, int64(first), int64(last))
 	if err != nil {
 		return snapshot, fmt.Errorf("read troubles: %w", err)
 	}

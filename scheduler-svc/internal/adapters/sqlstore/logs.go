@@ -7,7 +7,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
@@ -17,7 +17,7 @@ import (
 // maxCollisions is far more than the nodes that can append at once.
 const maxCollisions = 100
 
-// AppendLogs implements app.LogStore.
+// AppendLogs implements command.LogWriter.
 func (s *Store) AppendLogs(ctx context.Context, chunks []message.LogChunk) error {
 	// Transactions that take executions in one order cannot deadlock.
 	chunks = slices.SortedFunc(slices.Values(chunks), func(a, b message.LogChunk) int {
@@ -39,7 +39,8 @@ func appendChunk(ctx context.Context, tx *sql.Tx, chunk message.LogChunk) error 
 	id, nonce := int64(chunk.Attempt.Execution), int64(chunk.Attempt.Nonce)
 	for range maxCollisions {
 		var end execution.LogEnd
-		err := tx.QueryRowContext(ctx, `SELECT number, bytes_so_far FROM logs WHERE execution_id = $1 AND nonce = $2 ORDER BY number DESC LIMIT 1`,
+		err := tx.QueryRowContext(ctx, `
+			SELECT number, bytes_so_far FROM logs WHERE execution_id = $1 AND nonce = $2 ORDER BY number DESC LIMIT 1`,
 			id, nonce).Scan(&end.Number, &end.Bytes)
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return err
@@ -48,9 +49,10 @@ func appendChunk(ctx context.Context, tx *sql.Tx, chunk message.LogChunk) error 
 		if !isNew {
 			return nil
 		}
-		count, err := changed(tx.ExecContext(ctx, `
+		count, err := rowsAffected(tx.ExecContext(ctx, `
 			INSERT INTO logs (execution_id, position, nonce, number, bytes_so_far, body)
-			VALUES ($1, (SELECT coalesce(max(position), 0) + 1 FROM logs WHERE execution_id = $1), $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
+			VALUES ($1, (SELECT coalesce(max(position), 0) + 1 FROM logs WHERE execution_id = $1), $2, $3, $4, $5)
+			ON CONFLICT DO NOTHING`,
 			id, nonce, end.Number, end.Bytes, text))
 		if err != nil || count > 0 {
 			return err
@@ -59,17 +61,18 @@ func appendChunk(ctx context.Context, tx *sql.Tx, chunk message.LogChunk) error 
 	return errors.New("others keep taking the chunk's position")
 }
 
-// Logs implements app.LogStore.
-func (s *Store) Logs(ctx context.Context, id ident.Execution, after, limit int) ([]app.StoredChunk, error) {
-	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (chunk app.StoredChunk, err error) {
+// Logs implements query.LogReader.
+func (s *Store) Logs(ctx context.Context, id ident.Execution, after, limit int) ([]query.StoredChunk, error) {
+	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (chunk query.StoredChunk, err error) {
 		var nonce int64
 		err = rows.Scan(&chunk.Position, &nonce, &chunk.Text)
 		chunk.Nonce = uint64(nonce)
 		return chunk, err
-	}, `SELECT position, nonce, body FROM logs WHERE execution_id = $1 AND position > $2 ORDER BY position LIMIT $3`, int64(id), after, limit)
+	}, `SELECT position, nonce, body FROM logs WHERE execution_id = $1 AND position > $2 ORDER BY position LIMIT $3`,
+		int64(id), after, limit)
 }
 
-// LastChunks implements app.LogStore.
+// LastChunks implements query.LogReader.
 func (s *Store) LastChunks(ctx context.Context, id ident.Execution) (map[uint64]int, error) {
 	last := map[uint64]int{}
 	_, err := database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (number int, err error) {

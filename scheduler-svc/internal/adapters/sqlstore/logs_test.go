@@ -9,7 +9,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/protocol"
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
@@ -31,7 +31,9 @@ func TestLogsAreStoredOnceAndReadFromAPosition(t *testing.T) {
 		f.log(newChunk(7, highest, 2, "二"), newChunk(8, highest, 1, "another execution"), newChunk(7, highest, 1, "one"))
 		f.log(newChunk(7, highest, 2, "a repeat"), newChunk(7, 5, 1, "another attempt"), newChunk(7, 5, 0, "no number"))
 		f.log()
-		want := []app.StoredChunk{{Position: 1, Nonce: highest, Text: "one"}, {Position: 2, Nonce: highest, Text: "二"}, {Position: 3, Nonce: 5, Text: "another attempt"}}
+		want := []query.StoredChunk{
+			{Position: 1, Nonce: highest, Text: "one"}, {Position: 2, Nonce: highest, Text: "二"}, {Position: 3, Nonce: 5, Text: "another attempt"},
+		}
 		equal(t, "all", must(f.Logs(f.ctx, 7, 0, 10)), want)
 		equal(t, "a page", must(f.Logs(f.ctx, 7, 1, 1)), want[1:2])
 		equal(t, "last chunks", must(f.LastChunks(f.ctx, 7)), map[uint64]int{highest: 2, 5: 1})
@@ -46,7 +48,7 @@ func TestALogEndsWithOneMarkerAtItsLimit(t *testing.T) {
 			f.log(newChunk(7, 1, 2, "账单"), newChunk(7, 1, 3, "more"), newChunk(7, 2, 3, "another attempt"))
 		}
 		equal(t, "the end", must(f.Logs(f.ctx, 7, 1, 10)),
-			[]app.StoredChunk{{Position: 2, Nonce: 1, Text: "账" + execution.LogCut}, {Position: 3, Nonce: 2, Text: "another attempt"}})
+			[]query.StoredChunk{{Position: 2, Nonce: 1, Text: "账" + execution.LogCut}, {Position: 3, Nonce: 2, Text: "another attempt"}})
 	})
 }
 
@@ -76,7 +78,7 @@ func TestAFollowerOfConcurrentAppendersSeesEachChunkOnceInOrder(t *testing.T) {
 			}
 			for _, chunk := range must(f.Logs(f.ctx, 7, position, 1000)) {
 				position, seen[chunk.Nonce] = position+1, seen[chunk.Nonce]+1
-				equal(t, "chunk", chunk, app.StoredChunk{Position: position, Nonce: chunk.Nonce, Text: strconv.Itoa(seen[chunk.Nonce])})
+				equal(t, "chunk", chunk, query.StoredChunk{Position: position, Nonce: chunk.Nonce, Text: strconv.Itoa(seen[chunk.Nonce])})
 			}
 		}
 		f.ok(errors.Join(failures...))

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/message"
@@ -62,7 +62,8 @@ func TestAReceiptKeepsItsFirstResultAndEachLineOnceUntilItIsPruned(t *testing.T)
 		f.changeReceipt(1, receipt.Change{Stage: receipt.Ended, Result: message.Succeeded, At: at(1), Log: &receipt.Log{To: 2, Texts: []string{"one two"}}})
 		last := f.changeReceipt(1, receipt.Change{Stage: receipt.Ended, Result: message.Failed, Log: &receipt.Log{After: 1, To: 2, Texts: []string{"two"}, Last: true}})
 		equal(t, "result", last.Result, message.Succeeded)
-		equal(t, "log", must(f.Logs(f.ctx, 7, 0, 10)), []app.StoredChunk{{Position: 1, Nonce: 1, Text: "one"}, {Position: 2, Nonce: 1, Text: "two"}, {Position: 3, Nonce: 1}})
+		equal(t, "log", must(f.Logs(f.ctx, 7, 0, 10)),
+			[]query.StoredChunk{{Position: 1, Nonce: 1, Text: "one"}, {Position: 2, Nonce: 1, Text: "two"}, {Position: 3, Nonce: 1}})
 		must(f.PruneHistory(f.ctx, at(10), at(10), 100))
 		equal(t, "pruned", f.changeReceipt(1, receipt.Change{}), nil)
 	})

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
@@ -43,7 +43,7 @@ func TestConcurrentCallsAndTheirRepeatsAreEachStoredOnce(t *testing.T) {
 
 		first, second := shard.RequestResult{Key: "key1", Execution: 1}, shard.RequestResult{Key: "key2", Execution: 2}
 		f.write(shard.Changes{Lease: f.acquire("a", 2), Results: []shard.RequestResult{first, second, {Key: "key3"}}})
-		equal(t, "outcomes", must(f.OutcomesByKey(f.ctx, []string{"key0", "key1", "key2"})),
+		equal(t, "outcomes", must(f.ResultsByKey(f.ctx, []string{"key0", "key1", "key2"})),
 			map[string]map[int]shard.RequestResult{"key1": {2: first}, "key2": {2: second}})
 	})
 }
@@ -78,35 +78,35 @@ func TestRequestIsAnsweredOnce(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		requests := []shard.Request{newRequest(0, "key", 1), newRequest(1, "key", 1)}
 		f.ok(f.Submit(f.ctx, requests, at(20)))
-		equal(t, "before an answer", must(f.Outcomes(f.ctx, "key")), nil)
+		equal(t, "before an answer", f.results("key"), nil)
 
 		lease := f.acquire("a", 0)
 		want := map[int]shard.RequestResult{0: {Key: "key", Saved: []api.Outcome{api.Created}, Execution: 1 << 62}}
 		f.write(shard.Changes{Lease: lease, Results: []shard.RequestResult{want[0]}})
-		equal(t, "after one answer", must(f.Outcomes(f.ctx, "key")), want)
+		equal(t, "after one answer", f.results("key"), want)
 
 		want[1] = shard.RequestResult{Key: "key", Fault: fault.New(fault.Conflict, "no")}
 		f.write(shard.Changes{Lease: f.acquire("a", 1), Results: []shard.RequestResult{want[1]}})
 		f.ok(f.Submit(f.ctx, requests, at(50)))
 		equal(t, "shards with requests", f.shardsWithRequests(at(2)), nil)
 		equal(t, "requests", must(f.Requests(f.ctx, []int{0}, at(2), 10)), nil)
-		if err := f.Commit(f.ctx, []shard.Changes{{Lease: lease, Results: []shard.RequestResult{{Key: "key"}}}}); !errors.Is(err, app.ErrStale) {
+		if err := f.Commit(f.ctx, []shard.Changes{{Lease: lease, Results: []shard.RequestResult{{Key: "key"}}}}); !errors.Is(err, engine.ErrStale) {
 			t.Errorf("a second answer got %v", err)
 		}
-		equal(t, "outcomes", must(f.Outcomes(f.ctx, "key")), want)
+		equal(t, "outcomes", f.results("key"), want)
 	})
 }
 
 func TestAFollowUpIsCommittedAsARequestToTheShardOfItsJob(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		want := shard.Request{
-			Shard: ident.JobShard("report", testShards), Key: "sequel", Kind: shard.FollowUp, Actor: "job:bill", At: at(1),
+			Shard: ident.JobShard("report", testShards), Key: "follow-up", Kind: shard.FollowUp, Actor: "job:bill", At: at(1),
 			Job: "report", Execution: 1 << 62, ScheduledAt: at(0), Chain: []string{"bill"},
 		}
 		asked := want
 		asked.Shard = (want.Shard + 1) % testShards
 		former, lease := f.acquire("a", asked.Shard), f.acquire("b", asked.Shard)
-		if err := f.Commit(f.ctx, []shard.Changes{{Lease: former, FollowUps: []shard.Request{asked}}}); !errors.Is(err, app.ErrFenced) {
+		if err := f.Commit(f.ctx, []shard.Changes{{Lease: former, FollowUps: []shard.Request{asked}}}); !errors.Is(err, engine.ErrFenced) {
 			t.Errorf("a former owner got %v", err)
 		}
 		equal(t, "shards after a refused commit", f.shardsWithRequests(at(2)), nil)
@@ -116,9 +116,9 @@ func TestAFollowUpIsCommittedAsARequestToTheShardOfItsJob(t *testing.T) {
 		equal(t, "shards", f.shardsWithRequests(aWeekOn), []int{want.Shard})
 		equal(t, "requests", f.waiting(want.Shard, aWeekOn, 10), []shard.Request{want})
 
-		outcome := shard.RequestResult{Key: "sequel", Execution: 9}
+		outcome := shard.RequestResult{Key: "follow-up", Execution: 9}
 		f.write(shard.Changes{Lease: f.acquire("a", want.Shard), Results: []shard.RequestResult{outcome}})
-		equal(t, "outcomes", must(f.Outcomes(f.ctx, "sequel")), map[int]shard.RequestResult{want.Shard: outcome})
+		equal(t, "outcomes", f.results("follow-up"), map[int]shard.RequestResult{want.Shard: outcome})
 		equal(t, "shards once it is answered", f.shardsWithRequests(at(2)), nil)
 	})
 }

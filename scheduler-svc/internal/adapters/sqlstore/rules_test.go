@@ -6,13 +6,13 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/command"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
-func TestEachChangeOfTheRuleBookRaisesItsVersion(t *testing.T) {
+func TestEachChangeOfTheRulesRaisesItsVersion(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		version := must(f.RulesVersion(f.ctx))
 		changed := func(err error) {
@@ -24,32 +24,33 @@ func TestEachChangeOfTheRuleBookRaisesItsVersion(t *testing.T) {
 				t.Errorf("the version went from %d to %d", before, version)
 			}
 		}
-		audit, holidays := spec.Calendar{Name: "audit"}, spec.Calendar{Name: "holidays", Description: "春节", Weekend: []string{"sun"}, Working: []string{"2027-02-07"}, Version: 7}
-		changed(f.change(func(tx app.Transaction) error {
+		audit := spec.Calendar{Name: "audit"}
+		holidays := spec.Calendar{Name: "holidays", Description: "春节", Weekend: []string{"sun"}, Working: []string{"2027-02-07"}, Version: 7}
+		changed(f.change(func(tx command.Transaction) error {
 			return tx.PutCalendar(f.ctx, spec.Calendar{Name: "holidays", Excluded: []string{"2027-02-05"}})
 		}))
-		changed(f.change(func(tx app.Transaction) error { return tx.PutCalendar(f.ctx, holidays) }))
-		changed(f.change(func(tx app.Transaction) error { return tx.PutCalendar(f.ctx, audit) }))
+		changed(f.change(func(tx command.Transaction) error { return tx.PutCalendar(f.ctx, holidays) }))
+		changed(f.change(func(tx command.Transaction) error { return tx.PutCalendar(f.ctx, audit) }))
 		equal(t, "calendars", must(f.Calendars(f.ctx)), []spec.Calendar{audit, holidays})
-		changed(f.change(func(tx app.Transaction) error { return tx.DeleteCalendar(f.ctx, "audit") }))
+		changed(f.change(func(tx command.Transaction) error { return tx.DeleteCalendar(f.ctx, "audit") }))
 		equal(t, "calendars after a deletion", must(f.Calendars(f.ctx)), []spec.Calendar{holidays})
 
 		whole, one := api.Cordon{Executor: "billing", Actor: "ann", Reason: "audit", At: at(1)}, api.Cordon{Executor: "billing", Instance: "a", At: at(2)}
-		changed(f.change(func(tx app.Transaction) error { return tx.PutCordon(f.ctx, whole) }))
-		changed(f.change(func(tx app.Transaction) error { return tx.PutCordon(f.ctx, one) }))
-		f.ok(f.change(func(tx app.Transaction) error {
+		changed(f.change(func(tx command.Transaction) error { return tx.PutCordon(f.ctx, whole) }))
+		changed(f.change(func(tx command.Transaction) error { return tx.PutCordon(f.ctx, one) }))
+		f.ok(f.change(func(tx command.Transaction) error {
 			return tx.PutCordon(f.ctx, api.Cordon{Executor: "billing", Actor: "bob", At: at(3)})
 		}))
 		equal(t, "cordons", must(f.Cordons(f.ctx)), []api.Cordon{one, whole})
-		changed(f.change(func(tx app.Transaction) error { return tx.DeleteCordon(f.ctx, "billing", "") }))
+		changed(f.change(func(tx command.Transaction) error { return tx.DeleteCordon(f.ctx, "billing", "") }))
 		equal(t, "cordons after one is lifted", must(f.Cordons(f.ctx)), []api.Cordon{one})
 	})
 }
 
 func TestACorruptCalendarSpoilsNoOther(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
-		f.ok(f.change(func(tx app.Transaction) error { return tx.PutCalendar(f.ctx, spec.Calendar{Name: "a"}) }))
-		f.ok(f.change(func(tx app.Transaction) error { return tx.PutCalendar(f.ctx, spec.Calendar{Name: "b"}) }))
+		f.ok(f.change(func(tx command.Transaction) error { return tx.PutCalendar(f.ctx, spec.Calendar{Name: "a"}) }))
+		f.ok(f.change(func(tx command.Transaction) error { return tx.PutCalendar(f.ctx, spec.Calendar{Name: "b"}) }))
 		f.damage(`UPDATE calendars SET document = '{' WHERE name = 'a'`)
 		docs := must(f.Calendars(f.ctx))
 		if _, err := calendar.Compile(docs[0]); err == nil || docs[0].Name != "a" {
@@ -72,7 +73,7 @@ func TestOnlyALiveJobThatNamesACalendarIsItsUser(t *testing.T) {
 		deleted.DeletedAt = at(9)
 		f.write(shard.Changes{Lease: f.acquire("a", 0), Jobs: []job.Record{user, deleted, newJob(0, 3)}})
 		for name, want := range map[string]string{"节日": user.ID, "节": "", "former": "", "param": ""} {
-			equal(t, "the user of "+name, must(f.UserOfCalendar(f.ctx, name)), want)
+			equal(t, "the user of "+name, must(f.JobUsingCalendar(f.ctx, name)), want)
 		}
 	})
 }
@@ -80,11 +81,11 @@ func TestOnlyALiveJobThatNamesACalendarIsItsUser(t *testing.T) {
 func TestAClockJumpOutlastsARestartUntilItIsConfirmed(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		equal(t, "at first", must(f.Jump(f.ctx)), 0)
-		f.ok(f.NoteJump(f.ctx, -400*24*time.Hour))
+		f.ok(f.StoreJump(f.ctx, -400*24*time.Hour))
 		f.ok(f.Close())
 		f = open(t, f.cfg)
 		equal(t, "after a restart", must(f.Jump(f.ctx)), -400*24*time.Hour)
-		f.ok(f.change(func(tx app.Transaction) error { return tx.ConfirmClock(f.ctx) }))
+		f.ok(f.change(func(tx command.Transaction) error { return tx.ConfirmClock(f.ctx) }))
 		equal(t, "once confirmed", must(f.Jump(f.ctx)), 0)
 		_, confirmations, err := f.Now(f.ctx)
 		f.ok(err)

@@ -32,7 +32,7 @@ func searchColumns(r *job.Record) (text, labels string) {
 			handler = unquote(value)
 		}
 	}
-	return fold(r.ID + "\n" + name + "\n" + r.Executor + "\n" + handler), labels
+	return foldCase(r.ID + "\n" + name + "\n" + r.Executor + "\n" + handler), labels
 }
 
 // cutQuoted returns the next string of some JSON with its quotes, and what follows. Both are empty if there is none.
@@ -57,9 +57,9 @@ func unquote(quoted string) (text string) {
 	return text
 }
 
-// fold is done here since SQLite knows only the case of ASCII, and PostgreSQL that of its locale.
+// foldCase is done here since SQLite knows only the case of ASCII, and PostgreSQL that of its locale.
 // Going by way of upper case joins the letters that have two lower ones, such as σ and ς.
-func fold(text string) string { return strings.ToLower(strings.ToUpper(text)) }
+func foldCase(text string) string { return strings.ToLower(strings.ToUpper(text)) }
 
 // labelTerm is a label as searchColumns has it. Quoting leaves no line break, so it cannot be found within another.
 func labelTerm(name, value string) string {

@@ -1,5 +1,10 @@
-// Package sqlstore keeps the scheduler's data in PostgreSQL or SQLite. Queries
-// are shared; the two differ only in how they commit a batch, pass hints and find text.
+// Package sqlstore keeps the scheduler's data in SQL, and implements the ports of the packages under app.
+//
+// The statements here run on every database. What differs is behind dialect.Dialect, in a package for each
+// database, which also has its migrations. A time is stored as Unix microseconds, with 0 for none.
+//
+// Write a statement as a constant wherever it can be one: statements_test.go then checks it, and the
+// Go types of its parameters and columns, against each migrated schema.
 package sqlstore
 
 import (
@@ -8,47 +13,26 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
-	"strconv"
-	"strings"
 	"sync/atomic"
-	"time"
 
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/postgres"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/sqlite"
 	"github.com/hotaru/hotaru/shared/database"
 )
 
-//go:embed migrations
+//go:embed postgres/*.sql sqlite/*.sql
 var migrations embed.FS
 
-// dialect is what PostgreSQL and SQLite each do their own way.
-type dialect interface {
-	app.Hints
-	// commit makes the writes in one transaction, the fence first, if the
-	// database's clock is within the window.
-	commit(ctx context.Context, fence *write, writes []*write, within window) error
-	// contains returns the condition that one text has another in it, byte for byte.
-	contains(text, part string) string
-	// oneOf returns the condition that a column has one of the values, a slice of strings or of
-	// integers. Its text does not depend on how many they are, so one prepared statement serves.
-	oneOf(column string, values any, args *arguments) string
-	requestQueries
-	// on returns the dialect for other connections to the same database.
-	on(db *database.DB) dialect
-	close()
-}
-
-// Store implements app.Store.
+// Store is the scheduler's schema, on one connection pool.
 type Store struct {
-	dialect
+	dialect.Dialect
 	db *database.DB
 	batchers
-	// reserved are the connections that Reserve has given out.
+	// reserved are the pools that Reserve has given out.
 	reserved []*database.DB
 	// Shards is the number that was stored at the first start.
 	Shards int
-	// Lanes is how many commits the database can usefully take at once.
-	Lanes int
 	// prunedTo is how far the present pass over old history has got.
 	prunedTo atomic.Int64
 }
@@ -56,26 +40,21 @@ type Store struct {
 // Open opens the schema "scheduler". shards applies only if it is new. The
 // caller must have a SQLite folder to itself.
 func Open(ctx context.Context, cfg database.Config, shards int) (*Store, error) {
-	folder, err := fs.Sub(migrations, "migrations")
+	db, err := database.Open(ctx, cfg, "scheduler", migrations)
 	if err != nil {
 		return nil, err
 	}
-	db, err := database.Open(ctx, cfg, "scheduler", folder)
-	if err != nil {
-		return nil, err
-	}
-	s := &Store{db: db, Lanes: 1}
+	s := &Store{db: db}
 	s.batchers = newBatchers(s)
-	s.Shards, err = s.fixShards(ctx, shards)
+	s.Shards, err = s.initShards(ctx, shards)
 	if err != nil {
 		_ = db.Close()
 		return nil, fmt.Errorf("store the number of shards: %w", err)
 	}
 	if db.Pool == nil {
-		s.dialect, err = openSQLite(ctx, db)
+		s.Dialect, err = sqlite.Open(ctx, db)
 	} else {
-		s.Lanes = postgresLanes()
-		s.dialect, err = openPostgres(ctx, db, s.Lanes)
+		s.Dialect, err = postgres.Open(ctx, db)
 	}
 	if err != nil {
 		_ = db.Close()
@@ -84,9 +63,21 @@ func Open(ctx context.Context, cfg database.Config, shards int) (*Store, error) 
 	return s, nil
 }
 
+// Reserve returns the same store on that many connections of its own. It is closed with s, and not by itself.
+func (s *Store) Reserve(connections int) (*Store, error) {
+	db, err := s.db.Reserve(connections)
+	if err != nil {
+		return nil, err
+	}
+	s.reserved = append(s.reserved, db)
+	reserved := &Store{Dialect: s.WithDB(db), db: db, Shards: s.Shards}
+	reserved.batchers = newBatchers(reserved)
+	return reserved, nil
+}
+
 // Close closes the database.
 func (s *Store) Close() error {
-	s.close()
+	s.Dialect.Close()
 	var err error
 	for _, reserved := range s.reserved {
 		err = errors.Join(err, reserved.Close())
@@ -94,11 +85,14 @@ func (s *Store) Close() error {
 	return errors.Join(err, s.db.Close())
 }
 
-// fixShards creates the shards, unless a node already has.
-func (s *Store) fixShards(ctx context.Context, wanted int) (shards int, err error) {
+// initShards creates the shards, unless a node already has.
+func (s *Store) initShards(ctx context.Context, wanted int) (shards int, err error) {
 	err = s.db.InTx(ctx, func(tx *sql.Tx) error {
-		first, err := changed(tx.ExecContext(ctx,
-			`INSERT INTO settings (name, value) VALUES ('shards', $1), ('clock_confirmations', 0), ('clock_jump', 0), ('rules_version', 0), ('restored_at', 0), ('firing_held', 0) ON CONFLICT DO NOTHING`, wanted))
+		first, err := rowsAffected(tx.ExecContext(ctx, `
+			INSERT INTO settings (name, value)
+			VALUES ('shards', $1), ('clock_confirmations', 0), ('clock_jump', 0),
+				('rules_version', 0), ('restored_at', 0), ('firing_held', 0)
+			ON CONFLICT DO NOTHING`, wanted))
 		for number := 0; err == nil && first > 0 && number < wanted; number++ {
 			_, err = tx.ExecContext(ctx, `INSERT INTO shards (shard) VALUES ($1)`, number)
 		}
@@ -110,48 +104,14 @@ func (s *Store) fixShards(ctx context.Context, wanted int) (shards int, err erro
 	return shards, err
 }
 
-// Now implements app.TimeSource.
-func (s *Store) Now(ctx context.Context) (now time.Time, confirmations int64, err error) {
-	err = s.db.Read.QueryRowContext(ctx, `SELECT value FROM settings WHERE name = 'clock_confirmations'`).Scan(&confirmations)
-	if err == nil {
-		now, err = s.db.Now(ctx)
-	}
-	return now, confirmations, err
-}
-
-// NoteJump implements app.TimeSource.
-func (s *Store) NoteJump(ctx context.Context, jump time.Duration) error {
-	_, err := s.db.Exec(ctx, `UPDATE settings SET value = $1 WHERE name = 'clock_jump'`, int64(jump))
-	return err
-}
-
-// Jump implements app.TimeSource.
-func (s *Store) Jump(ctx context.Context) (jump time.Duration, err error) {
-	err = s.db.Read.QueryRowContext(ctx, `SELECT value FROM settings WHERE name = 'clock_jump'`).Scan(&jump)
-	return jump, err
-}
-
-func changed(result sql.Result, err error) (int64, error) {
+func rowsAffected(result sql.Result, err error) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
 	return result.RowsAffected()
 }
 
-// arguments numbers the parameters of a query that is put together in parts.
-type arguments []any
-
-// add returns the placeholders of the values, with commas between.
-func (a *arguments) add(values ...any) string {
-	placeholders := make([]string, len(values))
-	for i, value := range values {
-		*a = append(*a, value)
-		placeholders[i] = "$" + strconv.Itoa(len(*a))
-	}
-	return strings.Join(placeholders, ", ")
-}
-
-func anys[T any](values []T) []any {
+func toAny[T any](values []T) []any {
 	boxed := make([]any, len(values))
 	for i, value := range values {
 		boxed[i] = value

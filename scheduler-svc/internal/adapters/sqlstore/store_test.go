@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/command"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/testserver"
 )
@@ -59,7 +59,7 @@ func TestClockCountsConfirmations(t *testing.T) {
 			f.ok(err)
 			equal(t, "confirmations", confirmations, want)
 			equal(t, "near the host's time", time.Since(now).Abs() < time.Minute, true)
-			f.ok(f.change(func(tx app.Transaction) error { return tx.ConfirmClock(f.ctx) }))
+			f.ok(f.change(func(tx command.Transaction) error { return tx.ConfirmClock(f.ctx) }))
 		}
 	})
 }

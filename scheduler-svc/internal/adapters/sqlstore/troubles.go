@@ -4,53 +4,56 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"strings"
 	"time"
 
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/diagnostics"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
-const troubleColumns = "id job_key kind since resolved_at occurrences detail execution_id"
+const (
+	troubleColumns = "id, job_key, kind, since, resolved_at, occurrences, detail, execution_id"
+	allTroubles    = `SELECT ` + troubleColumns + ` FROM troubles`
+)
 
-func (s *Store) troubles(ctx context.Context, where string, args ...any) ([]shard.Trouble, error) {
-	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (t shard.Trouble, err error) {
-		err = rows.Scan(&t.ID, &t.Job, &t.Kind, database.Instant(&t.Since), database.Instant(&t.ResolvedAt), &t.Count, &t.Detail, &t.Execution)
-		return t, err
-	}, `SELECT `+strings.ReplaceAll(troubleColumns, " ", ", ")+` FROM troubles WHERE `+where, args...)
+func scanTrouble(rows *sql.Rows) (t shard.Trouble, err error) {
+	err = rows.Scan(&t.ID, &t.Job, &t.Kind, database.Instant(&t.Since), database.Instant(&t.ResolvedAt), &t.Count, &t.Detail, &t.Execution)
+	return t, err
 }
 
-// Troubles implements app.Symptoms.
+// Troubles implements diagnostics.TroubleReader.
 func (s *Store) Troubles(ctx context.Context, resolvedSince time.Time, limit int) ([]shard.Trouble, error) {
-	return s.troubles(ctx, `resolved_at = 0 OR resolved_at > $1 ORDER BY resolved_at, id LIMIT $2`, database.Micros(resolvedSince), limit)
+	return database.Collect(ctx, s.db.Read, scanTrouble,
+		allTroubles+` WHERE resolved_at = 0 OR resolved_at > $1 ORDER BY resolved_at, id LIMIT $2`, database.Micros(resolvedSince), limit)
 }
 
-// JobsByKey implements app.Symptoms.
+// JobsByKey implements query.StatsStore.
 func (s *Store) JobsByKey(ctx context.Context, keys []job.Key) ([]job.Record, error) {
 	return collectIn(ctx, s.db.Read, scanJob, allJobs+` WHERE jobs.job_key IN `, keys)
 }
 
-// JobsWithDeadline implements app.Symptoms.
+// JobsWithDeadline implements diagnostics.JobScanner.
 func (s *Store) JobsWithDeadline(ctx context.Context) ([]job.Record, error) {
 	return database.Collect(ctx, s.db.Read, scanJob, liveJobs+` AND has_deadline = 1`)
 }
 
-// OverdueJobs implements app.Symptoms.
+// OverdueJobs implements diagnostics.JobScanner.
 func (s *Store) OverdueJobs(ctx context.Context, before time.Time, limit int) ([]job.Record, error) {
-	return database.Collect(ctx, s.db.Read, scanJob, liveJobs+` AND paused_at = 0 AND (next_at BETWEEN 1 AND $1 OR next_at IS NULL) ORDER BY next_at LIMIT $2`, database.Micros(before), limit)
+	return database.Collect(ctx, s.db.Read, scanJob,
+		liveJobs+` AND paused_at = 0 AND (next_at BETWEEN 1 AND $1 OR next_at IS NULL) ORDER BY next_at LIMIT $2`,
+		database.Micros(before), limit)
 }
 
-// Demand implements app.Symptoms.
-func (s *Store) Demand(ctx context.Context, withTroubled bool) ([]app.Demand, error) {
+// Demand implements diagnostics.JobScanner.
+func (s *Store) Demand(ctx context.Context, withTroubled bool) ([]diagnostics.Demand, error) {
 	idle := `SELECT job_key FROM cursors WHERE next_at = 0 EXCEPT SELECT job_key FROM unfinished`
 	if withTroubled {
 		idle += ` EXCEPT SELECT job_key FROM troubles WHERE resolved_at = 0`
 	}
 	// A job that is triggered by hand has no next slot either, and still needs its executor.
-	hasSchedule := s.contains("document", `'"schedule":{'`)
-	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (d app.Demand, err error) {
+	hasSchedule := s.Contains("document", `'"schedule":{'`)
+	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (d diagnostics.Demand, err error) {
 		var needs sql.RawBytes
 		err = rows.Scan(&d.Executor, &d.Group, &needs, &d.Jobs, &d.Example)
 		_ = json.Unmarshal(needs, &d.Needs) // Corrupt ones ask for a handler that nobody has.

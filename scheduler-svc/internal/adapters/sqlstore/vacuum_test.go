@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/diagnostics"
 )
 
 func TestAnOpenSnapshotBlocksVacuumUntilItEnds(t *testing.T) {
@@ -20,7 +20,7 @@ func TestAnOpenSnapshotBlocksVacuumUntilItEnds(t *testing.T) {
 		var pid int
 		f.ok(tx.QueryRowContext(f.ctx, `SELECT pg_backend_pid()`).Scan(&pid))
 		blocks := func() bool {
-			return slices.ContainsFunc(must(f.VacuumBlockers(f.ctx)), func(b app.VacuumBlocker) bool {
+			return slices.ContainsFunc(must(f.VacuumBlockers(f.ctx)), func(b diagnostics.VacuumBlocker) bool {
 				return strings.Contains(b.Name, fmt.Sprintf("process %d (user hotaru", pid)) && !b.Since.IsZero()
 			})
 		}

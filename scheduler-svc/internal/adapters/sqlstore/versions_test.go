@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
@@ -14,7 +14,7 @@ func newVersion(of job.Record, version int) job.Version {
 }
 
 func (f *fixture) versions(of job.Record, before int64, limit int) []job.Version {
-	return must(f.ListVersions(f.ctx, of.Key, app.Page{After: app.Position{Major: before}, Limit: limit}))
+	return must(f.ListVersions(f.ctx, of.Key, query.Page{After: query.Position{Major: before}, Limit: limit}))
 }
 
 func TestVersionsAreListedNewestFirstUntilTheyExpire(t *testing.T) {

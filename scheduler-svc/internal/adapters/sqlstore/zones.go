@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
@@ -13,12 +14,12 @@ import (
 // keptZoneReleases is about five years of them. Older gaps may still be listed by a former one.
 const keptZoneReleases = 30
 
-// ZoneReleases implements app.ZoneStore.
+// ZoneReleases implements engine.ZoneStore.
 func (s *Store) ZoneReleases(ctx context.Context) ([]api.ZoneRelease, error) {
 	return zoneReleases(ctx, s.db.Read)
 }
 
-// ZoneReleases implements app.Transaction.
+// ZoneReleases implements command.Transaction.
 func (t transaction) ZoneReleases(ctx context.Context) ([]api.ZoneRelease, error) {
 	return zoneReleases(ctx, t.tx)
 }
@@ -30,14 +31,14 @@ func zoneReleases(ctx context.Context, from database.Querier) ([]api.ZoneRelease
 	}, `SELECT name, loaded_at, loaded_by FROM zone_data ORDER BY name DESC`)
 }
 
-// ZoneArchive implements app.ZoneStore.
+// ZoneArchive implements engine.ZoneStore.
 func (s *Store) ZoneArchive(ctx context.Context, release string) (string, error) {
 	var archive []byte
 	err := s.db.Read.QueryRowContext(ctx, `SELECT (SELECT archive FROM zone_data WHERE name = $1)`, release).Scan(&archive)
 	return string(archive), err
 }
 
-// PutZoneData implements app.Transaction.
+// PutZoneData implements command.Transaction.
 func (t transaction) PutZoneData(ctx context.Context, release api.ZoneRelease, archive string) error {
 	err := t.exec(ctx, `INSERT INTO zone_data (name, loaded_at, loaded_by, archive) VALUES ($1, $2, $3, $4)`,
 		release.Release, database.Micros(release.LoadedAt), release.LoadedBy, []byte(archive))
@@ -45,23 +46,24 @@ func (t transaction) PutZoneData(ctx context.Context, release api.ZoneRelease, a
 		return err
 	}
 	return t.exec(ctx, `DELETE FROM zone_data
-		WHERE name NOT IN (SELECT name FROM zone_data ORDER BY name DESC LIMIT $1) AND name NOT IN (SELECT name FROM shard_zones)`, keptZoneReleases)
+		WHERE name NOT IN (SELECT name FROM zone_data ORDER BY name DESC LIMIT $1)
+		AND name NOT IN (SELECT name FROM shard_zones)`, keptZoneReleases)
 }
 
-// JobsNamingZones implements app.ZoneJobs.
-func (s *Store) JobsNamingZones(ctx context.Context, zones, groups []string, limit int) ([]job.Record, error) {
+// JobsInZones implements query.ZoneJobs.
+func (s *Store) JobsInZones(ctx context.Context, zones, groups []string, limit int) ([]job.Record, error) {
 	if len(zones) == 0 {
 		return nil, nil
 	}
-	var args arguments
+	var args dialect.Args
 	matches := make([]string, len(zones))
 	for i, zone := range zones {
-		matches[i] = "document LIKE " + args.add("%"+job.ZoneText(zone)+"%")
+		matches[i] = "document LIKE " + args.Add("%"+job.ZoneText(zone)+"%")
 	}
-	query := liveJobs + " AND (" + strings.Join(matches, " OR ") + ")"
+	statement := liveJobs + " AND (" + strings.Join(matches, " OR ") + ")"
 	if len(groups) > 0 {
-		query += " AND job_group IN (" + args.add(anys(groups)...) + ")"
+		statement += " AND job_group IN (" + args.Add(toAny(groups)...) + ")"
 	}
-	query += " ORDER BY id LIMIT " + args.add(limit)
-	return database.Collect(ctx, s.db.Read, scanJob, query, args...)
+	statement += " ORDER BY id LIMIT " + args.Add(limit)
+	return database.Collect(ctx, s.db.Read, scanJob, statement, args...)
 }

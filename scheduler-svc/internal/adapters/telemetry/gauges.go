@@ -8,7 +8,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/diagnostics"
 )
 
 const (
@@ -19,22 +19,27 @@ const (
 )
 
 var (
-	shards      = prometheus.NewDesc("hotaru_shards", "How many shards the installation has.", nil, nil)
-	heldShards  = prometheus.NewDesc("hotaru_shards_held", "Shards that this node has leased and loaded.", nil, nil)
-	executors   = prometheus.NewDesc("hotaru_executors", "Executors with an instance connected to any gateway.", nil, nil)
-	instances   = prometheus.NewDesc("hotaru_executor_instances", "Connected instances of each of the first 500 executors, by name.", []string{"executor"}, nil)
+	shards     = prometheus.NewDesc("hotaru_shards", "How many shards the installation has.", nil, nil)
+	heldShards = prometheus.NewDesc("hotaru_shards_held", "Shards that this node has leased and loaded.", nil, nil)
+	executors  = prometheus.NewDesc("hotaru_executors", "Executors with an instance connected to any gateway.", nil, nil)
+	instances  = prometheus.NewDesc("hotaru_executor_instances",
+		"Connected instances of each of the first 500 executors, by name.", []string{"executor"}, nil)
 	clockOffset = prometheus.NewDesc("hotaru_clock_offset_seconds", "How far the database's clock is ahead of this host's.", nil, nil)
-	firingHeld  = prometheus.NewDesc("hotaru_firing_held", "1 while this node fires no slot, by order or for a jump of the clock.", nil, nil)
-	databaseUp  = prometheus.NewDesc("hotaru_database_up", "1 if the database answered during this scrape.", nil, nil)
-	outboxRows  = prometheus.NewDesc("hotaru_outbox_rows", "Rows in the whole installation's outbox. Each has the messages of one commit of a shard.", []string{"topic"}, nil)
-	outboxAge   = prometheus.NewDesc("hotaru_outbox_age_seconds", "The age of the oldest row in the outbox.", []string{"topic"}, nil)
+	firingHeld  = prometheus.NewDesc("hotaru_firing_held",
+		"1 while this node fires no slot, by order or for a jump of the clock.", nil, nil)
+	databaseUp = prometheus.NewDesc("hotaru_database_up", "1 if the database answered during this scrape.", nil, nil)
+	outboxRows = prometheus.NewDesc("hotaru_outbox_rows",
+		"Rows in the whole installation's outbox. Each has the messages of one commit of a shard.", []string{"topic"}, nil)
+	outboxAge = prometheus.NewDesc("hotaru_outbox_age_seconds", "The age of the oldest row in the outbox.", []string{"topic"}, nil)
 )
 
 // gaugeCollector asks the node at each scrape.
-type gaugeCollector func(context.Context) app.Gauges
+type gaugeCollector func(context.Context) diagnostics.Gauges
 
 func (gaugeCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{shards, heldShards, executors, instances, clockOffset, firingHeld, databaseUp, outboxRows, outboxAge} {
+	for _, desc := range []*prometheus.Desc{
+		shards, heldShards, executors, instances, clockOffset, firingHeld, databaseUp, outboxRows, outboxAge,
+	} {
 		out <- desc
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/hotaru/hotaru/contracts/api"
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/diagnostics"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
@@ -24,14 +24,14 @@ type outcome struct {
 	reason execution.Reason
 }
 
-// usualOutcomes start at zero, since a series that is born at 1 shows no increase.
+// usualOutcomes start at zero, since a series that first appears at 1 shows no increase.
 var usualOutcomes = []outcome{
 	{api.Succeeded, ""}, {api.Skipped, execution.Overlap}, {api.Cancelled, execution.Cancelled}, {api.Cancelled, execution.Replaced},
 	{api.Failed, execution.HandlerError}, {api.Failed, execution.Timeout}, {api.Failed, execution.Lost},
 	{api.Failed, execution.NoAck}, {api.Failed, execution.NoInstance}, {api.Failed, execution.Shutdown},
 }
 
-// Meter implements app.Meter. No label comes from a job, so the series are the same few for any number of jobs.
+// Meter implements engine.Meter. No label comes from a job, so the series are the same few for any number of jobs.
 type Meter struct {
 	scheduleDelay, startDelay, commits, reportLag prometheus.Histogram
 	leaseFailures                                 prometheus.Counter
@@ -43,25 +43,31 @@ type Meter struct {
 }
 
 // NewMeter registers a node's metrics. registry and traces may be nil.
-func NewMeter(registry prometheus.Registerer, gauges func(context.Context) app.Gauges, traces *Traces) *Meter {
+func NewMeter(registry prometheus.Registerer, gauges func(context.Context) diagnostics.Gauges, traces *Traces) *Meter {
 	add := promauto.With(registry)
 	delay := func(name, help string) prometheus.Histogram {
 		return add.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: delayBuckets})
 	}
 	m := &Meter{
 		scheduleDelay: delay("hotaru_schedule_delay_seconds", "From when a slot was due until its execution was committed."),
-		startDelay:    delay("hotaru_start_delay_seconds", "From when a slot was due until its handler started, noted when the execution ends."),
-		commits:       delay("hotaru_commit_duration_seconds", "How long the database took over a commit."),
-		reportLag:     delay("hotaru_report_lag_seconds", "The age of the newest report in each batch that was read."),
-		leaseFailures: add.NewCounter(prometheus.CounterOpts{Name: "hotaru_lease_failures_total", Help: "Renewals that failed, and failed commits that cost shards."}),
-		outcomes:      add.NewCounterVec(prometheus.CounterOpts{Name: "hotaru_executions_total", Help: "Executions that have ended."}, []string{"state", "reason"}),
-		usual:         map[outcome]prometheus.Counter{}, durations: map[api.State]prometheus.Observer{}, traces: traces,
+		startDelay: delay("hotaru_start_delay_seconds",
+			"From when a slot was due until its handler started, noted when the execution ends."),
+		commits:   delay("hotaru_commit_duration_seconds", "How long the database took over a commit."),
+		reportLag: delay("hotaru_report_lag_seconds", "The age of the newest report in each batch that was read."),
+		leaseFailures: add.NewCounter(prometheus.CounterOpts{
+			Name: "hotaru_lease_failures_total", Help: "Renewals that failed, and failed commits that cost shards.",
+		}),
+		outcomes: add.NewCounterVec(prometheus.CounterOpts{Name: "hotaru_executions_total", Help: "Executions that have ended."},
+			[]string{"state", "reason"}),
+		usual: map[outcome]prometheus.Counter{}, durations: map[api.State]prometheus.Observer{}, traces: traces,
 	}
 	for _, o := range usualOutcomes {
 		m.usual[o] = m.outcomes.WithLabelValues(string(o.state), string(o.reason))
 	}
 	durations := add.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "hotaru_execution_duration_seconds", Help: "From the first start of a handler to the end of its execution.", Buckets: durationBuckets,
+		Name:    "hotaru_execution_duration_seconds",
+		Help:    "From the first start of a handler to the end of its execution.",
+		Buckets: durationBuckets,
 	}, []string{"state"})
 	for _, state := range []api.State{api.Succeeded, api.Failed, api.Cancelled} {
 		m.durations[state] = durations.WithLabelValues(string(state))
@@ -70,13 +76,14 @@ func NewMeter(registry prometheus.Registerer, gauges func(context.Context) app.G
 		registry.MustRegister(gaugeCollector(gauges))
 	}
 	if traces != nil {
-		add.NewCounterFunc(prometheus.CounterOpts{Name: "hotaru_spans_dropped_total", Help: "Spans that the OTLP receiver did not take, or not in time."},
-			func() float64 { return float64(traces.dropped.Load()) })
+		add.NewCounterFunc(prometheus.CounterOpts{
+			Name: "hotaru_spans_dropped_total", Help: "Spans that the OTLP receiver did not take, or not in time.",
+		}, func() float64 { return float64(traces.dropped.Load()) })
 	}
 	return m
 }
 
-// Committed implements app.Meter.
+// Committed implements engine.Meter.
 func (m *Meter) Committed(changes []shard.Changes, at time.Time, took time.Duration) {
 	m.commits.Observe(took.Seconds())
 	for i := range changes {
@@ -92,7 +99,7 @@ func (m *Meter) Committed(changes []shard.Changes, at time.Time, took time.Durat
 				m.ended(write)
 			}
 			if m.traces != nil {
-				m.traces.note(write)
+				m.traces.record(write)
 			}
 		}
 	}
@@ -117,11 +124,11 @@ func (m *Meter) ended(e shard.ExecutionWrite) {
 	}
 }
 
-// ReportsRead implements app.Meter.
+// ReportsRead implements engine.Meter.
 func (m *Meter) ReportsRead(lag time.Duration) { m.reportLag.Observe(seconds(lag)) }
 
-// LeaseFailed implements app.Meter.
+// LeaseFailed implements engine.Meter.
 func (m *Meter) LeaseFailed() { m.leaseFailures.Inc() }
 
-// seconds is never negative, though two nodes' reckonings of the clock differ a little.
+// seconds is never negative, though two nodes' estimates of the clock differ a little.
 func seconds(d time.Duration) float64 { return max(d, 0).Seconds() }

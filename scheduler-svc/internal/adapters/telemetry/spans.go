@@ -24,8 +24,10 @@ func appendSpans(spans []*tracepb.Span, e shard.ExecutionWrite, sentUpTo time.Ti
 		began = due
 	}
 	root := newSpan(e.Job, began, e.EndedAt, e.State, e.Reason,
-		text("hotaru.job", e.Job), text("hotaru.group", e.Group), text("hotaru.execution", e.ID.String()),
-		text("hotaru.cause", string(e.Cause)), text("hotaru.scheduled_at", e.ScheduledAt.UTC().Format(time.RFC3339Nano)))
+		stringAttribute("hotaru.job", e.Job), stringAttribute("hotaru.group", e.Group),
+		stringAttribute("hotaru.execution", e.ID.String()),
+		stringAttribute("hotaru.cause", string(e.Cause)),
+		stringAttribute("hotaru.scheduled_at", e.ScheduledAt.UTC().Format(time.RFC3339Nano)))
 	root.TraceId, root.SpanId, root.Kind = trace[:], own[:], tracepb.Span_SPAN_KIND_INTERNAL
 	if e.Retries == 0 {
 		root.Events = []*tracepb.Span_Event{{Name: "fired", TimeUnixNano: nanos(e.CreatedAt)}}
@@ -45,12 +47,13 @@ func appendSpans(spans []*tracepb.Span, e shard.ExecutionWrite, sentUpTo time.Ti
 			}
 			id := tracing.AttemptSpan(ident.Attempt{Execution: e.ID, Nonce: attempt.Nonce})
 			span := newSpan("attempt", attempt.DispatchedAt, ended, attempt.State(), attempt.Reason,
-				number("hotaru.item", i), number("hotaru.attempt", j+1), text("hotaru.instance", attempt.Instance))
+				intAttribute("hotaru.item", i), intAttribute("hotaru.attempt", j+1), stringAttribute("hotaru.instance", attempt.Instance))
 			span.TraceId, span.SpanId, span.ParentSpanId, span.Kind = trace[:], id[:], own[:], tracepb.Span_SPAN_KIND_PRODUCER
 			if !attempt.StartedAt.IsZero() {
 				span.Events = []*tracepb.Span_Event{{Name: "started", TimeUnixNano: nanos(attempt.StartedAt)}}
 			}
-			spans, firstDispatch = append(spans, span), min(cmp.Or(firstDispatch, span.StartTimeUnixNano), span.StartTimeUnixNano)
+			spans = append(spans, span)
+			firstDispatch = min(cmp.Or(firstDispatch, span.StartTimeUnixNano), span.StartTimeUnixNano)
 		}
 	}
 	if e.Retries > 0 {
@@ -59,13 +62,15 @@ func appendSpans(spans []*tracepb.Span, e shard.ExecutionWrite, sentUpTo time.Ti
 	return spans
 }
 
-func newSpan(name string, from, to time.Time, state api.State, reason execution.Reason, attributes ...*commonpb.KeyValue) *tracepb.Span {
+func newSpan(
+	name string, from, to time.Time, state api.State, reason execution.Reason, attributes ...*commonpb.KeyValue,
+) *tracepb.Span {
 	span := &tracepb.Span{
-		Name: valid(name), StartTimeUnixNano: nanos(from), EndTimeUnixNano: max(nanos(from), nanos(to)),
-		Attributes: append(attributes, text("hotaru.state", string(state))),
+		Name: validUTF8(name), StartTimeUnixNano: nanos(from), EndTimeUnixNano: max(nanos(from), nanos(to)),
+		Attributes: append(attributes, stringAttribute("hotaru.state", string(state))),
 	}
 	if reason != "" {
-		span.Attributes = append(span.Attributes, text("hotaru.reason", string(reason)))
+		span.Attributes = append(span.Attributes, stringAttribute("hotaru.reason", string(reason)))
 	}
 	if state == api.Failed || state == execution.Unknown {
 		span.Status = &tracepb.Status{Code: tracepb.Status_STATUS_CODE_ERROR, Message: string(reason)}
@@ -87,13 +92,13 @@ func lastEnd(e *execution.Execution) (last time.Time) {
 
 func nanos(t time.Time) uint64 { return uint64(max(t.UnixNano(), 0)) }
 
-// valid keeps one bad name from failing the encoding of its whole batch.
-func valid(name string) string { return strings.ToValidUTF8(name, "\uFFFD") }
+// validUTF8 keeps one bad name from failing the encoding of its whole batch.
+func validUTF8(name string) string { return strings.ToValidUTF8(name, "\uFFFD") }
 
-func text(key, value string) *commonpb.KeyValue {
-	return &commonpb.KeyValue{Key: key, Value: &commonpb.AnyValue{Value: &commonpb.AnyValue_StringValue{StringValue: valid(value)}}}
+func stringAttribute(key, value string) *commonpb.KeyValue {
+	return &commonpb.KeyValue{Key: key, Value: &commonpb.AnyValue{Value: &commonpb.AnyValue_StringValue{StringValue: validUTF8(value)}}}
 }
 
-func number(key string, value int) *commonpb.KeyValue {
+func intAttribute(key string, value int) *commonpb.KeyValue {
 	return &commonpb.KeyValue{Key: key, Value: &commonpb.AnyValue{Value: &commonpb.AnyValue_IntValue{IntValue: int64(value)}}}
 }

@@ -16,7 +16,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/telemetry"
-	"github.com/hotaru/hotaru/scheduler-svc/internal/app"
+	"github.com/hotaru/hotaru/scheduler-svc/internal/app/diagnostics"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
@@ -29,9 +29,9 @@ var (
 	due  = slot.Add(spread)
 )
 
-func newMeter(gauges app.Gauges, traces *telemetry.Traces) (meter *telemetry.Meter, scrape func() string) {
+func newMeter(gauges diagnostics.Gauges, traces *telemetry.Traces) (meter *telemetry.Meter, scrape func() string) {
 	registry := prometheus.NewPedanticRegistry()
-	return telemetry.NewMeter(registry, func(context.Context) app.Gauges { return gauges }, traces), func() string {
+	return telemetry.NewMeter(registry, func(context.Context) diagnostics.Gauges { return gauges }, traces), func() string {
 		reply := httptest.NewRecorder()
 		promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/", nil))
 		return reply.Body.String()
@@ -67,7 +67,7 @@ func burst(size int) []shard.Changes {
 }
 
 func TestDelaysLeaveOutTheSpreadAndAnOperatorsRetry(t *testing.T) {
-	meter, scrape := newMeter(app.Gauges{}, nil)
+	meter, scrape := newMeter(diagnostics.Gauges{}, nil)
 	retried, skipped := succeeded(), succeeded()
 	retried.Retries = 1
 	skipped.Fired, skipped.State, skipped.Reason, skipped.Items = true, api.Skipped, execution.Paused, nil
@@ -82,7 +82,7 @@ func TestExecutorsCannotAddSeriesWithoutEnd(t *testing.T) {
 	for i := range 2000 {
 		instances[fmt.Sprint("executor-", i)] = 1
 	}
-	_, scrape := newMeter(app.Gauges{Instances: instances}, nil)
+	_, scrape := newMeter(diagnostics.Gauges{Instances: instances}, nil)
 	wantSamples(t, scrape(), "executors 2000")
 	if got := strings.Count(scrape(), "hotaru_executor_instances{"); got != 500 {
 		t.Errorf("got %d series", got)
@@ -90,9 +90,9 @@ func TestExecutorsCannotAddSeriesWithoutEnd(t *testing.T) {
 }
 
 func TestAnOutboxThatCannotBeReadIsNotShownAsEmpty(t *testing.T) {
-	_, scrape := newMeter(app.Gauges{Outbox: map[string]app.Backlog{"commands": {}, "events": {Rows: 7, Age: time.Minute}}}, nil)
+	_, scrape := newMeter(diagnostics.Gauges{Outbox: map[string]diagnostics.Backlog{"commands": {}, "events": {Rows: 7, Age: time.Minute}}}, nil)
 	wantSamples(t, scrape(), "database_up 1", `outbox_rows{topic="commands"} 0`, `outbox_rows{topic="events"} 7`, `outbox_age_seconds{topic="events"} 60`)
-	_, scrape = newMeter(app.Gauges{HeldShards: 3}, nil)
+	_, scrape = newMeter(diagnostics.Gauges{HeldShards: 3}, nil)
 	wantSamples(t, scrape(), "database_up 0", "shards_held 3")
 	if strings.Contains(scrape(), "hotaru_outbox_rows{") {
 		t.Error("the outbox is shown")
@@ -129,7 +129,7 @@ func TestAReceiverThatHangsHoldsUpNeitherCommitsNorTheStop(t *testing.T) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		<-r.Context().Done()
 	})
-	meter, scrape := newMeter(app.Gauges{}, traces)
+	meter, scrape := newMeter(diagnostics.Gauges{}, traces)
 	changes := burst(1000)
 	for range 40 {
 		meter.Committed(changes, due, 0)

@@ -23,11 +23,11 @@ import (
 
 const (
 	// maxQueued bounds the spans that wait. Whole executions are dropped beyond it.
-	maxQueued     = 32_768
-	batchSpans    = 2048
-	sendInterval  = time.Second
-	sendTimeout   = 10 * time.Second
-	goodbyeWithin = time.Second
+	maxQueued    = 32_768
+	batchSpans   = 2048
+	sendInterval = time.Second
+	sendTimeout  = 10 * time.Second
+	closeTimeout = time.Second
 	// maxReopened bounds what is remembered of retries whose shards may have moved away.
 	maxReopened = 10_000
 )
@@ -70,7 +70,7 @@ func OpenTraces(ctx context.Context, url string, ratio tracing.Ratio, log *slog.
 // Close sends what is left, and gives up after a second.
 func (t *Traces) Close() {
 	t.finish()
-	defer time.AfterFunc(goodbyeWithin, t.abort).Stop()
+	defer time.AfterFunc(closeTimeout, t.abort).Stop()
 	<-t.done
 	t.abort()
 }
@@ -98,13 +98,13 @@ func (t *Traces) send(ctx context.Context, spans []*tracepb.Span) error {
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	return t.client.UploadTraces(ctx, []*tracepb.ResourceSpans{{
-		Resource:   &resourcepb.Resource{Attributes: []*commonpb.KeyValue{text("service.name", "hotaru")}},
+		Resource:   &resourcepb.Resource{Attributes: []*commonpb.KeyValue{stringAttribute("service.name", "hotaru")}},
 		ScopeSpans: []*tracepb.ScopeSpans{{Scope: &commonpb.InstrumentationScope{Name: "hotaru"}, Spans: spans}},
 	}})
 }
 
-// note is shown every execution that is committed.
-func (t *Traces) note(e shard.ExecutionWrite) {
+// record is called for every execution that is committed.
+func (t *Traces) record(e shard.ExecutionWrite) {
 	if !e.Ended && e.Retries == 0 || !t.ratio.Samples(tracing.TraceID(e.ID)) {
 		return
 	}
