@@ -1,150 +1,114 @@
 package kafkabus
 
 import (
+	"encoding/json"
 	"errors"
-	"fmt"
-	"time"
 
-	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
 
+	"github.com/hotaru/hotaru/shared/bus/kafkabus/internal/recordpb"
+	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/message"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
-// A record on the commands, reports or rosters topic has a version, and then
-// messages. JSON would cost a burst more than all of its other work on a gateway.
-const (
-	versionField = 1
-	messageField = 2
-	// codecVersion rises only if older readers would misread a record. A new field or
-	// kind that they may ignore needs no new version. A field's number is never used again.
-	codecVersion = 2
-	// A record is full once it has packBytes.
-	packBytes = 48 << 10
-	// skipWarningInterval keeps a writer of another release from flooding the log.
-	skipWarningInterval = time.Minute
+// codec converts between a message T and its generated type P. Both functions fill a value that
+// the caller owns, so that one P serves a whole burst.
+type codec[T any, P proto.Message] struct {
+	newProto func() P
+	// toProto overwrites all of its P. fromProto is given an empty T.
+	toProto   func(*T, P) error
+	fromProto func(P, *T) error
+}
+
+var (
+	commandCodec = codec[message.Command, *recordpb.Command]{newOf[recordpb.Command], commandToProto, commandFromProto}
+	reportCodec  = codec[message.Report, *recordpb.Report]{newOf[recordpb.Report], reportToProto, reportFromProto}
+	rosterCodec  = codec[message.Roster, *recordpb.Roster]{newOf[recordpb.Roster], rosterToProto, rosterFromProto}
 )
 
-var errLaterVersion = errors.New("a later release wrote it; upgrade this node")
+func newOf[T any]() *T { return new(T) }
 
-func commandFields(w *wire, c *message.Command) {
-	text(w, 1, &c.Kind)
-	text(w, 2, &c.Session.Gateway)
-	text(w, 3, &c.Session.ID)
-	integer(w, 4, &c.Attempt.Execution)
-	integer(w, 5, &c.Attempt.Nonce)
-	instant(w, 6, &c.IssuedAt)
-	flag(w, 7, &c.Repeat)
-	text(w, 8, &c.Reason)
-	integer(w, 9, &c.Sequence)
-	flag(w, 10, &c.Stale)
-	integer(w, 11, &c.Hold)
-	text(w, 12, &c.CommitToken)
-	hasWork := c.Work != nil
-	flag(w, 32, &hasWork)
-	if !hasWork {
-		return
+func commandToProto(c *message.Command, pb *recordpb.Command) error {
+	*pb = recordpb.Command{
+		Kind: string(c.Kind), Gateway: c.Session.Gateway, Session: c.Session.ID,
+		Execution: int64(c.Attempt.Execution), Nonce: c.Attempt.Nonce, IssuedAt: unixmicro.From(c.IssuedAt),
+		Repeat: c.Repeat, Reason: c.Reason, Sequence: c.Sequence, Stale: c.Stale, Hold: int64(c.Hold), CommitToken: c.CommitToken,
 	}
-	if w.reading {
-		c.Work = &message.Work{}
+	w := c.Work
+	if w == nil {
+		return nil
 	}
-	text(w, 33, &c.Work.Job)
-	text(w, 34, &c.Work.Handler)
-	pairs(w, 35, &c.Work.Params)
-	instant(w, 36, &c.Work.ScheduledAt)
-	text(w, 37, &c.Work.Zone)
-	integer(w, 38, &c.Work.ZoneOffset)
-	text(w, 39, &c.Work.Key)
-	integer(w, 40, &c.Work.Number)
-	integer(w, 41, &c.Work.Token)
-	flag(w, 42, &c.Work.Failover)
-	text(w, 43, &c.Work.Checkpoint)
-	rare(w, 44, &c.Work.Share)
-	rare(w, 45, &c.Work.Script)
-	texts(w, 46, &c.Work.Secrets)
+	pb.HasWork = true
+	pb.Job, pb.Handler, pb.Secrets = w.Job, w.Handler, w.Secrets
+	pb.ScheduledAt, pb.Zone, pb.ZoneOffset = unixmicro.From(w.ScheduledAt), w.Zone, int64(w.ZoneOffset)
+	pb.Key, pb.Number, pb.Token = w.Key, int64(w.Number), w.Token
+	pb.Failover, pb.Checkpoint = w.Failover, w.Checkpoint
+	for name, value := range w.Params {
+		pb.Params = append(pb.Params, name, value)
+	}
+	return errors.Join(encodeJSON(w.Share, &pb.ShareJson), encodeJSON(w.Script, &pb.ScriptJson))
 }
 
-func reportFields(w *wire, r *message.Report) {
-	text(w, 1, &r.Kind)
-	text(w, 2, &r.Session.Gateway)
-	text(w, 3, &r.Session.ID)
-	integer(w, 4, &r.Attempt.Execution)
-	integer(w, 5, &r.Attempt.Nonce)
-	text(w, 6, &r.Process)
-	instant(w, 7, &r.At)
-	instant(w, 8, &r.StartedAt)
-	text(w, 9, &r.Error)
-	flag(w, 10, &r.Permanent)
-	flag(w, 11, &r.Kept)
-	rare(w, 12, &r.Headway)
-	integer(w, 13, &r.Hold)
-	flag(w, 14, &r.Ready)
-	flag(w, 15, &r.Shutdown)
+func commandFromProto(pb *recordpb.Command, c *message.Command) error {
+	*c = message.Command{
+		Kind: message.CommandKind(pb.Kind), Session: message.Session{Gateway: pb.Gateway, ID: pb.Session},
+		Attempt: ident.Attempt{Execution: ident.Execution(pb.Execution), Nonce: pb.Nonce}, IssuedAt: unixmicro.Time(pb.IssuedAt),
+		Repeat: pb.Repeat, Reason: pb.Reason, Sequence: pb.Sequence, Stale: pb.Stale, Hold: int(pb.Hold), CommitToken: pb.CommitToken,
+	}
+	if !pb.HasWork {
+		return nil
+	}
+	c.Work = &message.Work{
+		Job: pb.Job, Handler: pb.Handler, Secrets: pb.Secrets,
+		ScheduledAt: unixmicro.Time(pb.ScheduledAt), Zone: pb.Zone, ZoneOffset: int(pb.ZoneOffset),
+		Key: pb.Key, Number: int(pb.Number), Token: pb.Token, Failover: pb.Failover, Checkpoint: pb.Checkpoint,
+	}
+	if len(pb.Params) > 0 {
+		c.Work.Params = make(map[string]string, len(pb.Params)/2)
+	}
+	for i := 1; i < len(pb.Params); i += 2 {
+		c.Work.Params[pb.Params[i-1]] = pb.Params[i]
+	}
+	return errors.Join(decodeJSON(pb.ShareJson, &c.Work.Share), decodeJSON(pb.ScriptJson, &c.Work.Script))
 }
 
-func rosterFields(w *wire, r *message.Roster) { rare(w, 1, &r) }
-
-// pack returns the messages as records, many to each. Each key has records of its
-// own, in order, so that a reader passes over those of others without decoding them.
-func pack[T any](messages []T, fields func(*wire, *T), keyOf func(*T) string) ([]record, error) {
-	var records []record
-	var one wire
-	filling := map[string]int{}
-	for i := range messages {
-		one.data = one.data[:0]
-		fields(&one, &messages[i])
-		if one.err != nil {
-			return nil, fmt.Errorf("encode a message: %w", one.err)
-		}
-		key := keyOf(&messages[i])
-		at, open := filling[key]
-		if !open || len(records[at].value)+len(one.data) > packBytes {
-			var head wire
-			integer(&head, versionField, new(codecVersion))
-			at, filling[key] = len(records), len(records)
-			records = append(records, record{key: []byte(key), value: head.data})
-		}
-		records[at].value = protowire.AppendBytes(protowire.AppendTag(records[at].value, messageField, protowire.BytesType), one.data)
+func reportToProto(r *message.Report, pb *recordpb.Report) error {
+	*pb = recordpb.Report{
+		Kind: string(r.Kind), Gateway: r.Session.Gateway, Session: r.Session.ID,
+		Execution: int64(r.Attempt.Execution), Nonce: r.Attempt.Nonce, Process: r.Process,
+		At: unixmicro.From(r.At), StartedAt: unixmicro.From(r.StartedAt),
+		Error: r.Error, Permanent: r.Permanent, Kept: r.Kept, Hold: int64(r.Hold), Ready: r.Ready, Shutdown: r.Shutdown,
 	}
-	return records, nil
+	return encodeJSON(r.Headway, &pb.ProgressJson)
 }
 
-// unpack appends the messages of a record: all of them, or with an error none.
-func unpack[T any](messages []T, value []byte, fields func(*wire, *T)) ([]T, error) {
-	all, before, version := wire{data: value, reading: true}, len(messages), 0
-	integer(&all, versionField, &version)
-	switch {
-	case version > codecVersion:
-		return messages, fmt.Errorf("it has version %d, and this program reads %d: %w", version, codecVersion, errLaterVersion)
-	case version < 1:
-		return messages, errors.New("it has no version")
+func reportFromProto(pb *recordpb.Report, r *message.Report) error {
+	*r = message.Report{
+		Kind: message.ReportKind(pb.Kind), Session: message.Session{Gateway: pb.Gateway, ID: pb.Session},
+		Attempt: ident.Attempt{Execution: ident.Execution(pb.Execution), Nonce: pb.Nonce}, Process: pb.Process,
+		At: unixmicro.Time(pb.At), StartedAt: unixmicro.Time(pb.StartedAt),
+		Error: pb.Error, Permanent: pb.Permanent, Kept: pb.Kept, Hold: int(pb.Hold), Ready: pb.Ready, Shutdown: pb.Shutdown,
 	}
-	one := &wire{reading: true}
-	for len(all.data) > 0 && one.err == nil {
-		var found bool
-		one.data, found = all.bytes(messageField)
-		if found {
-			messages = append(messages, *new(T))
-			fields(one, &messages[len(messages)-1])
-		} else if len(all.data) > 0 {
-			all.passOver()
-		}
-	}
-	if err := errors.Join(all.err, one.err); err != nil {
-		return messages[:before], err
-	}
-	return messages, nil
+	return decodeJSON(pb.ProgressJson, &r.Headway)
 }
 
-// skip gives up on a record if unpack has failed, so that it holds up nothing behind it.
-func (t *topic) skip(r record, err error) {
-	if err == nil {
-		return
+func rosterToProto(r *message.Roster, pb *recordpb.Roster) error { return encodeJSON(r, &pb.Json) }
+
+func rosterFromProto(pb *recordpb.Roster, r *message.Roster) error { return decodeJSON(pb.Json, r) }
+
+// encodeJSON fills one of the schema's JSON fields. It leaves the field empty for a nil value.
+func encodeJSON[T any](value *T, field *[]byte) (err error) {
+	if value != nil {
+		*field, err = json.Marshal(value)
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.skipped++
-	if time.Since(t.warnedAt) >= skipWarningInterval {
-		t.log.Warn("skipped a Kafka record that cannot be read", "topic", t.name, "offset", r.offset, "error", err, "skippedSoFar", t.skipped)
-		t.warnedAt = time.Now()
+	return err
+}
+
+// decodeJSON reads one of the schema's JSON fields. It leaves into as it is if the field is empty.
+func decodeJSON(field []byte, into any) error {
+	if len(field) == 0 {
+		return nil
 	}
+	return json.Unmarshal(field, into)
 }

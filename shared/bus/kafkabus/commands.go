@@ -8,7 +8,7 @@ import (
 
 // PublishCommands keeps the order of each gateway's commands.
 func (b *Bus) PublishCommands(ctx context.Context, commands []message.Command) error {
-	records, err := pack(commands, commandFields, func(c *message.Command) string { return c.Session.Gateway })
+	records, err := commandCodec.pack(commands, func(c *message.Command) string { return c.Session.Gateway })
 	if err != nil {
 		return err
 	}
@@ -29,8 +29,8 @@ func (b *Bus) FollowCommands(ctx context.Context, gateway string, following func
 				return
 			}
 			// One that cannot be read is as good as lost, and the scheduler repeats it.
-			commands, err := unpack(nil, r.value, commandFields)
-			t.skip(r, err)
+			commands, err := commandCodec.unpack(nil, r.value)
+			t.logSkipped(r, err)
 			if len(commands) > 0 {
 				deliver(commands)
 			}

@@ -32,7 +32,7 @@ type reportReaders struct {
 
 // PublishReports keeps the order of each shard's reports.
 func (b *Bus) PublishReports(ctx context.Context, reports []message.Report) error {
-	records, err := pack(reports, reportFields, func(r *message.Report) string { return strconv.Itoa(r.Attempt.Execution.Shard()) })
+	records, err := reportCodec.pack(reports, func(r *message.Report) string { return strconv.Itoa(r.Attempt.Execution.Shard()) })
 	if err != nil {
 		return err
 	}
@@ -81,9 +81,9 @@ func (t *topic) reportsIn(result fetched, key string) (message.ReportBatch, erro
 			continue
 		}
 		var err error
-		batch.Reports, err = unpack(batch.Reports, r.value, reportFields)
+		batch.Reports, err = reportCodec.unpack(batch.Reports, r.value)
 		if !errors.Is(err, errLaterVersion) {
-			t.skip(r, err)
+			t.logSkipped(r, err)
 			continue
 		}
 		if len(batch.Reports) == 0 {

@@ -11,7 +11,7 @@ const rosterBacklog = 64
 
 // PublishRosters writes to the first partition, however many the topic has.
 func (b *Bus) PublishRosters(ctx context.Context, rosters []message.Roster) error {
-	records, err := pack(rosters, rosterFields, func(*message.Roster) string { return "" })
+	records, err := rosterCodec.pack(rosters, func(*message.Roster) string { return "" })
 	if err != nil {
 		return err
 	}
@@ -30,8 +30,8 @@ func (b *Bus) FollowRosters(ctx context.Context, deliver func(message.Roster)) e
 		following: func() {},
 		deliver: func(r record) {
 			// A scheduler that can read none is blind, and decides nothing about their executors.
-			rosters, err := unpack(nil, r.value, rosterFields)
-			t.skip(r, err)
+			rosters, err := rosterCodec.unpack(nil, r.value)
+			t.logSkipped(r, err)
 			for _, roster := range rosters {
 				deliver(roster)
 			}
