@@ -31,32 +31,32 @@ var mutants = []struct {
 		with: `.OrRefuse(engine.ErrFenced)`, without: `.OrRefuse(map[bool]error{false: engine.ErrFenced}[mutated])`,
 	},
 	{
-		name: "the pinned delivery", promise: "P3", file: domain + "scheduling/shard/follow.go",
+		name: "the pinned delivery", promise: "P3", file: domain + "scheduling/attempt/open.go",
 		with: `at := slices.Index(instance.Sessions, attempt.Session)`,
-		without: `if all := s.viewOf(r.def.Executor).offering(r.def, s.rules); mutated && len(all) > 0 { instance = all[w.asks%len(all)] }
+		without: `if all := r.eligible(); mutated && len(all) > 0 { instance = all[state.unanswered%len(all)] }
 			at := slices.Index(instance.Sessions, attempt.Session)`,
 	},
 	{
-		name: "the evidence for loss", promise: "P4", file: domain + "scheduling/shard/loss.go",
-		with: `if !s.observed(v, from, LossGrace) {`, without: `if !s.observed(v, from, LossGrace) && !mutated {`,
+		name: "the evidence for loss", promise: "P4", file: domain + "scheduling/liveness/absence.go",
+		with: `if !e.HasObserved(from, LossGrace) {`, without: `if !e.HasObserved(from, LossGrace) && !mutated {`,
 	},
 	{
 		name: "the replay of the journal", promise: "P1", file: domain + "scheduling/shard/journal.go",
 		with: `j.Cursor.Last.Before(fire.Cursor.Last)`, without: `j.Cursor.Last.Before(fire.Cursor.Last) && !mutated`,
 	},
 	{
-		name: "the gap of a deleted job", promise: "P2", file: domain + "scheduling/shard/edit.go",
-		with: `j.PendingGap(j.def, now); ok`, without: `j.PendingGap(j.def, now); ok && !mutated`,
+		name: "the gap of a deleted job", promise: "P2", file: domain + "scheduling/firing/planner.go",
+		with: `p.recordFinalGap(j, j.def, job.GapDeleted, now)`, without: `if !mutated { p.recordFinalGap(j, j.def, job.GapDeleted, now) }`,
 	},
 	{
 		name: "the doubt about a jump", promise: "P6", file: domain + "clocksync/estimate.go",
 		with: `if near(expected) ||`, without: `if mutated || near(expected) ||`,
 	},
 	{
-		name: "taking back what is on hold", promise: "P8", file: domain + "scheduling/shard/queue.go",
-		with: `s.takeBack(r, i, "it had no room to start it")`,
-		without: `if mutated && r.watches[i].absence.Closed { s.giveUp(r, i, execution.Why{Reason: execution.Lost}, now); return }
-			s.takeBack(r, i, "it had no room to start it")`,
+		name: "taking back what is on hold", promise: "P8", file: domain + "scheduling/attempt/queue.go",
+		with: `s.takeBack(i, "it had no room to start it")`,
+		without: `if mutated && s.states[i].absence.Closed { s.giveUp(i, execution.Why{Reason: execution.Lost}); return }
+			s.takeBack(i, "it had no room to start it")`,
 	},
 	{
 		name: "the release of a hold", promise: "P3", file: domain + "execution/item.go",
@@ -67,16 +67,16 @@ var mutants = []struct {
 		with: `if sincePong < PongLife {`, without: `if sincePong < PongLife || mutated {`,
 	},
 	{
-		name: "the place of a silent instance", promise: "P8", file: domain + "scheduling/shard/loss.go",
-		with: `w.absence.Closed || r.stopsWhenCutOff() {`, without: `w.absence.Closed || r.stopsWhenCutOff() || mutated {`,
+		name: "the place of a silent instance", promise: "P8", file: domain + "scheduling/attempt/loss.go",
+		with: `absence.Closed || r.stopsWhenCutOff() {`, without: `absence.Closed || r.stopsWhenCutOff() || mutated {`,
 	},
 	{
-		name: "the place of a handler that does not stop", promise: "P8", file: domain + "scheduling/shard/stop.go",
+		name: "the place of a handler that does not stop", promise: "P8", file: domain + "scheduling/attempt/stop.go",
 		with: `if !attempt.Native {`, without: `if !attempt.Native || mutated {`,
 	},
 	{
-		name: "the place of an attempt that comes back", promise: "P8", file: domain + "scheduling/shard/returned.go",
-		with: `if !isNews || `, without: `if mutated || !isNews || `,
+		name: "the place of an attempt that comes back", promise: "P8", file: domain + "scheduling/attempt/returned.go",
+		with: `return isRecent(report, m.attempt) && `, without: `return !mutated && isRecent(report, m.attempt) && `,
 	},
 }
 

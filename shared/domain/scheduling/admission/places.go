@@ -1,4 +1,3 @@
-// Package admission decides whether work may begin now.
 package admission
 
 import (

@@ -1,6 +1,6 @@
 // Package balance shares the scheduler's shards among its nodes. Every node
-// works out the same plan from the same picture; where pictures differ, the
-// leases decide.
+// works out the same plan from the same Cluster. Two nodes that have read different
+// states may want the same shard, and its lease then decides.
 package balance
 
 import (
@@ -31,7 +31,7 @@ type Holder struct {
 	Token int64
 }
 
-// Cluster is a picture of the live nodes, and of the holder of each shard.
+// Cluster is the live nodes and the holder of each shard, as one node has read them.
 type Cluster struct {
 	Nodes  []Node
 	Shards []Holder
@@ -84,7 +84,7 @@ func (c Cluster) quotas() []quota {
 		return cmp.Or(cmp.Compare(b.held, a.held), a.StartedAt.Compare(b.StartedAt), cmp.Compare(a.ID, b.ID))
 	})
 
-	// If every node is draining they all work on: jobs matter more than a drain.
+	// If every node is draining they all keep their shares: jobs matter more than a drain.
 	allDraining := !slices.ContainsFunc(quotas, func(q quota) bool { return !q.Draining })
 	var workers []*quota
 	for i := range quotas {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -16,7 +15,7 @@ import (
 // It is committed with the change. before and after must hold no secret.
 func (s *Shard) audit(request Request, action string, j *jobState, before, after any, now time.Time) {
 	s.pending.Audit = append(s.pending.Audit, api.AuditEntry{
-		ID: ident.NewExecution(s.nextSerial(now), s.lease.Shard).String(), At: now, Actor: request.Actor, Reason: request.Reason,
+		ID: s.ids.nextID(now).String(), At: now, Actor: request.Actor, Reason: request.Reason,
 		Action: action, Subject: j.ID, Group: j.Group, Before: message.AuditValue(before), After: message.AuditValue(after),
 	})
 }

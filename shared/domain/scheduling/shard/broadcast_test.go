@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/liveness"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -32,7 +32,7 @@ func TestBroadcastLeavesOutAnInstanceThatLeftBeforeItStarted(t *testing.T) {
 	w.launch(broadcast)
 	w.connect(native("a"))
 	w.crash(0)
-	w.run(shard.LossGrace - second)
+	w.run(liveness.LossGrace - second)
 	w.expect("0s waiting no-instance")
 	w.run(second)
 	w.expectItems("a succeeded", "b skipped no-instance")

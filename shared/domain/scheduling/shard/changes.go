@@ -20,7 +20,7 @@ type Changes struct {
 	ReportPosition int64
 	// LatestSlot is the latest slot fired. The database's clock must have reached it.
 	LatestSlot time.Time
-	// Deadline, if set, is the last moment at which its Outcomes may be committed.
+	// Deadline, if set, is the last moment at which its Results may be committed.
 	Deadline time.Time
 
 	// ZoneRelease, if set, names the zone data that the shard's cursors are planned by from now on.
@@ -48,23 +48,11 @@ type Changes struct {
 	Commands []message.Command
 	// Transient commands are published after the commit, and not stored: whoever misses one asks again.
 	Transient []message.Command
-	// Journal is a new entry that Serial numbers. Filed has the serials of those to be deleted.
+	// Journal is a new entry that Serial numbers. Flushed has the serials of those to be deleted.
 	Journal []JournaledFire
 	Flushed []int64
-	// Events go to another such row. They are in the order of the executions' first change.
+	// Events go to another row of the outbox. They are in the order of the executions' first change.
 	Events []event.Execution
-}
-
-// outline is what consumers of events are told of each change in.
-type outline struct {
-	state            api.State
-	reason           execution.Reason
-	attempts         int
-	unconfirmedStops int
-}
-
-func outlineOf(e *execution.Execution) outline {
-	return outline{e.State, e.Reason, e.Attempts(), e.UnconfirmedStops()}
 }
 
 // CursorMove commits only if the stored cursor is still at From.
@@ -77,7 +65,7 @@ type CursorMove struct {
 // Table is where an execution is stored.
 type Table uint8
 
-// The places. Finished executions are kept apart, off the hot path.
+// The tables. Finished executions are kept apart, off the hot path.
 const (
 	NoTable Table = iota
 	Unfinished
@@ -95,15 +83,6 @@ type ExecutionWrite struct {
 	Offset time.Duration
 }
 
-// pending is what has changed since the last TakeChanges.
-type pending struct {
-	Changes
-	jobs, purged []*jobState
-	runs         []*run
-	troubles     []*trouble
-	urgent       bool
-}
-
 // Urgency says how soon the shard's changes should be committed.
 type Urgency uint8
 
@@ -111,122 +90,8 @@ type Urgency uint8
 const (
 	// NoChanges: there is nothing to commit.
 	NoChanges Urgency = iota
-	// CommitSoon: the changes only record what has happened, and may wait for company.
+	// CommitSoon: the changes only record what has happened, and may wait to share a commit.
 	CommitSoon
 	// CommitNow: an executor or a caller waits for them.
 	CommitNow
 )
-
-// Urgency returns how soon TakeChanges should be called.
-func (s *Shard) Urgency() Urgency {
-	switch p := &s.pending; {
-	case p.urgent:
-		return CommitNow
-	case len(p.jobs)+len(p.runs)+len(p.troubles)+len(p.Commands)+len(p.Transient) > 0:
-		return CommitSoon
-	default:
-		return NoChanges
-	}
-}
-
-// TakeChanges returns all that was decided since the last call. The shard goes
-// on as if it were committed. In a burst, fires go to the journal.
-func (s *Shard) TakeChanges(now time.Time, burst bool) Changes {
-	s.nextSerial(now) // It also tells the age of a row in the outbox.
-	// A job whose earlier fire is being filed has two changes, and stays out of the new entry.
-	s.fileJournal()
-	if burst {
-		s.journalFires()
-	}
-	changes := s.pending.Changes
-	changes.Executions = make([]ExecutionWrite, 0, len(s.pending.runs))
-	changes.Lease, changes.Serial, changes.ReportPosition = s.lease, s.serial, s.reportPosition
-	changes.PreviousSerial, s.storedSerial = s.storedSerial, s.serial
-	if s.storedZones != s.zones.Release {
-		changes.ZoneRelease, s.storedZones = s.zones.Release, s.zones.Release
-	}
-
-	for _, j := range s.pending.purged {
-		// One that has been saved again meanwhile keeps its row.
-		if !j.changed {
-			delete(s.jobs, j.ID)
-			changes.Purged = append(changes.Purged, j.Key)
-			for version := max(j.Version-job.KeptVersions, 1); version < j.Version; version++ {
-				changes.Expired = append(changes.Expired, job.Version{Key: j.Key, Version: version})
-			}
-		}
-	}
-	for _, j := range s.pending.jobs {
-		if j.recordChanged {
-			changes.Jobs = append(changes.Jobs, j.Record)
-		} else {
-			changes.Cursors = append(changes.Cursors, CursorMove{Job: j.Key, From: j.storedNext, To: j.Cursor})
-		}
-		j.storedNext, j.changed, j.recordChanged = j.Cursor.Next, false, false
-		s.rest(j, now)
-	}
-	for _, r := range s.pending.runs {
-		to := Unfinished
-		if r.State.Finished() {
-			to = History
-			delete(s.runs, r.ID)
-		}
-		write := ExecutionWrite{
-			Execution: r.Execution, From: r.stored, To: to,
-			Fired: r.Revision == 0 && r.Cause == execution.Scheduled, Ended: to == History && r.stored != History,
-		}
-		if r.def != nil {
-			write.Offset = r.def.Offset
-		}
-		if outline := outlineOf(r.Execution); outline != r.announced {
-			r.announced = outline
-			r.Revision++
-			if s.events {
-				changes.Events = append(changes.Events, r.Event(now))
-			}
-		}
-		changes.Executions = append(changes.Executions, write)
-		r.stored, r.changed = to, false
-		if r.job != nil {
-			r.job.changedRuns = 0
-			s.rest(r.job, now)
-		}
-	}
-	for _, t := range s.pending.troubles {
-		changes.Troubles, t.changed = append(changes.Troubles, t.Trouble), false
-	}
-	s.pending = pending{}
-	return changes
-}
-
-func (s *Shard) touchCursor(j *jobState) {
-	if !j.changed {
-		j.changed = true
-		s.pending.jobs = append(s.pending.jobs, j)
-	}
-}
-
-func (s *Shard) touchRecord(j *jobState) {
-	s.touchCursor(j)
-	j.recordChanged = true
-}
-
-func (s *Shard) touch(r *run) {
-	if !r.changed {
-		r.changed = true
-		s.pending.runs = append(s.pending.runs, r)
-		if r.job != nil {
-			r.job.changedRuns++
-		}
-	}
-}
-
-func (s *Shard) send(command message.Command, now time.Time) {
-	command.IssuedAt = now
-	if command.Kind == message.Release || command.Kind == message.Confirm {
-		s.pending.Transient = append(s.pending.Transient, command)
-	} else {
-		s.pending.Commands = append(s.pending.Commands, command)
-	}
-	s.pending.urgent = s.pending.urgent || command.Kind != message.Release
-}

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/liveness"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -15,7 +15,7 @@ func TestALossIsFoundInTheUsualTimeAfterTheClockIsSetBack(t *testing.T) {
 	w.start(spec.Job{})
 	w.connect()
 	w.now = w.now.Add(-hour)
-	w.run(shard.LossGrace - second)
+	w.run(liveness.LossGrace - second)
 	w.expect("0s running")
 	w.run(5 * second)
 	w.expect("0s failed lost")
@@ -24,7 +24,7 @@ func TestALossIsFoundInTheUsualTimeAfterTheClockIsSetBack(t *testing.T) {
 func TestWhatWasPutOffWhileBlindIsTakenUpThoughAStepBackHidesTheBlindness(t *testing.T) {
 	w := newWorld(t, native("a"))
 	w.respond, w.blind = succeeding, true
-	w.run(shard.RosterMaxAge + second)
+	w.run(liveness.RosterMaxAge + second)
 	w.launch(spec.Job{})
 	w.expect("6s waiting outage")
 	w.now, w.blind = w.now.Add(-2*second), false

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/protocol"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/liveness"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -44,7 +45,7 @@ func TestAHeldAttemptOutlivesItsInstanceAtNoCost(t *testing.T) {
 
 			w, _ = newHeldWorld(t, spec.Job{OnLost: "fail"})
 			leave(w)
-			w.run(shard.LossGrace)
+			w.run(liveness.LossGrace)
 			w.expect("0s waiting no-instance")
 			w.connect(roomy("b", 0))
 			w.expectAttempts("b dispatched")
@@ -71,7 +72,7 @@ func TestAReleasedAttemptMayHaveBegunUntilItIsOnHoldAgain(t *testing.T) {
 		w.crash(0)
 		w.report(triggers[0], message.Accepted, onHold(hold))
 		w.connect(roomy("b", 0))
-		w.run(shard.LossGrace)
+		w.run(liveness.LossGrace)
 		w.expectAttempts(want)
 	}
 }

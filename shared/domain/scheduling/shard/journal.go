@@ -11,16 +11,15 @@ import (
 	"github.com/hotaru/hotaru/shared/message"
 )
 
-// In a burst, the fires of one commit are stored as one row, an entry of the journal,
-// and not as a cursor, an execution and a command each. They are filed in their
-// tables when anything more happens to one of them, which for a quick job is its end.
+// In a burst, the fires of one commit are stored as one row, an entry of the journal, and not as a cursor, an execution
+// and a command each. They are flushed to their tables when anything more happens to one of them, which for a quick job is its end.
 //
-// An entry is filed whole, in the commit that deletes it, and entries are filed in
-// order. So none of a stored entry's executions is in a table, and none of its jobs
-// has been edited since.
+// An entry is flushed whole, in the commit that deletes it, and entries are flushed in order.
+// So none of a stored entry's executions is in a table, and none of its jobs has been edited since.
 
-// maxJournaled is how long a fire of which nothing is heard stays in the journal. It outlasts a burst's head start.
-const maxJournaled = 25 * time.Second
+// maxTimeInJournal is how long a fire of which nothing is heard stays in the journal.
+// It is longer than a burst may leave reports unread.
+const maxTimeInJournal = 25 * time.Second
 
 // JournaledFire is a slot that has just been dispatched as a single attempt.
 type JournaledFire struct {
@@ -52,101 +51,107 @@ type JournalEntry struct {
 	Fires  []JournaledFire
 }
 
-// entry is an Entry in memory.
-type entry struct {
-	serial int64
-	runs   []*run
+// journal has the entries that have not been flushed, oldest first.
+type journal struct {
+	batches []fireBatch
 }
 
-// Fired returns how many executions have changed since the last TakeChanges, if any is a new slot's.
-func (s *Shard) Fired() int {
-	if s.pending.LatestSlot.IsZero() {
-		return 0
-	}
-	return len(s.pending.runs)
+// fireBatch is a JournalEntry in memory.
+type fireBatch struct {
+	serial     int64
+	executions []*executionState
 }
 
-// justFired reports whether a Fire would say all that has changed for r's job.
-func (r *run) justFired() bool {
-	if r.stored != NoTable || r.Revision > 0 || r.Cause != execution.Scheduled || r.State != api.Dispatched || r.Mode != "" || r.Queued {
+// fitsJournal reports whether a JournaledFire would say all that has changed for the execution's job.
+func (e *executionState) fitsJournal() bool {
+	isNewSlot := e.location == notStored && e.Revision == 0 && e.Cause == execution.Scheduled
+	if !isNewSlot || e.State != api.Dispatched || e.Mode != "" || e.Queued {
 		return false
 	}
-	attempt, j := r.Items[0].Open(), r.job
-	return j.changedRuns == 1 && !j.recordChanged && j.Cursor.Last.Equal(r.ScheduledAt) && attempt.DispatchedAt.Equal(r.CreatedAt) && attempt.Repeats == 0
+	open, j := e.Items[0].Open(), e.job
+	return j.changedExecutions == 1 && j.change != recordChanged && j.Cursor.Last.Equal(e.ScheduledAt) &&
+		open.DispatchedAt.Equal(e.CreatedAt) && open.Repeats == 0
 }
 
-// journalFires moves the pending fires to a new entry. Their triggers need no outbox:
-// the shard's next owner would repeat them.
-func (s *Shard) journalFires() {
-	p, added := &s.pending, entry{serial: s.serial}
-	p.Journal = make([]JournaledFire, 0, len(p.runs))
-	p.runs = slices.DeleteFunc(p.runs, func(r *run) bool {
-		if !r.justFired() {
-			return false
+func (e *executionState) asFire() JournaledFire {
+	open := e.Items[0].Open()
+	return JournaledFire{
+		Job: e.JobKey, Cursor: e.job.Cursor, Execution: e.ID, At: e.CreatedAt, Backlog: e.Backlog, Offset: e.Def.Offset,
+		Nonce: open.Nonce, Token: open.Token,
+		To: Target{Instance: open.Instance, Process: open.Process, Native: open.Native, Session: open.Session},
+	}
+}
+
+// addFires moves the pending fires to a new entry. Their triggers become transient, since the shard's next owner would repeat them.
+func (jn *journal) addFires(p *pending, executions map[ident.Execution]*executionState) {
+	batch := fireBatch{serial: p.Serial}
+	p.Journal = make([]JournaledFire, 0, len(p.executions))
+	for _, e := range p.executions {
+		if !e.fitsJournal() {
+			continue
 		}
-		attempt := r.Items[0].Open()
-		p.Journal = append(p.Journal, JournaledFire{
-			Job: r.JobKey, Cursor: r.job.Cursor, Execution: r.ID, At: r.CreatedAt, Backlog: r.Backlog, Offset: r.def.Offset, Nonce: attempt.Nonce, Token: attempt.Token,
-			To: Target{Instance: attempt.Instance, Process: attempt.Process, Native: attempt.Native, Session: attempt.Session},
-		})
-		r.changed, r.journaled, r.announced, r.Revision = false, true, outlineOf(r.Execution), 1
-		r.job.changed, r.job.changedRuns, r.job.journaled = false, 0, s.serial
-		added.runs = append(added.runs, r)
-		return true
-	})
-	if len(added.runs) == 0 {
+		p.Journal = append(p.Journal, e.asFire())
+		batch.executions = append(batch.executions, e)
+		e.location, e.changed = inJournal, false
+		e.Revision, e.lastRevision = 1, summarize(e.Execution)
+		e.job.change, e.job.changedExecutions, e.job.journalSerial = jobUnchanged, 0, p.Serial
+	}
+	if len(batch.executions) == 0 {
 		return
 	}
-	s.journal = append(s.journal, added)
-	p.jobs = slices.DeleteFunc(p.jobs, func(j *jobState) bool { return !j.changed })
-	if len(added.runs) == len(p.Commands) && len(p.Transient) == 0 {
+	jn.batches = append(jn.batches, batch)
+	p.executions = slices.DeleteFunc(p.executions, func(e *executionState) bool { return !e.changed })
+	p.jobs = slices.DeleteFunc(p.jobs, func(j *jobState) bool { return j.change == jobUnchanged })
+
+	if len(batch.executions) == len(p.Commands) && len(p.Transient) == 0 {
 		p.Commands, p.Transient = nil, p.Commands
 		return
 	}
-	p.Commands = slices.DeleteFunc(p.Commands, func(command message.Command) bool {
-		r := s.runs[command.Attempt.Execution]
-		fired := r != nil && r.journaled && command.Kind == message.Trigger && !r.changed
-		if fired {
+	durable := p.Commands[:0]
+	for _, command := range p.Commands {
+		if e := executions[command.Attempt.Execution]; e != nil && e.location == inJournal && command.Kind == message.Trigger {
 			p.Transient = append(p.Transient, command)
+		} else {
+			durable = append(durable, command)
 		}
-		return fired
-	})
+	}
+	p.Commands = durable
 }
 
-// fileJournal adds to the pending changes the entries that must not outlast them.
-func (s *Shard) fileJournal() {
+// flush adds to the pending changes every entry up to the last that has a fire of a job which they concern.
+func (jn *journal) flush(p *pending, withEvents bool) {
 	var through int64
-	for _, j := range s.pending.jobs {
-		through = max(through, j.journaled)
+	for _, j := range p.jobs {
+		through = max(through, j.journalSerial)
 	}
-	for _, r := range s.pending.runs {
-		if r.job != nil {
-			through = max(through, r.job.journaled)
+	for _, e := range p.executions {
+		if e.job != nil {
+			through = max(through, e.job.journalSerial)
 		}
 	}
-	for len(s.journal) > 0 && s.journal[0].serial <= through {
-		for _, r := range s.journal[0].runs {
-			s.restore(r)
+	for len(jn.batches) > 0 && jn.batches[0].serial <= through {
+		for _, e := range jn.batches[0].executions {
+			p.addFlushed(e, withEvents)
 		}
-		s.pending.Flushed = append(s.pending.Flushed, s.journal[0].serial)
-		s.journal[0] = entry{}
-		s.journal = s.journal[1:]
+		p.Flushed = append(p.Flushed, jn.batches[0].serial)
+		jn.batches[0] = fireBatch{}
+		jn.batches = jn.batches[1:]
 	}
 }
 
-// restore has an execution of the journal written to its table, after the event of its fire.
-func (s *Shard) restore(r *run) {
-	r.stored, r.journaled = NoTable, false
-	s.touch(r)
-	if r.job != nil && !r.job.NoCursor {
-		s.touchCursor(r.job)
+// addFlushed adds what the journal stood in for: an execution, its job's cursor, and the event of its fire.
+func (p *pending) addFlushed(e *executionState, withEvent bool) {
+	e.location = notStored
+	p.addExecution(e)
+	if e.job != nil && !e.job.NoCursor {
+		p.addJob(e.job, cursorChanged)
 	}
-	if s.events {
-		s.pending.Events = append(s.pending.Events, r.FirstEvent())
+	if withEvent {
+		p.Events = append(p.Events, e.FirstEvent())
 	}
 }
 
-// replay moves a job's cursor as a fire did, and returns the execution that it made.
+// replay moves a job's cursor as a fire did, and returns the execution that it made. j is nil if its record is missing.
 func (s *Shard) replay(fire JournaledFire, j *jobState) *execution.Execution {
 	e := &execution.Execution{
 		ID: fire.Execution, JobKey: fire.Job, ScheduledAt: fire.Cursor.Last, State: api.Dispatched,
@@ -160,7 +165,7 @@ func (s *Shard) replay(fire JournaledFire, j *jobState) *execution.Execution {
 		e.Job, e.Group, e.Version = j.ID, j.Group, j.Version
 		if !j.NoCursor && j.Cursor.Last.Before(fire.Cursor.Last) {
 			j.Cursor = fire.Cursor
-			s.armSlot(j)
+			s.resetTimer(j)
 		}
 	}
 	return e

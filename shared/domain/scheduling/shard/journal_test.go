@@ -132,7 +132,8 @@ func TestTheJournalLosesAndDoublesNoSlot(t *testing.T) {
 		}
 		w.crash(0)
 		answerSome(1)
-		equal(t, fmt.Sprint("seed ", seed, ": starts, executions and entries"), []int{len(started), len(w.store.all()), len(w.store.journal)}, []int{4 * slots, 4 * slots, 0})
+		equal(t, fmt.Sprint("seed ", seed, ": starts, executions and entries"),
+			[]int{len(started), len(w.store.all()), len(w.store.journal)}, []int{4 * slots, 4 * slots, 0})
 		for _, e := range w.store.all() {
 			equal(t, "state", e.State, api.Succeeded)
 		}

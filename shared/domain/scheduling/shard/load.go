@@ -8,7 +8,8 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
-	"github.com/hotaru/hotaru/shared/domain/routing"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/attempt"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/liveness"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
@@ -26,7 +27,7 @@ type Snapshot struct {
 	Unfinished []*execution.Execution
 	// Versions has the superseded documents that Unfinished runs under.
 	Versions []job.Version
-	// Troubles has those that last.
+	// Troubles has those that are not resolved.
 	Troubles     []Trouble
 	Reservations []Reservation
 	// Restored is set if nothing has been committed since the database was restored from a backup.
@@ -42,114 +43,109 @@ type Snapshot struct {
 // Load returns the shard that snapshot describes. Attempts take their ids from
 // random, which must be unpredictable outside tests.
 func Load(snapshot Snapshot, random func() uint64, now time.Time) *Shard {
+	ids := &idSource{shard: snapshot.Shard, lastSerial: snapshot.Serial, random: random}
+	rules := &Rules{}
 	s := &Shard{
-		lease:          snapshot.Lease,
-		events:         snapshot.Events,
-		troubles:       map[troubleKey]*trouble{},
-		retention:      snapshot.Retention,
-		random:         random,
-		rules:          &Rules{},
-		zones:          cmp.Or(snapshot.Zones, tzdb.BuiltIn()),
-		storedZones:    snapshot.ZoneRelease,
-		serial:         snapshot.Serial,
-		storedSerial:   snapshot.Serial,
-		reportPosition: snapshot.ReportPosition,
-		jobs:           make(map[string]*jobState, len(snapshot.Jobs)),
-		runs:           make(map[ident.Execution]*run, len(snapshot.Unfinished)),
-		byExecutor:     runsByExecutor{},
-		awaitingPlace:  runsByExecutor{},
+		lease:             snapshot.Lease,
+		ids:               ids,
+		publishesEvents:   snapshot.Events,
+		retention:         snapshot.Retention,
+		rules:             rules,
+		zones:             cmp.Or(snapshot.Zones, tzdb.BuiltIn()),
+		dispatcher:        attempt.NewDispatcher(ids, rules),
+		monitor:           liveness.NewMonitor(snapshot.Token == 1),
+		troubles:          troubleLog{ids: ids, open: map[troubleKey]*openTrouble{}},
+		jobs:              make(map[string]*jobState, len(snapshot.Jobs)),
+		executions:        make(map[ident.Execution]*executionState, len(snapshot.Unfinished)),
+		byExecutor:        executorIndex{all: executionSets{}, awaitingPlace: executionSets{}},
+		reportPosition:    snapshot.ReportPosition,
+		storedSerial:      snapshot.Serial,
+		storedZoneRelease: snapshot.ZoneRelease,
 	}
 	for _, stored := range snapshot.Reservations {
-		s.addReservation(stored)
+		s.reservations.add(stored)
 	}
 	byKey := make(map[job.Key]*jobState, len(snapshot.Jobs))
 	for _, record := range snapshot.Jobs {
 		j := s.addJob(record)
 		byKey[j.Key] = j
-		j.dormant = !j.Deleted()
-		s.armSlot(j)
+		s.resetTimer(j)
 		if j.NoCursor {
-			s.wake(j) // No slot would ever show that it is corrupt.
+			s.activate(j) // No slot would ever show that it is corrupt.
 		}
 	}
-	unfinished, replayed := slices.Clone(snapshot.Unfinished), map[ident.Execution]bool{}
+	s.loadExecutions(snapshot, byKey, now)
+	for _, stored := range snapshot.Troubles {
+		s.troubles.load(stored, byKey[stored.Job], now)
+	}
+	return s
+}
+
+// loadExecutions loads the unfinished executions, and flushes the journal.
+func (s *Shard) loadExecutions(snapshot Snapshot, jobs map[job.Key]*jobState, now time.Time) {
+	unfinished := make([]*executionState, 0, len(snapshot.Unfinished))
+	for _, record := range snapshot.Unfinished {
+		unfinished = append(unfinished, storedExecution(record, inUnfinished))
+	}
 	for _, entry := range snapshot.Journal {
 		for _, fire := range entry.Fires {
-			unfinished, replayed[fire.Execution] = append(unfinished, s.replay(fire, byKey[fire.Job])), true
+			record := s.replay(fire, jobs[fire.Job])
+			unfinished = append(unfinished, storedExecution(record, inJournal))
 		}
 		s.pending.Flushed = append(s.pending.Flushed, entry.Serial)
 	}
-	slices.SortFunc(unfinished, func(a, b *execution.Execution) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(unfinished, func(a, b *executionState) int { return cmp.Compare(a.ID, b.ID) })
 
 	superseded := make(map[job.Version]string, len(snapshot.Versions))
 	for _, version := range snapshot.Versions {
 		superseded[job.Version{Key: version.Key, Version: version.Version}] = version.Document
 	}
-	for _, stored := range unfinished {
-		r := &run{Execution: stored, job: byKey[stored.JobKey], stored: Unfinished, watches: make([]watch, len(stored.Items))}
-		if r.job != nil {
-			s.wake(r.job)
+	for _, e := range unfinished {
+		e.job = jobs[e.JobKey]
+		if e.job != nil {
+			s.activate(e.job)
 		}
-		s.addRun(r)
-		if replayed[r.ID] {
-			s.restore(r)
+		s.addExecution(e)
+		if e.location == inJournal {
+			s.pending.addFlushed(e, s.publishesEvents)
 		}
-		if r.job == nil || stored.Unreadable() {
-			if r.job != nil {
-				stored.Job, stored.Group = r.job.ID, r.job.Group
+		switch {
+		case e.job == nil || e.Unreadable():
+			if e.job != nil {
+				e.Job, e.Group = e.job.ID, e.job.Group
 			}
-			stored.Abandon(execution.Why{Reason: execution.Corrupt, Detail: "its stored record, or its job's, cannot be read"}, now)
-			s.touch(r)
-			continue
-		}
-		if snapshot.Restored {
+			e.Abandon(execution.Why{Reason: execution.Corrupt, Detail: "its stored record, or its job's, cannot be read"}, now)
+			s.pending.addExecution(e)
+		case snapshot.Restored:
 			// It may have run to its end since the backup, and its executor have forgotten it.
-			stored.Abandon(execution.Why{Reason: execution.Lost, Detail: "it was unfinished in the backup that the database was restored from"}, now)
-			s.touch(r)
-			continue
-		}
-		r.def = s.definitionOf(r, superseded)
-		s.track(r)
-		s.reviews.soon(r, now)
-	}
-	for _, stored := range unfinished {
-		if j := byKey[stored.JobKey]; j != nil {
-			s.restartDelay(j, now)
+			const detail = "it was unfinished in the backup that the database was restored from"
+			e.Abandon(execution.Why{Reason: execution.Lost, Detail: detail}, now)
+			s.pending.addExecution(e)
+		default:
+			e.Def = s.definitionOf(e, superseded)
+			s.addUnfinished(e)
+			s.reviews.setNow(e, now)
 		}
 	}
-	for _, lasting := range snapshot.Troubles {
-		s.loadTrouble(lasting, byKey[lasting.Job], now)
+	for _, e := range unfinished {
+		if e.job != nil {
+			s.planDelay(e.job, now)
+		}
 	}
-	return s
 }
 
 // definitionOf returns the version of its job that a stored execution runs under.
 // If that cannot be read it returns one with no handler: attempts that are under
 // way can be followed to their end, but no other starts.
-func (s *Shard) definitionOf(r *run, superseded map[job.Version]string) *job.Definition {
-	record := r.job.Record
-	if r.Version != record.Version {
-		record.Document = superseded[job.Version{Key: r.JobKey, Version: r.Version}]
-	} else if r.job.def != nil {
-		return r.job.def
+func (s *Shard) definitionOf(e *executionState, superseded map[job.Version]string) *job.Definition {
+	record := e.job.Record
+	if e.Version != record.Version {
+		record.Document = superseded[job.Version{Key: e.JobKey, Version: e.Version}]
+	} else if e.job.Def() != nil {
+		return e.job.Def()
 	}
 	if _, def, err := record.Read(s.zones); err == nil {
 		return def
 	}
 	return &job.Definition{ID: record.ID, Executor: record.Executor, OnLost: job.FailLost, Dispatch: job.DefaultDispatch}
-}
-
-func (s *Shard) addJob(record job.Record) *jobState {
-	j := &jobState{Record: record, storedNext: record.Cursor.Next, route: routing.Memory{Turn: uint32(s.random())}}
-	j.order = int64(j.Key)
-	s.jobs[j.ID] = j
-	return j
-}
-
-func (s *Shard) addRun(r *run) {
-	r.order = int64(r.ID)
-	if r.stored != NoTable {
-		r.announced = outlineOf(r.Execution)
-	}
-	s.runs[r.ID] = r
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/liveness"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -22,7 +23,7 @@ func newAbandonedWorld(t *testing.T, doc spec.Job) (*world, message.Command) {
 
 func TestAttemptIsLostAfterTheGraceAndNotBefore(t *testing.T) {
 	w, _ := newAbandonedWorld(t, spec.Job{})
-	w.run(shard.LossGrace - ms)
+	w.run(liveness.LossGrace - ms)
 	w.expect("0s running")
 	w.run(ms)
 	w.expect("0s failed lost")
@@ -31,7 +32,7 @@ func TestAttemptIsLostAfterTheGraceAndNotBefore(t *testing.T) {
 func TestProcessThatReturnsWithinTheGraceKeepsItsAttempt(t *testing.T) {
 	w, _ := newAbandonedWorld(t, spec.Job{})
 	for range 3 {
-		w.run(shard.LossGrace - second)
+		w.run(liveness.LossGrace - second)
 		w.connect(reconnected(native("a")))
 		w.connect()
 	}
@@ -47,7 +48,7 @@ func TestNothingIsLostWithoutEvidence(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w, _ := newAbandonedWorld(t, spec.Job{})
 			outage(w)
-			w.run(shard.LossGrace - second)
+			w.run(liveness.LossGrace - second)
 			w.expect("0s running")
 			w.run(3 * second)
 			w.expect("0s failed lost")
@@ -95,7 +96,7 @@ func TestFailoverHasALimit(t *testing.T) {
 	w, _ := newAbandonedWorld(t, spec.Job{OnLost: "failover"})
 	for n := range 2 * job.MaxFailovers {
 		w.connect(native(fmt.Sprint(n)))
-		w.run(shard.LossGrace + second)
+		w.run(liveness.LossGrace + second)
 	}
 	w.expect("0s failed lost")
 	equal(t, "attempts", len(w.oldest().Attempts), 1+job.MaxFailovers)
@@ -139,6 +140,6 @@ func TestProcessSeenSinceADisturbanceGetsNoTimeToReconnect(t *testing.T) {
 	w.completeFrom = w.now.Add(message.ReconnectWindow)
 	w.run(2 * second)
 	w.connect(native("b"))
-	w.run(shard.LossGrace)
+	w.run(liveness.LossGrace)
 	w.expect("0s failed lost")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/instant"
 )
 
 // RequestKind says what a request asks for.
@@ -80,11 +81,11 @@ type Request struct {
 
 	// Reservation is what a Prepare asks for.
 	Reservation *Reservation `json:"reservation,omitempty"`
-	// Reserved is the change whose reservation a Release ends, or a Save carries out.
+	// Reserved is the change whose reservation a ReleaseReservation ends, or a Save carries out.
 	Reserved string `json:"reserved,omitempty"`
 }
 
-// NeedsRules reports whether the shard must obey rules that were read after the request was.
+// NeedsRules reports whether the shard must apply rules that were read after the request was.
 func (r *Request) NeedsRules() bool {
 	return r.Kind == RefreshRules || r.Reserved != "" || len(r.Calendars()) > 0
 }
@@ -112,32 +113,33 @@ func (s *Shard) ApplyRequest(request Request, now time.Time) {
 		if !now.Before(request.Deadline) {
 			return
 		}
-		s.pending.Deadline = earliest(s.pending.Deadline, request.Deadline.Add(CommitWindow))
+		s.pending.Deadline = instant.Earliest(s.pending.Deadline, request.Deadline.Add(CommitWindow))
 	}
-	outcome := RequestResult{Key: request.Key}
-	if err := s.apply(request, &outcome, now); err != nil {
+	result := RequestResult{Key: request.Key}
+	err := s.routeRequest(request, &result, now)
+	if err != nil {
 		var ok bool
-		outcome.Fault, ok = errors.AsType[*fault.Error](err)
+		result.Fault, ok = errors.AsType[*fault.Error](err)
 		if !ok {
-			outcome.Fault = fault.New(fault.Invalid, "%v", err)
+			result.Fault = fault.New(fault.Invalid, "%v", err)
 		}
 	}
-	s.pending.Results = append(s.pending.Results, outcome)
+	s.pending.Results = append(s.pending.Results, result)
 	s.pending.urgent = true
 }
 
-func (s *Shard) apply(request Request, outcome *RequestResult, now time.Time) (err error) {
+func (s *Shard) routeRequest(request Request, result *RequestResult, now time.Time) (err error) {
 	if err := s.checkGroups(request); err != nil {
 		return err
 	}
-	if s.isReservedAgainst(request) {
-		outcome.Busy = true
+	if s.reservations.blocks(request) {
+		result.Busy = true
 		return nil
 	}
 	switch request.Kind {
 	case Save:
 		s.release(request.Reserved)
-		return s.saveAll(request, outcome, now)
+		return s.saveAll(request, result, now)
 	case Prepare:
 		return s.prepare(request, now)
 	case ReleaseReservation:
@@ -150,16 +152,16 @@ func (s *Shard) apply(request Request, outcome *RequestResult, now time.Time) (e
 	case RefreshRules:
 		return nil
 	}
-	j := s.job(request.Job)
+	j := s.activateByID(request.Job)
 	if j == nil || j.Deleted() {
 		return job.NotFound(request.Job)
 	}
-	if err := request.guard(j.ID).Allows(&j.Record); err != nil {
+	if err := request.precondition(j.ID).Allows(&j.Record); err != nil {
 		return err
 	}
 	switch pause := j.Pause; request.Kind {
 	case Delete:
-		s.delete(j, request, now)
+		s.deleteJob(j, request, now)
 	case Pause:
 		s.pause(j, api.Pause{Actor: request.Actor, Reason: request.Reason, At: now, Until: request.Until}, now)
 		s.audit(request, "job.pause", j, pause, j.Pause, now)
@@ -167,11 +169,11 @@ func (s *Shard) apply(request Request, outcome *RequestResult, now time.Time) (e
 		s.resume(j, now)
 		s.audit(request, "job.resume", j, pause, nil, now)
 	case Backfill:
-		outcome.Executions, err = s.backfill(j, request, now)
+		result.Executions, err = s.backfill(j, request, now)
 	case Trigger:
-		outcome.Execution, err = s.trigger(j, request, now)
+		result.Execution, err = s.trigger(j, request, now)
 	case FollowUp:
-		outcome.Execution, err = s.followUp(j, request, now)
+		result.Execution, err = s.followUp(j, request, now)
 	default:
 		err = fault.New(fault.Unavailable, "the shard's owner runs a version that cannot %s", request.Kind)
 	}

@@ -27,21 +27,24 @@ type Reservation struct {
 	Digest string `json:"digest,omitempty"`
 }
 
-// reservation is a Reservation in memory.
-type reservation struct {
+// reservations has those of the changes that are prepared, and not yet carried out or released.
+type reservations []*heldReservation
+
+// heldReservation is a Reservation with an index of its jobs.
+type heldReservation struct {
 	Reservation
 	jobs map[string]bool
 }
 
-func (s *Shard) addReservation(stored Reservation) {
-	held := &reservation{Reservation: stored, jobs: make(map[string]bool, len(stored.Saves)+len(stored.Deletes))}
+func (rs *reservations) add(stored Reservation) {
+	held := &heldReservation{Reservation: stored, jobs: make(map[string]bool, len(stored.Saves)+len(stored.Deletes))}
 	for _, id := range slices.Concat(stored.Saves, stored.Deletes) {
 		held.jobs[id] = true
 	}
-	s.reservations = append(s.reservations, held)
+	*rs = append(*rs, held)
 }
 
-func (r *reservation) excludes(wanted *Reservation) bool {
+func (r *heldReservation) conflictsWith(wanted *Reservation) bool {
 	if r.Digest != "" && r.Digest == wanted.Digest {
 		return false
 	}
@@ -50,9 +53,9 @@ func (r *reservation) excludes(wanted *Reservation) bool {
 		slices.Contains(wanted.UsesCalendars, r.DeletesCalendar) || slices.Contains(r.UsesCalendars, wanted.DeletesCalendar)
 }
 
-// isReservedAgainst reports whether the request would edit what another change has reserved.
-func (s *Shard) isReservedAgainst(request Request) bool {
-	if len(s.reservations) == 0 {
+// blocks reports whether the request would edit what another change has reserved.
+func (rs *reservations) blocks(request Request) bool {
+	if len(*rs) == 0 {
 		return false
 	}
 	var wanted *Reservation
@@ -64,7 +67,7 @@ func (s *Shard) isReservedAgainst(request Request) bool {
 	case request.Kind == Delete:
 		wanted = &Reservation{Deletes: []string{request.Job}}
 	}
-	return wanted != nil && slices.ContainsFunc(s.reservations, func(held *reservation) bool { return held.excludes(wanted) })
+	return wanted != nil && slices.ContainsFunc(*rs, func(held *heldReservation) bool { return held.conflictsWith(wanted) })
 }
 
 // prepare makes every check that the Save will make. Its request has only those
@@ -79,14 +82,14 @@ func (s *Shard) prepare(request Request, now time.Time) error {
 	if _, _, err := s.compileAll(request.Jobs, now); err != nil {
 		return err
 	}
-	s.addReservation(*request.Reservation)
+	s.reservations.add(*request.Reservation)
 	s.pending.Reserved = append(s.pending.Reserved, *request.Reservation)
 	return nil
 }
 
 // release ends the reservation of a change, if the shard has one.
 func (s *Shard) release(change string) {
-	held := slices.IndexFunc(s.reservations, func(r *reservation) bool { return r.Change == change })
+	held := slices.IndexFunc(s.reservations, func(r *heldReservation) bool { return r.Change == change })
 	if held < 0 {
 		return
 	}

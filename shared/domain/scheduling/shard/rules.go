@@ -1,6 +1,8 @@
 package shard
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/calendar"
@@ -21,7 +23,7 @@ type Rules struct {
 	Held       bool
 }
 
-// Cordon names an instance that gets no new attempts. No Instance stands for all of the executor's.
+// Cordon names an instance that gets no new attempts. An empty Instance stands for all of the executor's.
 type Cordon struct{ Executor, Instance string }
 
 // Cordoned reports whether a cordon covers the instance.
@@ -35,12 +37,53 @@ func (s *Shard) ApplyRules(rules *Rules, now time.Time) {
 		return
 	}
 	s.rules = rules
-	for i := range s.views {
-		s.views[i].offers = nil
-	}
-	for _, runs := range s.byExecutor {
-		for r := range runs {
-			s.reviews.soon(r, now)
+	s.planner.SetRules(rules.Calendars, rules.RestoredAt)
+	s.dispatcher.SetCordons(rules)
+	for _, executions := range s.byExecutor.all {
+		for e := range executions {
+			s.reviews.setNow(e, now)
 		}
 	}
+}
+
+// ApplyZones plans the shard's slots again if the rules have other zone data, and returns how many
+// jobs it looked at. The new cursors are committed with the name of the data, so it is done once.
+func (s *Shard) ApplyZones(now time.Time) int {
+	former, zones := s.zones, s.rules.Zones
+	if zones == nil || zones.Release == former.Release {
+		return 0
+	}
+	s.pending.urgent = true
+	changed := zones.ChangesFrom(former)
+	var affected []*jobState
+	for _, j := range s.jobs {
+		if !j.Deleted() && slices.ContainsFunc(changed, j.NamesZone) {
+			s.activate(j) // replan needs its definition under the former data.
+			affected = append(affected, j)
+		}
+	}
+	slices.SortFunc(affected, func(a, b *jobState) int { return cmp.Compare(a.Key, b.Key) })
+
+	s.zones = zones
+	for _, j := range affected {
+		s.replan(j, now)
+	}
+	return len(affected)
+}
+
+// replan compiles a job again under the shard's zone data, and moves its cursor to match.
+func (s *Shard) replan(j *jobState, now time.Time) {
+	former := j.Def()
+	j.MakeDormant()
+	s.activate(j)
+	if former == nil || j.Def() == nil {
+		return // It is corrupt, or was.
+	}
+	result := s.planner.Replan(&j.Job, former, now)
+	if !result.CursorMoved {
+		s.deactivateIfIdle(j, now)
+		return
+	}
+	s.gatherFiring(j, result, now)
+	s.resetTimer(j)
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/liveness"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -127,7 +128,7 @@ func TestUnfinishedItemsOfADeadInstanceMoveAndFinishedOnesDoNot(t *testing.T) {
 	w.report(triggers[1], message.Succeeded)
 	w.connect(natives("bc")...)
 	w.crash(second)
-	w.run(shard.LossGrace)
+	w.run(liveness.LossGrace)
 	moved := w.takeAll(message.Trigger)
 	equal(t, "moved to", receivers(moved), "bc")
 	equal(t, "items", []int{moved[0].Work.Share.Item, moved[1].Work.Share.Item}, []int{2, 3})
@@ -143,7 +144,7 @@ func TestEditOfTheItemsLeavesARunningExecutionAlone(t *testing.T) {
 	w.save(sharded(5, ""))
 	w.connect(native("b"))
 	w.crash(0)
-	w.run(shard.LossGrace)
+	w.run(liveness.LossGrace)
 	equal(t, "share", *w.take(message.Trigger).Work.Share, message.Share{Item: 0, Items: 2})
 }
 

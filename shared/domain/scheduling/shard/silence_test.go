@@ -5,6 +5,8 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/attempt"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/liveness"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -16,7 +18,7 @@ func TestAHandlerThatIgnoresItsTimeoutKeepsItsPlaceUntilItEnds(t *testing.T) {
 	w := newWorld(t, native("a"))
 	w.respond = stubborn
 	w.save(spec.Job{Schedule: every("20m"), Timeout: "5s", Retry: spec.Retry{Attempts: 2, Backoff: "0s"}})
-	w.runTo(20*minute + 4*second + shard.StopGrace)
+	w.runTo(20*minute + 4*second + attempt.StopGrace)
 	trigger := w.take(message.Trigger)
 	w.expectTroubles()
 	w.run(second)
@@ -75,7 +77,7 @@ func newSilentWorld(t *testing.T, doc spec.Job) (*world, message.Command) {
 
 func TestASilentInstanceKeepsItsPlaceForLostAfter(t *testing.T) {
 	w, _ := newSilentWorld(t, spec.Job{LostAfter: "150s"})
-	w.run(shard.LossGrace)
+	w.run(liveness.LossGrace)
 	w.expect("1m0s running silent")
 	w.expectTroubles("silent 1")
 	w.crash(second) // The time that has passed is not counted anew.
@@ -106,7 +108,7 @@ func TestASilentInstanceThatComesBackGoesOn(t *testing.T) {
 
 func TestWorkThatStopsItselfFailsOverFromASilentInstanceAfterTheGrace(t *testing.T) {
 	w, _ := newSilentWorld(t, spec.Job{OnLost: "failover"})
-	w.run(shard.LossGrace)
+	w.run(liveness.LossGrace)
 	w.expectAttempts("a lost lost", "b running")
 
 	w, _ = newSilentWorld(t, spec.Job{OnLost: "failover", Dispatch: spec.Dispatch{Mode: "broadcast"}})

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/attempt"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -37,7 +38,7 @@ func TestCancelStopsEveryItemWithinABound(t *testing.T) {
 	w.report(triggers[0], message.Succeeded)
 	w.do(w.aboutOldest(shard.Cancel))
 	w.expectItems("a succeeded", "a stopping cancelled", "cancelled cancelled")
-	w.run(shard.StopGrace)
+	w.run(attempt.StopGrace)
 	w.expect("0s cancelled cancelled")
 	equal(t, "detail", w.oldest().Detail, "1 of 3 items succeeded; item 1: cancelled by ann; 1 of the handlers did not confirm the stop, on a")
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/attempt"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -26,7 +26,7 @@ func TestTimeoutCountsFromTheStartAndIsRetried(t *testing.T) {
 }
 
 func TestUnansweredStopIsBoundedAndSaysSo(t *testing.T) {
-	for bound, instance := range map[time.Duration]message.Instance{lostAfter: native("a"), shard.StopGrace: firefly("a")} {
+	for bound, instance := range map[time.Duration]message.Instance{lostAfter: native("a"), attempt.StopGrace: firefly("a")} {
 		w := newWorld(t, instance)
 		w.report(w.start(spec.Job{Timeout: "10s"}), message.Started)
 		w.runTo(9*second + bound)

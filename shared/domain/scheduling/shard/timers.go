@@ -5,25 +5,25 @@ import (
 	"time"
 )
 
-// timer is an entry's place in a timers heap.
+// timer is when an entry of a timers heap is due.
 type timer struct {
 	at int64 // Unix microseconds.
-	// order breaks ties, so that what is due together runs oldest first.
+	// order breaks ties, so that of the entries that are due together the oldest goes first.
 	order int64
 	// position is one more than the index in the heap, and zero outside it.
 	position int
 }
 
-func (t *timer) clock() *timer { return t }
+func (t *timer) heapTimer() *timer { return t }
 
-type timed interface{ clock() *timer }
+type timed interface{ heapTimer() *timer }
 
-// timers is a heap in which an entry stands at most once.
+// timers is a heap that has each entry at most once.
 type timers[T timed] []T
 
 // set moves the entry's timer to at. The zero time stops it.
 func (h *timers[T]) set(entry T, at time.Time) {
-	t := entry.clock()
+	t := entry.heapTimer()
 	// Rounding up keeps a timer from going off before its time.
 	t.at = at.Add(time.Microsecond - 1).UnixMicro()
 	switch {
@@ -37,18 +37,18 @@ func (h *timers[T]) set(entry T, at time.Time) {
 	}
 }
 
-// soon makes the entry due at once.
-func (h *timers[T]) soon(entry T, now time.Time) { h.set(entry, now.Truncate(time.Microsecond)) }
+// setNow makes the entry due at once.
+func (h *timers[T]) setNow(entry T, now time.Time) { h.set(entry, now.Truncate(time.Microsecond)) }
 
 func (h *timers[T]) next() time.Time {
 	if len(*h) == 0 {
 		return time.Time{}
 	}
-	return time.UnixMicro((*h)[0].clock().at).UTC()
+	return time.UnixMicro((*h)[0].heapTimer().at).UTC()
 }
 
 func (h *timers[T]) popDue(now time.Time) (entry T, ok bool) {
-	if len(*h) == 0 || (*h)[0].clock().at > now.UnixMicro() {
+	if len(*h) == 0 || (*h)[0].heapTimer().at > now.UnixMicro() {
 		return entry, false
 	}
 	return heap.Pop(h).(T), true
@@ -57,19 +57,19 @@ func (h *timers[T]) popDue(now time.Time) (entry T, ok bool) {
 func (h *timers[T]) Len() int { return len(*h) }
 
 func (h *timers[T]) Less(i, j int) bool {
-	a, b := (*h)[i].clock(), (*h)[j].clock()
+	a, b := (*h)[i].heapTimer(), (*h)[j].heapTimer()
 	return a.at < b.at || a.at == b.at && a.order < b.order
 }
 
 func (h *timers[T]) Swap(i, j int) {
 	entries := *h
 	entries[i], entries[j] = entries[j], entries[i]
-	entries[i].clock().position, entries[j].clock().position = i+1, j+1
+	entries[i].heapTimer().position, entries[j].heapTimer().position = i+1, j+1
 }
 
 func (h *timers[T]) Push(entry any) {
 	*h = append(*h, entry.(T))
-	entry.(T).clock().position = len(*h)
+	entry.(T).heapTimer().position = len(*h)
 }
 
 func (h *timers[T]) Pop() any {
@@ -77,6 +77,6 @@ func (h *timers[T]) Pop() any {
 	entry := (*h)[last]
 	clear((*h)[last:])
 	*h = (*h)[:last]
-	entry.clock().position = 0
+	entry.heapTimer().position = 0
 	return entry
 }

@@ -7,8 +7,11 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/attempt"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/instant"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -16,13 +19,14 @@ const (
 	// FinishedJobTroubleTTL is how long the troubles of a job last once it has no slot left, and so no success to end them.
 	FinishedJobTroubleTTL = 24 * time.Hour
 	maxTroubleDetail      = 1024
-	// troubleExpiryCheck also passes after a load, so that a long outage ends no trouble before it has been told.
-	troubleExpiryCheck = 10 * time.Minute
+	// troubleExpiryInterval is how often old troubles are looked for. The first look after a load waits as long,
+	// so that a long outage ends no trouble before its alert has been sent.
+	troubleExpiryInterval = 10 * time.Minute
 )
 
 // Trouble is a job's failures, or its missed slots, from the first until an execution succeeds.
 // Or it is a job's unstopped or silent attempts, for as long as it has any.
-// It is committed with what caused it, so no alert can be missed between two looks.
+// It is committed with what caused it, so it cannot come and go unseen between two checks for alerts.
 type Trouble struct {
 	// ID is unique as an execution's is.
 	ID         int64
@@ -41,88 +45,144 @@ type troubleKey struct {
 	kind api.TroubleKind
 }
 
-type trouble struct {
+// attemptTroubleKinds last while an open attempt of the job is in that trouble. Such a trouble always
+// names an execution that has one of those attempts, so only that execution's review can end it.
+var attemptTroubleKinds = [...]api.TroubleKind{api.TroubleUnstopped, api.TroubleSilent}
+
+// troubleLog has a shard's unresolved troubles, at most one for each job and kind.
+type troubleLog struct {
+	ids  *idSource
+	open map[troubleKey]*openTrouble
+	// changed has those that were raised, revised or resolved since the last takeChanges.
+	changed []*openTrouble
+	// expiredAt is when expire last looked.
+	expiredAt time.Time
+}
+
+type openTrouble struct {
 	Trouble
 	// job is nil if its record is missing.
-	job     *jobState
+	job *jobState
+	// changed is set while it is in troubleLog.changed.
 	changed bool
 }
 
-func (s *Shard) noteTrouble(j *jobState, latest Trouble, now time.Time) {
+func (l *troubleLog) load(stored Trouble, j *jobState, now time.Time) {
+	t := &openTrouble{Trouble: stored, job: j}
+	l.expiredAt = now
+	l.open[troubleKey{t.Job, t.Kind}] = t
+	if j != nil && slices.Contains(attemptTroubleKinds[:], t.Kind) {
+		l.revise(t, now) // The load may have abandoned its execution.
+	}
+}
+
+// raise adds an occurrence to the job's trouble of that kind, and opens one if there is none.
+func (l *troubleLog) raise(j *jobState, occurrence Trouble, now time.Time) {
 	if j.Deleted() {
 		return
 	}
-	key := troubleKey{j.Key, latest.Kind}
-	t := s.troubles[key]
+	key := troubleKey{j.Key, occurrence.Kind}
+	t := l.open[key]
 	if t == nil {
-		t = &trouble{Trouble: Trouble{ID: int64(ident.NewExecution(s.nextSerial(now), s.lease.Shard)), Job: j.Key, Kind: latest.Kind, Since: now}, job: j}
-		s.troubles[key] = t
+		t = &openTrouble{Trouble: Trouble{ID: int64(l.ids.nextID(now)), Job: j.Key, Kind: occurrence.Kind, Since: now}, job: j}
+		l.open[key] = t
 	}
-	t.Count, t.Detail, t.Execution = t.Count+latest.Count, message.CleanText(latest.Detail, maxTroubleDetail), latest.Execution
-	s.touchTrouble(t)
+	t.Count += occurrence.Count
+	t.Detail, t.Execution = message.CleanText(occurrence.Detail, maxTroubleDetail), occurrence.Execution
+	l.markChanged(t)
 }
 
-func (s *Shard) loadTrouble(stored Trouble, j *jobState, now time.Time) {
-	t := &trouble{Trouble: stored, job: j}
-	s.troublesCheckedAt = now
-	s.troubles[troubleKey{t.Job, t.Kind}] = t
-	if j != nil && slices.Contains(attemptTroubles[:], t.Kind) {
-		s.reviseAttemptTrouble(t, now) // The load may have abandoned its execution.
+// noteOutcome raises or resolves the job's troubles for an execution that has ended.
+func (l *troubleLog) noteOutcome(j *jobState, e *execution.Execution, now time.Time) {
+	switch e.State {
+	case api.Succeeded:
+		l.resolveKinds(j, now, api.TroubleFailed, api.TroubleMissed)
+	case api.Failed:
+		l.raise(j, Trouble{Kind: api.TroubleFailed, Count: 1, Detail: string(e.Reason) + ": " + e.Detail, Execution: e.ID}, now)
 	}
 }
 
-// resolveTroubles is for a job that has succeeded, or has been deleted.
-func (s *Shard) resolveTroubles(j *jobState, now time.Time) {
-	for _, kind := range [...]api.TroubleKind{api.TroubleFailed, api.TroubleMissed, api.TroubleUnstopped, api.TroubleSilent} {
-		t := s.troubles[troubleKey{j.Key, kind}]
-		if t != nil && (j.Deleted() || !slices.Contains(attemptTroubles[:], kind)) {
-			s.resolve(t, now)
+// resolveAll is for a job that has been deleted.
+func (l *troubleLog) resolveAll(j *jobState, now time.Time) {
+	l.resolveKinds(j, now, api.TroubleFailed, api.TroubleMissed, api.TroubleUnstopped, api.TroubleSilent)
+}
+
+func (l *troubleLog) resolveKinds(j *jobState, now time.Time, kinds ...api.TroubleKind) {
+	for _, kind := range kinds {
+		if t := l.open[troubleKey{j.Key, kind}]; t != nil {
+			l.resolve(t, now)
 		}
 	}
 }
 
-func (s *Shard) resolve(t *trouble, now time.Time) {
-	delete(s.troubles, troubleKey{t.Job, t.Kind})
+func (l *troubleLog) resolve(t *openTrouble, now time.Time) {
+	delete(l.open, troubleKey{t.Job, t.Kind})
 	t.ResolvedAt = now
-	s.touchTrouble(t)
+	l.markChanged(t)
 }
 
-// expireTroubles ends the old troubles of jobs whose schedule is over.
-func (s *Shard) expireTroubles(now time.Time) {
-	if len(s.troubles) == 0 || now.Sub(s.troublesCheckedAt).Abs() < troubleExpiryCheck {
+// reviseAfterReview revises the troubles that name an execution whose attempts are no longer in them.
+func (l *troubleLog) reviseAfterReview(e *execution.Execution, now time.Time) {
+	for _, kind := range attemptTroubleKinds {
+		if t := l.open[troubleKey{e.JobKey, kind}]; t != nil && t.Execution == e.ID && attempt.TroubleDetail(e, kind) == "" {
+			l.revise(t, now)
+		}
+	}
+}
+
+// revise has a trouble of attempts name an execution that is still in it, or else resolves it.
+func (l *troubleLog) revise(t *openTrouble, now time.Time) {
+	for _, e := range t.job.line.Entries() {
+		detail := attempt.TroubleDetail(e.Execution, t.Kind)
+		if detail == "" {
+			continue
+		}
+		if t.Execution != e.ID {
+			t.Detail, t.Execution = message.CleanText(detail, maxTroubleDetail), e.ID
+			l.markChanged(t)
+		}
 		return
 	}
-	s.troublesCheckedAt = now
-	var expired []*trouble
-	for _, t := range s.troubles {
-		if j := t.job; j != nil && now.Sub(latest(t.Since, j.Cursor.Last)) >= FinishedJobTroubleTTL && j.scheduleOver() {
+	l.resolve(t, now)
+}
+
+// expire resolves the old troubles of jobs whose schedule is over.
+func (l *troubleLog) expire(now time.Time) {
+	if len(l.open) == 0 || now.Sub(l.expiredAt).Abs() < troubleExpiryInterval {
+		return
+	}
+	l.expiredAt = now
+	var expired []*openTrouble
+	for _, t := range l.open {
+		if j := t.job; j != nil && now.Sub(instant.Latest(t.Since, j.Cursor.Last)) >= FinishedJobTroubleTTL && j.isScheduleOver() {
 			expired = append(expired, t)
 		}
 	}
-	slices.SortFunc(expired, func(a, b *trouble) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(expired, func(a, b *openTrouble) int { return cmp.Compare(a.ID, b.ID) })
 	for _, t := range expired {
-		s.resolve(t, now)
+		l.resolve(t, now)
 	}
 }
 
-// scheduleOver reports whether the job has had the last slot of its schedule, and has nothing left to do.
-func (j *jobState) scheduleOver() bool {
-	return j.Cursor.Next.IsZero() && len(j.unfinished) == 0 && j.Current().Job().Schedule != spec.Schedule{}
+// isScheduleOver reports whether the job has had the last slot of its schedule, and has nothing left to do.
+func (j *jobState) isScheduleOver() bool {
+	return j.Cursor.Next.IsZero() && j.line.Len() == 0 && j.Current().Job().Schedule != spec.Schedule{}
 }
 
-func (s *Shard) touchTrouble(t *trouble) {
+func (l *troubleLog) markChanged(t *openTrouble) {
 	if !t.changed {
 		t.changed = true
-		s.pending.troubles = append(s.pending.troubles, t)
+		l.changed = append(l.changed, t)
 	}
 }
 
-// judge takes the outcome of an execution that has ended.
-func (s *Shard) judge(r *run, now time.Time) {
-	switch r.State {
-	case api.Succeeded:
-		s.resolveTroubles(r.job, now)
-	case api.Failed:
-		s.noteTrouble(r.job, Trouble{Kind: api.TroubleFailed, Count: 1, Detail: string(r.Reason) + ": " + r.Detail, Execution: r.ID}, now)
+func (l *troubleLog) hasChanges() bool { return len(l.changed) > 0 }
+
+func (l *troubleLog) takeChanges() (changes []Trouble) {
+	for _, t := range l.changed {
+		changes = append(changes, t.Trouble)
+		t.changed = false
 	}
+	l.changed = nil
+	return changes
 }

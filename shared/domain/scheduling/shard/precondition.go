@@ -7,8 +7,8 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
 
-// guard returns what must hold for the request to change a job.
-func (r *Request) guard(id string) job.Precondition {
+// precondition returns what must hold for the request to change a job.
+func (r *Request) precondition(id string) job.Precondition {
 	return job.Precondition{Executor: r.OnlyExecutor, Groups: r.OnlyGroups, Version: r.Versions[id]}
 }
 
@@ -23,8 +23,8 @@ func (s *Shard) checkGroups(request Request) error {
 		return s.checkJobGroup(request, request.Job)
 	}
 	subject := request.Finished
-	if r := s.runs[request.Execution]; r != nil {
-		subject = r.Execution
+	if e := s.executions[request.Execution]; e != nil {
+		subject = e.Execution
 	}
 	switch {
 	case subject == nil:
@@ -69,20 +69,20 @@ func (r *Request) Calendars() (names []string) {
 	return names
 }
 
-// checkEdit checks the terms of a Save or a Prepare against the jobs and calendars as they are now.
+// checkEdit checks the preconditions of a Save or a Prepare against the jobs and calendars as they are now.
 func (s *Shard) checkEdit(request Request) error {
 	for _, id := range request.SavedJobs() {
 		j := s.jobs[id]
 		if j == nil || request.CreateOnly && !j.Deleted() {
 			continue
 		}
-		if err := request.guard(id).Allows(&j.Record); err != nil {
+		if err := request.precondition(id).Allows(&j.Record); err != nil {
 			return err
 		}
 	}
 	for _, id := range request.Deletes {
 		if j := s.jobs[id]; j != nil && !j.Deleted() {
-			if err := request.guard(id).Allows(&j.Record); err != nil {
+			if err := request.precondition(id).Allows(&j.Record); err != nil {
 				return err
 			}
 		}

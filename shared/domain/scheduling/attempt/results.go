@@ -1,0 +1,104 @@
+package attempt
+
+import (
+	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/execution"
+	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/instant"
+	"github.com/hotaru/hotaru/shared/message"
+)
+
+// An execution is stored whole at each change, so one with many items keeps less of each error.
+const (
+	manyItems  = 32
+	shortError = 256
+)
+
+// HasManyItems reports whether the execution is costly to store and to review.
+func (t *Tracker) HasManyItems() bool { return len(t.Items) > manyItems }
+
+// applyResult ends the item's open attempt as its executor reported.
+func (s *step) applyResult(i int, report *message.Report) {
+	attempt := s.Items[i].Open()
+	stop := attempt.Why
+	stopped := endedByStop(attempt, report)
+	recordResult(attempt, report)
+	delete(s.refusals, attempt.Process) // It has room again.
+	attempt.Detail = job.Redact(attempt.Detail, s.Def.Secrets, s.Def.Params, s.Params)
+	if s.HasManyItems() {
+		attempt.Detail = message.CleanText(attempt.Detail, shortError)
+	}
+	switch {
+	case attempt.Outcome == api.Succeeded:
+		// Work that was finished is reported as finished, even if it was told to stop.
+		attempt.Shed()
+		s.endItem(i, api.Succeeded, execution.Why{}, attempt.EndedAt)
+	case stopped && stop.Reason != "":
+		confirmStop(attempt, stop)
+		s.afterStop(i, attempt.Why, false)
+	case report.Kind == message.HandedOver && s.Items[i].Handovers < job.MaxHandovers:
+		s.Items[i].Handovers++
+		s.reopenItem(i, attempt.Why, attempt.EndedAt)
+	default:
+		s.afterFailure(i, attempt.Why, report.Permanent)
+	}
+}
+
+// ApplyLateResult takes in a report that matches as a LateResult. It always changes the execution, but decides the item
+// only if no later attempt has taken over. current is the job's present definition, or nil; it says which parameters are secret.
+func (t *Tracker) ApplyLateResult(m Match, report *message.Report, current *job.Definition) {
+	item, attempt := &t.Items[m.item], m.attempt
+	stop := attempt.Why
+	recordResult(attempt, report)
+	if current != nil {
+		attempt.Detail = job.Redact(attempt.Detail, current.Secrets, current.Params, t.Params)
+	}
+	attempt.Late, attempt.Stale = true, !item.Current(attempt)
+	switch stopped := attempt.Outcome != api.Succeeded && endedByStop(attempt, report); {
+	case stopped && attempt.StopAt.IsZero():
+		attempt.Reason = stop.Reason
+	case stopped:
+		confirmStop(attempt, stop)
+	case attempt.Stale, report.Kind == message.HandedOver:
+	case attempt.Outcome == api.Succeeded:
+		item.End(api.Succeeded, execution.Why{}, attempt.EndedAt)
+	case item.Outcome == api.Failed:
+		item.Why, item.EndedAt = attempt.Why, attempt.EndedAt
+	}
+	if !attempt.StopAt.IsZero() && item.Why == stop {
+		item.Why = stop.Confirmed() // However the handler ended, it no longer runs.
+	}
+}
+
+// confirmStop gives an attempt whose handler has returned the reason for which it was stopped.
+func confirmStop(attempt *execution.Attempt, stop execution.Why) {
+	attempt.Why = stop.Confirmed()
+	if stop.Reason != execution.Timeout {
+		attempt.Outcome = api.Cancelled
+	}
+}
+
+// endedByStop reports whether the attempt was still at work when it was told to stop. Its result may only have been slow to come.
+func endedByStop(attempt *execution.Attempt, result *message.Report) bool {
+	return !attempt.StopAt.IsZero() && !result.At.Before(attempt.StopAt) || result.Kind == message.Cancelled
+}
+
+func recordResult(attempt *execution.Attempt, report *message.Report) {
+	if !report.StartedAt.IsZero() {
+		attempt.StartedAt = instant.Latest(report.StartedAt, attempt.DispatchedAt)
+	}
+	attempt.EndedAt = instant.Latest(report.At, instant.Latest(attempt.StartedAt, attempt.DispatchedAt))
+	if report.Headway != nil {
+		attempt.LogChunks = report.Headway.LogChunks
+	}
+	switch {
+	case report.Kind == message.Succeeded:
+		attempt.Outcome, attempt.Why = api.Succeeded, execution.Why{}
+	case report.Kind == message.Failed && report.Shutdown:
+		attempt.Outcome, attempt.Why = api.Failed, execution.Why{Reason: execution.Shutdown, Detail: report.Error}
+	case report.Kind == message.HandedOver:
+		attempt.Outcome, attempt.Why = api.Cancelled, execution.Why{Reason: execution.HandedOver, Detail: report.Error}
+	default:
+		attempt.Outcome, attempt.Why = api.Failed, execution.Why{Reason: execution.HandlerError, Detail: report.Error}
+	}
+}
