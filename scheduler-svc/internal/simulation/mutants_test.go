@@ -119,7 +119,8 @@ func TestTakingOutASafeguardIsCaughtAndReplayed(t *testing.T) {
 	for _, m := range mutants {
 		t.Run(m.name, func(t *testing.T) {
 			run := func(mutant string, flags ...string) (string, error) {
-				command := exec.CommandContext(t.Context(), binary, slices.Concat([]string{"-test.run=TestPromisesHold", "-test.cpu=1", "-histories=5000"}, m.flags, flags)...)
+				args := slices.Concat([]string{"-test.run=TestPromisesHold", "-test.cpu=1", "-histories=5000"}, m.flags, flags)
+				command := exec.CommandContext(t.Context(), binary, args...)
 				command.Env = append(os.Environ(), mutantName+"="+mutant)
 				output, err := command.CombinedOutput()
 				return string(output), err

@@ -2,10 +2,10 @@
 // Places then says which instances have room for each of its items.
 //
 // Its invariants:
-//   - Every execution passes Decide when it is created, and again whenever it is reviewed until it has begun.
+//   - An execution gets attempts only once Decide has admitted it. Decide is asked at its creation, and at each review until then.
 //   - A rule changes nothing. The caller acts on its Decision.
 //   - A slot is never skipped on a guess, nor for an execution that is in its way only because Hotaru was late.
-//   - A job's Line has at most job.MaxUnfinished new executions.
+//   - A job that has job.MaxUnfinished executions in its Line gets no new one.
 package admission
 
 import (

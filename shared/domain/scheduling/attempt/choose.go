@@ -33,7 +33,7 @@ var noRoom = execution.Why{Reason: execution.NoRoom, Detail: "it waits for an in
 
 // eligible returns the instances that take new work for a job, in roster order. The caller must not change the slice.
 func (d *Dispatcher) eligible(def *job.Definition, evidence *liveness.Evidence) []*message.Instance {
-	cache, key := d.cacheOf(def.Executor), requirements{def.Executor, def.Handler, def.Dispatch.SelectorText}
+	cache, key := &d.caches[evidence.GatewayShard], requirements{def.Executor, def.Handler, def.Dispatch.SelectorText}
 	found, known := cache.eligible[key]
 	if known {
 		return found
@@ -76,7 +76,7 @@ func (r *review) choose(i int, candidates []*message.Instance) (*message.Instanc
 		return candidates[reserved], time.Time{}
 	}
 	candidates, wake := r.preferred(candidates)
-	input := routeInput{r.dispatcher, r.Tracker, i}
+	input := routeInput{r.dispatcher, r.places, r.Tracker, i}
 	switch {
 	case len(candidates) == 0:
 		if dispatch.Allocation == routing.Dynamic && len(r.openByProcess()) > 0 {
@@ -175,6 +175,7 @@ func without(instances []*message.Instance, drop func(*message.Instance) bool) [
 // routeInput implements routing.Need for one item.
 type routeInput struct {
 	dispatcher *Dispatcher
+	places     *admission.Places
 	tracker    *Tracker
 	item       int
 }
@@ -186,9 +187,7 @@ func (in routeInput) Key() string {
 	return t.Def.Dispatch.Key(t.Job, MergeParams(t.Def.Params, t.Params))
 }
 
-func (in routeInput) Load(instance *message.Instance) int {
-	return in.dispatcher.cacheOf(in.tracker.Def.Executor).places.Load(instance)
-}
+func (in routeInput) Load(instance *message.Instance) int { return in.places.Load(instance) }
 
 func (in routeInput) Tries(instance *message.Instance) (count int) {
 	for _, attempt := range in.tracker.Items[in.item].Attempts {

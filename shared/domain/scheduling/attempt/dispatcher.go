@@ -68,10 +68,6 @@ func (d *Dispatcher) SetCordons(cordons Cordons) {
 // ForgetRoster must be called whenever a gateway shard's roster is replaced.
 func (d *Dispatcher) ForgetRoster(gatewayShard int) { d.caches[gatewayShard] = rosterCache{} }
 
-func (d *Dispatcher) cacheOf(executor string) *rosterCache {
-	return &d.caches[ident.GatewayShard(executor)]
-}
-
 // Job is what attempts depend on of their execution's job, as it is now.
 type Job struct {
 	Deleted bool

@@ -137,8 +137,8 @@ func (t *Tracker) AwaitsPlace() bool {
 }
 
 // FreePlaces returns how many places an executor's instances are known to have free. The evidence must be fresh.
-func (d *Dispatcher) FreePlaces(executor string, evidence *liveness.Evidence) (free int) {
-	places, instances := &d.cacheOf(executor).places, evidence.Instances()
+func (d *Dispatcher) FreePlaces(evidence *liveness.Evidence) (free int) {
+	places, instances := &d.caches[evidence.GatewayShard].places, evidence.Instances()
 	for i := range instances {
 		free += places.Free(&instances[i])
 	}
@@ -147,7 +147,7 @@ func (d *Dispatcher) FreePlaces(executor string, evidence *liveness.Evidence) (f
 
 // HasPlaceFor reports whether an instance that the execution could go to has a free place. The evidence must be fresh.
 func (d *Dispatcher) HasPlaceFor(t *Tracker, evidence *liveness.Evidence, now time.Time) bool {
-	places := &d.cacheOf(t.Def.Executor).places
+	places := &d.caches[evidence.GatewayShard].places
 	return slices.ContainsFunc(d.eligible(t.Def, evidence), func(instance *message.Instance) bool {
 		return places.Free(instance) > 0 && !t.avoids(instance, places, evidence, now)
 	})

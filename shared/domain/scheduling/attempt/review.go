@@ -24,7 +24,7 @@ type review struct {
 // Review does whatever an execution that has begun needs now, and brings its State up to date.
 // wake is when it next needs a review, or zero if only an input can change anything.
 func (d *Dispatcher) Review(t *Tracker, j Job, evidence *liveness.Evidence, now time.Time) (_ Result, wake time.Time) {
-	r := review{step: d.newStep(t, j, now), dispatcher: d, evidence: *evidence, places: &d.cacheOf(t.Def.Executor).places}
+	r := review{step: d.newStep(t, j, now), dispatcher: d, evidence: *evidence, places: &d.caches[evidence.GatewayShard].places}
 	// Open attempts go first: one that is given up makes room for any waiting item.
 	for i := range t.Items {
 		if t.Items[i].Open() != nil {

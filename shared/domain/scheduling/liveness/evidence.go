@@ -13,6 +13,8 @@ const nativeReconnectTime = 3 * time.Second
 // Evidence is what a shard knows of one executor at one moment.
 // Unless IsFresh is true, only IsFresh and IsComplete may be called.
 type Evidence struct {
+	// GatewayShard is the one whose rosters list the executor.
+	GatewayShard int
 	// FreshSince is the end of the last outage, or zero during one.
 	FreshSince time.Time
 	// CompleteFrom is when every client has had time to connect again after the last failure of a gateway or Redis.

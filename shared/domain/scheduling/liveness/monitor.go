@@ -1,7 +1,7 @@
 // Package liveness keeps a shard's rosters, and weighs the evidence that a process has gone for good.
 //
 // Its invariants:
-//   - A stale roster is evidence of nothing, and a roster that has expired stays stale until the next one comes.
+//   - A stale roster is evidence of nothing, and an outage that has been noted lasts until the next roster comes.
 //   - A period counts as observed only if rosters were fresh for all of it, and every report up to its end has been read.
 //     So an outage of Hotaru never passes for the failure of an executor.
 //   - Absence from a roster does not show that a process has stopped its handlers: it may be frozen or cut off.
@@ -36,7 +36,7 @@ type Monitor struct {
 // feed is the state of one gateway shard's rosters.
 type feed struct {
 	roster *message.Roster
-	// freshSince is when the present run of fresh rosters began. It is zero before the first roster, and once the latest has expired.
+	// freshSince is when the present run of fresh rosters began. It is zero before the first roster, and after NoteOutage.
 	freshSince time.Time
 	// completeFrom is when absence from the roster starts to count.
 	completeFrom time.Time
@@ -78,14 +78,6 @@ func (m *Monitor) ApplyRoster(roster *message.Roster, now time.Time) (Update, bo
 	return update, true
 }
 
-// ExpireRoster marks the executor's roster as stale if it is too old. Call it before work is put off for want of a roster:
-// the next roster then reports OutageEnded, even if a step of the clock has made the old one look fresh again.
-func (m *Monitor) ExpireRoster(executor string, now time.Time) {
-	if f := &m.feeds[ident.GatewayShard(executor)]; !IsFresh(f.roster, now) {
-		f.freshSince = time.Time{}
-	}
-}
-
 // NoteReportsRead records a read of reports that started at began. drained says that it left none unread.
 func (m *Monitor) NoteReportsRead(began time.Time, drained bool, now time.Time) {
 	if began.After(now) || m.reportsReadTo.After(now) {
@@ -97,13 +89,20 @@ func (m *Monitor) NoteReportsRead(began time.Time, drained bool, now time.Time) 
 
 // Evidence returns what is known of an executor at now.
 func (m *Monitor) Evidence(executor string, now time.Time) Evidence {
-	f := &m.feeds[ident.GatewayShard(executor)]
-	evidence := Evidence{CompleteFrom: f.completeFrom, ReportsReadTo: m.reportsReadTo, executor: executor, roster: f.roster}
+	gatewayShard := ident.GatewayShard(executor)
+	f := &m.feeds[gatewayShard]
+	evidence := Evidence{
+		GatewayShard: gatewayShard, CompleteFrom: f.completeFrom, ReportsReadTo: m.reportsReadTo, executor: executor, roster: f.roster,
+	}
 	if f.isFresh(now) {
 		evidence.FreshSince = f.freshSince
 	}
 	return evidence
 }
+
+// NoteOutage records that work is being put off because a gateway shard's roster is stale. Its next roster
+// then reports OutageEnded, even if a step of the clock has made the old one look fresh again.
+func (m *Monitor) NoteOutage(gatewayShard int) { m.feeds[gatewayShard].freshSince = time.Time{} }
 
 // Change is what a new roster means for one executor.
 type Change uint8

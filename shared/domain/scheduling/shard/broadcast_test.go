@@ -12,7 +12,7 @@ var broadcast = spec.Job{Dispatch: spec.Dispatch{Mode: "broadcast"}, StartWithin
 
 func TestBroadcastRunsOnceOnEachInstanceThatWasThere(t *testing.T) {
 	w := newWorld(t, natives("abc")...)
-	w.obey(cordon("b"))
+	w.applyRules(cordon("b"))
 	w.launch(broadcast)
 	triggers := w.takeAll(message.Trigger)
 	equal(t, "triggers", receivers(triggers), "ac")

@@ -14,7 +14,7 @@ func (w *world) exclude(days ...string) {
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	w.obey(shard.Rules{Calendars: calendar.Set{"days": compiled}})
+	w.applyRules(shard.Rules{Calendars: calendar.Set{"days": compiled}})
 }
 
 // newCalendarWorld is newBusyWorld for a job that names the calendar "days", which excludes nothing yet.

@@ -21,13 +21,13 @@ func TestALossIsFoundInTheUsualTimeAfterTheClockIsSetBack(t *testing.T) {
 	w.expect("0s failed lost")
 }
 
-func TestWhatWasPutOffWhileBlindIsTakenUpThoughAStepBackHidesTheBlindness(t *testing.T) {
+func TestWorkPutOffInAnOutageResumesThoughAStepBackOfTheClockHidesTheOutage(t *testing.T) {
 	w := newWorld(t, native("a"))
-	w.respond, w.blind = succeeding, true
+	w.respond, w.rostersStopped = succeeding, true
 	w.run(liveness.RosterMaxAge + second)
 	w.launch(spec.Job{})
 	w.expect("6s waiting outage")
-	w.now, w.blind = w.now.Add(-2*second), false
+	w.now, w.rostersStopped = w.now.Add(-2*second), false
 	w.connect(native("a"))
 	w.expect("6s succeeded")
 }

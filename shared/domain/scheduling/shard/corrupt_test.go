@@ -16,13 +16,13 @@ func (w *world) corruptJob() {
 	w.store.jobs[record.Key] = record
 }
 
-func TestCorruptJobIsSetAsideUntilItIsSavedAgain(t *testing.T) {
+func TestCorruptJobFiresNothingUntilItIsSavedAgain(t *testing.T) {
 	w := newBusyWorld(t, spec.Job{Schedule: every("10s")})
 	w.save(spec.Job{ID: "sound", Schedule: every("24s")})
 	w.corruptJob()
 	w.crash(0)
-	if len(w.setAside) != 1 || w.setAside[0].Job != jobID || w.setAside[0].Cause == nil {
-		t.Fatalf("set aside: %v", w.setAside)
+	if len(w.corruptJobs) != 1 || w.corruptJobs[0].Job != jobID || w.corruptJobs[0].Cause == nil {
+		t.Fatalf("corrupt jobs: %v", w.corruptJobs)
 	}
 	w.runTo(25 * second)
 	w.expectRefusal(shard.Request{Kind: shard.Trigger}, fault.Conflict, "corrupt")

@@ -80,9 +80,9 @@ func TestAnOutageIsStillLateness(t *testing.T) {
 	w.save(spec.Job{Schedule: every("10s")})
 	w.runTo(11 * second)
 	first := w.take(message.Trigger)
-	w.blind, w.respond = true, nil
+	w.rostersStopped, w.respond = true, nil
 	w.runTo(67 * second)
-	w.blind = false
+	w.rostersStopped = false
 	w.runTo(69 * second)
 	w.respond = succeeding
 	w.report(first, message.Succeeded, happenedAt(12*second))

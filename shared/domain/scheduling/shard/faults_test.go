@@ -46,7 +46,7 @@ func (f *fleet) tell(t *task) {
 	}
 }
 
-func (f *fleet) obey(c message.Command) {
+func (f *fleet) handle(c message.Command) {
 	if c.Kind == message.Confirm || f.chance(10) {
 		return
 	}
@@ -102,7 +102,7 @@ func (f *fleet) disturb() {
 		f.born++
 		f.w.connect(append(instances, native(fmt.Sprintf("p%03d", f.born)))...)
 	}
-	f.w.blind = f.w.blind && f.chance(85) || f.chance(3)
+	f.w.rostersStopped = f.w.rostersStopped && f.chance(85) || f.chance(3)
 }
 
 // check compares the stored execution with what it was a step before.
@@ -132,7 +132,7 @@ func (f *fleet) step() {
 			}
 			f.tokens[c.Work.Share.Item] = c.Work.Token
 		}
-		f.obey(c)
+		f.handle(c)
 	}
 	f.work()
 	f.disturb()
@@ -143,7 +143,7 @@ func TestEachItemOfAShardedExecutionEndsOnceUnderRandomFaults(t *testing.T) {
 	for seed := range uint64(40) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			doc := sharded(6, string(routing.Allocations[seed%4]))
-			doc.Retry, doc.Then = spec.Retry{Attempts: job.MaxAttempts}, sequels
+			doc.Retry, doc.Then = spec.Retry{Attempts: job.MaxAttempts}, followUps
 			w := newWorld(t, natives("abc")...)
 			f := &fleet{w: w, random: rand.New(rand.NewPCG(seed, 0)), tokens: map[int]int64{}}
 			w.launch(doc)

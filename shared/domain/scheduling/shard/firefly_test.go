@@ -62,10 +62,10 @@ func TestFireflyTriggerIsNotRepeatedOnceItMayBeForgotten(t *testing.T) {
 	t.Run("with an ack that is read late", func(t *testing.T) {
 		w := newWorld(t, firefly("a"))
 		trigger := w.start(spec.Job{})
-		w.blind = true
+		w.rostersStopped = true
 		w.crash(hour)
 		w.report(trigger, message.Accepted, happenedAt(0))
-		w.blind = false
+		w.rostersStopped = false
 		w.run(10 * minute)
 		w.expectNo(message.Trigger)
 		w.report(trigger, message.Succeeded)

@@ -21,8 +21,8 @@ type gateways struct {
 	// closed has the processes that have left by closing their connections.
 	closed       []string
 	completeFrom time.Time
-	// blind stops rosters, and deaf stops the reading of reports but for those that a test makes.
-	blind, deaf bool
+	// rostersStopped stops rosters, and reportsUnread stops the reading of reports but for those that a test makes.
+	rostersStopped, reportsUnread bool
 	// respond, if set, answers each command as it is sent.
 	respond func(message.Command) []message.ReportKind
 	// sent has the commands that no test has taken yet.
@@ -105,21 +105,21 @@ func (w *world) leaveOnly(instances ...message.Instance) {
 
 // heartbeat shows the shard a roster, and that it has no unread reports.
 func (w *world) heartbeat() {
-	if !w.blind {
+	if !w.rostersStopped {
 		w.sequence++
 		w.shard.ApplyRoster(&message.Roster{
 			Shard: ident.GatewayShard(executor), Token: 1, Sequence: w.sequence, At: w.now, CompleteFrom: w.completeFrom,
 			Executors: map[string][]message.Instance{executor: w.instances}, Closed: map[string][]string{executor: slices.Clone(w.closed)},
 		}, w.now)
 	}
-	if !w.deaf {
+	if !w.reportsUnread {
 		w.read()
 	}
 }
 
 func (w *world) read(reports ...message.Report) {
 	w.position += int64(len(reports))
-	batch := message.ReportBatch{Reports: reports, Position: w.position, Drained: !w.deaf}
+	batch := message.ReportBatch{Reports: reports, Position: w.position, Drained: !w.reportsUnread}
 	w.shard.ApplyReports(batch, w.store.find(w.shard.UnloadedExecutions(batch), shard.History), w.now, w.now)
 }
 

@@ -74,11 +74,11 @@ func TestJournaledFireSurvivesACrashAsTheSameAttempt(t *testing.T) {
 func TestJournaledFireBecomesVisibleWithoutAnAnswer(t *testing.T) {
 	for name, happen := range map[string]func(*world){
 		"no report can be read": func(w *world) {
-			w.deaf = true
+			w.reportsUnread = true
 			w.run(25 * second)
 		},
 		"silence": func(w *world) { w.run(4 * second) },
-		"outage":  func(w *world) { w.blind, w.deaf = true, true; w.run(10 * second) },
+		"outage":  func(w *world) { w.rostersStopped, w.reportsUnread = true, true; w.run(10 * second) },
 		"an edit": func(w *world) { w.save(spec.Job{Schedule: every("2h")}) },
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -42,7 +42,7 @@ func TestProcessThatReturnsWithinTheGraceKeepsItsAttempt(t *testing.T) {
 func TestNothingIsLostWithoutEvidence(t *testing.T) {
 	for name, outage := range map[string]func(*world){
 		"down":       func(w *world) { w.crash(hour) },
-		"blind":      func(w *world) { w.blind = true; w.run(hour); w.blind = false },
+		"no rosters": func(w *world) { w.rostersStopped = true; w.run(hour); w.rostersStopped = false },
 		"incomplete": func(w *world) { w.completeFrom = w.now.Add(hour); w.run(hour) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -58,10 +58,10 @@ func TestNothingIsLostWithoutEvidence(t *testing.T) {
 
 func TestNothingIsLostWhileReportsAreUnread(t *testing.T) {
 	w, _ := newAbandonedWorld(t, spec.Job{})
-	w.deaf = true
+	w.reportsUnread = true
 	w.run(10 * minute)
 	w.expect("0s running")
-	w.deaf = false
+	w.reportsUnread = false
 	w.run(2 * second)
 	w.expect("0s failed lost")
 }

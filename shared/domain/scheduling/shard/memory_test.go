@@ -38,7 +38,7 @@ type memory struct {
 }
 
 type row struct {
-	place   shard.Table
+	table   shard.Table
 	columns execution.Execution
 	body    []byte
 }
@@ -73,7 +73,7 @@ func (m *memory) commit(c shard.Changes, now time.Time) {
 	before := len(m.journal)
 	m.journal = slices.DeleteFunc(m.journal, func(e shard.JournalEntry) bool { return slices.Contains(c.Flushed, e.Serial) })
 	if before-len(m.journal) != len(c.Flushed) {
-		m.t.Fatalf("the entries %v are filed, and not all of them are there", c.Flushed)
+		m.t.Fatalf("the entries %v are flushed, and not all of them are there", c.Flushed)
 	}
 	if len(c.Journal) > 0 {
 		m.journal = append(m.journal, shard.JournalEntry{Serial: c.Serial, Fires: c.Journal})
@@ -91,11 +91,11 @@ func (m *memory) commit(c shard.Changes, now time.Time) {
 	}
 	for _, e := range c.Executions {
 		body, err := e.Body()
-		if err != nil || m.executions[e.ID].place != e.From {
-			m.t.Fatalf("execution %s is in place %d, and is written from %d: %v", e.ID, m.executions[e.ID].place, e.From, err)
+		if err != nil || m.executions[e.ID].table != e.From {
+			m.t.Fatalf("execution %s is in table %d, and is written from %d: %v", e.ID, m.executions[e.ID].table, e.From, err)
 		}
 		columns := execution.Execution{ID: e.ID, JobKey: e.JobKey, Version: e.Version, ScheduledAt: e.ScheduledAt, EndedAt: e.EndedAt, State: e.State}
-		m.executions[e.ID] = row{place: e.To, columns: columns, body: body}
+		m.executions[e.ID] = row{table: e.To, columns: columns, body: body}
 	}
 	for _, outcome := range c.Results {
 		m.outcomes[outcome.Key] = outcome
@@ -127,11 +127,11 @@ func (m *memory) snapshot(lease shard.Lease) shard.Snapshot {
 	return snapshot
 }
 
-// find returns those of the executions that are in one of the places, oldest first.
-func (m *memory) find(ids []ident.Execution, places ...shard.Table) []*execution.Execution {
+// find returns those of the executions that are in one of the tables, oldest first.
+func (m *memory) find(ids []ident.Execution, tables ...shard.Table) []*execution.Execution {
 	var found []*execution.Execution
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
-		if r := m.executions[id]; slices.Contains(places, r.place) {
+		if r := m.executions[id]; slices.Contains(tables, r.table) {
 			found = append(found, r.read())
 		}
 	}

@@ -97,7 +97,7 @@ func TestEverySlotIsAccountedForExactlyOnce(t *testing.T) {
 				func() { w.ask(shard.Request{Kind: shard.RequestKind(pick("pause", "resume", "resume", "trigger"))}) },
 				func() { w.save(edit()) },
 				func() { w.connect(native(pick("a", "b")), firefly(pick("c", "d"))) },
-				func() { w.blind, w.deaf = random.IntN(3) == 0, random.IntN(3) == 0 },
+				func() { w.rostersStopped, w.reportsUnread = random.IntN(3) == 0, random.IntN(3) == 0 },
 				func() { w.shard.SetFiringHeld(random.IntN(3) == 0) },
 			}
 			for range 40 {
@@ -108,7 +108,7 @@ func TestEverySlotIsAccountedForExactlyOnce(t *testing.T) {
 			w.do(shard.Request{Kind: shard.Resume})
 			w.do(shard.Request{Kind: shard.Pause})
 			slots := int(w.now.Sub(epoch) / (2 * second))
-			w.blind, w.deaf, w.respond = false, false, succeeding
+			w.rostersStopped, w.reportsUnread, w.respond = false, false, succeeding
 			w.run(10 * minute)
 
 			equal(t, "unfinished executions", w.store.snapshot(shard.Lease{}).Unfinished, nil)

@@ -74,10 +74,10 @@ func TestOldNewsOfAStartIsNotTakenForAnOverlap(t *testing.T) {
 func TestOverlapIsDecidedSoonAfterReportsAreCaughtUp(t *testing.T) {
 	w := newWorld(t, native("a"))
 	w.report(w.start(spec.Job{Schedule: every("10s")}), message.Started)
-	w.deaf = true
+	w.reportsUnread = true
 	w.runTo(10 * second)
 	w.report(w.take(message.Query), message.Started, happenedAt(0))
-	w.deaf, w.respond = false, running
+	w.reportsUnread, w.respond = false, running
 	w.runTo(14 * second)
 	w.expect("0s running", "10s skipped overlap")
 }

@@ -62,7 +62,7 @@ func TestOnlyDeclarationsThatAreTheSameShareAReservation(t *testing.T) {
 
 func TestACalendarIsEitherUsedOrDeleted(t *testing.T) {
 	w := newWorld(t)
-	w.obey(shard.Rules{Calendars: calendar.Set{"holidays": nil}})
+	w.applyRules(shard.Rules{Calendars: calendar.Set{"holidays": nil}})
 	deletion := prepare(shard.Reservation{Change: "deletion", DeletesCalendar: "holidays"})
 	use := saving(spec.Job{Schedule: spec.Schedule{Every: "1h", Calendar: "holidays"}})
 
@@ -71,7 +71,7 @@ func TestACalendarIsEitherUsedOrDeleted(t *testing.T) {
 	w.do(shard.Request{Kind: shard.ReleaseReservation, Reserved: "use"})
 	equal(t, "and then goes on", w.do(deletion).Busy, false)
 	equal(t, "the save waits", w.do(use).Busy, true)
-	w.obey(shard.Rules{})
+	w.applyRules(shard.Rules{})
 	w.do(shard.Request{Kind: shard.ReleaseReservation, Reserved: "deletion"})
 	w.expectRefusal(use, fault.Conflict, "holidays")
 }

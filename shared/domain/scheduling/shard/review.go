@@ -12,8 +12,10 @@ import (
 // Every input ends here, so a rule holds however the execution came to its state.
 func (s *Shard) review(e *executionState, now time.Time) {
 	j, state, why := e.job, e.State, e.Why
-	s.monitor.ExpireRoster(e.Def.Executor, now)
 	evidence := s.monitor.Evidence(e.Def.Executor, now)
+	if !evidence.IsFresh() {
+		s.monitor.NoteOutage(evidence.GatewayShard)
+	}
 	if !e.HasBegun() {
 		s.beginIfAdmitted(e, now)
 	}

@@ -40,7 +40,7 @@ func (s *Shard) ApplyRoster(roster *message.Roster, now time.Time) {
 // offerFreePlaces schedules a review of the oldest executions that could use the free places in a new roster.
 func (s *Shard) offerFreePlaces(executor string, now time.Time) {
 	evidence := s.monitor.Evidence(executor, now)
-	free := s.dispatcher.FreePlaces(executor, &evidence)
+	free := s.dispatcher.FreePlaces(&evidence)
 	if free == 0 {
 		return
 	}

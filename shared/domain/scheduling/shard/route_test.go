@@ -131,7 +131,7 @@ func cordon(instance string) shard.Rules {
 func TestSelectorAndCordonNarrowTheInstances(t *testing.T) {
 	w := newBusyWorld(t, eastOnly)
 	w.connect(native("a"), labelled("b", "west"), labelled("c", "east"), labelled("d", "east"))
-	w.obey(cordon("c"))
+	w.applyRules(cordon("c"))
 	equal(t, "triggers", w.triggerTimes(3), "ddd")
 	w.save(spec.Job{Dispatch: spec.Dispatch{Selector: map[string]string{"zone": "west"}}})
 	equal(t, "triggers", w.triggerTimes(3), "bbb")
@@ -140,12 +140,12 @@ func TestSelectorAndCordonNarrowTheInstances(t *testing.T) {
 func TestCordonLetsWorkFinishAndHoldsNewWorkUntilLifted(t *testing.T) {
 	w := newWorld(t, native("a"))
 	trigger := w.start(spec.Job{})
-	w.obey(cordon(""))
+	w.applyRules(cordon(""))
 	w.report(trigger, message.Succeeded)
 	w.do(shard.Request{Kind: shard.Trigger})
 	w.crash(minute)
 	w.expect("0s succeeded", "0s waiting no-instance")
-	w.obey(shard.Rules{})
+	w.applyRules(shard.Rules{})
 	w.expect("0s succeeded", "0s dispatched")
 }
 
@@ -160,7 +160,7 @@ func TestWaitingExecutionSaysWhyNoInstanceWillDo(t *testing.T) {
 		"every instance of billing that could run it is shutting down":                {draining},
 	} {
 		w := newWorld(t, instances...)
-		w.obey(cordon("c"))
+		w.applyRules(cordon("c"))
 		w.launch(eastOnly)
 		equal(t, "detail", w.oldest().Detail, want)
 	}

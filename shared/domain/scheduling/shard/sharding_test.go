@@ -81,7 +81,7 @@ func TestDynamicGivesTheNextItemToWhoeverHasRoom(t *testing.T) {
 	equal(t, "a newcomer's", w.take(message.Trigger).Session.ID, "c")
 }
 
-func TestDynamicItemOutwaitsAnOverloadedInstanceWhileAnotherWorks(t *testing.T) {
+func TestDynamicItemWaitsForAnOverloadedInstanceWhileAnotherWorks(t *testing.T) {
 	doc := sharded(2, "dynamic")
 	doc.StartWithin = "1m"
 	w := newWorld(t, natives("ab")...)

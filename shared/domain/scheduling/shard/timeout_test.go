@@ -45,12 +45,12 @@ func TestWorkThatFinishesWhileStoppingHasSucceeded(t *testing.T) {
 	w.expect("0s succeeded")
 }
 
-func TestTimeoutDoesNotRunOutWhileBlind(t *testing.T) {
+func TestTimeoutDoesNotRunOutWithoutRosters(t *testing.T) {
 	w := newWorld(t, native("a"))
 	w.report(w.start(spec.Job{Timeout: "10s"}), message.Started)
-	w.blind = true
+	w.rostersStopped = true
 	w.run(hour)
-	w.blind = false
+	w.rostersStopped = false
 	w.run(second)
 	w.report(w.take(message.Query), message.Failed, happenedAt(2*second))
 	w.expect("0s failed handler-error")

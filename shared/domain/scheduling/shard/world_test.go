@@ -37,8 +37,8 @@ type world struct {
 	rules     *shard.Rules
 	retention time.Duration
 
-	setAside []shard.CorruptJob
-	requests int
+	corruptJobs []shard.CorruptJob
+	requests    int
 	// burst has fires go to the journal.
 	burst bool
 }
@@ -55,14 +55,14 @@ func newWorld(t *testing.T, instances ...message.Instance) *world {
 func (w *world) load(token int64) {
 	snapshot := w.store.snapshot(shard.Lease{Shard: 3, Token: token})
 	snapshot.Retention = w.retention
-	w.shard, w.setAside = shard.Load(snapshot, w.random.Uint64, w.now), nil
+	w.shard, w.corruptJobs = shard.Load(snapshot, w.random.Uint64, w.now), nil
 	w.shard.ApplyRules(w.rules, w.now)
 	w.shard.ApplyZones(w.now)
 	w.heartbeat()
 	w.settle()
 }
 
-func (w *world) obey(rules shard.Rules) {
+func (w *world) applyRules(rules shard.Rules) {
 	w.rules = &rules
 	w.shard.ApplyRules(w.rules, w.now)
 	w.shard.ApplyZones(w.now)
@@ -98,7 +98,7 @@ func (w *world) run(d time.Duration) { w.runTo(w.now.Sub(epoch) + d) }
 func (w *world) settle() {
 	for range 1000 {
 		steps := w.shard.Advance(w.now, 100)
-		w.setAside = append(w.setAside, w.shard.TakeCorruptJobs()...)
+		w.corruptJobs = append(w.corruptJobs, w.shard.TakeCorruptJobs()...)
 		if w.shard.Urgency() != shard.NoChanges {
 			changes := w.shard.TakeChanges(w.now, w.burst)
 			w.store.commit(changes, w.now)

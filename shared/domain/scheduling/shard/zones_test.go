@@ -56,7 +56,7 @@ func TestNewZoneDataNeitherDoublesNorLosesASlot(t *testing.T) {
 					w.rules = &shard.Rules{Zones: c.zones}
 					w.crash(0)
 				} else {
-					w.obey(shard.Rules{Zones: c.zones})
+					w.applyRules(shard.Rules{Zones: c.zones})
 				}
 				// The next owner must not move the cursor again.
 				w.store.zones = c.zones
@@ -76,7 +76,7 @@ func TestAnEditDoesNotBringBackASlotThatRanByFormerZoneData(t *testing.T) {
 	doc := inShanghai("0 10 * * *")
 	w.save(doc)
 	w.runTo(150 * minute)
-	w.obey(shard.Rules{Zones: west})
+	w.applyRules(shard.Rules{Zones: west})
 	doc.Schedule.End = "2030-01-01T00:00:00Z"
 	w.save(doc)
 	w.runTo(4 * hour)
@@ -96,7 +96,7 @@ func TestSlotsThatWereMissedBeforeNewZoneDataAreCountedOnce(t *testing.T) {
 		w.save(inShanghai("0 10 * * *"))
 		w.do(shard.Request{Kind: shard.Pause})
 		w.crash(60 * hour)
-		w.obey(shard.Rules{Zones: zones})
+		w.applyRules(shard.Rules{Zones: zones})
 		w.do(shard.Request{Kind: shard.Resume})
 		w.expectGaps(gap + " paused")
 	}
@@ -107,7 +107,7 @@ func TestNewZoneDataLeavesOtherSchedulesAlone(t *testing.T) {
 	w := newWorld(t)
 	w.save(spec.Job{ID: "rate", Schedule: spec.Schedule{Every: "2h", Zone: "Asia/Shanghai"}})
 	w.save(spec.Job{ID: "elsewhere", Params: map[string]string{"zone": "Asia/Shanghai"}, Schedule: spec.Schedule{Cron: "0 10 * * *", Zone: "Asia/Taipei"}})
-	w.obey(shard.Rules{Zones: east})
+	w.applyRules(shard.Rules{Zones: east})
 	for _, id := range []string{"rate", "elsewhere"} {
 		equal(t, id, w.store.job(id).Cursor.Next.Sub(epoch), 2*hour)
 	}

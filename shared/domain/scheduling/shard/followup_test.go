@@ -10,7 +10,7 @@ import (
 	"github.com/hotaru/hotaru/shared/message"
 )
 
-var sequels = spec.Then{Success: []string{"mail"}, Failure: []string{"page"}}
+var followUps = spec.Then{Success: []string{"mail"}, Failure: []string{"page"}}
 
 // expectFollowUps checks the jobs of all the follow-ups that were ever committed.
 func (w *world) expectFollowUps(want ...string) {
@@ -24,7 +24,7 @@ func (w *world) expectFollowUps(want ...string) {
 
 func TestFollowUpStartsOncePerExecutionWithItsScheduledTime(t *testing.T) {
 	doc := sharded(3, "")
-	doc.Then = sequels
+	doc.Then = followUps
 	w, triggers := newShardedWorld(t, "a", doc)
 	w.save(spec.Job{ID: "mail"})
 	for _, trigger := range slices.Concat(triggers, triggers) {
@@ -39,7 +39,7 @@ func TestFollowUpStartsOncePerExecutionWithItsScheduledTime(t *testing.T) {
 
 func TestEachOutcomeAsksForItsFollowUpsOnlyOnceAndOnlyWhenFinal(t *testing.T) {
 	w := newWorld(t, native("a"))
-	w.report(w.start(spec.Job{Then: sequels, Retry: spec.Retry{Attempts: 2, Backoff: "0s"}}), message.Failed)
+	w.report(w.start(spec.Job{Then: followUps, Retry: spec.Retry{Attempts: 2, Backoff: "0s"}}), message.Failed)
 	w.expectFollowUps()
 	for _, result := range []message.ReportKind{message.Failed, message.Failed, message.Failed, message.Succeeded} {
 		if w.oldest().State.Finished() {
@@ -53,13 +53,13 @@ func TestEachOutcomeAsksForItsFollowUpsOnlyOnceAndOnlyWhenFinal(t *testing.T) {
 
 func TestCancelledExecutionHasNoFollowUp(t *testing.T) {
 	w := newWorld(t)
-	w.launch(spec.Job{Then: sequels})
+	w.launch(spec.Job{Then: followUps})
 	w.do(w.aboutOldest(shard.Cancel))
 	w.expectFollowUps()
 }
 
 func TestLateSuccessAsksForItsFollowUps(t *testing.T) {
-	w, trigger := newAbandonedWorld(t, spec.Job{Then: sequels})
+	w, trigger := newAbandonedWorld(t, spec.Job{Then: followUps})
 	w.run(minute)
 	for range 2 {
 		w.crash(0)
@@ -72,7 +72,7 @@ func TestStaleResultStartsNoFollowUpThatWasAddedSince(t *testing.T) {
 	w, old := newAbandonedWorld(t, spec.Job{OnLost: "failover"})
 	w.run(minute)
 	w.report(w.take(message.Trigger), message.Succeeded)
-	w.save(spec.Job{Then: sequels})
+	w.save(spec.Job{Then: followUps})
 	w.report(old, message.Failed)
 	w.expectFollowUps()
 }
@@ -90,7 +90,7 @@ func TestFollowUpThatCannotRunShowsWhy(t *testing.T) {
 
 func TestCycleThatSlippedPastSavingStopsAtItsFirstRepeat(t *testing.T) {
 	w := newBusyWorld(t, spec.Job{ID: "mail", Then: spec.Then{Success: []string{jobID}}})
-	w.launch(spec.Job{Then: sequels})
+	w.launch(spec.Job{Then: followUps})
 	w.do(w.store.followUps[0])
 	w.do(w.store.followUps[1])
 	w.expect("0s succeeded", "0s succeeded", "0s skipped cycle")

@@ -90,7 +90,7 @@ func TestStartWithinEndsTheWaitAcrossAReload(t *testing.T) {
 func TestStartWithinDoesNotRunOutInAnOutage(t *testing.T) {
 	for name, outage := range map[string]func(*world){
 		"down":       func(w *world) { w.crash(hour) },
-		"blind":      func(w *world) { w.blind = true; w.run(hour); w.blind = false },
+		"no rosters": func(w *world) { w.rostersStopped = true; w.run(hour); w.rostersStopped = false },
 		"incomplete": func(w *world) { w.completeFrom = epoch.Add(hour); w.run(hour) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -117,12 +117,12 @@ func TestEndlessRefusalsEndAtStartWithin(t *testing.T) {
 	}
 }
 
-func TestNothingIsDispatchedWhileBlind(t *testing.T) {
+func TestNothingIsDispatchedWithoutRosters(t *testing.T) {
 	w := newBusyWorld(t, spec.Job{Schedule: every("1m")})
-	w.blind = true
+	w.rostersStopped = true
 	w.runTo(70 * second)
 	w.expect("1m0s waiting outage")
-	w.blind = false
+	w.rostersStopped = false
 	w.run(second)
 	w.expect("1m0s succeeded")
 }
