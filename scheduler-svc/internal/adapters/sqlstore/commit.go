@@ -54,7 +54,7 @@ func (s *Store) Commit(ctx context.Context, changes []shard.Changes) error {
 			AtLeast("serial").OrRefuse(engine.ErrFenced),
 		jobs:          dialect.NewWrite(dialect.Upsert, "jobs", "job_key", jobWriteColumns),
 		newCursors:    dialect.NewWrite(dialect.Upsert, "cursors", "job_key", "next_at last_at"),
-		superseded:    dialect.NewWrite(dialect.Upsert, "superseded_jobs", "job_key version", "document saved_at saved_by"),
+		superseded:    dialect.NewWrite(dialect.Upsert, "superseded_jobs", "job_key version", "document saved_at saved_by schedule_spread"),
 		expired:       dialect.NewWrite(dialect.Delete, "superseded_jobs", "job_key version", ""),
 		purgedJobs:    dialect.NewWrite(dialect.Delete, "jobs", "job_key", ""),
 		purgedCursors: dialect.NewWrite(dialect.Delete, "cursors", "job_key", ""),
@@ -106,7 +106,7 @@ func (b *commitRows) add(c *shard.Changes) error {
 		b.addJob(&c.Jobs[i])
 	}
 	for _, old := range c.Superseded {
-		b.superseded.Add(int64(old.Key), old.Version, old.Document, database.Micros(old.SavedAt), old.SavedBy)
+		b.superseded.Add(int64(old.Key), old.Version, old.Document, database.Micros(old.SavedAt), old.SavedBy, spreadOf(old.Document))
 	}
 	for _, old := range c.Expired {
 		b.expired.Add(int64(old.Key), old.Version)
@@ -191,7 +191,7 @@ func (b *commitRows) addReservations(c *shard.Changes) error {
 
 const jobWriteColumns = `id version document job_group executor created_at updated_at updated_by deleted_at
 	paused_at paused_by pause_reason paused_until retention has_deadline needs reach
-	search_text labels`
+	search_text labels schedule_kind schedule_zone schedule_calendar schedule_spread`
 
 func (b *commitRows) addJob(r *job.Record) {
 	var pause api.Pause
@@ -202,11 +202,12 @@ func (b *commitRows) addJob(r *job.Record) {
 	if r.HasDeadline {
 		hasDeadline = 1
 	}
-	text, labels := searchColumns(r)
+	search := searchColumnsOf(r)
 	b.jobs.Add(int64(r.Key), r.ID, r.Version, r.Document, r.Group, r.Executor,
 		database.Micros(r.CreatedAt), database.Micros(r.UpdatedAt), r.UpdatedBy, database.Micros(r.DeletedAt),
 		database.Micros(pause.At), pause.Actor, pause.Reason, database.Micros(pause.Until),
-		r.Retention.Microseconds(), hasDeadline, r.Requirements, r.AllowedGroups, text, labels)
+		r.Retention.Microseconds(), hasDeadline, r.Requirements, r.AllowedGroups,
+		search.text, search.labels, search.kind, search.zone, search.calendar, search.spread)
 	// An empty cursor in place of a lost one would make the job look sound and never fire.
 	if !r.NoCursor {
 		b.newCursors.Add(int64(r.Key), database.Micros(r.Cursor.Next), database.Micros(r.Cursor.Last))

@@ -110,6 +110,6 @@ func benchmarkLists(b *testing.B, cfg database.Config) {
 // BenchmarkSearchColumns is what lists add to the saving of a job.
 func BenchmarkSearchColumns(b *testing.B) {
 	for record := benchJob(9); b.Loop(); {
-		searchColumns(&record)
+		searchColumnsOf(&record)
 	}
 }

@@ -65,14 +65,10 @@ func (t transaction) DeleteCalendar(ctx context.Context, name string) error {
 }
 
 // JobUsingCalendar implements command.CalendarReader.
-func (s *Store) JobUsingCalendar(ctx context.Context, name string) (string, error) {
-	records, err := database.Collect(ctx, s.db.Read, scanJob, liveJobs+` AND document LIKE '%"calendar":%' ORDER BY id`)
-	for _, record := range records {
-		if record.Current().Job().Schedule.Calendar == name {
-			return record.ID, nil
-		}
-	}
-	return "", err
+func (s *Store) JobUsingCalendar(ctx context.Context, name string) (id string, err error) {
+	err = s.db.Read.QueryRowContext(ctx,
+		`SELECT coalesce(min(id), '') FROM jobs WHERE deleted_at = 0 AND schedule_calendar = $1`, name).Scan(&id)
+	return id, err
 }
 
 // Cordons implements engine.RulesStore.

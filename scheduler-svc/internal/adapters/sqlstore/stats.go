@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/database"
@@ -49,22 +50,18 @@ func (s *Store) HistoryHeads(ctx context.Context, state api.State, ranges []quer
 
 // ExecutionStats implements query.StatsStore. The spread is that of the version which ran, if that is still kept.
 func (s *Store) ExecutionStats(ctx context.Context, ids []ident.Execution) ([]query.ExecutionStat, error) {
-	const spreading = ` AS ran WHERE ran.job_key = history.job_key AND ran.version = history.version AND document LIKE '%"spread":%')`
-	offsets := map[[2]int64]time.Duration{}
+	const versionThatRan = ` AS ran WHERE ran.job_key = history.job_key AND ran.version = history.version`
 	return collectIn(ctx, s.db.Read, func(rows *sql.Rows) (query.ExecutionStat, error) {
 		var columns execution.Execution
 		var body sql.RawBytes
-		var document string
-		if err := rows.Scan(append(executionFields(&columns, &body), &document)...); err != nil {
+		var spread spec.Duration
+		if err := rows.Scan(append(executionFields(&columns, &body), &spread)...); err != nil {
 			return query.ExecutionStat{}, err
 		}
 		e := columns.WithBody(body)
-		version := [2]int64{int64(e.JobKey), e.Version}
-		if _, known := offsets[version]; !known && document != "" {
-			offsets[version] = job.OffsetOf(e.Job, job.Version{Document: document}.Job().Schedule)
-		}
-		return query.StatOf(e, offsets[version]), nil
-	}, `SELECT `+executionColumns+`, coalesce((SELECT document FROM jobs`+spreading+`, (SELECT document FROM superseded_jobs`+spreading+`, '')
+		return query.StatOf(e, job.OffsetOf(e.Job, spec.Schedule{Spread: spread})), nil
+	}, `SELECT `+executionColumns+`, coalesce(
+			(SELECT schedule_spread FROM jobs`+versionThatRan+`), (SELECT schedule_spread FROM superseded_jobs`+versionThatRan+`), '')
 		FROM history WHERE id IN `, ids)
 }
 
@@ -89,7 +86,7 @@ func (s *Store) DueJobs(ctx context.Context, before time.Time, limit int) ([]que
 		return due, err
 	}, `SELECT jobs.job_key, job_group, next_at FROM cursors JOIN jobs ON jobs.job_key = cursors.job_key
 		WHERE cursors.job_key <= $1 AND jobs.job_key <= $1 AND deleted_at = 0 AND paused_at = 0
-		AND next_at < $2 AND (next_at <> 0 OR document LIKE '%"delay":%')`,
+		AND next_at < $2 AND (next_at <> 0 OR schedule_kind = 'delay')`,
 		int64(last), database.Micros(before))
 	return due, float64(shards) / float64(s.Shards), err
 }

@@ -52,7 +52,6 @@ func (s *Store) Demand(ctx context.Context, withTroubled bool) ([]diagnostics.De
 		idle += ` EXCEPT SELECT job_key FROM troubles WHERE resolved_at = 0`
 	}
 	// A job that is triggered by hand has no next slot either, and still needs its executor.
-	hasSchedule := s.Contains("document", `'"schedule":{'`)
 	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (d diagnostics.Demand, err error) {
 		var needs sql.RawBytes
 		err = rows.Scan(&d.Executor, &d.Group, &needs, &d.Jobs, &d.Example)
@@ -60,6 +59,6 @@ func (s *Store) Demand(ctx context.Context, withTroubled bool) ([]diagnostics.De
 		return d, err
 	}, `SELECT executor, job_group, needs, count(*), min(id) FROM jobs
 		LEFT JOIN (`+idle+`) idle ON idle.job_key = jobs.job_key
-		WHERE deleted_at = 0 AND paused_at = 0 AND (idle.job_key IS NULL OR NOT (`+hasSchedule+`))
+		WHERE deleted_at = 0 AND paused_at = 0 AND (idle.job_key IS NULL OR schedule_kind = '')
 		GROUP BY executor, job_group, needs ORDER BY executor, job_group, needs`)
 }

@@ -3,7 +3,6 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"strings"
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
@@ -56,11 +55,7 @@ func (s *Store) JobsInZones(ctx context.Context, zones, groups []string, limit i
 		return nil, nil
 	}
 	var args dialect.Args
-	matches := make([]string, len(zones))
-	for i, zone := range zones {
-		matches[i] = "document LIKE " + args.Add("%"+job.ZoneText(zone)+"%")
-	}
-	statement := liveJobs + " AND (" + strings.Join(matches, " OR ") + ")"
+	statement := liveJobs + " AND " + s.OneOf("schedule_zone", zones, &args)
 	if len(groups) > 0 {
 		statement += " AND job_group IN (" + args.Add(toAny(groups)...) + ")"
 	}
