@@ -10,7 +10,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
-// transition is a moment at which a zone's clocks change, or on an ordinary day do not.
+// zoneTransition is a moment at which a zone's clocks change, or on an ordinary day do not.
 type zoneTransition struct {
 	zone string
 	at   time.Time

@@ -28,7 +28,7 @@ var builtAtRunTime = []string{
 func TestStatementsFitTheSchema(t *testing.T) {
 	calls, built := findSQLCalls(t)
 	equal(t, "the functions that build a statement", built, slices.Sorted(slices.Values(builtAtRunTime)))
-	if len(calls) < 80 {
+	if len(calls) < 100 {
 		t.Fatalf("only %d statements were found", len(calls))
 	}
 	onEachStore(t, func(t *testing.T, f *fixture) {

@@ -173,7 +173,7 @@ func (n *Node) Run(ctx context.Context) {
 	workers.Go(func() { n.logHold(ctx) })
 	workers.Go(func() { n.restores.run(ctx, n.acceptRoster) })
 	workers.Go(func() { loop.Follow(ctx, n.log, "follow rosters", n.followRosters) })
-	workers.Go(func() { loop.Follow(ctx, n.log, "follow hints", n.listen) })
+	workers.Go(func() { loop.Follow(ctx, n.log, "listen for notifications", n.listen) })
 
 	// A store that hangs must not keep the process from stopping.
 	giveUp := context.AfterFunc(ctx, func() {

@@ -109,6 +109,7 @@ func (w *ResultWatcher) Add(key string, shards []int) *ResultWaiter {
 	return waiter
 }
 
+// Remove forgets a waiter.
 func (w *ResultWatcher) Remove(waiter *ResultWaiter) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

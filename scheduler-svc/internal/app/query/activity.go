@@ -22,7 +22,7 @@ const (
 	refreshBudget = 250 * time.Millisecond
 )
 
-// Store reads bounded parts of history and of the jobs.
+// StatsStore reads bounded parts of history and of the jobs.
 type StatsStore interface {
 	// HistoryHeads returns up to limit ids of each range, of finished executions.
 	// state is empty for all, or one other than succeeded.

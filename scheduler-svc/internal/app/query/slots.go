@@ -19,7 +19,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
-// Store reads what has become of slots.
+// SlotReader reads what has become of slots.
 type SlotReader interface {
 	// ExecutionsBetween returns those with a scheduled time in the period, earliest first.
 	ExecutionsBetween(ctx context.Context, key job.Key, from, to time.Time, limit int) ([]*execution.Execution, error)
