@@ -59,12 +59,16 @@ func (c *Client) SetRoles(ctx context.Context, name string, roles api.RolesReque
 
 // DisableUser ends a user's logins, and refuses the password and personal tokens until EnableUser.
 func (c *Client) DisableUser(ctx context.Context, name, reason string) (api.User, error) {
-	return call[api.User](ctx, c, request{method: http.MethodPost, path: userPath(name) + "/disable", body: api.ReasonRequest{Reason: reason}})
+	return call[api.User](ctx, c, request{
+		method: http.MethodPost, path: userPath(name) + "/disable", body: api.ReasonRequest{Reason: reason},
+	})
 }
 
 // EnableUser lets a disabled user in again.
 func (c *Client) EnableUser(ctx context.Context, name, reason string) (api.User, error) {
-	return call[api.User](ctx, c, request{method: http.MethodPost, path: userPath(name) + "/enable", body: api.ReasonRequest{Reason: reason}})
+	return call[api.User](ctx, c, request{
+		method: http.MethodPost, path: userPath(name) + "/enable", body: api.ReasonRequest{Reason: reason},
+	})
 }
 
 // ResetPassword sets a user's password, ends the user's logins and revokes the personal tokens.
@@ -77,7 +81,7 @@ func (c *Client) DeleteUser(ctx context.Context, name, reason string) error {
 	return c.remove(ctx, userPath(name), url.Values{"reason": {reason}})
 }
 
-// Tokens lists a user's personal API tokens, by name. No user stands for the caller.
+// Tokens lists a user's personal API tokens, by name. An empty user means the caller.
 func (c *Client) Tokens(user string) List[api.Token] {
 	return List[api.Token]{c, v1 + "/tokens", url.Values{"user": {user}}}
 }
@@ -87,7 +91,7 @@ func (c *Client) CreateToken(ctx context.Context, token api.TokenRequest) (api.T
 	return call[api.TokenWithSecret](ctx, c, request{method: http.MethodPost, path: v1 + "/tokens", body: token})
 }
 
-// RevokeToken deletes a personal API token. No user stands for the caller.
+// RevokeToken deletes a personal API token. An empty user means the caller.
 func (c *Client) RevokeToken(ctx context.Context, user, name, reason string) error {
 	return c.remove(ctx, v1+"/tokens/"+url.PathEscape(name), url.Values{"user": {user}, "reason": {reason}})
 }
@@ -122,6 +126,6 @@ type AuditFilter struct {
 // Audit lists the changes and refusals that match filter.
 func (c *Client) Audit(filter AuditFilter) List[api.AuditEntry] {
 	return List[api.AuditEntry]{c, v1 + "/audit", url.Values{
-		"subject": {filter.Subject}, "actor": {filter.Actor}, "group": {filter.Group}, "since": {instant(filter.Since)},
+		"subject": {filter.Subject}, "actor": {filter.Actor}, "group": {filter.Group}, "since": {timeParam(filter.Since)},
 	}}
 }

@@ -20,7 +20,9 @@ type DeliveryFilter struct {
 
 // Deliveries lists the notices that were sent, are waiting, or were given up.
 func (c *Client) Deliveries(filter DeliveryFilter) List[api.Delivery] {
-	return List[api.Delivery]{client: c, path: v1 + "/alerts/deliveries", filters: url.Values{"channel": {filter.Channel}, "state": {string(filter.State)}}}
+	return List[api.Delivery]{
+		client: c, path: v1 + "/alerts/deliveries", filters: url.Values{"channel": {filter.Channel}, "state": {string(filter.State)}},
+	}
 }
 
 // Channels lists the channels, by name.
@@ -35,7 +37,9 @@ func (c *Client) Channel(ctx context.Context, name string) (api.Channel, error) 
 
 // PutChannel creates or replaces the channel with channel.Name. Its host must be allowed.
 func (c *Client) PutChannel(ctx context.Context, channel api.Channel, reason string) (api.Channel, error) {
-	return call[api.Channel](ctx, c, request{method: http.MethodPut, path: channelPath(channel.Name), query: url.Values{"reason": {reason}}, body: channel})
+	return call[api.Channel](ctx, c, request{
+		method: http.MethodPut, path: channelPath(channel.Name), query: url.Values{"reason": {reason}}, body: channel,
+	})
 }
 
 // DeleteChannel removes a channel, and gives up its pending deliveries.
@@ -56,7 +60,9 @@ func (c *Client) AllowedHosts() List[api.AllowedHost] {
 
 // AllowHost lets channels call a host, or with host:port only that port of it.
 func (c *Client) AllowHost(ctx context.Context, host, reason string) (api.AllowedHost, error) {
-	return call[api.AllowedHost](ctx, c, request{method: http.MethodPut, path: allowedHostPath(host), query: url.Values{"reason": {reason}}})
+	return call[api.AllowedHost](ctx, c, request{
+		method: http.MethodPut, path: allowedHostPath(host), query: url.Values{"reason": {reason}},
+	})
 }
 
 // DisallowHost undoes AllowHost. Channels that call the host stay, and their deliveries wait.

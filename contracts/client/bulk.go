@@ -34,5 +34,7 @@ func (c *Client) BulkRetry(ctx context.Context, bulk api.BulkRequest) (api.Bulk,
 }
 
 func (c *Client) bulk(ctx context.Context, action string, bulk api.BulkRequest, idempotencyKey string) (api.Bulk, error) {
-	return call[api.Bulk](ctx, c, request{method: http.MethodPost, path: v1 + "/bulk/" + action, body: bulk, idempotencyKey: idempotencyKey})
+	return call[api.Bulk](ctx, c, request{
+		method: http.MethodPost, path: v1 + "/bulk/" + action, body: bulk, idempotencyKey: idempotencyKey,
+	})
 }

@@ -23,7 +23,9 @@ func (c *Client) Calendar(ctx context.Context, name string) (spec.Calendar, erro
 // PutCalendar creates or replaces the calendar with calendar.Name. If calendar.ExpectedVersion is
 // set and the calendar has been edited since, it is a 409. So it is for api.Absent, if the calendar exists.
 func (c *Client) PutCalendar(ctx context.Context, calendar spec.Calendar, reason string) error {
-	_, err := call[spec.Calendar](ctx, c, request{method: http.MethodPut, path: calendarPath(calendar.Name), query: url.Values{"reason": {reason}}, body: calendar})
+	_, err := call[spec.Calendar](ctx, c, request{
+		method: http.MethodPut, path: calendarPath(calendar.Name), query: url.Values{"reason": {reason}}, body: calendar,
+	})
 	return err
 }
 

@@ -66,7 +66,7 @@ func call[Reply any](ctx context.Context, c *Client, r request) (Reply, error) {
 	return reply, nil
 }
 
-func (c *Client) act(ctx context.Context, path, reason string) error {
+func (c *Client) postReason(ctx context.Context, path, reason string) error {
 	_, err := call[noContent](ctx, c, request{method: http.MethodPost, path: path, body: api.ReasonRequest{Reason: reason}})
 	return err
 }
@@ -93,7 +93,7 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	outgoing.URL.RawQuery = encode(r.query)
+	outgoing.URL.RawQuery = encodeQuery(r.query)
 	if r.body != nil {
 		outgoing.Header.Set("Content-Type", "application/json")
 	}
@@ -111,7 +111,7 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	return direct.Do(outgoing)
 }
 
-// readProblem also makes a problem of a reply that is none, such as a proxy's.
+// readProblem returns the problem in a reply, or makes one up for a reply that has none, such as a proxy's.
 func readProblem(response *http.Response) *api.Problem {
 	const maxProblem = 1 << 20
 	// Whatever could be read still helps, and the status is known.

@@ -28,7 +28,7 @@ func (c *Client) OpenAPI(ctx context.Context) (json.RawMessage, error) {
 
 // ConfirmClock accepts a jump of the database's clock, so that firing goes on.
 func (c *Client) ConfirmClock(ctx context.Context, reason string) error {
-	return c.act(ctx, v1+"/clock/confirm", reason)
+	return c.postReason(ctx, v1+"/clock/confirm", reason)
 }
 
 // Cluster returns the nodes, and the owner and token of every shard.
@@ -38,12 +38,12 @@ func (c *Client) Cluster(ctx context.Context) (api.Cluster, error) {
 
 // Drain has a scheduler node hand its shards to the others. It does not wait for that.
 func (c *Client) Drain(ctx context.Context, node, reason string) error {
-	return c.act(ctx, v1+"/nodes/"+url.PathEscape(node)+"/drain", reason)
+	return c.postReason(ctx, v1+"/nodes/"+url.PathEscape(node)+"/drain", reason)
 }
 
 // Undrain lets a node take its share of the shards again.
 func (c *Client) Undrain(ctx context.Context, node, reason string) error {
-	return c.act(ctx, v1+"/nodes/"+url.PathEscape(node)+"/undrain", reason)
+	return c.postReason(ctx, v1+"/nodes/"+url.PathEscape(node)+"/undrain", reason)
 }
 
 // Troubles lists what needs a person, by id.
@@ -58,5 +58,5 @@ func (c *Client) Doctor(ctx context.Context) (api.Diagnosis, error) {
 
 // ReleaseFiring ends the hold that a restored database starts with.
 func (c *Client) ReleaseFiring(ctx context.Context, reason string) error {
-	return c.act(ctx, v1+"/firing/release", reason)
+	return c.postReason(ctx, v1+"/firing/release", reason)
 }

@@ -33,7 +33,7 @@ type ExecutionFilter struct {
 func (c *Client) Executions(filter ExecutionFilter) List[api.Execution] {
 	return List[api.Execution]{c, v1 + "/executions", url.Values{
 		"job": {filter.Job}, "group": {filter.Group}, "state": {string(filter.State)},
-		"unfinished": {flag(filter.Unfinished)}, "since": {instant(filter.Since)}, "before": {instant(filter.Before)},
+		"unfinished": {boolParam(filter.Unfinished)}, "since": {timeParam(filter.Since)}, "before": {timeParam(filter.Before)},
 	}}
 }
 
@@ -49,12 +49,16 @@ func (c *Client) Cancel(ctx context.Context, id string, cancel api.CancelRequest
 
 // Retry has the items of a finished execution that did not succeed tried again.
 func (c *Client) Retry(ctx context.Context, id, reason string) (api.ExecutionDetail, error) {
-	return call[api.ExecutionDetail](ctx, c, request{method: http.MethodPost, path: executionPath(id) + "/retry", body: api.ReasonRequest{Reason: reason}})
+	return call[api.ExecutionDetail](ctx, c, request{
+		method: http.MethodPost, path: executionPath(id) + "/retry", body: api.ReasonRequest{Reason: reason},
+	})
 }
 
 // Logs returns what an execution's handlers have logged after a position: zero, or an earlier Next.
 func (c *Client) Logs(ctx context.Context, id string, after int) (api.Logs, error) {
-	return call[api.Logs](ctx, c, request{method: http.MethodGet, path: executionPath(id) + "/logs", query: url.Values{"after": {strconv.Itoa(after)}}})
+	return call[api.Logs](ctx, c, request{
+		method: http.MethodGet, path: executionPath(id) + "/logs", query: url.Values{"after": {strconv.Itoa(after)}},
+	})
 }
 
 // Activity counts the last day's executions and the next day's slots, by the hour.

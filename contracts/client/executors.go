@@ -15,13 +15,17 @@ func (c *Client) Cordons() List[api.Cordon] {
 
 // Cordon keeps new attempts away from an executor, or one instance of it.
 func (c *Client) Cordon(ctx context.Context, executor string, cordon api.CordonRequest) error {
-	_, err := call[noContent](ctx, c, request{method: http.MethodPost, path: v1 + "/executors/" + url.PathEscape(executor) + "/cordon", body: cordon})
+	_, err := call[noContent](ctx, c, request{
+		method: http.MethodPost, path: v1 + "/executors/" + url.PathEscape(executor) + "/cordon", body: cordon,
+	})
 	return err
 }
 
 // Uncordon lifts a cordon.
 func (c *Client) Uncordon(ctx context.Context, executor string, cordon api.CordonRequest) error {
-	_, err := call[noContent](ctx, c, request{method: http.MethodPost, path: v1 + "/executors/" + url.PathEscape(executor) + "/uncordon", body: cordon})
+	_, err := call[noContent](ctx, c, request{
+		method: http.MethodPost, path: v1 + "/executors/" + url.PathEscape(executor) + "/uncordon", body: cordon,
+	})
 	return err
 }
 

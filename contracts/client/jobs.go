@@ -25,7 +25,10 @@ type JobFilter struct {
 
 // Jobs lists the jobs that match filter.
 func (c *Client) Jobs(filter JobFilter) List[api.Job] {
-	query := url.Values{"group": {filter.Group}, "executor": {filter.Executor}, "search": {filter.Search}, "paused": {flag(filter.Paused)}, "recent": {count(filter.Recent)}}
+	query := url.Values{
+		"group": {filter.Group}, "executor": {filter.Executor}, "search": {filter.Search}, "paused": {boolParam(filter.Paused)},
+		"recent": {intParam(filter.Recent)},
+	}
 	for name, value := range filter.Labels {
 		query.Add("label", name+"="+value)
 	}
@@ -45,7 +48,9 @@ func (c *Client) PutJob(ctx context.Context, job spec.Job) (api.SavedJob, error)
 // EditJob is PutJob with a reason. If job.Status.Version is set and the job has been edited since, it is a 409.
 // So it is for api.Absent, if the job exists.
 func (c *Client) EditJob(ctx context.Context, job api.Job, reason string) (api.SavedJob, error) {
-	return call[api.SavedJob](ctx, c, request{method: http.MethodPut, path: jobPath(job.ID), query: url.Values{"reason": {reason}}, body: job})
+	return call[api.SavedJob](ctx, c, request{
+		method: http.MethodPut, path: jobPath(job.ID), query: url.Values{"reason": {reason}}, body: job,
+	})
 }
 
 // Apply creates or replaces up to 10,000 jobs. All are saved or none, and pauses are kept.

@@ -24,7 +24,7 @@ type List[T any] struct {
 // Page returns up to limit items, or the server's default number if it is zero.
 // After is empty for the first page, and otherwise the Next of the one before.
 func (l List[T]) Page(ctx context.Context, limit int, after string) (api.Page[T], error) {
-	query := url.Values{"limit": {count(limit)}, "after": {after}}
+	query := url.Values{"limit": {intParam(limit)}, "after": {after}}
 	maps.Copy(query, l.filters)
 	return call[api.Page[T]](ctx, l.client, request{method: http.MethodGet, path: l.path, query: query})
 }

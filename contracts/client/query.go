@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// encode leaves out empty values, which is what the functions below make of a zero.
-func encode(query url.Values) string {
+// encodeQuery leaves out empty values. The functions below return one for a zero, so that it is not sent.
+func encodeQuery(query url.Values) string {
 	given := url.Values{}
 	for name, values := range query {
 		for _, value := range values {
@@ -19,21 +19,21 @@ func encode(query url.Values) string {
 	return given.Encode()
 }
 
-func instant(t time.Time) string {
+func timeParam(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
 	return t.UTC().Format(time.RFC3339Nano)
 }
 
-func count(n int) string {
+func intParam(n int) string {
 	if n == 0 {
 		return ""
 	}
 	return strconv.Itoa(n)
 }
 
-func flag(set bool) string {
+func boolParam(set bool) string {
 	if !set {
 		return ""
 	}

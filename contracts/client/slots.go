@@ -21,18 +21,20 @@ func (c *Client) Preview(ctx context.Context, preview api.PreviewRequest) (api.P
 
 // Why says what became of one instant of a job.
 func (c *Client) Why(ctx context.Context, id string, at time.Time) (api.Why, error) {
-	return call[api.Why](ctx, c, request{method: http.MethodGet, path: jobPath(id) + "/why", query: url.Values{"at": {instant(at)}}})
+	return call[api.Why](ctx, c, request{method: http.MethodGet, path: jobPath(id) + "/why", query: url.Values{"at": {timeParam(at)}}})
 }
 
 // Slots accounts for a job's slots from one instant up to and including another.
 // A zero to is now, and a zero limit the server's default.
 func (c *Client) Slots(ctx context.Context, id string, from, to time.Time, limit int) (api.Slots, error) {
 	return call[api.Slots](ctx, c, request{method: http.MethodGet, path: jobPath(id) + "/slots", query: url.Values{
-		"from": {instant(from)}, "to": {instant(to)}, "limit": {count(limit)},
+		"from": {timeParam(from)}, "to": {timeParam(to)}, "limit": {intParam(limit)},
 	}})
 }
 
 // Backfill runs slots of the past. The idempotency key is as for Trigger.
 func (c *Client) Backfill(ctx context.Context, id string, backfill api.BackfillRequest, idempotencyKey string) (api.Backfill, error) {
-	return call[api.Backfill](ctx, c, request{method: http.MethodPost, path: jobPath(id) + "/backfill", body: backfill, idempotencyKey: idempotencyKey})
+	return call[api.Backfill](ctx, c, request{
+		method: http.MethodPost, path: jobPath(id) + "/backfill", body: backfill, idempotencyKey: idempotencyKey,
+	})
 }

@@ -141,7 +141,8 @@ func TestABareEventAgreesWithTheSchemaInEveryState(t *testing.T) {
 
 func TestTheSchemaRefusesABrokenEvent(t *testing.T) {
 	s := loadSchema(t)
-	for name, wrong := range map[string]any{"specversion": "0.3", "dataschema": "urn:hotaru:execution:2", "id": "1z4k.0", "time": "noon", "subject": 7.0, "data": map[string]any{}} {
+	for name, wrong := range map[string]any{"specversion": "0.3", "dataschema": "urn:hotaru:execution:2", "id": "1z4k.0", "time": "noon", "subject": 7.0,
+		"data": map[string]any{}} {
 		record := onTheWire(t, fullData())
 		record[name] = wrong
 		if len(s.faults("event", record)) == 0 {

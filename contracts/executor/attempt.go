@@ -21,16 +21,16 @@ type attempt struct {
 	handler   Handler
 	execution *Execution
 	process   *process
-	// These say whether, and from where, another instance could go on with the item.
+	// These flags decide whether another instance can take over the item.
 	failover, pinned, resumable bool
-	// session is where Hotaru last spoke of it, and may have closed.
+	// session is the one on which the attempt is reported. It may have closed.
 	session *session
 	cancel  context.CancelCauseFunc
-	// stopped is why it was told to stop, if it was.
-	stopped error
-	// halted is its handler's context's Done.
-	halted  <-chan struct{}
-	headway *headway
+	// stopCause is why the attempt was told to stop, or nil.
+	stopCause error
+	// ctxDone is the Done channel of the handler's context.
+	ctxDone  <-chan struct{}
+	progress *progressState
 	// The log shipper's lock guards these two.
 	log      *attemptLog
 	logEnded bool
@@ -42,9 +42,9 @@ type attempt struct {
 	shutdown  bool
 	logChunks int
 
-	// toldAt is when it was last spoken of.
-	toldAt    time.Time
-	forgotten bool
+	// reportedAt is when the attempt was last reported.
+	reportedAt time.Time
+	forgotten  bool
 }
 
 func (a *attempt) ended() bool { return a.status != "" }
@@ -63,17 +63,18 @@ func (p *process) run(a *attempt) (next *attempt) {
 	ctx, cancel := context.WithCancelCause(p.base)
 	defer cancel(nil)
 	p.mu.Lock()
-	execution, barred := a.execution, a.ended() || a.forgotten
-	if !barred {
-		a.cancel, a.halted, a.startedAt = cancel, ctx.Done(), time.Now()
+	execution, withdrawn := a.execution, a.ended() || a.forgotten
+	if !withdrawn {
+		a.cancel, a.ctxDone = cancel, ctx.Done()
+		a.startedAt = time.Now()
 	}
 	p.mu.Unlock()
-	if barred {
-		return nil // Whoever barred it has passed its place on.
+	if withdrawn {
+		return nil // The code that withdrew it has freed its place.
 	}
 
 	if len(execution.secrets) > 0 {
-		execution.masked = &masker{secrets: execution.secrets, out: p.logs.of(a)}
+		execution.masked = &masker{secrets: execution.secrets, out: p.logs.openLog(a)}
 	}
 	returned, failure, permanent := false, "", false
 	failed := true
@@ -87,7 +88,7 @@ func (p *process) run(a *attempt) (next *attempt) {
 			defer func() { go p.work(next) }() // This worker is ending.
 		}
 		if execution.masked != nil {
-			_ = execution.masked.Close() // The log takes everything.
+			_ = execution.masked.Close() // Writing to the log never fails.
 		}
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -107,33 +108,36 @@ func (p *process) run(a *attempt) (next *attempt) {
 	return nil // The deferred function sets it.
 }
 
+// end records an attempt's result, frees its place and reports it.
 func (p *process) end(a *attempt, failed bool, failure string, permanent bool) {
-	a.endedAt, a.execution, a.cancel, a.logChunks = time.Now(), nil, nil, p.logs.end(a)
+	a.endedAt = time.Now()
+	a.execution, a.cancel = nil, nil
+	a.logChunks = p.logs.end(a)
 	p.queue.remove(a)
 	// A result may be kept for long, and a slice would keep the whole of a huge error.
 	a.failure, a.permanent = strings.Clone(failure[:min(len(failure), maxErrorBytes)]), permanent
 	switch {
 	case !failed:
 		a.status = protocol.Succeeded
-	case errors.Is(a.stopped, ErrStopped):
+	case errors.Is(a.stopCause, ErrStopped):
 		a.status = protocol.Cancelled
-	case a.stopped != nil && !permanent && !a.pinned && (a.resumable || a.failover):
-		a.status, a.failure = protocol.HandedOver, a.stopped.Error()
-	case a.stopped != nil && !strings.Contains(a.failure, a.stopped.Error()):
-		a.status, a.failure = protocol.Failed, a.stopped.Error()+": "+a.failure
+	case a.stopCause != nil && !permanent && !a.pinned && (a.resumable || a.failover):
+		a.status, a.failure = protocol.HandedOver, a.stopCause.Error()
+	case a.stopCause != nil && !strings.Contains(a.failure, a.stopCause.Error()):
+		a.status, a.failure = protocol.Failed, a.stopCause.Error()+": "+a.failure
 	default:
 		a.status = protocol.Failed
 	}
-	a.shutdown = a.status == protocol.Failed && !permanent && errors.Is(a.stopped, ErrShutdown)
-	p.route(a).tell(a)
+	a.shutdown = a.status == protocol.Failed && !permanent && errors.Is(a.stopCause, ErrShutdown)
+	p.report(a)
 }
 
-// stop ends the context of an attempt that runs. One that has not started never does.
+// stop cancels the context of a running attempt. An attempt that has not started ends at once.
 func (p *process) stop(a *attempt, cause error) {
-	if a.ended() || a.stopped != nil {
+	if a.ended() || a.stopCause != nil {
 		return
 	}
-	a.stopped = cause
+	a.stopCause = cause
 	if a.cancel != nil {
 		a.cancel(cause)
 		return
@@ -141,11 +145,11 @@ func (p *process) stop(a *attempt, cause error) {
 	p.end(a, true, "it had not started", false)
 }
 
-// encode writes where the attempt stands.
+// encode writes the attempt's present state as an Ack or a Result, and marks it as reported.
 func (a *attempt) encode(out *protocol.Encoder, now time.Time) {
-	a.toldAt = now
+	a.reportedAt = now
 	defer out.End()
-	defer a.headway.encode(out)
+	defer a.progress.encode(out)
 	if !a.ended() {
 		out.Begin(protocol.Ack).Text(protocol.KeyAttempt, a.id).Ago(protocol.KeyStartedAgo, a.startedAt, now)
 		if a.entry.onHold() {

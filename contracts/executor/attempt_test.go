@@ -20,13 +20,13 @@ func observed(t *testing.T, fields ...string) executor.Execution {
 	g, seen := newGateway(t), make(chan executor.Execution, 1)
 	serve(t, config(g), func(_ context.Context, e *executor.Execution) error {
 		// What ties it to the library is left behind.
-		var told executor.Execution
-		for _, field := range reflect.VisibleFields(reflect.TypeOf(told)) {
+		var count executor.Execution
+		for _, field := range reflect.VisibleFields(reflect.TypeOf(count)) {
 			if field.IsExported() {
-				reflect.ValueOf(&told).Elem().FieldByIndex(field.Index).Set(reflect.ValueOf(*e).FieldByIndex(field.Index))
+				reflect.ValueOf(&count).Elem().FieldByIndex(field.Index).Set(reflect.ValueOf(*e).FieldByIndex(field.Index))
 			}
 		}
-		seen <- told
+		seen <- count
 		return nil
 	})
 	l := g.admit()

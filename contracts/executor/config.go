@@ -57,7 +57,8 @@ type Config struct {
 
 func (c Config) withDefaults() Config {
 	if len(c.Gateways) == 0 {
-		c.Gateways = strings.FieldsFunc(cmp.Or(os.Getenv("HOTARU_GATEWAYS"), "127.0.0.1:9700"), func(r rune) bool { return r == ',' || r == ' ' })
+		list := cmp.Or(os.Getenv("HOTARU_GATEWAYS"), "127.0.0.1:9700")
+		c.Gateways = strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 	}
 	c.Gateways = slices.Compact(slices.Sorted(slices.Values(c.Gateways)))
 	c.Key = strings.TrimSpace(cmp.Or(c.Key, os.Getenv("HOTARU_INTEGRATION_KEY")))
@@ -74,31 +75,31 @@ func (c Config) withDefaults() Config {
 }
 
 func (c Config) check() error {
-	var faults []error
+	var errs []error
 	if c.Name == "" {
-		faults = append(faults, errors.New("the executor has no Config.Name"))
+		errs = append(errs, errors.New("the executor has no Config.Name"))
 	}
 	if c.Key == "" {
-		faults = append(faults, errors.New("there is no integration key; set Config.Key or HOTARU_INTEGRATION_KEY"))
+		errs = append(errs, errors.New("there is no integration key; set Config.Key or HOTARU_INTEGRATION_KEY"))
 	}
 	if c.Concurrency < 0 {
-		faults = append(faults, fmt.Errorf("Config.Concurrency is %d; it must be positive", c.Concurrency))
+		errs = append(errs, fmt.Errorf("Config.Concurrency is %d; it must be positive", c.Concurrency))
 	}
 	if c.DrainTimeout < 0 {
-		faults = append(faults, fmt.Errorf("Config.DrainTimeout is %s; it must be positive", c.DrainTimeout))
+		errs = append(errs, fmt.Errorf("Config.DrainTimeout is %s; it must be positive", c.DrainTimeout))
 	}
 	if len(c.Gateways) == 0 {
-		faults = append(faults, errors.New("HOTARU_GATEWAYS names no gateway"))
+		errs = append(errs, errors.New("HOTARU_GATEWAYS names no gateway"))
 	}
 	for _, address := range c.Gateways {
 		if !isAddress(address) {
-			faults = append(faults, fmt.Errorf("gateway %q in Config.Gateways or HOTARU_GATEWAYS is not of the form host:port", address))
+			errs = append(errs, fmt.Errorf("gateway %q in Config.Gateways or HOTARU_GATEWAYS is not of the form host:port", address))
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
-// isAddress keeps out what could never be dialled, and would be tried for ever.
+// isAddress reports whether address is a valid host:port. An invalid one would be dialled for ever.
 func isAddress(address string) bool {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil || strings.ContainsAny(host, "/, ") {

@@ -21,8 +21,8 @@ const (
 	connectTimeout = 5 * time.Second
 	firstBackoff   = 50 * time.Millisecond
 	maxBackoff     = 2 * time.Second
-	// A session that ends sooner than steadyAfter counts as one more failed try.
-	steadyAfter = time.Second
+	// A session that ends sooner than stableAfter counts as one more failed try.
+	stableAfter = time.Second
 )
 
 var capabilities = strings.Join([]string{
@@ -50,19 +50,20 @@ func (p *process) stayConnected(ctx context.Context, address string) {
 		if err == nil {
 			log.Info("connected to Hotaru")
 			opened := time.Now()
-			err, logged = p.serve(ctx, s), ""
-			if time.Since(opened) >= steadyAfter {
+			logged = ""
+			err = p.serve(ctx, s)
+			if time.Since(opened) >= stableAfter {
 				backoff = firstBackoff
 			}
 		}
 		if ctx.Err() != nil {
 			return
 		}
-		// One line for each kind of trouble, not one for each try.
+		// Each kind of failure is logged once, not at every try.
 		kind := "unreachable"
 		if refusal, ok := errors.AsType[*rejection](err); ok {
 			kind = refusal.code
-			p.noteRejection(address, refusal)
+			p.recordRejection(address, refusal)
 		}
 		if kind != logged {
 			logged = kind
@@ -77,8 +78,8 @@ func (p *process) stayConnected(ctx context.Context, address string) {
 	}
 }
 
-// noteRejection ends Run if no gateway has ever accepted the process, and none will.
-func (p *process) noteRejection(address string, refusal *rejection) {
+// recordRejection ends Run if no gateway has ever accepted the process, and none will.
+func (p *process) recordRejection(address string, refusal *rejection) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.refusedBy == nil || refusal.code == protocol.NotServing {
@@ -101,9 +102,11 @@ func (p *process) connect(ctx context.Context, address string) (*session, error)
 	if err != nil {
 		return nil, err
 	}
-	abandon := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	cancelClose := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	s := newSession(conn)
-	if err = p.register(s); !abandon() {
+	err = p.register(s)
+	inTime := cancelClose()
+	if !inTime {
 		return nil, fmt.Errorf("the gateway did not answer within %s", connectTimeout)
 	}
 	if err != nil {

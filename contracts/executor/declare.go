@@ -13,17 +13,17 @@ import (
 )
 
 const (
-	// declareBytes leaves a frame room for escaping.
-	declareBytes = protocol.MaxValue / 2
-	declareRetry = 2 * time.Second
+	// maxDeclareBytes leaves a frame room for escaping.
+	maxDeclareBytes = protocol.MaxValue / 2
+	declareRetry    = 2 * time.Second
 )
 
 // declaration is the jobs that Hotaru has yet to confirm. They go a frame at a
 // time, on one session at a time. The process's lock guards it.
 type declaration struct {
 	ids, documents []string
-	// asked is the session that owes an answer for the first sent jobs.
-	asked     *session
+	// awaited is the session whose answer is awaited, and sent is how many jobs it was sent.
+	awaited   *session
 	sent      int
 	notBefore time.Time
 }
@@ -32,13 +32,14 @@ func newDeclaration(jobs []spec.Job) (*declaration, error) {
 	d := &declaration{}
 	for _, job := range jobs {
 		document, err := json.Marshal(job)
-		if err == nil && len(document) > declareBytes {
-			err = fmt.Errorf("it takes %d bytes; the most is %d", len(document), declareBytes)
+		if err == nil && len(document) > maxDeclareBytes {
+			err = fmt.Errorf("it takes %d bytes; the most is %d", len(document), maxDeclareBytes)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("job %q: %w", job.ID, err)
 		}
-		d.ids, d.documents = append(d.ids, job.ID), append(d.documents, string(document))
+		d.ids = append(d.ids, job.ID)
+		d.documents = append(d.documents, string(document))
 	}
 	return d, nil
 }
@@ -46,27 +47,27 @@ func newDeclaration(jobs []spec.Job) (*declaration, error) {
 // declare sends the next jobs, unless some are under way.
 func (p *process) declare(s *session) {
 	d := p.declaration
-	if _, waiting := p.sessions[d.asked]; waiting || len(d.ids) == 0 || p.draining || time.Now().Before(d.notBefore) {
+	if _, waiting := p.sessions[d.awaited]; waiting || len(d.ids) == 0 || p.draining || time.Now().Before(d.notBefore) {
 		return
 	}
 	s.out.Begin(protocol.Declare).Flag(protocol.KeyUpdate, p.cfg.UpdateJobs)
-	d.asked, d.sent = s, 0
-	for size := 0; d.sent < len(d.ids) && size < declareBytes; d.sent++ {
+	d.awaited, d.sent = s, 0
+	for size := 0; d.sent < len(d.ids) && size < maxDeclareBytes; d.sent++ {
 		s.out.Text(protocol.JobPrefix+strconv.Itoa(d.sent), d.documents[d.sent])
 		size += len(d.documents[d.sent])
 	}
 	s.out.End()
-	raise(s.wake)
+	notify(s.wake)
 }
 
-func (p *process) declared(s *session, answer *protocol.Frame) {
+func (p *process) handleDeclared(s *session, answer *protocol.Frame) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	d := p.declaration
-	if d.asked != s {
+	if d.awaited != s {
 		return
 	}
-	d.asked = nil
+	d.awaited = nil
 	switch cause := answer.Get(protocol.KeyError); {
 	case cause != "" && answer.Is(protocol.KeyRetry):
 		d.notBefore = time.Now().Add(declareRetry)

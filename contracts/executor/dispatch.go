@@ -2,11 +2,11 @@ package executor
 
 import "time"
 
-// loadDelay is how long a change of load may wait for a write that it can share.
+// loadDelay is how long a change of load waits, so that it can share a write with other frames.
 const loadDelay = 50 * time.Millisecond
 
-// dispatch acts on what the queue decides: it starts handlers, and reports holds and requests.
-// Whoever changes the queue or opens a session calls it before giving up the lock.
+// dispatch acts on what the queue decides: it starts handlers, and reports holds and requests for starts.
+// Code that changes the queue or opens a session must call it before unlocking.
 func (p *process) dispatch(now time.Time) {
 	p.queue.expireRequests(now)
 	for a := p.placeNext(); a != nil; a = p.placeNext() {
@@ -16,12 +16,12 @@ func (p *process) dispatch(now time.Time) {
 	// Requests go first, since a free place waits for each of them.
 	if len(p.sessions) > 0 {
 		for a := p.queue.request(now); a != nil; a = p.queue.request(now) {
-			p.route(a).tell(a)
+			p.report(a)
 		}
 	}
 	for _, a := range overdue {
 		if !a.entry.startRequested() {
-			p.route(a).tell(a)
+			p.report(a)
 		}
 	}
 	p.setQueueTimer(now)
@@ -32,7 +32,7 @@ func (p *process) dispatch(now time.Time) {
 func (p *process) placeNext() *attempt {
 	a := p.queue.place()
 	if a != nil {
-		p.route(a).tellSoon(a)
+		p.assignSession(a).reportDelayed(a)
 	}
 	return a
 }
@@ -62,7 +62,7 @@ func (p *process) setLoadTimer() {
 		return
 	}
 	for s := range p.sessions {
-		if s.toldLoad != p.queue.load() {
+		if s.reportedLoad != p.queue.load() {
 			p.loadTimerSet = true
 			time.AfterFunc(loadDelay, p.sendLoad)
 			return
@@ -75,6 +75,6 @@ func (p *process) sendLoad() {
 	defer p.mu.Unlock()
 	p.loadTimerSet = false
 	for s := range p.sessions {
-		raise(s.wake)
+		notify(s.wake)
 	}
 }

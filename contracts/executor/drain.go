@@ -6,12 +6,11 @@ import (
 	"github.com/hotaru/hotaru/contracts/protocol"
 )
 
-// lastGrace is how long stopped handlers get to return, and their results to be committed. With
-// goodbyeTimeout it is under 3 s, so that the default drain ends well within Kubernetes' 30 s.
-const lastGrace = 2250 * time.Millisecond
+// finalGrace is how long stopped handlers get to return, and their results to be committed. With
+// unregisterTimeout it is under 3 s, so that the default drain ends well within Kubernetes' 30 s.
+const finalGrace = 2250 * time.Millisecond
 
-// drain returns when nothing is left that Hotaru would have to give up for lost,
-// or when the time for that has run out.
+// drain returns when Hotaru has every result and log, or when the time for that has run out.
 func (p *process) drain() {
 	p.mu.Lock()
 	p.draining = true
@@ -20,7 +19,7 @@ func (p *process) drain() {
 	}
 	for _, a := range p.attempts {
 		if a.startedAt.IsZero() && !a.ended() {
-			p.unqueue(p.route(a), a, "it is shutting down")
+			p.giveBack(p.assignSession(a), a, "it is shutting down")
 		}
 	}
 	p.dispatch(time.Now())
@@ -34,7 +33,7 @@ func (p *process) drain() {
 		p.stop(a, ErrShutdown)
 	}
 	p.mu.Unlock()
-	if !p.awaitDrained(lastGrace) {
+	if !p.awaitDrained(finalGrace) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.cfg.Log.Warn("shutting down before Hotaru has every result", "attempts", len(p.attempts))
@@ -45,7 +44,7 @@ func (p *process) awaitDrained(limit time.Duration) bool {
 	timeout := time.After(limit)
 	for !p.drained() {
 		select {
-		case <-p.progress:
+		case <-p.drainChanged:
 		case <-timeout:
 			return false
 		}
@@ -64,9 +63,9 @@ func (p *process) drained() bool {
 	return len(p.attempts) == 0 && p.logs.empty()
 }
 
-// askToDrain asks the gateway to say when it has sent its last trigger. Hanging
-// up sooner could leave one unread, whose fate nobody would know.
+// askToDrain asks the gateway to say when it has sent its last trigger. Closing the
+// connection sooner could leave a trigger unread, and its outcome unknown.
 func (s *session) askToDrain() {
 	s.out.Begin(protocol.Drain).End()
-	raise(s.wake)
+	notify(s.wake)
 }

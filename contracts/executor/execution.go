@@ -40,7 +40,7 @@ type Execution struct {
 	TraceParent string
 
 	secrets secrets
-	// masked stands before the attempt's log, if there are secrets.
+	// masked hides secrets in what is written to the attempt's log. It is nil if there are none.
 	masked *masker
 	// attempt is nil in an Execution that a test has made.
 	attempt *attempt
@@ -79,7 +79,7 @@ type permanentError struct{ error }
 
 func (p permanentError) Unwrap() error { return p.error }
 
-// Permanent marks a failure that a retry would not mend, so that none is made.
+// Permanent marks a failure that a retry would not fix, so that none is made.
 // It returns nil for nil.
 func Permanent(err error) error {
 	if err == nil {
@@ -88,7 +88,7 @@ func Permanent(err error) error {
 	return permanentError{err}
 }
 
-func executionOf(trigger *protocol.Frame) (*Execution, error) {
+func parseTrigger(trigger *protocol.Frame) (*Execution, error) {
 	scheduledAt, err := time.Parse(time.RFC3339Nano, trigger.Get(protocol.KeyScheduledAt))
 	if err != nil {
 		return nil, fmt.Errorf("the trigger's scheduled time cannot be read: %w", err)
@@ -105,9 +105,12 @@ func executionOf(trigger *protocol.Frame) (*Execution, error) {
 		Items:          max(int(trigger.Int(protocol.KeyItems)), 1),
 		ItemParam:      trigger.Get(protocol.KeyItemParam),
 		Checkpoint:     trigger.Get(protocol.KeyCheckpoint),
-		Script:         Script{Language: trigger.Get(protocol.KeyLanguage), Source: trigger.Get(protocol.KeyScript), Version: trigger.Int(protocol.KeyJobVersion)},
-		TraceParent:    trigger.Get(protocol.KeyTraceParent),
-		secrets:        secretsOf(trigger),
+		Script: Script{
+			Language: trigger.Get(protocol.KeyLanguage), Source: trigger.Get(protocol.KeyScript),
+			Version: trigger.Int(protocol.KeyJobVersion),
+		},
+		TraceParent: trigger.Get(protocol.KeyTraceParent),
+		secrets:     secretsOf(trigger),
 	}, nil
 }
 

@@ -30,9 +30,9 @@ type Executor struct {
 	handlers map[string]Handler
 	jobs     []spec.Job
 	jobIDs   map[string]bool
-	// mistakes are reported by Run, so that setting up needs no error checks.
-	mistakes []error
-	ran      atomic.Bool
+	// setupErrors are reported by Run, so that setting up needs no error checks.
+	setupErrors []error
+	ran         atomic.Bool
 }
 
 // New returns an executor that offers no handler yet.
@@ -50,11 +50,12 @@ type Offer struct {
 func (e *Executor) Handle(name string, handler Handler) Offer {
 	switch _, twice := e.handlers[name]; {
 	case name == "" || strings.Contains(name, ",") || strings.TrimSpace(name) != name:
-		e.mistakes = append(e.mistakes, fmt.Errorf("handler %q: a name is not empty, and has no comma and no space at either end", name))
+		e.setupErrors = append(e.setupErrors,
+			fmt.Errorf("handler %q: a name is not empty, and has no comma and no space at either end", name))
 	case handler == nil:
-		e.mistakes = append(e.mistakes, fmt.Errorf("handler %q is nil", name))
+		e.setupErrors = append(e.setupErrors, fmt.Errorf("handler %q is nil", name))
 	case twice:
-		e.mistakes = append(e.mistakes, fmt.Errorf("handler %q is offered twice", name))
+		e.setupErrors = append(e.setupErrors, fmt.Errorf("handler %q is offered twice", name))
 	}
 	e.handlers[name] = handler
 	return Offer{executor: e, handler: name}
@@ -69,10 +70,11 @@ func (o Offer) Declare(key string, job spec.Job) Offer {
 		job.ID = strings.TrimSuffix(e.cfg.Name+"."+o.handler+":"+key, ":")
 	}
 	if e.jobIDs[job.ID] {
-		e.mistakes = append(e.mistakes, fmt.Errorf("job %q is declared twice; give each schedule of a handler its own key", job.ID))
+		e.setupErrors = append(e.setupErrors, fmt.Errorf("job %q is declared twice; give each schedule of a handler its own key", job.ID))
 	}
 	job.Executor, job.Handler = e.cfg.Name, o.handler
-	e.jobs, e.jobIDs[job.ID] = append(e.jobs, job), true
+	e.jobs = append(e.jobs, job)
+	e.jobIDs[job.ID] = true
 	return o
 }
 
@@ -80,14 +82,14 @@ func (o Offer) Declare(key string, job spec.Job) Offer {
 // it has, and returns nil.
 //
 // While no gateway can be reached it goes on trying. It returns an error for
-// what only a person can mend: a bad Config, a job that Hotaru refuses, or a key
+// what only a person can fix: a bad Config, a job that Hotaru refuses, or a key
 // that every gateway refuses from the start. It can be called once.
 func (e *Executor) Run(ctx context.Context) error {
 	if e.ran.Swap(true) {
 		return errors.New("hotaru: an executor can be run only once")
 	}
 	declaration, err := newDeclaration(e.jobs)
-	if err := errors.Join(append(e.mistakes, e.cfg.check(), err)...); err != nil {
+	if err := errors.Join(append(e.setupErrors, e.cfg.check(), err)...); err != nil {
 		return fmt.Errorf("hotaru: %w", err)
 	}
 
@@ -99,7 +101,7 @@ func (e *Executor) Run(ctx context.Context) error {
 	for _, address := range e.cfg.Gateways {
 		workers.Go(func() { p.stayConnected(inner, address) })
 	}
-	workers.Go(func() { p.keepHouse(inner) })
+	workers.Go(func() { p.runMaintenance(inner) })
 	workers.Go(func() { p.shipLogs(inner) })
 
 	select {

@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	// Escaping can make a byte six, and a frame must still hold these.
-	chunkBytes = 16 << 10
-	frameBytes = 128 << 10
-	// frameChunks bounds the work that one frame is for the database.
-	frameChunks = 200
+	// Escaping can turn one byte into six, and the result must still fit in a frame.
+	maxChunkBytes    = 16 << 10
+	maxLogFrameBytes = 128 << 10
+	// maxFrameChunks bounds the work that one frame causes in the database.
+	maxFrameChunks = 200
 	// maxUnsentLogs bounds what waits for Hotaru. Each chunk counts chunkCost more than its text.
 	maxUnsentLogs = 32 << 20
 	chunkCost     = 128
@@ -30,7 +30,8 @@ func (e *Execution) Log() *slog.Logger {
 		return slog.Default()
 	}
 	own := e.attempt.process.cfg.Log.With("job", e.Job, "execution", e.ID).Handler()
-	both := slog.NewMultiHandler(own, slog.NewTextHandler(e.attempt.process.logs.of(e.attempt), &slog.HandlerOptions{Level: slog.LevelDebug}))
+	both := slog.NewMultiHandler(own,
+		slog.NewTextHandler(e.attempt.process.logs.openLog(e.attempt), &slog.HandlerOptions{Level: slog.LevelDebug}))
 	if len(e.secrets) > 0 {
 		return slog.New(maskingHandler{both, e.secrets})
 	}
@@ -47,11 +48,11 @@ func (e *Execution) Output() io.Writer {
 	if e.masked != nil {
 		return e.masked
 	}
-	return e.attempt.process.logs.of(e.attempt)
+	return e.attempt.process.logs.openLog(e.attempt)
 }
 
 // logShipper sends logs a frame at a time, and keeps each until Hotaru has stored
-// it. Its lock is its own, so that a flood holds up no result.
+// it. It has its own lock, so that heavy logging delays no result.
 type logShipper struct {
 	wake chan struct{}
 
@@ -69,13 +70,14 @@ type attemptLog struct {
 	shipper *logShipper
 	attempt string
 	text    []byte
-	// taken counts the bytes that were accepted, and dropped those that found no room since.
-	taken, dropped int
-	chunks         int
-	closed         bool
+	// accepted counts the bytes that were accepted, and dropped those that found no room since.
+	accepted, dropped int
+	chunks            int
+	closed            bool
 }
 
-func (l *logShipper) of(a *attempt) *attemptLog {
+// openLog returns an attempt's log, which it creates on first use.
+func (l *logShipper) openLog(a *attempt) *attemptLog {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if a.log == nil {
@@ -89,18 +91,18 @@ func (g *attemptLog) Write(text []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	// A few bytes past the limit tell Hotaru to mark the log as cut.
-	switch kept := text[:min(len(text), max(protocol.MaxLog+utf8.UTFMax-g.taken, 0))]; {
+	switch kept := text[:min(len(text), max(protocol.MaxLog+utf8.UTFMax-g.accepted, 0))]; {
 	case g.closed || len(kept) == 0:
 	case l.unsent+len(kept) > maxUnsentLogs:
 		g.dropped += len(kept)
 	default:
-		g.noteDrop()
+		g.addDropMarker()
 		g.add(kept)
 	}
 	return len(text), nil
 }
 
-func (g *attemptLog) noteDrop() {
+func (g *attemptLog) addDropMarker() {
 	if g.dropped > 0 {
 		g.add(fmt.Appendf(nil, "\n[%d bytes are missing here: Hotaru could not take them in time]\n", g.dropped))
 		g.dropped = 0
@@ -112,15 +114,17 @@ func (g *attemptLog) add(text []byte) {
 	if len(g.text) == 0 {
 		l.open = append(l.open, g)
 	}
-	raise(l.wake) // An open log may hold only part of a character, for which the shipper has stopped waiting.
-	g.text, g.taken, l.unsent = append(g.text, text...), g.taken+len(text), l.unsent+len(text)
+	notify(l.wake) // An open log may hold only part of a character, for which the shipper has stopped waiting.
+	g.text = append(g.text, text...)
+	g.accepted += len(text)
+	l.unsent += len(text)
 }
 
-// cut moves the log's text into chunks. A character that is not whole yet stays, unless the log has ended.
-func (g *attemptLog) cut() {
+// makeChunks moves the log's text into chunks. A character that is not whole yet stays, unless the log has ended.
+func (g *attemptLog) makeChunks() {
 	l := g.shipper
 	for len(g.text) > 0 {
-		end := min(len(g.text), chunkBytes)
+		end := min(len(g.text), maxChunkBytes)
 		for back := 1; back < utf8.UTFMax && back <= end && (end < len(g.text) || !g.closed); back++ {
 			if tail := g.text[end-back : end]; utf8.RuneStart(tail[0]) {
 				if !utf8.FullRune(tail) {
@@ -135,7 +139,8 @@ func (g *attemptLog) cut() {
 		}
 		g.chunks++
 		l.chunks = append(l.chunks, chunk{key: protocol.ChunkPrefix + g.attempt + "." + strconv.Itoa(g.chunks), text: string(g.text[:end])})
-		g.text, l.unsent = g.text[end:], l.unsent+chunkCost
+		g.text = g.text[end:]
+		l.unsent += chunkCost
 	}
 	g.text = nil
 }
@@ -149,32 +154,32 @@ func (l *logShipper) end(a *attempt) int {
 	if g == nil {
 		return 0
 	}
-	g.noteDrop()
+	g.addDropMarker()
 	g.closed = true
-	g.cut()
-	raise(l.wake)
+	g.makeChunks()
+	notify(l.wake)
 	return g.chunks
 }
 
-// next returns the chunks for one frame.
-func (l *logShipper) next() []chunk {
+// prepareFrame returns the chunks for one frame. If none are waiting, it first makes chunks of the open logs.
+func (l *logShipper) prepareFrame() []chunk {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(l.chunks) == 0 {
 		open := l.open
 		l.open = nil
 		for _, g := range open {
-			g.cut()
+			g.makeChunks()
 		}
 	}
 	count := 0
-	for size := 0; count < min(len(l.chunks), frameChunks) && size < frameBytes; count++ {
+	for size := 0; count < min(len(l.chunks), maxFrameChunks) && size < maxLogFrameBytes; count++ {
 		size += len(l.chunks[count].text)
 	}
 	return l.chunks[:count]
 }
 
-func (l *logShipper) stored(count int) {
+func (l *logShipper) markStored(count int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, sent := range l.chunks[:count] {

@@ -15,10 +15,10 @@ import (
 const (
 	// maxAttempts bounds the attempts that are kept, results that wait for Hotaru included.
 	maxAttempts = 1_000_000
-	// Forgetting goes by ticks and not by the clock, so that a process that was
-	// frozen still knows an old trigger that it finds in its socket.
-	houseTick          = time.Second
-	ticksPerGeneration = 120
+	// Old attempts are forgotten after a number of ticks, not after a time, so that a process
+	// that was frozen still recognises an old trigger in its socket.
+	maintenanceInterval = time.Second
+	ticksPerGeneration  = 120
 	// A result that is not released is sent again, twice as late each time.
 	firstResend = 5 * time.Second
 	maxResend   = time.Minute
@@ -37,21 +37,21 @@ type process struct {
 	base        context.Context
 	declaration *declaration
 	fatal       chan error
-	// progress is raised whenever a drain may have come nearer its end.
-	progress chan struct{}
-	logs     logShipper
-	// heard is when a gateway last spoke, as the time since began.
-	heard atomic.Int64
-	began time.Time
+	// drainChanged is notified of each change that may complete a drain.
+	drainChanged chan struct{}
+	logs         logShipper
+	// lastHeard is when a frame last came from any gateway, as a duration since the process started.
+	lastHeard atomic.Int64
+	startedAt time.Time
 
 	mu       sync.Mutex
 	sessions map[*session]struct{}
 	// refusedBy has the gateways that refuse the key. It is nil once one has accepted it.
 	refusedBy map[string]bool
 	attempts  map[string]*attempt
-	// past has two generations of the attempts that are no longer kept.
-	past  [2]map[string]fate
-	queue queue
+	// history has the attempts that are no longer kept: the present generation and the one before.
+	history [2]map[string]disposition
+	queue   queue
 	// queueTimerAt is when queueTimer fires, or zero if it is not set.
 	queueTimer   *time.Timer
 	queueTimerAt time.Time
@@ -61,11 +61,11 @@ type process struct {
 	draining    bool
 }
 
-// fate is what became of an attempt that is no longer kept.
-type fate uint8
+// disposition is what became of an attempt that is no longer kept.
+type disposition uint8
 
 const (
-	disowned fate = iota
+	disowned disposition = iota
 	refused
 	ran
 )
@@ -73,9 +73,11 @@ const (
 func newProcess(ctx context.Context, cfg Config, handlers map[string]Handler, jobs *declaration) *process {
 	return &process{
 		cfg: cfg, id: strings.ToLower(rand.Text()[:16]), handlers: handlers, base: context.WithoutCancel(ctx), declaration: jobs,
-		fatal: make(chan error, 1), progress: make(chan struct{}, 1), logs: logShipper{wake: make(chan struct{}, 1)}, began: time.Now(),
-		sessions: map[*session]struct{}{}, refusedBy: map[string]bool{}, attempts: map[string]*attempt{}, past: [2]map[string]fate{{}, {}},
-		queue: queue{concurrency: cfg.Concurrency, limit: cfg.Queue},
+		fatal: make(chan error, 1), drainChanged: make(chan struct{}, 1), logs: logShipper{wake: make(chan struct{}, 1)},
+		startedAt: time.Now(),
+		sessions:  map[*session]struct{}{}, refusedBy: map[string]bool{}, attempts: map[string]*attempt{},
+		history: [2]map[string]disposition{{}, {}},
+		queue:   queue{concurrency: cfg.Concurrency, limit: cfg.Queue},
 	}
 }
 
@@ -86,15 +88,16 @@ func (p *process) fail(err error) {
 	}
 }
 
-func raise(signal chan struct{}) {
+// notify wakes the goroutine that waits on signal, and never blocks.
+func notify(signal chan struct{}) {
 	select {
 	case signal <- struct{}{}:
 	default:
 	}
 }
 
-// obey takes a command about one attempt, and answers on the session it came from.
-func (p *process) obey(s *session, frame *protocol.Frame) {
+// handleCommand carries out a frame about one attempt, and answers on the session that it came from.
+func (p *process) handleCommand(s *session, frame *protocol.Frame) {
 	id := frame.Get(protocol.KeyAttempt)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -108,29 +111,29 @@ func (p *process) obey(s *session, frame *protocol.Frame) {
 	now := time.Now()
 	switch {
 	case a == nil:
-		p.obeyUnknown(s, frame, strings.Clone(id), now)
+		p.handleUnknownAttempt(s, frame, strings.Clone(id), now)
 	case frame.Is(protocol.KeyWithdraw) && a.startedAt.IsZero() && !a.ended():
-		p.unqueue(s, a, "it had no room to start it")
+		p.giveBack(s, a, "it had no room to start it")
 	case frame.Type == protocol.Start:
 		a.session = s
 		released := p.queue.release(a, frame.Int(protocol.KeyHold), now)
 		if !released {
-			s.tell(a)
+			s.report(a)
 		}
 	default:
 		a.session = s
 		if frame.Type == protocol.Cancel {
 			p.stop(a, fmt.Errorf("%w: %s", ErrStopped, frame.Get(protocol.KeyReason)))
 		}
-		s.tell(a)
+		s.report(a)
 	}
 	p.dispatch(now)
 }
 
-func (p *process) obeyUnknown(s *session, frame *protocol.Frame, id string, now time.Time) {
-	end, known := p.past[0][id]
+func (p *process) handleUnknownAttempt(s *session, frame *protocol.Frame, id string, now time.Time) {
+	end, known := p.history[0][id]
 	if !known {
-		end, known = p.past[1][id]
+		end, known = p.history[1][id]
 	}
 	if !known && frame.Type == protocol.Trigger {
 		p.accept(s, frame, id, now)
@@ -147,12 +150,12 @@ func (p *process) obeyUnknown(s *session, frame *protocol.Frame, id string, now 
 	}
 	p.forget(id, end)
 	s.out.Begin(protocol.Disown).Text(protocol.KeyAttempt, id).End()
-	raise(s.wake)
+	notify(s.wake)
 }
 
 func (p *process) accept(s *session, trigger *protocol.Frame, id string, now time.Time) {
 	handler := p.handlers[trigger.Get(protocol.KeyHandler)]
-	execution, err := executionOf(trigger)
+	execution, err := parseTrigger(trigger)
 	switch {
 	case err != nil:
 		p.refuse(s, id, err.Error())
@@ -171,42 +174,42 @@ func (p *process) accept(s *session, trigger *protocol.Frame, id string, now tim
 		p.queue.add(a, s.canHold, now)
 		// An attempt that can go on hold is first reported when it does so, or begins.
 		if a.entry.onHold() {
-			s.tell(a)
+			s.report(a)
 		} else if !s.canHold && !p.queue.hasSparePlace() {
-			s.tellSoon(a)
+			s.reportDelayed(a)
 		}
 	}
 }
 
-// refuse promises that an attempt never starts here. s may be nil: Hotaru then
-// learns it when it asks.
+// refuse guarantees that an attempt never starts here. If s is nil, Hotaru learns of it
+// when it next asks about the attempt.
 func (p *process) refuse(s *session, id, reason string) {
 	p.forget(id, refused)
 	if s != nil {
 		s.out.Begin(protocol.Ack).Text(protocol.KeyAttempt, id).Text(protocol.KeyAccepted, "false").Text(protocol.KeyReason, reason).End()
-		raise(s.wake)
+		notify(s.wake)
 	}
 }
 
-// unqueue refuses an attempt that was accepted and has not started.
-func (p *process) unqueue(s *session, a *attempt, reason string) {
+// giveBack refuses an attempt that was accepted and has not started.
+func (p *process) giveBack(s *session, a *attempt, reason string) {
 	p.queue.remove(a)
 	p.refuse(s, a.id, reason)
 }
 
-func (p *process) forget(id string, end fate) {
+func (p *process) forget(id string, end disposition) {
 	if a := p.attempts[id]; a != nil {
 		a.forgotten = true
 		delete(p.attempts, id)
 	}
-	p.past[0][id] = end
+	p.history[0][id] = end
 	if p.draining {
-		raise(p.progress)
+		notify(p.drainChanged)
 	}
 }
 
-// route returns the session to speak of an attempt on, or nil if there is none.
-func (p *process) route(a *attempt) *session {
+// assignSession gives an attempt an open session if its own has closed, and returns that. It returns nil if none is open.
+func (p *process) assignSession(a *attempt) *session {
 	if _, open := p.sessions[a.session]; open {
 		return a.session
 	}
@@ -217,9 +220,13 @@ func (p *process) route(a *attempt) *session {
 	return nil
 }
 
-// keepHouse sends progress and what is unanswered, stops what may be replaced, and forgets old attempts.
-func (p *process) keepHouse(ctx context.Context) {
-	ticker := time.NewTicker(houseTick)
+// report sends an attempt's state on any open session.
+func (p *process) report(a *attempt) { p.assignSession(a).report(a) }
+
+// runMaintenance runs until ctx ends. At each tick it sends progress, resends unanswered frames, forgets old attempts,
+// and stops the attempts that may fail over while no gateway is heard.
+func (p *process) runMaintenance(ctx context.Context) {
+	ticker := time.NewTicker(maintenanceInterval)
 	defer ticker.Stop()
 	for ticks := 1; ; ticks++ {
 		select {
@@ -230,30 +237,30 @@ func (p *process) keepHouse(ctx context.Context) {
 		p.mu.Lock()
 		now := time.Now()
 		if ticks%ticksPerGeneration == 0 {
-			p.past = [2]map[string]fate{{}, p.past[0]}
+			p.history = [2]map[string]disposition{{}, p.history[0]}
 		}
 		// Hotaru gives an item to another instance a second after this at the earliest.
-		cutOff := now.Sub(p.began)-time.Duration(p.heard.Load()) >= protocol.SilenceLimit
+		cutOff := now.Sub(p.startedAt)-time.Duration(p.lastHeard.Load()) >= protocol.SilenceLimit
 		resends := 0
 		for _, a := range p.attempts {
 			if cutOff && a.failover {
 				p.stop(a, ErrCutOff)
 			}
-			sinceTold := now.Sub(a.toldAt)
-			overdue := !a.ended() && a.headway.overdue(sinceTold)
-			if a.ended() && sinceTold >= min(max(a.toldAt.Sub(a.endedAt), firstResend), maxResend) {
+			sinceReport := now.Sub(a.reportedAt)
+			overdue := !a.ended() && a.progress.overdue(sinceReport)
+			if a.ended() && sinceReport >= min(max(a.reportedAt.Sub(a.endedAt), firstResend), maxResend) {
 				resends++
-				overdue = resends <= maxResends || sinceTold >= maxResend
+				overdue = resends <= maxResends || sinceReport >= maxResend
 			}
 			if overdue {
-				// Silence may be the gateway's, so any session will do.
+				// The fault may be with its gateway, so any session is used.
 				a.session = nil
-				p.route(a).tell(a)
+				p.report(a)
 			}
 		}
 		for _, a := range p.queue.repeatRequests(now) {
 			a.session = nil
-			p.route(a).tell(a)
+			p.report(a)
 		}
 		p.dispatch(now)
 		p.mu.Unlock()

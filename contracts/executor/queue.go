@@ -121,7 +121,7 @@ func (q *queue) place() *attempt {
 	}
 	oldest := q.waiting[0]
 	if oldest.entry.holds == 0 && !q.hasSparePlace() {
-		return nil // A newcomer must not take the place that an older attempt has requested.
+		return nil // A new attempt must not take the place that an older attempt has requested.
 	}
 	q.move(oldest, placed, time.Time{})
 	return oldest

@@ -46,8 +46,8 @@ func (s secrets) mask(text string) string {
 	if len(s) == 0 {
 		return text
 	}
-	m := masker{secrets: s, held: []byte(text)}
-	return string(m.release(len(text)))
+	m := masker{secrets: s, buffer: []byte(text)}
+	return string(m.takeMasked(len(text)))
 }
 
 // Masking returns a writer that passes text on to w with the values of secret parameters
@@ -60,9 +60,9 @@ type masker struct {
 	secrets secrets
 	out     io.Writer
 
-	mu   sync.Mutex
-	held []byte
-	// covered is how much of held belongs to a mask that has been written.
+	mu     sync.Mutex
+	buffer []byte
+	// covered is how much of the buffer belongs to a mask that has been written.
 	covered int
 	closed  bool
 }
@@ -73,8 +73,8 @@ func (m *masker) Write(text []byte) (int, error) {
 	if m.closed {
 		return len(text), nil
 	}
-	m.held = append(m.held, text...)
-	if _, err := m.out.Write(m.release(m.settled())); err != nil {
+	m.buffer = append(m.buffer, text...)
+	if _, err := m.out.Write(m.takeMasked(m.safeLength())); err != nil {
 		return 0, err
 	}
 	return len(text), nil
@@ -85,19 +85,19 @@ func (m *masker) Close() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.closed = true
-	if len(m.held) == 0 {
+	if len(m.buffer) == 0 {
 		return nil
 	}
-	_, err := m.out.Write(m.release(len(m.held)))
+	_, err := m.out.Write(m.takeMasked(len(m.buffer)))
 	return err
 }
 
-// settled returns how much of held is before any secret that may be unfinished.
-func (m *masker) settled() int {
-	end := len(m.held)
+// safeLength returns the length of the buffer up to the first secret that may be incomplete.
+func (m *masker) safeLength() int {
+	end := len(m.buffer)
 	for _, secret := range m.secrets {
-		for at := max(len(m.held)-len(secret)+1, 0); at < end; at++ {
-			if bytes.HasPrefix(secret, m.held[at:]) {
+		for at := max(len(m.buffer)-len(secret)+1, 0); at < end; at++ {
+			if bytes.HasPrefix(secret, m.buffer[at:]) {
 				end = at
 			}
 		}
@@ -105,14 +105,14 @@ func (m *masker) settled() int {
 	return end
 }
 
-// release takes the first end bytes of held, and returns them masked.
-func (m *masker) release(end int) (masked []byte) {
+// takeMasked removes the first end bytes of the buffer, and returns them masked.
+func (m *masker) takeMasked(end int) (masked []byte) {
 	// next has where each secret is found next, or end.
 	next := make([]int, len(m.secrets))
 	find := func(i, from int) {
 		next[i] = end
 		if from < end {
-			if at := bytes.Index(m.held[from:], m.secrets[i]); at >= 0 {
+			if at := bytes.Index(m.buffer[from:], m.secrets[i]); at >= 0 {
 				next[i] = min(from+at, end)
 			}
 		}
@@ -124,14 +124,14 @@ func (m *masker) release(end int) (masked []byte) {
 	for len(next) > 0 && slices.Min(next) < end {
 		at := slices.Min(next)
 		if at >= done {
-			masked = append(append(masked, m.held[done:at]...), spec.Masked...)
+			masked = append(append(masked, m.buffer[done:at]...), spec.Masked...)
 		}
 		i := slices.Index(next, at)
 		done = max(done, at+len(m.secrets[i]))
 		find(i, at+1)
 	}
-	masked = append(masked, m.held[min(done, end):end]...)
-	m.held, m.covered = bytes.Clone(m.held[end:]), max(done-end, 0)
+	masked = append(masked, m.buffer[min(done, end):end]...)
+	m.buffer, m.covered = bytes.Clone(m.buffer[end:]), max(done-end, 0)
 	return masked
 }
 

@@ -11,13 +11,13 @@ import (
 )
 
 const (
-	// ackDelay lets the result of a quick handler stand for its acknowledgement too.
+	// ackDelay is how long an Ack waits, so that a quick handler's result can replace it.
 	ackDelay = 25 * time.Millisecond
-	// goodbyeTimeout is how long the gateway gets to read the last frames and hang up.
-	goodbyeTimeout = 500 * time.Millisecond
+	// unregisterTimeout is how long the gateway gets to read the last frames and hang up.
+	unregisterTimeout = 500 * time.Millisecond
 	// maxUnsent bounds the answers to a gateway that sends and does not read.
-	maxUnsent  = 32 << 20
-	keptBuffer = 256 << 10
+	maxUnsent         = 32 << 20
+	maxRetainedBuffer = 256 << 10
 )
 
 // session is one registered connection.
@@ -33,17 +33,17 @@ type session struct {
 
 	// The process's lock guards the rest.
 	out protocol.Encoder
-	// due and delayed are the attempts to speak of. Each is encoded only when it
+	// due and delayed are the attempts to report. Each is encoded only when it
 	// is written, so that the frame is up to date.
 	due, delayed []*attempt
 	delayedUntil time.Time
 	drained      bool
-	toldLoad     int
+	reportedLoad int
 }
 
 func newSession(conn net.Conn) *session {
 	s := &session{conn: conn, wake: make(chan struct{}, 1), logged: make(chan bool, 1), ended: make(chan struct{})}
-	s.in = protocol.NewReader(impatient{conn})
+	s.in = protocol.NewReader(deadlineConn{conn})
 	return s
 }
 
@@ -56,43 +56,44 @@ func (s *session) abort() {
 	_ = conn.Close()
 }
 
-// impatient fails a read after the silence that means the gateway is gone.
-type impatient struct{ net.Conn }
+// deadlineConn fails a read after protocol.SilenceLimit, when the gateway counts as gone.
+type deadlineConn struct{ net.Conn }
 
-func (c impatient) Read(p []byte) (int, error) {
+func (c deadlineConn) Read(p []byte) (int, error) {
 	_ = c.SetReadDeadline(time.Now().Add(protocol.SilenceLimit)) // If it is closed, Read says so.
 	return c.Conn.Read(p)
 }
 
-// tell sends where an attempt stands. On a nil session it does nothing: the next
-// one that opens makes up for it.
-func (s *session) tell(a *attempt) {
+// report queues a report of an attempt's state. On a nil session it does nothing: the
+// next session to open sends the report.
+func (s *session) report(a *attempt) {
 	if s != nil {
 		s.due = append(s.due, a)
-		raise(s.wake)
+		notify(s.wake)
 	}
 }
 
-// tellSoon is tell, unless the attempt ends within a moment.
-func (s *session) tellSoon(a *attempt) {
+// reportDelayed queues a report after ackDelay, unless the attempt has ended by then.
+func (s *session) reportDelayed(a *attempt) {
 	if s == nil {
 		return
 	}
 	s.delayed = append(s.delayed, a)
 	if len(s.delayed) == 1 {
 		s.delayedUntil = time.Now().Add(ackDelay)
-		time.AfterFunc(ackDelay, func() { raise(s.wake) })
+		time.AfterFunc(ackDelay, func() { notify(s.wake) })
 	}
 }
 
 // serve uses a session until it breaks or ctx ends.
 func (p *process) serve(ctx context.Context, s *session) error {
-	// This bounds the goodbye, even if a write is stuck.
-	cancelAbort := context.AfterFunc(ctx, func() { time.AfterFunc(goodbyeTimeout, s.abort) })
+	// Unregistering ends in time even if a write is stuck.
+	cancelAbort := context.AfterFunc(ctx, func() { time.AfterFunc(unregisterTimeout, s.abort) })
 	defer cancelAbort()
 
 	p.mu.Lock()
-	p.sessions[s], p.refusedBy = struct{}{}, nil
+	p.sessions[s] = struct{}{}
+	p.refusedBy = nil
 	if p.draining {
 		s.askToDrain()
 	}
@@ -101,10 +102,10 @@ func (p *process) serve(ctx context.Context, s *session) error {
 		// Its own session may be dead and not yet closed, while Hotaru waits to hear that it still runs.
 		if a.running() {
 			a.session = s
-			s.tell(a)
+			s.report(a)
 		}
 	}
-	p.retell()
+	p.resendLostReports()
 	p.dispatch(time.Now())
 	p.mu.Unlock()
 
@@ -116,27 +117,27 @@ func (p *process) serve(ctx context.Context, s *session) error {
 
 	p.mu.Lock()
 	delete(p.sessions, s)
-	p.retell()
+	p.resendLostReports()
 	p.mu.Unlock()
-	raise(p.progress)
+	notify(p.drainChanged)
 	if writeErr := <-writeEnded; errors.Is(err, net.ErrClosed) {
 		return writeErr
 	}
 	return err
 }
 
-// retell sends what may have been lost with a closed session, on any open one.
-func (p *process) retell() {
+// resendLostReports reports again each attempt whose session has closed, since its last report may have been lost.
+func (p *process) resendLostReports() {
 	for _, a := range p.attempts {
 		if _, open := p.sessions[a.session]; !open {
-			p.route(a).tell(a)
+			p.report(a)
 		}
 	}
 }
 
 func (p *process) read(s *session) error {
 	for {
-		p.heard.Store(int64(time.Since(p.began)))
+		p.lastHeard.Store(int64(time.Since(p.startedAt)))
 		frame, err := s.in.Next()
 		if errors.Is(err, protocol.ErrMalformed) {
 			p.cfg.Log.Warn("ignored a line from the gateway", "error", err)
@@ -148,32 +149,32 @@ func (p *process) read(s *session) error {
 		p.keepCommitToken(frame)
 		switch frame.Type {
 		case protocol.Trigger, protocol.Query, protocol.Cancel, protocol.Release, protocol.Start:
-			p.obey(s, frame)
+			p.handleCommand(s, frame)
 		case protocol.Ping:
 			// It goes straight into the buffer, ahead of the reports that are still to be encoded.
 			p.mu.Lock()
 			s.out.Begin(protocol.Pong).End()
 			p.mu.Unlock()
-			raise(s.wake)
+			notify(s.wake)
 		case protocol.Checkpointed:
-			p.checkpointed(frame)
+			p.handleCheckpointed(frame)
 		case protocol.Logged:
 			select {
 			case s.logged <- frame.Get(protocol.KeyError) == "":
 			default:
 			}
 		case protocol.Declared:
-			p.declared(s, frame)
+			p.handleDeclared(s, frame)
 		case protocol.Drained:
 			p.mu.Lock()
 			s.drained = true
 			p.mu.Unlock()
-			raise(p.progress)
+			notify(p.drainChanged)
 		}
 	}
 }
 
-// write sends all that has gathered, in one call each time. It closes the
+// write sends the waiting frames, in one system call at a time. It closes the
 // connection when it returns.
 func (p *process) write(ctx context.Context, s *session) error {
 	defer s.conn.Close()
@@ -191,7 +192,7 @@ func (p *process) write(ctx context.Context, s *session) error {
 		case <-ctx.Done():
 			last = protocol.Unregister
 		}
-		frames = p.gather(s, last, frames)
+		frames = p.takeFrames(s, last, frames)
 		if len(frames) > maxUnsent {
 			return errors.New("the gateway does not read")
 		}
@@ -210,8 +211,8 @@ func (p *process) write(ctx context.Context, s *session) error {
 	}
 }
 
-// gather returns the frames that are ready, and takes spare as the next buffer.
-func (p *process) gather(s *session, last protocol.Type, spare []byte) []byte {
+// takeFrames returns the frames that are ready, and takes spare as the next buffer.
+func (p *process) takeFrames(s *session, last protocol.Type, spare []byte) []byte {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := time.Now()
@@ -224,28 +225,28 @@ func (p *process) gather(s *session, last protocol.Type, spare []byte) []byte {
 		s.delayed = nil
 	}
 	// What is left over waits for the next write, which bounds the buffer.
-	told := 0
-	for ; told < len(s.due) && len(s.out.Bytes) < keptBuffer/2; told++ {
-		if a := s.due[told]; !a.forgotten {
+	count := 0
+	for ; count < len(s.due) && len(s.out.Bytes) < maxRetainedBuffer/2; count++ {
+		if a := s.due[count]; !a.forgotten {
 			a.encode(&s.out, now)
 		}
 	}
-	clear(s.due[:told])
-	s.due = s.due[told:]
+	clear(s.due[:count])
+	s.due = s.due[count:]
 	if len(s.due) > 0 {
-		raise(s.wake)
+		notify(s.wake)
 	}
 	if last == protocol.Heartbeat {
 		p.declare(s)
 	}
-	if last == protocol.Heartbeat || s.toldLoad != p.queue.load() {
-		s.toldLoad = p.queue.load()
-		s.out.Begin(protocol.Heartbeat).Int(protocol.KeyLoad, int64(s.toldLoad)).End()
+	if last == protocol.Heartbeat || s.reportedLoad != p.queue.load() {
+		s.reportedLoad = p.queue.load()
+		s.out.Begin(protocol.Heartbeat).Int(protocol.KeyLoad, int64(s.reportedLoad)).End()
 	}
 	if last == protocol.Unregister {
 		s.out.Begin(last).End()
 	}
-	if cap(spare) > keptBuffer {
+	if cap(spare) > maxRetainedBuffer {
 		spare = nil
 	}
 	frames := s.out.Bytes

@@ -8,12 +8,12 @@ import (
 )
 
 const (
-	// logLinger lets lines gather into one chunk.
-	logLinger = 100 * time.Millisecond
-	logRetry  = time.Second
+	// logBatchDelay is how long a line waits, so that it can share a chunk with others.
+	logBatchDelay = 100 * time.Millisecond
+	logRetry      = time.Second
 )
 
-// shipLogs works until ctx ends.
+// shipLogs sends the logs of all attempts to Hotaru until ctx ends.
 func (p *process) shipLogs(ctx context.Context) {
 	pause := func(d time.Duration) bool {
 		select {
@@ -28,16 +28,16 @@ func (p *process) shipLogs(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		for rest := logLinger; pause(rest); {
-			chunks := p.logs.next()
+		for rest := logBatchDelay; pause(rest); {
+			chunks := p.logs.prepareFrame()
 			if len(chunks) == 0 {
 				break
 			}
 			rest = logRetry
 			if p.sendLogs(ctx, chunks) {
-				p.logs.stored(len(chunks))
-				raise(p.progress)
-				rest = logLinger
+				p.logs.markStored(len(chunks))
+				notify(p.drainChanged)
+				rest = logBatchDelay
 				if p.logs.backlogged() {
 					rest = 0
 				}
@@ -46,7 +46,7 @@ func (p *process) shipLogs(ctx context.Context) {
 	}
 }
 
-// sendLogs reports whether Hotaru has stored the chunks.
+// sendLogs sends one frame of chunks, and waits to learn whether Hotaru has stored them.
 func (p *process) sendLogs(ctx context.Context, chunks []chunk) bool {
 	var frame protocol.Encoder
 	frame.Begin(protocol.Log)
@@ -59,7 +59,7 @@ func (p *process) sendLogs(ctx context.Context, chunks []chunk) bool {
 	var chosen *session
 	for chosen = range p.sessions {
 		chosen.out.Bytes = append(chosen.out.Bytes, frame.Bytes...)
-		raise(chosen.wake)
+		notify(chosen.wake)
 		break
 	}
 	p.mu.Unlock()

@@ -1,5 +1,5 @@
-// Package lock runs work on one of many replicas, with no centre: whoever finds
-// the lock held skips. Its stores are in packages of their own, and keep their locks
+// Package lock runs work on one of many replicas, with no scheduler: a replica that finds
+// the lock held skips the work. Its stores are in packages of their own, and keep their locks
 // as ShedLock does, so Go and Java programs can share one.
 package lock
 

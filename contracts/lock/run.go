@@ -28,42 +28,45 @@ func Run(ctx context.Context, store Store, spec Spec, work func(context.Context,
 		return err
 	}
 	host, _ := os.Hostname() // The owner is unique without it.
-	h := &holding{store: store, spec: spec, lease: Lease{Holder: Holder{Name: spec.Name, Owner: fmt.Sprintf("%.150s:%d-%s", host, os.Getpid(), rand.Text())}}}
+	owner := fmt.Sprintf("%.150s:%d-%s", host, os.Getpid(), rand.Text())
+	h := &heldLease{store: store, spec: spec, lease: Lease{Holder: Holder{Name: spec.Name, Owner: owner}}}
 	if err := h.acquire(ctx); err != nil {
 		return err
 	}
 
-	workCtx, lose := context.WithCancelCause(ctx)
-	defer lose(nil)
-	keepCtx, stopKeeping := context.WithCancel(context.WithoutCancel(ctx))
-	var keeper sync.WaitGroup
+	workCtx, cancelWork := context.WithCancelCause(ctx)
+	defer cancelWork(nil)
+	renewCtx, stopRenewing := context.WithCancel(context.WithoutCancel(ctx))
+	var renewer sync.WaitGroup
 	var lost error
-	keeper.Go(func() {
-		lost = h.keep(keepCtx)
+	renewer.Go(func() {
+		lost = h.renewUntilDone(renewCtx)
 		if lost != nil {
-			lose(lost)
+			cancelWork(lost)
 		}
 	})
 	// Deferred, so that a panic frees the lock too.
 	defer func() {
-		stopKeeping()
-		keeper.Wait()
-		if unreleased := h.release(ctx, spec.AtLeast); lost == nil {
-			lost = unreleased
+		stopRenewing()
+		renewer.Wait()
+		releaseErr := h.release(ctx, spec.AtLeast)
+		if lost == nil {
+			lost = releaseErr
 		}
 		if lost != nil && !errors.Is(err, lost) {
 			err = errors.Join(err, lost)
 		}
 	}()
-	if err = work(workCtx, h.lease); errors.Is(err, ErrHeld) {
-		// It is about a lock inside the work, and must not pass for a skip of this one.
+	err = work(workCtx, h.lease)
+	if errors.Is(err, ErrHeld) {
+		// The error is about a nested lock, and must not look as if this one had been skipped.
 		err = errors.New(err.Error())
 	}
 	return err
 }
 
-// holding is a lease as its holder sees it.
-type holding struct {
+// heldLease is a lease as its holder sees it.
+type heldLease struct {
 	store Store
 	spec  Spec
 	lease Lease
@@ -72,9 +75,9 @@ type holding struct {
 	safeUntil time.Time
 }
 
-func (h *holding) safeFromNow() time.Time { return time.Now().Add(h.spec.AtMost - h.spec.Margin()) }
+func (h *heldLease) safeFromNow() time.Time { return time.Now().Add(h.spec.AtMost - h.spec.Margin()) }
 
-func (h *holding) acquire(ctx context.Context) error {
+func (h *heldLease) acquire(ctx context.Context) error {
 	callCtx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	h.safeUntil = h.safeFromNow()
@@ -89,7 +92,8 @@ func (h *holding) acquire(ctx context.Context) error {
 	if time.Until(h.safeUntil) < h.spec.AtMost/2 {
 		// Connecting may have used up much of the time. A renewal shows how much is left.
 		h.safeUntil = h.safeFromNow()
-		if err = h.store.Renew(callCtx, lease, h.spec.AtMost); err == nil && time.Until(h.safeUntil) <= 0 {
+		err = h.store.Renew(callCtx, lease, h.spec.AtMost)
+		if err == nil && time.Until(h.safeUntil) <= 0 {
 			err = errors.New("the store is too slow")
 		}
 	}
@@ -101,13 +105,13 @@ func (h *holding) acquire(ctx context.Context) error {
 	return nil
 }
 
-// keep renews the lease until ctx ends, and returns early only if the lease is lost.
-func (h *holding) keep(ctx context.Context) error {
+// renewUntilDone renews the lease until ctx ends, and returns early only if the lease is lost.
+func (h *heldLease) renewUntilDone(ctx context.Context) error {
 	type renewal struct {
 		safeUntil time.Time
 		err       error
 	}
-	// A call that hangs must not put off the loss, so calls are made aside, one at a time.
+	// Renewals run one at a time in another goroutine, so that one which hangs cannot delay the expiry.
 	answers, cause := make(chan renewal, 1), errors.New("it was not renewed")
 	expiry, due := time.NewTimer(time.Until(h.safeUntil)), time.NewTimer(h.spec.AtMost/3)
 	defer expiry.Stop()
@@ -149,7 +153,7 @@ func (h *holding) keep(ctx context.Context) error {
 	}
 }
 
-func (h *holding) release(ctx context.Context, atLeast time.Duration) error {
+func (h *heldLease) release(ctx context.Context, atLeast time.Duration) error {
 	// After AtMost there is nothing left to release.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), min(callTimeout, max(h.spec.AtMost, time.Second)))
 	defer cancel()

@@ -55,14 +55,15 @@ func TestWorkIsStoppedBeforeItsLeaseEndsAndNotForAShortOutage(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			began, worked := time.Now(), time.Duration(0)
-			err := lock.Run(t.Context(), &scripted{renew: func(context.Context) error { return c.renew(time.Since(began)) }}, minute, func(ctx context.Context, _ lock.Lease) error {
-				select {
-				case <-ctx.Done():
-				case <-time.After(time.Hour):
-				}
-				worked = time.Since(began)
-				return nil
-			})
+			err := lock.Run(t.Context(), &scripted{renew: func(context.Context) error { return c.renew(time.Since(began)) }}, minute,
+				func(ctx context.Context, _ lock.Lease) error {
+					select {
+					case <-ctx.Done():
+					case <-time.After(time.Hour):
+					}
+					worked = time.Since(began)
+					return nil
+				})
 			if worked != c.want || errors.Is(err, lock.ErrLost) != (c.want < time.Hour) {
 				t.Errorf("%s: it worked for %s: %v", name, worked, err)
 			}

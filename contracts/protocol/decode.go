@@ -15,13 +15,13 @@ var ErrMalformed = errors.New("not a frame")
 // ErrMalformed, or ErrTooLong for a payload of more than MaxFields.
 func (f *Frame) Decode(line string) error {
 	*f = Frame{Payload: f.Payload[:0]}
-	s, crowded := scanner{rest: line}, false
+	s, tooManyKeys := scanner{rest: line}, false
 	s.object(func(key string) {
 		switch key {
 		case "payload":
 			s.object(func(key string) {
 				if value, present := s.scalar(); present && len(f.Payload) == MaxFields {
-					crowded = true
+					tooManyKeys = true
 					s.fail("fewer keys")
 				} else if present {
 					f.Payload = append(f.Payload, Field{key, value})
@@ -40,10 +40,10 @@ func (f *Frame) Decode(line string) error {
 		s.fail("the end of the line")
 	}
 	switch {
-	case crowded:
+	case tooManyKeys:
 		return fmt.Errorf("%w: the most is %d keys", ErrTooLong, MaxFields)
-	case s.wanted != "":
-		return fmt.Errorf("%w: expected %s at byte %d", ErrMalformed, s.wanted, len(line)-s.left)
+	case s.expected != "":
+		return fmt.Errorf("%w: expected %s at byte %d", ErrMalformed, s.expected, len(line)-s.left)
 	case f.Type == "":
 		return fmt.Errorf("%w: it has no type", ErrMalformed)
 	}
@@ -54,14 +54,14 @@ func (f *Frame) Decode(line string) error {
 // nothing more.
 type scanner struct {
 	rest string
-	// wanted is what was missing at the first failure, and left how much of the line followed.
-	wanted string
-	left   int
+	// expected is what was expected at the first failure, and left is how many bytes of the line followed.
+	expected string
+	left     int
 }
 
 func (s *scanner) fail(wanted string) {
-	if s.wanted == "" {
-		s.wanted, s.left, s.rest = wanted, len(s.rest), ""
+	if s.expected == "" {
+		s.expected, s.left, s.rest = wanted, len(s.rest), ""
 	}
 }
 
@@ -111,7 +111,7 @@ func (s *scanner) text() string {
 	simple := true
 	for i := 1; i < len(s.rest); i++ {
 		switch c := s.rest[i]; {
-		case plain[c]:
+		case unescaped[c]:
 		case c == '"' && simple:
 			text := s.rest[1:i]
 			s.rest = s.rest[i+1:]

@@ -65,8 +65,8 @@ func (e *Encoder) End() {
 	e.Bytes = append(e.Bytes, "}}\n"...)
 }
 
-// plain marks the bytes that stand for themselves in a JSON string.
-var plain = func() (table [256]bool) {
+// unescaped marks the bytes that stand for themselves in a JSON string.
+var unescaped = func() (table [256]bool) {
 	for c := ' '; c <= '~'; c++ {
 		table[c] = c != '"' && c != '\\'
 	}
@@ -75,7 +75,7 @@ var plain = func() (table [256]bool) {
 
 func appendQuoted(buffer []byte, text string) []byte {
 	for i := range len(text) {
-		if !plain[text[i]] {
+		if !unescaped[text[i]] {
 			return appendEscaped(buffer, text)
 		}
 	}

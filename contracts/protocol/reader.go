@@ -11,8 +11,8 @@ const (
 	readBuffer = 16 << 10
 	// maxLine bounds a line before its values are cut.
 	maxLine = 64 << 20
-	// keptFields is how much of a payload's room is kept for the next frame.
-	keptFields = 64
+	// maxRetainedFields is how much of a payload's room is kept for the next frame.
+	maxRetainedFields = 64
 )
 
 // ErrTooLong means that a line is over the limit. The reader is then of no more use.
@@ -34,7 +34,7 @@ func NewReader(r io.Reader) *Reader {
 // Next returns the next frame, which is good until the next call. After
 // ErrMalformed it may be called again.
 func (r *Reader) Next() (*Frame, error) {
-	if cap(r.frame.Payload) > keptFields {
+	if cap(r.frame.Payload) > maxRetainedFields {
 		r.frame.Payload = nil
 	}
 	line, err := r.in.ReadSlice('\n')
@@ -48,7 +48,7 @@ func (r *Reader) Next() (*Frame, error) {
 }
 
 func (r *Reader) longLine(part []byte) ([]byte, error) {
-	line := cutter{most: MaxValue}
+	line := truncator{limit: MaxValue}
 	for read, err := 0, bufio.ErrBufferFull; ; part, err = r.in.ReadSlice('\n') {
 		line.add(part)
 		read += len(part)
@@ -61,11 +61,11 @@ func (r *Reader) longLine(part []byte) ([]byte, error) {
 	}
 }
 
-// cutter gathers a line of JSON, and leaves out each string's bytes beyond
+// truncator gathers a line of JSON, and leaves out each string's bytes beyond
 // most. It never cuts inside an escape.
-type cutter struct {
-	most int
-	kept []byte
+type truncator struct {
+	limit int
+	kept  []byte
 	// scanning is set once the line is long enough to have such a string. Few ever are.
 	scanning bool
 	inString bool
@@ -76,10 +76,10 @@ type cutter struct {
 	dropping bool
 }
 
-func (c *cutter) add(part []byte) {
+func (c *truncator) add(part []byte) {
 	if !c.scanning {
 		c.kept = append(c.kept, part...)
-		if len(c.kept) <= c.most {
+		if len(c.kept) <= c.limit {
 			return
 		}
 		c.scanning, part, c.kept = true, c.kept, c.kept[:0]
@@ -96,7 +96,7 @@ func (c *cutter) add(part []byte) {
 		case b == '"':
 			c.inString, c.length, c.dropping = !c.inString, 0, false
 		case c.inString:
-			c.dropping, c.escaped = c.length > c.most, b == '\\'
+			c.dropping, c.escaped = c.length > c.limit, b == '\\'
 		}
 		c.length++
 		if !c.dropping {

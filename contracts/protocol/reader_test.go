@@ -16,7 +16,7 @@ func FuzzCuttingLeavesJSONAndTheStartOfEachText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, most, step uint8) {
 		text = strings.ToValidUTF8(text, "?")
 		line, _ := json.Marshal([]string{text, "z"}) // Text always encodes.
-		c := cutter{most: 1 + int(most)}
+		c := truncator{limit: 1 + int(most)}
 		for part := range slices.Chunk(line, 1+int(step)) {
 			c.add(part)
 		}
@@ -26,8 +26,8 @@ func FuzzCuttingLeavesJSONAndTheStartOfEachText(f *testing.F) {
 		}
 		const frame = len(`["","z"]`)
 		written, kept := len(line)-frame, len(c.kept)-frame
-		if !strings.HasPrefix(text, strings.TrimRight(got[0], string(utf8.RuneError))) || kept < min(written, c.most) || kept >= c.most+len(`\u0000`) {
-			t.Errorf("cut at %d, %s became %s", c.most, line, c.kept)
+		if !strings.HasPrefix(text, strings.TrimRight(got[0], string(utf8.RuneError))) || kept < min(written, c.limit) || kept >= c.limit+len(`\u0000`) {
+			t.Errorf("cut at %d, %s became %s", c.limit, line, c.kept)
 		}
 	})
 }

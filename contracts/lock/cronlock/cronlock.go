@@ -54,11 +54,12 @@ func WithChain(cfg Config, wrappers ...cron.JobWrapper) cron.Option {
 	}
 	return func(c *cron.Cron) {
 		cron.WithChain(func(job cron.Job) cron.Job {
-			g := &guarded{cfg: cfg, cron: c}
-			if own, isNamed := job.(named); isNamed {
-				g.named = own
+			g := &lockedJob{cfg: cfg, cron: c}
+			if own, isNamed := job.(namedJob); isNamed {
+				g.namedJob = own
 			} else {
-				g.named, g.derived = named{spec: lock.Spec{Name: nameOf(cfg.App, job)}, work: plain(job)}, true
+				g.namedJob = namedJob{spec: lock.Spec{Name: nameOf(cfg.App, job)}, work: workOf(job)}
+				g.nameIsDerived = true
 			}
 			g.spec.AtMost = cmp.Or(g.spec.AtMost, max(cmp.Or(cfg.AtMost, defaultAtMost), g.spec.AtLeast))
 			g.chain = cron.NewChain(wrappers...).Then(cron.FuncJob(g.runLocked))
@@ -67,26 +68,26 @@ func WithChain(cfg Config, wrappers ...cron.JobWrapper) cron.Option {
 	}
 }
 
-// named is a job with a lock of its own choice.
-type named struct {
+// namedJob is a job with the spec of its lock.
+type namedJob struct {
 	spec lock.Spec
 	work func(context.Context, lock.Lease) error
 }
 
 // Run is reached only in a scheduler without WithChain, where the job would run on every replica.
-func (n named) Run() {
+func (n namedJob) Run() {
 	panic(fmt.Sprintf("cronlock: job %q needs a scheduler with cronlock.WithChain", n.spec.Name))
 }
 
 // Named gives a job its lock, such as one that it shares with ShedLock.
-func Named(spec lock.Spec, job cron.Job) cron.Job { return named{spec, plain(job)} }
+func Named(spec lock.Spec, job cron.Job) cron.Job { return namedJob{spec, workOf(job)} }
 
 // Func is Named for work that can stop when its lock is lost, use its token, and fail.
 func Func(spec lock.Spec, work func(context.Context, lock.Lease) error) cron.Job {
-	return named{spec, work}
+	return namedJob{spec, work}
 }
 
-func plain(job cron.Job) func(context.Context, lock.Lease) error {
+func workOf(job cron.Job) func(context.Context, lock.Lease) error {
 	return func(context.Context, lock.Lease) error {
 		job.Run()
 		return nil
@@ -105,26 +106,26 @@ func nameOf(app string, job cron.Job) string {
 	return name
 }
 
-// guarded is a job in its scheduler.
-type guarded struct {
-	named
-	// derived is set if its name is that of its function or type.
-	derived bool
-	cfg     Config
-	cron    *cron.Cron
+// lockedJob is the wrapper that runs a job under its lock.
+type lockedJob struct {
+	namedJob
+	// nameIsDerived is set if its name is that of its function or type.
+	nameIsDerived bool
+	cfg           Config
+	cron          *cron.Cron
 	// chain is the other wrappers around runLocked.
 	chain cron.Job
 }
 
-func (g *guarded) Run() { g.chain.Run() }
+func (g *lockedJob) Run() { g.chain.Run() }
 
-func (g *guarded) runLocked() {
+func (g *lockedJob) runLocked() {
 	if err := g.run(); err != nil && !errors.Is(err, lock.ErrHeld) {
 		g.cfg.OnError(g.spec.Name, err)
 	}
 }
 
-func (g *guarded) run() (err error) {
+func (g *lockedJob) run() (err error) {
 	spec := g.spec
 	spec.Slot, err = g.slot()
 	if err != nil || spec.Slot.IsZero() {
@@ -144,17 +145,17 @@ func (g *guarded) run() (err error) {
 
 // slot returns the instant that the job has just been started for, which is the same on
 // every host whatever its clock says. It is zero if the job has been removed meanwhile.
-func (g *guarded) slot() (time.Time, error) {
+func (g *lockedJob) slot() (time.Time, error) {
 	entries := g.cron.Entries()
 	at := slices.IndexFunc(entries, func(e cron.Entry) bool { return e.WrappedJob == cron.Job(g) })
 	switch {
 	case at < 0:
 		return time.Time{}, nil
-	case g.derived && g.cfg.App == "":
+	case g.nameIsDerived && g.cfg.App == "":
 		return time.Time{}, errors.New("its lock cannot be named without Config.App")
-	case g.derived && slices.ContainsFunc(entries, func(e cron.Entry) bool {
-		other, isGuarded := e.WrappedJob.(*guarded)
-		return isGuarded && other != g && other.spec.Name == g.spec.Name
+	case g.nameIsDerived && slices.ContainsFunc(entries, func(e cron.Entry) bool {
+		other, isLocked := e.WrappedJob.(*lockedJob)
+		return isLocked && other != g && other.spec.Name == g.spec.Name
 	}):
 		return time.Time{}, errors.New("another job has the same function or type; give each a lock with cronlock.Named")
 	}

@@ -37,8 +37,9 @@ type Store struct{ locks *mongo.Collection }
 
 // New returns the store in a collection, by default shedLock. It writes to a majority, whatever the client's settings are.
 func New(db *mongo.Database, collection string) *Store {
-	return &Store{db.Collection(cmp.Or(collection, "shedLock"),
-		options.Collection().SetWriteConcern(writeconcern.Majority()).SetReadConcern(readconcern.Majority()).SetReadPreference(readpref.Primary()))}
+	majority := options.Collection().
+		SetWriteConcern(writeconcern.Majority()).SetReadConcern(readconcern.Majority()).SetReadPreference(readpref.Primary())
+	return &Store{db.Collection(cmp.Or(collection, "shedLock"), majority)}
 }
 
 func op(name string, operands ...any) bson.M { return bson.M{name: operands} }
@@ -53,13 +54,15 @@ func (s *Store) Acquire(ctx context.Context, spec lock.Spec, owner string) (lock
 		"token": op("$max", op("$add", "$token", 1), op("$multiply", bson.M{"$toLong": now}, 1000)),
 	}
 	if !spec.Slot.IsZero() {
-		free, taken["slot"] = append(free, op("$lt", "$slot", spec.Slot)), spec.Slot
+		free = append(free, op("$lt", "$slot", spec.Slot))
+		taken["slot"] = spec.Slot
 	}
 	// The filter of an upsert cannot read the server's clock, so the update decides.
 	update := bson.A{bson.M{"$replaceWith": op("$cond", op("$and", free...), op("$mergeObjects", "$$ROOT", taken), "$$ROOT")}}
 	var after record
 	try := func() error {
-		return s.locks.FindOneAndUpdate(ctx, bson.M{"_id": spec.Name}, update, options.FindOneAndUpdate().SetUpsert(true).SetReturnDocument(options.After)).Decode(&after)
+		upsert := options.FindOneAndUpdate().SetUpsert(true).SetReturnDocument(options.After)
+		return s.locks.FindOneAndUpdate(ctx, bson.M{"_id": spec.Name}, update, upsert).Decode(&after)
 	}
 	err := try()
 	if mongo.IsDuplicateKeyError(err) {
@@ -101,7 +104,8 @@ func (s *Store) List(ctx context.Context) (holders []lock.Holder, err error) {
 		return nil, err
 	}
 	var records []record
-	if err = cursor.All(ctx, &records); len(records) > lock.MaxListed {
+	err = cursor.All(ctx, &records)
+	if len(records) > lock.MaxListed {
 		records, err = records[:lock.MaxListed], lock.ErrTooMany
 	}
 	for _, r := range records {

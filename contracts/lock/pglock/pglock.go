@@ -19,10 +19,10 @@ import (
 // ErrNoTable says that CreateTable is needed.
 var ErrNoTable = errors.New("the table of locks does not exist")
 
-// settings hold for the one statement that follows them. In UTC, a column without a zone is read and
+// sessionSettings hold for the one statement that follows them. In UTC, a column without a zone is read and
 // written as UTC, as ShedLock has it, and one with a zone as the instant; so one statement suits both.
 // A lock whose commit is not durable could be granted again after a crash.
-const settings = `SELECT set_config('TimeZone', 'UTC', true),
+const sessionSettings = `SELECT set_config('TimeZone', 'UTC', true),
 	set_config('synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), true)`
 
 // The table has no column for a slot, so that follows the owner in locked_by, in milliseconds.
@@ -35,7 +35,8 @@ const (
 		VALUES ($1, now() + $2::interval, now(), $3::text || coalesce(' slot=' || $4::bigint, ''))
 		ON CONFLICT (name) DO UPDATE SET lock_until = excluded.lock_until,
 			locked_at = greatest(excluded.locked_at, held.locked_at + interval '1 millisecond'),
-			locked_by = excluded.locked_by || CASE WHEN $4 IS NULL THEN coalesce(substring(held.locked_by FROM ' slot=\d+$'), '') ELSE '' END
+			locked_by = excluded.locked_by ||
+				CASE WHEN $4 IS NULL THEN coalesce(substring(held.locked_by FROM ' slot=\d+$'), '') ELSE '' END
 		WHERE held.lock_until <= now() AND coalesce(substring(held.locked_by FROM ' slot=(\d+)$')::bigint < $4, true)
 		RETURNING locked_at::timestamptz, lock_until::timestamptz`
 	stillOwn = ` WHERE name = $1 AND ` + owner + ` = $2 AND lock_until > now()`
@@ -93,15 +94,15 @@ func (s *Store) Acquire(ctx context.Context, spec lock.Spec, owner string) (lock
 
 // Renew implements lock.Store.
 func (s *Store) Renew(ctx context.Context, lease lock.Lease, length time.Duration) error {
-	return s.change(ctx, renew, lease, length)
+	return s.updateLease(ctx, renew, lease, length)
 }
 
 // Release implements lock.Store.
 func (s *Store) Release(ctx context.Context, lease lock.Lease, atLeast time.Duration) error {
-	return s.change(ctx, release, lease, lease.Since.Add(atLeast))
+	return s.updateLease(ctx, release, lease, lease.Since.Add(atLeast))
 }
 
-func (s *Store) change(ctx context.Context, statement string, lease lock.Lease, value any) error {
+func (s *Store) updateLease(ctx context.Context, statement string, lease lock.Lease, value any) error {
 	changed, err := s.run(ctx, statement, []any{lease.Name, lease.Owner, value}, nil)
 	if err == nil && changed == 0 {
 		return lock.ErrLost
@@ -113,7 +114,7 @@ func (s *Store) change(ctx context.Context, statement string, lease lock.Lease, 
 // how many rows that found or changed, and calls scan with each row that it gives.
 func (s *Store) run(ctx context.Context, statement string, args []any, scan func(pgx.Rows) error) (count int64, err error) {
 	var batch pgx.Batch
-	batch.Queue(settings)
+	batch.Queue(sessionSettings)
 	batch.Queue(fmt.Sprintf(statement, s.table), args...).Query(func(rows pgx.Rows) error {
 		for rows.Next() {
 			if err := scan(rows); err != nil {
@@ -124,7 +125,7 @@ func (s *Store) run(ctx context.Context, statement string, args []any, scan func
 		return rows.Err()
 	})
 	err = s.pool.SendBatch(ctx, &batch).Close()
-	return count, s.explain(err)
+	return count, s.translateError(err)
 }
 
 // List implements lock.Store.
@@ -156,7 +157,7 @@ func (s *Store) Now(ctx context.Context) (t time.Time, err error) {
 	return t, err
 }
 
-func (s *Store) explain(err error) error {
+func (s *Store) translateError(err error) error {
 	const undefinedTable = "42P01"
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == undefinedTable {
 		return fmt.Errorf("%w: %s", ErrNoTable, s.table)

@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	stamp = "2006-01-02T15:04:05.000Z"
-	// memoryLife is how long a lock's token and slot are kept after it was last taken.
-	memoryLife = 30 * 24 * time.Hour
+	timeLayout = "2006-01-02T15:04:05.000Z"
+	// tokenTTL is how long a lock's token and slot are kept after it was last taken.
+	tokenTTL = 30 * 24 * time.Hour
 )
 
 var (
@@ -43,10 +43,12 @@ func New(client redis.UniversalClient, prefix string) *Store {
 	return &Store{client: client, prefix: cmp.Or(prefix, "job-lock:default") + ":"}
 }
 
-func valueOf(h lock.Holder) string { return "ADDED:" + h.Since.UTC().Format(stamp) + "@" + h.Owner }
+func formatHolder(h lock.Holder) string {
+	return "ADDED:" + h.Since.UTC().Format(timeLayout) + "@" + h.Owner
+}
 
-// holderOf takes a value that is not in ShedLock's form for the owner's name.
-func holderOf(name, value string, now time.Time, left time.Duration) lock.Holder {
+// parseHolder parses a key's value. A value that is not in ShedLock's form is taken as the owner's name.
+func parseHolder(name, value string, now time.Time, left time.Duration) lock.Holder {
 	h := lock.Holder{Name: name, Owner: value, Until: now.Add(left)}
 	if left < 0 {
 		h.Until = time.Time{} // It never expires.
@@ -69,8 +71,9 @@ func (s *Store) Acquire(ctx context.Context, spec lock.Spec, owner string) (lock
 		slot = spec.Slot.UnixMilli()
 	}
 	// The braces put both keys on one node of a cluster.
-	key, value := s.prefix+spec.Name, valueOf(lock.Holder{Owner: owner, Since: now})
-	reply, err := acquire.Run(ctx, s.client, []string{key, "{" + key + "}:memory"}, value, spec.AtMost.Milliseconds(), (memoryLife + spec.AtMost).Milliseconds(), slot).Slice()
+	key, value := s.prefix+spec.Name, formatHolder(lock.Holder{Owner: owner, Since: now})
+	keys := []string{key, "{" + key + "}:memory"}
+	reply, err := acquire.Run(ctx, s.client, keys, value, spec.AtMost.Milliseconds(), (tokenTTL + spec.AtMost).Milliseconds(), slot).Slice()
 	if err != nil {
 		return lock.Lease{}, err
 	}
@@ -80,7 +83,7 @@ func (s *Store) Acquire(ctx context.Context, spec lock.Spec, owner string) (lock
 	token, _ := reply[0].(int64)
 	value, _ = reply[1].(string)
 	left, _ := reply[2].(int64)
-	holder := holderOf(spec.Name, value, now, time.Duration(left)*time.Millisecond)
+	holder := parseHolder(spec.Name, value, now, time.Duration(left)*time.Millisecond)
 	if token == 0 {
 		return lock.Lease{}, &lock.HeldError{Holder: holder}
 	}
@@ -89,16 +92,16 @@ func (s *Store) Acquire(ctx context.Context, spec lock.Spec, owner string) (lock
 
 // Renew implements lock.Store.
 func (s *Store) Renew(ctx context.Context, lease lock.Lease, length time.Duration) error {
-	return s.end(ctx, lease, length, 0)
+	return s.setExpiry(ctx, lease, length, 0)
 }
 
 // Release implements lock.Store.
 func (s *Store) Release(ctx context.Context, lease lock.Lease, atLeast time.Duration) error {
-	return s.end(ctx, lease, 0, lease.Since.Add(atLeast).UnixMilli())
+	return s.setExpiry(ctx, lease, 0, lease.Since.Add(atLeast).UnixMilli())
 }
 
-func (s *Store) end(ctx context.Context, lease lock.Lease, after time.Duration, notBefore int64) error {
-	own, err := end.Run(ctx, s.client, []string{s.prefix + lease.Name}, valueOf(lease.Holder), after.Milliseconds(), notBefore).Bool()
+func (s *Store) setExpiry(ctx context.Context, lease lock.Lease, after time.Duration, notBefore int64) error {
+	own, err := end.Run(ctx, s.client, []string{s.prefix + lease.Name}, formatHolder(lease.Holder), after.Milliseconds(), notBefore).Bool()
 	if err == nil && !own {
 		return lock.ErrLost
 	}
@@ -143,7 +146,8 @@ func (s *Store) listOn(ctx context.Context, node redis.Cmdable) (holders []lock.
 		case len(holders) == lock.MaxListed:
 			return holders, lock.ErrTooMany
 		}
-		seen[key], holders = true, append(holders, holderOf(strings.TrimPrefix(key, s.prefix), value.Val(), now, left.Val()))
+		seen[key] = true
+		holders = append(holders, parseHolder(strings.TrimPrefix(key, s.prefix), value.Val(), now, left.Val()))
 	}
 	return holders, keys.Err()
 }

@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 record Address(String host, int port) {
     private static final Pattern FORM = Pattern.compile("(?:\\[([^\\[\\]/]+)]|([^\\[\\]/:]+)):(\\d{1,5})");
 
-    /** Keeps out what could never be dialled, and would be tried for ever. */
+    /** Returns nothing for an invalid address, which would otherwise be dialled for ever. */
     static Optional<Address> parse(String text) {
         Matcher parts = FORM.matcher(text);
         if (!parts.matches()) {

@@ -11,7 +11,7 @@ import org.slf4j.LoggerFactory;
 
 /** One try of one item. The instance's lock guards it; the methods that a handler's threads call take that themselves. */
 final class Attempt {
-    /** Is the longest that anything unanswered waits to be sent again. */
+    /** The longest that anything unanswered waits to be sent again. */
     static final long MAX_RESEND = TimeUnit.MINUTES.toNanos(1);
     private static final Logger LOG = LoggerFactory.getLogger(HotaruExecutor.class);
     private static final long CHECKPOINT_RESEND = TimeUnit.SECONDS.toNanos(2);
@@ -23,7 +23,7 @@ final class Attempt {
     private final Handler handler;
     private final Logs.Log log;
     private final AttemptQueue.Entry entry = new AttemptQueue.Entry();
-    // These say whether, and from where, another instance could go on with the item.
+    // These flags decide whether another instance can take over the item.
     private final boolean failover;
     private final boolean pinned;
     private boolean resumable;
@@ -32,16 +32,16 @@ final class Attempt {
     private Execution execution;
     private OutputStream masked;
     private Thread thread;
-    /** Has taken over its place. Only the thread that ran it uses this. */
+    /** The attempt that has taken over this one's place. Only the thread that ran this one uses it. */
     private Attempt successor;
 
-    /** Is where Hotaru last spoke of it, and may have closed. */
+    /** The session on which the attempt is reported. It may have closed. */
     private Session session;
     private volatile Stop stopped;
     private boolean started;
     private long startedAt;
     private long endedAt;
-    private long toldAt;
+    private long reportedAt;
     private String status;
     private Failure failure;
     private boolean failedByShutdown;
@@ -49,16 +49,16 @@ final class Attempt {
     private boolean forgotten;
 
     private boolean hasProgress;
-    private boolean progressUntold;
+    private boolean progressUnreported;
     private long done;
     private long total;
     private String checkpoint;
-    /** Numbers the latest checkpoint, and answered the latest that Hotaru has answered. */
+    // The numbers of the latest checkpoint, and of the latest that Hotaru has answered.
     private long sequence;
     private long answered;
     private boolean stale;
     /** Opens at the next answer, stop or end. It is null while no checkpoint waits. */
-    private CountDownLatch news;
+    private CountDownLatch checkpointChanged;
 
     /** Why an attempt was told to stop. */
     record Stop(StopCause cause, String text) {
@@ -120,7 +120,7 @@ final class Attempt {
         return session;
     }
 
-    void speakOn(Session chosen) {
+    void setSession(Session chosen) {
         session = chosen;
     }
 
@@ -164,7 +164,7 @@ final class Attempt {
         Failure thrown = null;
         try {
             instance.settings().wrapper().around(running, handler);
-        } catch (Throwable e) { // An Error too: left unreported, the attempt would run for ever in Hotaru's eyes.
+        } catch (Throwable e) { // An Error too: left unreported, Hotaru would count the attempt as running for ever.
             thrown = Failure.of(e, running.secrets());
             if (stopped == null) {
                 LOG.warn("{} {}: the handler failed: {}", running.job(), running.id(), running.mask(Failure.stackOf(e)));
@@ -172,7 +172,7 @@ final class Attempt {
         } finally {
             synchronized (instance) {
                 end(thrown);
-                successor = instance.attempts().passPlaceOn(startedAt, endedAt);
+                successor = instance.attempts().placeSuccessor(startedAt, endedAt);
             }
             Thread.interrupted(); // No stop comes after the end, so the thread's next attempt starts clean.
         }
@@ -189,7 +189,7 @@ final class Attempt {
         try {
             masked.close();
         } catch (IOException e) {
-            throw new UncheckedIOException(e); // The log takes everything.
+            throw new UncheckedIOException(e); // Writing to the log never fails.
         }
         endedAt = System.nanoTime();
         execution = null;
@@ -212,7 +212,7 @@ final class Attempt {
             failure = thrown.explainedBy(stopped.text());
             failedByShutdown = stopped.cause() == StopCause.SHUTDOWN && !thrown.permanent();
         }
-        announce();
+        wakeCheckpointWaiters();
         instance.attempts().ended(this);
     }
 
@@ -227,7 +227,7 @@ final class Attempt {
         } else if (thread != Thread.currentThread()) { // A handler that stops itself at a checkpoint gets an exception instead.
             thread.interrupt();
         }
-        announce();
+        wakeCheckpointWaiters();
     }
 
     void throwIfStopped() {
@@ -241,7 +241,7 @@ final class Attempt {
             done = doneSoFar;
             total = outOf;
             hasProgress = true;
-            progressUntold = true;
+            progressUnreported = true;
         }
     }
 
@@ -253,10 +253,10 @@ final class Attempt {
             own = sequence;
             checkpoint = text;
             resumable = true;
-            instance.attempts().tell(this);
+            instance.attempts().report(this);
         }
         try {
-            for (CountDownLatch next = pending(own); next != null; next = pending(own)) {
+            for (CountDownLatch next = latchFor(own); next != null; next = latchFor(own)) {
                 next.await();
             }
         } catch (InterruptedException e) {
@@ -276,14 +276,16 @@ final class Attempt {
     }
 
     /** Returns what to wait on for the answer to a checkpoint, or null if there is no more to wait for. */
-    private CountDownLatch pending(long own) {
+    private CountDownLatch latchFor(long own) {
         synchronized (instance) {
             if (answered >= own || stopped != null) {
                 return null;
             }
             requireRunning();
-            news = news == null ? new CountDownLatch(1) : news;
-            return news;
+            if (checkpointChanged == null) {
+                checkpointChanged = new CountDownLatch(1);
+            }
+            return checkpointChanged;
         }
     }
 
@@ -293,39 +295,39 @@ final class Attempt {
         }
     }
 
-    private void announce() {
-        if (news != null) {
-            news.countDown();
-            news = null;
+    private void wakeCheckpointWaiters() {
+        if (checkpointChanged != null) {
+            checkpointChanged.countDown();
+            checkpointChanged = null;
         }
     }
 
     /** Takes Hotaru's answer to a checkpoint. */
-    void checkpointed(Frame answer) {
+    void handleCheckpointed(Frame answer) {
         answered = Math.max(answered, answer.number("sequence"));
         if (answer.is("stale")) {
             stale = true;
             stop(new Stop(StopCause.STALE));
         }
-        announce();
+        wakeCheckpointWaiters();
     }
 
     /** Says whether progress is unsent, or a checkpoint or the result has gone unanswered for too long. */
     boolean isOverdue(long now) {
         if (hasEnded()) {
-            return now - toldAt >= Math.min(Math.max(toldAt - endedAt, FIRST_RESEND), MAX_RESEND);
+            return now - reportedAt >= Math.min(Math.max(reportedAt - endedAt, FIRST_RESEND), MAX_RESEND);
         }
-        return progressUntold || answered < sequence && now - toldAt >= CHECKPOINT_RESEND;
+        return progressUnreported || answered < sequence && now - reportedAt >= CHECKPOINT_RESEND;
     }
 
-    boolean isLongUntold(long now) {
-        return now - toldAt >= MAX_RESEND;
+    boolean isLongUnreported(long now) {
+        return now - reportedAt >= MAX_RESEND;
     }
 
-    /** Returns the frame that says where the attempt stands. */
-    Frame report(long now) {
-        toldAt = now;
-        progressUntold = false;
+    /** Returns the frame with the attempt's present state, and marks the attempt as reported. */
+    Frame toFrame(long now) {
+        reportedAt = now;
+        progressUnreported = false;
         Frame frame = Frame.about(hasEnded() ? "REPORT_RESULT" : "ACK_JOB", id);
         if (started) {
             frame.put("startedAgo", TimeUnit.NANOSECONDS.toMicros(now - startedAt));

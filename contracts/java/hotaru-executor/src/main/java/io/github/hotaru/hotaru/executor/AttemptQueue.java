@@ -15,19 +15,19 @@ import java.util.concurrent.TimeUnit;
  * <p>At most concurrency attempts are placed. An attempt is placed at most once, and never while it is on hold.
  */
 final class AttemptQueue {
-    /** Bounds what their number cannot: 100,000 triggers with the most parameters would take 3 GiB. */
+    /** Bounds the size of the queued attempts: 100,000 triggers with the most parameters would take 3 GiB. */
     static final int MAX_CHARACTERS = 64 << 20;
-    /** Is how long an attempt may wait for a place before it is put on hold. */
+    /** How long an attempt may wait for a place before it is put on hold. */
     static final long MAX_WAIT = TimeUnit.MILLISECONDS.toNanos(200);
-    /** Is how long a request for a start keeps a place, so that a shard without an owner does not block the others. */
+    /** How long a request for a start keeps a place, so that a shard without an owner does not block the others. */
     static final long REQUEST_TIMEOUT = TimeUnit.SECONDS.toNanos(1);
     static final long REQUEST_RESEND = TimeUnit.SECONDS.toNanos(2);
-    /** Is what untilNextDeadline returns if nothing will expire. */
+    /** What untilNextDeadline returns if nothing will expire. */
     static final long NEVER = Long.MAX_VALUE;
     private static final Comparator<Attempt> BY_ARRIVAL = Comparator.comparingLong(attempt -> attempt.entry().arrival);
 
     private final int concurrency;
-    /** Is how many attempts may be queued, which is any state but PLACED. */
+    /** How many attempts may be queued, which is any state but PLACED. */
     private final int limit;
     private final Set<Attempt> waiting = new TreeSet<>(BY_ARRIVAL);
     private final Set<Attempt> held = new TreeSet<>(BY_ARRIVAL);
@@ -62,12 +62,12 @@ final class AttemptQueue {
     /** The queue's part of an attempt. */
     static final class Entry {
         private State state = State.ABSENT;
-        /** Is whether the gateway that sent the trigger knows of holds. */
+        /** Whether the gateway that sent the trigger knows of holds. */
         private boolean canHold;
         private long holds;
         private long arrival;
         private int characters;
-        /** Is when it began to wait, or when its start was last requested. */
+        /** When it began to wait, or when its start was last requested. */
         private long since;
 
         boolean isOnHold() {
@@ -137,7 +137,7 @@ final class AttemptQueue {
         }
         Attempt oldest = first(waiting);
         if (oldest.entry().holds == 0 && !hasSparePlace()) {
-            return null; // A newcomer must not take the place that an older attempt has requested.
+            return null; // A new attempt must not take the place that an older attempt has requested.
         }
         move(oldest, State.PLACED, 0);
         return oldest;
@@ -214,7 +214,7 @@ final class AttemptQueue {
         move(attempt, State.HELD, now);
     }
 
-    /** Is the only place where a state changes, so the sets and counts always agree with it. */
+    /** The only place where a state changes, so the sets and counts always agree with it. */
     private void move(Attempt attempt, State to, long since) {
         Entry entry = attempt.entry();
         switch (entry.state) {

@@ -10,11 +10,11 @@ import java.util.concurrent.TimeUnit;
 
 /** Starts each attempt at most once, and accounts for it until Hotaru has committed its result. The instance's lock guards it. */
 final class Attempts {
-    /** More results or requests than this are waiting only if Hotaru is behind, and copies would put it further behind. */
+    /** Bounds the resends of one tick. More are due only if Hotaru is behind, and copies would put it further behind. */
     static final int MAX_RESENDS = 100;
     /** Bounds the attempts that are kept, results that wait for Hotaru included. */
     private static final int MAX_KEPT = 1_000_000;
-    /** Forgetting goes by ticks and not by the clock, so that a JVM that was frozen still knows an old trigger in its socket. */
+    /** Attempts are forgotten by ticks, not by time, so that a JVM that was frozen still recognises an old trigger in its socket. */
     private static final int TICKS_PER_GENERATION = 120;
     private static final String OVERLOADED = "executor_overloaded";
     private static final String SHUTTING_DOWN = "it is shutting down";
@@ -25,14 +25,14 @@ final class Attempts {
     private final Map<String, Attempt> kept = new HashMap<>();
     private final AttemptQueue queue;
     // Two generations of the attempts that are no longer kept.
-    private Map<String, Fate> past = new HashMap<>();
-    private Map<String, Fate> longPast = new HashMap<>();
-    /** Is null if it is not set. */
+    private Map<String, Disposition> history = new HashMap<>();
+    private Map<String, Disposition> olderHistory = new HashMap<>();
+    /** Null if it is not set. */
     private Future<?> queueTimer;
     private long queueTimerAt;
     private long ticks;
 
-    private enum Fate { DISOWNED, REFUSED, RAN }
+    private enum Disposition { DISOWNED, REFUSED, RAN }
 
     Attempts(Instance instance, Map<String, Handler> handlers, Executor threads) {
         this.instance = instance;
@@ -50,52 +50,52 @@ final class Attempts {
         return kept.size();
     }
 
-    /** Takes a frame about one attempt, and answers on the session that it came from. */
-    void obey(Session session, Frame frame) {
+    /** Carries out a frame about one attempt, and answers on the session that it came from. */
+    void handleCommand(Session session, Frame frame) {
         String id = frame.get(Frame.ATTEMPT);
         Attempt attempt = kept.get(id);
         long now = System.nanoTime();
         if ("RELEASE_JOB".equals(frame.type())) {
             if (attempt != null && attempt.hasEnded()) {
-                forget(id, Fate.RAN);
+                forget(id, Disposition.RAN);
             }
         } else if ("CHECKPOINTED".equals(frame.type())) {
             if (attempt != null) {
-                attempt.checkpointed(frame);
+                attempt.handleCheckpointed(frame);
             }
         } else if (attempt == null) {
-            obeyUnknown(session, frame, id, now);
+            handleUnknownAttempt(session, frame, id, now);
         } else if (frame.is("withdraw") && attempt.isWaiting()) {
             giveBack(session, attempt, "it had no room to start it");
         } else if ("START_JOB".equals(frame.type())) {
-            attempt.speakOn(session);
+            attempt.setSession(session);
             boolean released = queue.release(attempt, frame.number("hold"), now);
             if (!released) {
-                session.tell(attempt);
+                session.report(attempt);
             }
         } else {
-            attempt.speakOn(session);
+            attempt.setSession(session);
             if ("CANCEL_JOB".equals(frame.type())) {
                 attempt.stop(new Attempt.Stop(StopCause.STOPPED, StopCause.STOPPED.text() + ": " + frame.get("reason")));
             }
-            session.tell(attempt);
+            session.report(attempt);
         }
         dispatch(now);
     }
 
-    private void obeyUnknown(Session session, Frame frame, String id, long now) {
-        Fate fate = past.getOrDefault(id, longPast.get(id));
-        if (fate == null && "TRIGGER_JOB".equals(frame.type())) {
+    private void handleUnknownAttempt(Session session, Frame frame, String id, long now) {
+        Disposition disposition = history.getOrDefault(id, olderHistory.get(id));
+        if (disposition == null && "TRIGGER_JOB".equals(frame.type())) {
             accept(session, frame, id, now);
-        } else if (fate == Fate.REFUSED) {
+        } else if (disposition == Disposition.REFUSED) {
             // Hotaru may have missed the refusal, and would take a DISOWN_JOB after an ACK_JOB for a loss.
             refuse(session, id, "it has given it back");
         } else {
-            if (fate == Fate.RAN) {
+            if (disposition == Disposition.RAN) {
                 // A bare DISOWN_JOB would be taken for proof that it never started.
                 session.send(Frame.about("ACK_JOB", id));
             }
-            forget(id, fate == null ? Fate.DISOWNED : fate);
+            forget(id, disposition == null ? Disposition.DISOWNED : disposition);
             session.send(Frame.about("DISOWN_JOB", id));
         }
     }
@@ -119,19 +119,19 @@ final class Attempts {
 
     private void take(Session session, Attempt attempt, long now) {
         kept.put(attempt.id(), attempt);
-        attempt.speakOn(session);
+        attempt.setSession(session);
         queue.add(attempt, session.canHold(), now);
         // An attempt that can go on hold is first reported when it does so, or begins.
         if (attempt.entry().isOnHold()) {
-            session.tell(attempt);
+            session.report(attempt);
         } else if (!session.canHold() && !queue.hasSparePlace()) {
-            session.tellSoon(attempt);
+            session.reportDelayed(attempt);
         }
     }
 
     /**
      * Acts on what the queue decides: starts handlers, and reports holds and requests.
-     * Whoever changes the queue or opens a session calls it before giving up the lock.
+     * Code that changes the queue or opens a session must call it before unlocking.
      */
     private void dispatch(long now) {
         queue.expireRequests(now);
@@ -142,12 +142,12 @@ final class Attempts {
         // Requests go first, since a free place waits for each of them.
         if (instance.isConnected()) {
             for (Attempt attempt = queue.request(now); attempt != null; attempt = queue.request(now)) {
-                tell(attempt);
+                report(attempt);
             }
         }
         for (Attempt attempt : overdue) {
             if (!attempt.entry().isStartRequested()) {
-                tell(attempt);
+                report(attempt);
             }
         }
         setQueueTimer(now);
@@ -157,8 +157,12 @@ final class Attempts {
     /** Returns the attempt that the caller must now run, or null. */
     private Attempt placeNext() {
         Attempt attempt = queue.place();
-        if (attempt != null && route(attempt) != null) {
-            attempt.session().tellSoon(attempt);
+        if (attempt == null) {
+            return null;
+        }
+        Session session = assignSession(attempt);
+        if (session != null) {
+            session.reportDelayed(attempt);
         }
         return attempt;
     }
@@ -187,7 +191,7 @@ final class Attempts {
         try {
             threads.execute(() -> work(attempt));
         } catch (OutOfMemoryError e) { // The system has no thread to give.
-            giveBack(route(attempt), attempt, OVERLOADED);
+            giveBack(assignSession(attempt), attempt, OVERLOADED);
         }
     }
 
@@ -204,7 +208,7 @@ final class Attempts {
     }
 
     /** Returns the attempt that takes over the place of a handler that has just ended, or null. */
-    Attempt passPlaceOn(long startedAt, long endedAt) {
+    Attempt placeSuccessor(long startedAt, long endedAt) {
         queue.recordRun(startedAt, endedAt);
         Attempt successor = placeNext();
         dispatch(endedAt);
@@ -213,12 +217,12 @@ final class Attempts {
 
     void ended(Attempt attempt) {
         queue.remove(attempt);
-        tell(attempt);
+        report(attempt);
     }
 
     /** Promises that an attempt never starts here. With no session, Hotaru learns it when it asks. */
     private void refuse(Session session, String id, String reason) {
-        forget(id, Fate.REFUSED);
+        forget(id, Disposition.REFUSED);
         if (session != null) {
             session.send(Frame.about("ACK_JOB", id).put("accepted", false).put("reason", reason));
         }
@@ -229,30 +233,30 @@ final class Attempts {
         refuse(session, attempt.id(), reason);
     }
 
-    private void forget(String id, Fate fate) {
+    private void forget(String id, Disposition disposition) {
         Attempt attempt = kept.remove(id);
         if (attempt != null) {
             attempt.forget();
         }
-        past.put(id, fate);
+        history.put(id, disposition);
         if (instance.isDraining()) {
             instance.changed();
         }
     }
 
-    /** Returns the session to speak of an attempt on, or null if there is none. */
-    private Session route(Attempt attempt) {
+    /** Gives an attempt an open session if its own has closed, and returns that. Returns null if none is open. */
+    private Session assignSession(Attempt attempt) {
         if (!instance.isOpen(attempt.session())) {
-            attempt.speakOn(instance.anySession());
+            attempt.setSession(instance.anySession());
         }
         return attempt.session();
     }
 
-    /** Sends where an attempt stands. With no session it does nothing: the next that opens makes up for it. */
-    void tell(Attempt attempt) {
-        Session session = route(attempt);
+    /** Sends an attempt's state. With no session it does nothing: the next session to open sends the report. */
+    void report(Attempt attempt) {
+        Session session = assignSession(attempt);
         if (session != null) {
-            session.tell(attempt);
+            session.report(attempt);
         }
     }
 
@@ -260,22 +264,22 @@ final class Attempts {
         for (Attempt attempt : kept.values()) {
             // Its own session may be dead and not yet closed, while Hotaru waits to hear that it still runs.
             if (attempt.isRunning()) {
-                attempt.speakOn(session);
-                session.tell(attempt);
+                attempt.setSession(session);
+                session.report(attempt);
             }
         }
-        retell();
+        resendLostReports();
         dispatch(System.nanoTime());
     }
 
-    /** Sends on an open session what may have been lost with a closed one. */
-    void retell() {
-        kept.values().stream().filter(attempt -> !instance.isOpen(attempt.session())).forEach(this::tell);
+    /** Reports again each attempt whose session has closed, since its last report may have been lost. */
+    void resendLostReports() {
+        kept.values().stream().filter(attempt -> !instance.isOpen(attempt.session())).forEach(this::report);
     }
 
     void giveBackWaiting() {
         List<Attempt> waiting = kept.values().stream().filter(Attempt::isWaiting).toList();
-        waiting.forEach(attempt -> giveBack(route(attempt), attempt, SHUTTING_DOWN));
+        waiting.forEach(attempt -> giveBack(assignSession(attempt), attempt, SHUTTING_DOWN));
         dispatch(System.nanoTime());
     }
 
@@ -283,19 +287,19 @@ final class Attempts {
         kept.values().forEach(attempt -> attempt.stop(new Attempt.Stop(StopCause.SHUTDOWN)));
     }
 
-    /** Once a second: sends progress and what is unanswered, stops what may be replaced, and forgets old attempts. */
+    /** Each second: sends progress, resends unanswered frames, stops attempts that may fail over, and forgets old ones. */
     void tick(long now, boolean cutOff) {
         ticks++;
         if (ticks % TICKS_PER_GENERATION == 0) {
-            longPast = past;
-            past = new HashMap<>();
+            olderHistory = history;
+            history = new HashMap<>();
         }
         int resends = 0;
         for (Attempt attempt : kept.values()) {
             boolean overdue = attempt.isOverdue(now);
             if (overdue && attempt.hasEnded()) {
                 resends++;
-                overdue = resends <= MAX_RESENDS || attempt.isLongUntold(now);
+                overdue = resends <= MAX_RESENDS || attempt.isLongUnreported(now);
             }
             if (cutOff && attempt.failsOver()) {
                 attempt.stop(new Attempt.Stop(StopCause.CUT_OFF));
@@ -309,7 +313,7 @@ final class Attempts {
     }
 
     private void resend(Attempt attempt) {
-        attempt.speakOn(null); // Silence may be the gateway's, so any session will do.
-        tell(attempt);
+        attempt.setSession(null); // The fault may be with its gateway, so any session is used.
+        report(attempt);
     }
 }

@@ -19,8 +19,8 @@ final class Declaration {
 
     private final Instance instance;
     private final List<Job> jobs;
-    /** Owes an answer for the first sent jobs. */
-    private Session asked;
+    /** The session whose answer is awaited. It was sent as many jobs as {@code sent} says. */
+    private Session awaitedSession;
     private int sent;
     private long notBefore = System.nanoTime();
 
@@ -39,7 +39,8 @@ final class Declaration {
 
     /** Sends the next jobs, unless some are under way. */
     void declare(Session session) {
-        if (jobs.isEmpty() || instance.isOpen(asked) || instance.isDraining() || instance.hasFailed() || System.nanoTime() - notBefore < 0) {
+        if (jobs.isEmpty() || instance.isOpen(awaitedSession) || instance.isDraining() || instance.hasFailed()
+                || System.nanoTime() - notBefore < 0) {
             return;
         }
         Frame frame = new Frame("DECLARE_JOBS").flag("update", instance.settings().updateJobs());
@@ -48,22 +49,22 @@ final class Declaration {
             frame.put("job." + sent, jobs.get(sent).toJson());
             size += sizeOf(jobs.get(sent));
         }
-        asked = session;
+        awaitedSession = session;
         session.send(frame);
     }
 
-    void declared(Session session, Frame answer) {
-        if (asked != session) {
+    void handleDeclared(Session session, Frame answer) {
+        if (awaitedSession != session) {
             return;
         }
-        asked = null;
+        awaitedSession = null;
         String cause = answer.get(Frame.ERROR);
         if (cause.isEmpty()) {
             for (int i = 0; i < sent; i++) {
                 logOutcome(jobs.get(i).idOrEmpty(), answer.get("outcome." + i), answer.get("warning." + i));
             }
             jobs.subList(0, sent).clear();
-            instance.noteIfReady();
+            instance.signalIfReady();
             declare(session);
         } else if (answer.is("retry")) {
             notBefore = System.nanoTime() + RETRY;

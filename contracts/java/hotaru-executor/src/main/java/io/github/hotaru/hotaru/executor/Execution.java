@@ -22,7 +22,7 @@ public final class Execution {
     private final ZonedDateTime scheduledAt;
     private final Map<String, String> params;
     private final Secrets secrets;
-    /** Is null in an execution that a test has made. */
+    /** Null in an execution that a test has made. */
     private final Attempt attempt;
 
     /** Code that is stored with a job, and the job's version. The library never runs it. */
@@ -104,7 +104,7 @@ public final class Execution {
         return (int) trigger.number("runAttempt") + 1;
     }
 
-    /** Is the same for every attempt of an item, and differs between items and executions. */
+    /** The same for every attempt of an item, and differs between items and executions. */
     public String idempotencyKey() {
         return trigger.get("rootExecutionId");
     }

@@ -16,7 +16,7 @@ import org.slf4j.helpers.MessageFormatter;
 /** Writes to an attempt's log and to the application's. A line is masked as text, before either sees it. */
 final class ExecutionLogger extends LegacyAbstractLogger {
     private static final long serialVersionUID = 1L;
-    private static final Logger OWN = LoggerFactory.getLogger(Execution.class);
+    private static final Logger APPLICATION_LOG = LoggerFactory.getLogger(Execution.class);
 
     private final transient Execution execution;
     private final transient OutputStream kept;
@@ -24,19 +24,19 @@ final class ExecutionLogger extends LegacyAbstractLogger {
     ExecutionLogger(Execution execution, OutputStream kept) {
         this.execution = execution;
         this.kept = kept;
-        name = OWN.getName();
+        name = APPLICATION_LOG.getName();
     }
 
     @Override
     protected void handleNormalizedLoggingCall(Level level, Marker marker, String pattern, Object[] arguments, Throwable thrown) {
         String message = MessageFormatter.basicArrayFormat(pattern, arguments);
         String text = execution.mask(thrown == null ? String.valueOf(message) : message + "\n" + Failure.stackOf(thrown));
-        OWN.atLevel(level).log("{} {}: {}", execution.job(), execution.id(), text);
+        APPLICATION_LOG.atLevel(level).log("{} {}: {}", execution.job(), execution.id(), text);
         String line = Instant.now().truncatedTo(ChronoUnit.MILLIS) + " " + level + " " + text + "\n";
         try {
             kept.write(line.getBytes(StandardCharsets.UTF_8));
         } catch (IOException e) {
-            throw new UncheckedIOException(e); // An attempt's log takes everything.
+            throw new UncheckedIOException(e); // Writing to an attempt's log never fails.
         }
     }
 

@@ -102,35 +102,35 @@ public final class ExecutorConfig {
         return this;
     }
 
-    /** Fills in the defaults, and adds what is wrong to faults. */
-    Settings resolve(UnaryOperator<String> environment, List<String> faults) {
+    /** Fills in the defaults, and adds what is wrong to errors. */
+    Settings resolve(UnaryOperator<String> environment, List<String> errors) {
         String secret = firstOf(key, environment.apply("HOTARU_INTEGRATION_KEY")).strip();
         if (firstOf(name).isEmpty()) {
-            faults.add("the executor has no name");
+            errors.add("the executor has no name");
         }
         if (secret.isEmpty()) {
-            faults.add("there is no integration key; configure one or set HOTARU_INTEGRATION_KEY");
+            errors.add("there is no integration key; configure one or set HOTARU_INTEGRATION_KEY");
         }
         if (concurrency < 1) {
-            faults.add("concurrency is " + concurrency + "; it must be positive");
+            errors.add("concurrency is " + concurrency + "; it must be positive");
         }
         if (drainTimeout.isNegative()) {
-            faults.add("the drain timeout is " + drainTimeout + "; it cannot be negative");
+            errors.add("the drain timeout is " + drainTimeout + "; it cannot be negative");
         }
         String id = firstOf(instance).isEmpty() ? host() + "-" + ProcessHandle.current().pid() : instance;
-        return new Settings(firstOf(name), addresses(environment, faults), secret, tls, tlsParameters, id, labels,
+        return new Settings(firstOf(name), addresses(environment, errors), secret, tls, tlsParameters, id, labels,
                 concurrency, Math.max(queue, 0), drainTimeout, updateJobs, wrapper);
     }
 
-    private List<Address> addresses(UnaryOperator<String> environment, List<String> faults) {
+    private List<Address> addresses(UnaryOperator<String> environment, List<String> errors) {
         String list = firstOf(String.join(",", gateways), environment.apply("HOTARU_GATEWAYS"), "127.0.0.1:9700");
         List<String> texts = Arrays.stream(list.split("[, ]")).filter(text -> !text.isEmpty()).sorted().distinct().toList();
         if (texts.isEmpty()) {
-            faults.add("the list of gateways names none");
+            errors.add("the list of gateways names none");
         }
         List<Address> addresses = new ArrayList<>();
         for (String text : texts) {
-            Address.parse(text).ifPresentOrElse(addresses::add, () -> faults.add("gateway \"" + text + "\" is not of the form host:port"));
+            Address.parse(text).ifPresentOrElse(addresses::add, () -> errors.add("gateway \"" + text + "\" is not of the form host:port"));
         }
         return addresses;
     }

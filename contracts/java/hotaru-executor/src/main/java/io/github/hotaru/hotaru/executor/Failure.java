@@ -9,9 +9,9 @@ import java.util.stream.Stream;
 
 /** What a handler threw, as Hotaru is told of it. */
 record Failure(String text, boolean permanent) {
-    /** Is more than Hotaru keeps of an error. */
+    /** More than Hotaru keeps of an error. */
     private static final int MAX_LENGTH = 8 << 10;
-    /** Causes can form a ring. */
+    /** Bounds the chain of causes, which can be circular. */
     private static final int MAX_CAUSES = 32;
     private static final int FRAMES = 8;
 

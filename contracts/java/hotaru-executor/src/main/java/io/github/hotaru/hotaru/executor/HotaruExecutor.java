@@ -21,8 +21,8 @@ import java.util.concurrent.CountDownLatch;
  * }</pre>
  */
 public final class HotaruExecutor implements AutoCloseable {
-    /** Are reported by start, all together. */
-    private final List<String> mistakes = new ArrayList<>();
+    /** The errors that start reports, all together. */
+    private final List<String> setupErrors = new ArrayList<>();
     private final Settings settings;
     private final Map<String, Handler> handlers = new HashMap<>();
     private final Map<String, Job> jobs = new LinkedHashMap<>();
@@ -49,17 +49,17 @@ public final class HotaruExecutor implements AutoCloseable {
     }
 
     public HotaruExecutor(ExecutorConfig config) {
-        settings = config.resolve(System::getenv, mistakes);
+        settings = config.resolve(System::getenv, setupErrors);
     }
 
     /** Offers a handler under a name. It must be called before the start. */
     public synchronized Offer handle(String name, Handler handler) {
         requireNew();
         if (name.isEmpty() || name.codePoints().count() > 256 || name.contains(",") || !name.strip().equals(name)) {
-            mistakes.add("handler \"" + name + "\": a name has 1 to 256 characters, with no comma and no space at either end");
+            setupErrors.add("handler \"" + name + "\": a name has 1 to 256 characters, with no comma and no space at either end");
         }
         if (handlers.put(name, Objects.requireNonNull(handler, "handler")) != null) {
-            mistakes.add("handler \"" + name + "\" is offered twice");
+            setupErrors.add("handler \"" + name + "\" is offered twice");
         }
         return new Offer(name);
     }
@@ -67,11 +67,11 @@ public final class HotaruExecutor implements AutoCloseable {
     private synchronized void add(Job job) {
         requireNew();
         if (jobs.put(job.idOrEmpty(), job) != null) {
-            mistakes.add(job.label() + " is declared twice; give each schedule of a handler its own key");
+            setupErrors.add(job.label() + " is declared twice; give each schedule of a handler its own key");
         }
         int size = Declaration.sizeOf(job);
         if (size > Declaration.MAX_BYTES) {
-            mistakes.add(job.label() + " takes " + size + " bytes; the most is " + Declaration.MAX_BYTES);
+            setupErrors.add(job.label() + " takes " + size + " bytes; the most is " + Declaration.MAX_BYTES);
         }
     }
 
@@ -88,8 +88,8 @@ public final class HotaruExecutor implements AutoCloseable {
      */
     public synchronized void start() {
         requireNew();
-        if (!mistakes.isEmpty()) {
-            throw new HotaruException(String.join("\n", mistakes));
+        if (!setupErrors.isEmpty()) {
+            throw new HotaruException(String.join("\n", setupErrors));
         }
         instance = new Instance(settings, Map.copyOf(handlers), List.copyOf(jobs.values()));
         var thread = new Thread(() -> {

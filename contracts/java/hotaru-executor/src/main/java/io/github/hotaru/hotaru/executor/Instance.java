@@ -21,18 +21,18 @@ import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A running executor: it owns the threads and the sessions. Its monitor is the one lock of all but the logs. */
+/** A running executor: it owns the threads and the sessions. Its monitor guards everything but the logs. */
 final class Instance {
     private static final Logger LOG = LoggerFactory.getLogger(HotaruExecutor.class);
     private static final String CAPABILITIES =
             "TARGET_ACK,RESULT_REPORT,CANCELLATION,OVERLOAD_ACK,HOTARU_ACCOUNT,HOTARU_HOLD,HOTARU_DRAIN,HOTARU_DECLARE,HOTARU_LOG";
     /**
-     * Is how long stopped handlers get to return, and their results to be committed. With GOODBYE
+     * How long stopped handlers get to return, and their results to be committed. With UNREGISTER_TIMEOUT
      * it is under 3 s, so that the default drain ends well within Kubernetes' 30 s.
      */
-    private static final Duration LAST_GRACE = Duration.ofMillis(2250);
-    /** Is how long gateways get to read the last frames and hang up. */
-    private static final Duration GOODBYE = Duration.ofMillis(500);
+    private static final Duration FINAL_GRACE = Duration.ofMillis(2250);
+    /** How long gateways get to read the last frames and hang up. */
+    private static final Duration UNREGISTER_TIMEOUT = Duration.ofMillis(500);
     private static final int MAX_COMMIT_TOKEN = 128;
 
     private final Settings settings;
@@ -45,19 +45,19 @@ final class Instance {
     private final Attempts attempts;
     private final Declaration declaration;
     private final List<Link> links;
-    /** Is raised whenever a drain may have come nearer its end. */
+    /** Raised at each change that may complete a drain. */
     private final Signal changed = new Signal();
     /** Opens when the executor is ready, or never will be. */
-    private final CountDownLatch settled = new CountDownLatch(1);
+    private final CountDownLatch readyOrStopped = new CountDownLatch(1);
     private final CountDownLatch stopping = new CountDownLatch(1);
-    private volatile long heardAt = System.nanoTime();
+    private volatile long lastHeardAt = System.nanoTime();
     private volatile String failure;
 
     private final List<Session> sessions = new ArrayList<>();
     private final Set<Address> rejectedBy = new HashSet<>();
     private boolean everAccepted;
     private boolean draining;
-    /** Is the greatest that a gateway has sent. Hotaru can tell from it that its database has lost commits. */
+    /** The greatest commit token that a gateway has sent. Hotaru can tell from it that its database has lost commits. */
     private String commitToken = "";
 
     Instance(Settings settings, Map<String, Handler> handlers, List<Job> jobs) {
@@ -107,7 +107,7 @@ final class Instance {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } finally {
-            links.forEach(Link::leave);
+            links.forEach(Link::stopDialling);
             links.forEach(Link::close);
             shipper.interrupt();
             timer.shutdownNow();
@@ -118,7 +118,7 @@ final class Instance {
 
     void stop() {
         stopping.countDown();
-        settled.countDown();
+        readyOrStopped.countDown();
     }
 
     synchronized void fail(String cause) {
@@ -140,14 +140,14 @@ final class Instance {
     }
 
     boolean awaitReady(Duration limit) throws InterruptedException {
-        boolean inTime = settled.await(TimeUnit.NANOSECONDS.convert(limit), TimeUnit.NANOSECONDS);
+        boolean inTime = readyOrStopped.await(TimeUnit.NANOSECONDS.convert(limit), TimeUnit.NANOSECONDS);
         throwIfFailed();
         return inTime && stopping.getCount() > 0;
     }
 
-    void noteIfReady() {
+    void signalIfReady() {
         if (declaration.remaining() == 0) {
-            settled.countDown();
+            readyOrStopped.countDown();
         }
     }
 
@@ -155,11 +155,11 @@ final class Instance {
         List<String> connected = new ArrayList<>();
         Map<String, String> unreachable = new TreeMap<>();
         for (Link link : links) {
-            String trouble = link.trouble();
-            if (trouble == null) {
+            String lastError = link.lastError();
+            if (lastError == null) {
                 connected.add(link.address().toString());
             } else {
-                unreachable.put(link.address().toString(), trouble);
+                unreachable.put(link.address().toString(), lastError);
             }
         }
         return new ExecutorStatus(
@@ -199,12 +199,12 @@ final class Instance {
         }
         declaration.declare(session);
         attempts.opened(session);
-        noteIfReady();
+        signalIfReady();
     }
 
     void closed(Session session) {
         sessions.remove(session);
-        attempts.retell();
+        attempts.resendLostReports();
         changed();
     }
 
@@ -222,7 +222,7 @@ final class Instance {
         return sessions.contains(session);
     }
 
-    /** Returns null if there is none. It chooses by chance, so that what one gateway ignores soon reaches another. */
+    /** Returns null if there is none. It chooses at random, so that what one gateway ignores soon reaches another. */
     Session anySession() {
         return sessions.isEmpty() ? null : sessions.get(ThreadLocalRandom.current().nextInt(sessions.size()));
     }
@@ -236,8 +236,8 @@ final class Instance {
         return draining;
     }
 
-    void heard() {
-        heardAt = System.nanoTime();
+    void recordHeard() {
+        lastHeardAt = System.nanoTime();
     }
 
     void changed() {
@@ -248,18 +248,18 @@ final class Instance {
         try {
             long now = System.nanoTime();
             // Hotaru gives an item to another instance a second after this at the earliest.
-            attempts.tick(now, now - heardAt >= Session.SILENCE_LIMIT);
+            attempts.tick(now, now - lastHeardAt >= Session.SILENCE_LIMIT);
             sessions.forEach(session -> session.tick(now));
         } catch (RuntimeException | Error e) { // The timer never repeats a task that has thrown.
             LOG.error("Cannot look after the attempts; trying again", e);
         }
     }
 
-    /** Returns when nothing is left that Hotaru would have to give up for lost, or when the time for that has run out. */
+    /** Returns when Hotaru has every result and log, or when the time for that has run out. */
     private void drain() throws InterruptedException {
         synchronized (this) {
             draining = true;
-            // Hanging up before the answer could leave a trigger unread, whose fate nobody would know.
+            // Closing before the answer could leave a trigger unread, and its outcome unknown.
             sessions.forEach(session -> session.send(new Frame("DRAIN")));
             attempts.giveBackWaiting();
         }
@@ -270,17 +270,17 @@ final class Instance {
         synchronized (this) {
             attempts.stopAll();
         }
-        if (!await(drained, LAST_GRACE)) {
+        if (!await(drained, FINAL_GRACE)) {
             LOG.warn("Shutting down before Hotaru has every result");
         }
     }
 
     private void unregister() throws InterruptedException {
-        links.forEach(Link::leave);
+        links.forEach(Link::stopDialling);
         synchronized (this) {
             sessions.forEach(Session::unregister);
         }
-        await(sessions::isEmpty, GOODBYE);
+        await(sessions::isEmpty, UNREGISTER_TIMEOUT);
     }
 
     private boolean await(BooleanSupplier condition, Duration limit) throws InterruptedException {

@@ -19,15 +19,15 @@ final class Link {
     private static final long FIRST_BACKOFF_MILLIS = 50;
     private static final long MAX_BACKOFF_MILLIS = 2000;
     /** A session that ends sooner counts as one more failed try. */
-    private static final long STEADY_AFTER = TimeUnit.SECONDS.toNanos(1);
+    private static final long STABLE_AFTER = TimeUnit.SECONDS.toNanos(1);
 
     private final Instance instance;
     private final Address address;
     private final Thread thread;
     private volatile Socket tcp;
     private volatile boolean leaving;
-    /** Is why there is no session, or null while there is one. */
-    private volatile String trouble = "connecting";
+    /** Why there is no session, or null while there is one. */
+    private volatile String lastError = "connecting";
     private long backoff = FIRST_BACKOFF_MILLIS;
     private String loggedKind = "";
 
@@ -66,12 +66,12 @@ final class Link {
         return address;
     }
 
-    String trouble() {
-        return trouble;
+    String lastError() {
+        return lastError;
     }
 
     /** Dials no more. An open session goes on until the gateway hangs up. */
-    void leave() {
+    void stopDialling() {
         leaving = true;
     }
 
@@ -86,9 +86,9 @@ final class Link {
             if (leaving) {
                 return;
             }
-            if (!kind.equals(loggedKind)) { // One line for each kind of trouble, not one for each try.
+            if (!kind.equals(loggedKind)) { // Each kind of failure is logged once, not at every try.
                 loggedKind = kind;
-                LOG.warn("Not connected to Hotaru at {}; trying again: {}", address, trouble);
+                LOG.warn("Not connected to Hotaru at {}; trying again: {}", address, lastError);
             }
             try {
                 Thread.sleep(ThreadLocalRandom.current().nextLong(backoff / 2, backoff));
@@ -99,7 +99,7 @@ final class Link {
         }
     }
 
-    /** Connects and serves, and returns the kind of trouble that ended it. */
+    /** Connects and serves, and returns the kind of failure that ended it. */
     private String tryOnce() {
         try (var socket = new Socket()) {
             tcp = socket;
@@ -107,17 +107,17 @@ final class Link {
             LOG.info("Connected to Hotaru at {} as {}", address, instance.settings().name());
             long opened = System.nanoTime();
             loggedKind = "";
-            trouble = null;
-            trouble = session.serve();
-            backoff = System.nanoTime() - opened >= STEADY_AFTER ? FIRST_BACKOFF_MILLIS : backoff;
+            lastError = null;
+            lastError = session.serve();
+            backoff = System.nanoTime() - opened >= STABLE_AFTER ? FIRST_BACKOFF_MILLIS : backoff;
         } catch (Rejection e) {
-            trouble = e.getMessage();
+            lastError = e.getMessage();
             if (!"NODE_DRAINING".equals(e.code)) {
-                instance.rejected(address, trouble);
+                instance.rejected(address, lastError);
             }
             return e.code;
         } catch (IOException | RuntimeException | Error e) { // A handler may have used up the heap for a moment.
-            trouble = e.toString();
+            lastError = e.toString();
         }
         return "unreachable";
     }

@@ -9,8 +9,8 @@ import org.slf4j.LoggerFactory;
 /** Sends logs a frame at a time, each until Hotaru has stored it. It works until it is interrupted. */
 final class LogShipper implements Runnable {
     private static final Logger LOG = LoggerFactory.getLogger(HotaruExecutor.class);
-    /** Lets lines gather into one chunk. */
-    private static final long LINGER_MILLIS = 100;
+    /** How long a line waits, so that it can share a chunk with others. */
+    private static final long BATCH_DELAY_MILLIS = 100;
     private static final long RETRY_MILLIS = 1000;
 
     private final Logs logs;
@@ -29,7 +29,7 @@ final class LogShipper implements Runnable {
         try {
             while (true) {
                 logs.awaitText();
-                Thread.sleep(LINGER_MILLIS);
+                Thread.sleep(BATCH_DELAY_MILLIS);
                 shipDespiteFailures();
             }
         } catch (InterruptedException e) {
@@ -57,9 +57,9 @@ final class LogShipper implements Runnable {
     private void shipAll() throws InterruptedException {
         for (List<Logs.Chunk> chunks = logs.next(); !chunks.isEmpty(); chunks = logs.next()) {
             if (send(chunks).join()) {
-                logs.stored(chunks.size());
+                logs.markStored(chunks.size());
                 onStored.run();
-                Thread.sleep(logs.isBacklogged() ? 0 : LINGER_MILLIS);
+                Thread.sleep(logs.isBacklogged() ? 0 : BATCH_DELAY_MILLIS);
             } else {
                 Thread.sleep(RETRY_MILLIS);
             }

@@ -10,17 +10,17 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Keeps what handlers write until Hotaru has stored it. Its lock is its own, so that a flood holds up no result. */
+/** Keeps what handlers write until Hotaru has stored it. It has its own lock, so that heavy logging delays no result. */
 final class Logs {
     /** Each chunk counts CHUNK_COST more than its text against this. */
     static final int MAX_UNSENT = 32 << 20;
     /** The few bytes past the limit tell Hotaru to mark the log as cut. */
     static final int MAX_LOG = (1 << 20) + 4;
     private static final int CHUNK_COST = 128;
-    // Escaping can make a byte six, and a frame must still hold these.
+    // Escaping can turn one byte into six, and the result must still fit in a frame.
     private static final int CHUNK_BYTES = 16 << 10;
     private static final int FRAME_BYTES = 128 << 10;
-    /** Bounds the work that one frame is for the database. */
+    /** Bounds the work that one frame causes in the database. */
     private static final int FRAME_CHUNKS = 200;
 
     private final Signal written = new Signal();
@@ -43,7 +43,7 @@ final class Logs {
     /** Returns the chunks for one frame, and the same again until they are stored. */
     synchronized List<Chunk> next() {
         if (chunks.isEmpty()) {
-            List.copyOf(open).forEach(Log::cut);
+            List.copyOf(open).forEach(Log::makeChunks);
         }
         List<Chunk> frame = new ArrayList<>();
         int size = 0;
@@ -57,7 +57,7 @@ final class Logs {
         return frame;
     }
 
-    synchronized void stored(int count) {
+    synchronized void markStored(int count) {
         for (int i = 0; i < count; i++) {
             unsent -= chunks.remove().size() + CHUNK_COST;
         }
@@ -112,7 +112,7 @@ final class Logs {
                     dropped += kept;
                     return;
                 }
-                noteDrop();
+                addDropMarker();
                 add(bytes, offset, kept);
             }
         }
@@ -120,17 +120,17 @@ final class Logs {
         /** Takes no more text, and returns how many chunks there are. */
         int end() {
             synchronized (Logs.this) {
-                noteDrop();
+                addDropMarker();
                 ended = true;
                 if (text.size() > 0) {
-                    cut();
+                    makeChunks();
                     written.raise();
                 }
                 return numbered;
             }
         }
 
-        private void noteDrop() {
+        private void addDropMarker() {
             if (dropped > 0) {
                 String marker = "\n[" + dropped + " bytes are missing here: Hotaru could not take them in time]\n";
                 add(marker.getBytes(StandardCharsets.UTF_8), 0, marker.length());
@@ -147,7 +147,7 @@ final class Logs {
         }
 
         /** Moves the text into chunks. A character that is not whole yet stays, unless the log has ended. */
-        private void cut() {
+        private void makeChunks() {
             byte[] bytes = text.toByteArray();
             int start = 0;
             while (start < bytes.length) {

@@ -26,7 +26,7 @@ final class MaskingStream extends OutputStream {
     public synchronized void write(byte[] bytes, int offset, int length) throws IOException {
         if (!closed) {
             held += new String(bytes, offset, length, StandardCharsets.ISO_8859_1);
-            release(secrets.settled(held));
+            release(secrets.safeLength(held));
         }
     }
 

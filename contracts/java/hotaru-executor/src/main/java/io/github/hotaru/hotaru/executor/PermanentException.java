@@ -1,6 +1,6 @@
 package io.github.hotaru.hotaru.executor;
 
-/** A failure that a retry would not mend, so that none is made. It also counts as the cause of another exception. */
+/** A failure that a retry would not fix, so that none is made. It also counts as the cause of another exception. */
 public class PermanentException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 

@@ -4,7 +4,7 @@ import java.util.concurrent.TimeUnit;
 
 /** Counts the handlers that ended within the last QUICK_RUN, having run for less than that. */
 final class QuickRuns {
-    /** Is well under the queue's MAX_WAIT, so an attempt that is requested ahead finds a place in time. */
+    /** Well under the queue's MAX_WAIT, so an attempt that is requested ahead finds a place in time. */
     static final long QUICK_RUN = TimeUnit.MILLISECONDS.toNanos(100);
     private static final int BUCKETS = 10;
     private static final long BUCKET_WIDTH = QUICK_RUN / BUCKETS;

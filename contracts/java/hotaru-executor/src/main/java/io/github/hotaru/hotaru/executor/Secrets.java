@@ -59,7 +59,7 @@ final class Secrets {
     }
 
     /** Returns how much of held is before any secret that may be unfinished. */
-    int settled(String held) {
+    int safeLength(String held) {
         int end = held.length();
         for (String form : forms) {
             for (int at = Math.max(held.length() - form.length() + 1, 0); at < end; at++) {

@@ -19,26 +19,26 @@ final class Session {
     static final long SILENCE_LIMIT = TimeUnit.SECONDS.toNanos(10);
     private static final Logger LOG = LoggerFactory.getLogger(HotaruExecutor.class);
     private static final long HEARTBEAT_INTERVAL = SILENCE_LIMIT / 4;
-    /** Lets the result of a quick handler stand for its acknowledgement too. */
+    /** How long an acknowledgement waits, so that a quick handler's result can replace it. */
     private static final long ACK_DELAY = TimeUnit.MILLISECONDS.toNanos(25);
-    /** Is how long a change of load may wait for a write that it can share. */
+    /** How long a change of load waits, so that it can share a write with other frames. */
     private static final long LOAD_DELAY = TimeUnit.MILLISECONDS.toNanos(50);
     /** Bounds the answers to a gateway that sends and does not read. */
     private static final int MAX_UNSENT = 250_000;
     private static final int REPORTS_PER_WRITE = 256;
 
     private final Instance instance;
-    /** Is the socket under any TLS, whose own close would wait for a write that is stuck. */
+    /** The socket under any TLS, whose own close would wait for a write that is stuck. */
     private final Socket tcp;
     private final FrameReader in;
     private final OutputStream out;
     private final Signal wake = new Signal();
     private long messages;
-    /** Is whether the gateway has agreed to HOTARU_HOLD. */
+    /** Whether the gateway has agreed to HOTARU_HOLD. */
     private boolean canHold;
     private volatile boolean writing;
     private volatile long writeBegan;
-    private volatile String fault;
+    private volatile String abortCause;
 
     private List<Frame> unsent = new ArrayList<>();
     // An attempt's frame is made only when it is written, so that it is up to date.
@@ -46,7 +46,7 @@ final class Session {
     private final List<Attempt> delayed = new ArrayList<>();
     private long delayedUntil;
     private long nextHeartbeat = System.nanoTime() + HEARTBEAT_INTERVAL;
-    private int toldLoad;
+    private int reportedLoad;
     /** While this is set, the writer looks at the load by loadDueAt. */
     private boolean loadDue;
     private long loadDueAt;
@@ -77,12 +77,12 @@ final class Session {
     String serve() {
         try {
             instance.opened(this);
-            Instance.daemon(Thread.currentThread().getName() + "-writer", this::keepWriting).start();
+            Instance.daemon(Thread.currentThread().getName() + "-writer", this::writeLoop).start();
             while (true) {
                 readOne();
             }
         } catch (IOException e) {
-            return fault == null ? e.toString() : fault;
+            return abortCause == null ? e.toString() : abortCause;
         } finally {
             abort("it has ended");
             synchronized (instance) {
@@ -93,7 +93,7 @@ final class Session {
     }
 
     private void readOne() throws IOException {
-        instance.heard();
+        instance.recordHeard();
         Frame frame;
         try {
             frame = in.next();
@@ -104,10 +104,11 @@ final class Session {
         synchronized (instance) {
             instance.keepCommitToken(frame);
             switch (frame.type()) {
-                case "TRIGGER_JOB", "QUERY_JOB", "CANCEL_JOB", "RELEASE_JOB", "START_JOB", "CHECKPOINTED" -> instance.attempts().obey(this, frame);
+                case "TRIGGER_JOB", "QUERY_JOB", "CANCEL_JOB", "RELEASE_JOB", "START_JOB", "CHECKPOINTED" ->
+                        instance.attempts().handleCommand(this, frame);
                 case "PING" -> send(new Frame("PONG")); // It goes ahead of the reports that are still to be made.
                 case "LOGGED" -> logged.complete(frame.get(Frame.ERROR).isEmpty());
-                case "JOBS_DECLARED" -> instance.declaration().declared(this, frame);
+                case "JOBS_DECLARED" -> instance.declaration().handleDeclared(this, frame);
                 case "DRAINED" -> {
                     drained = true;
                     instance.changed();
@@ -120,15 +121,15 @@ final class Session {
         }
     }
 
-    private void keepWriting() {
+    private void writeLoop() {
         try {
             boolean last = false;
-            while (!last && fault == null) {
+            while (!last && abortCause == null) {
                 List<Frame> frames;
                 long wakeAt;
                 synchronized (instance) {
                     last = leaving && due.size() + delayed.size() <= REPORTS_PER_WRITE;
-                    frames = gather(System.nanoTime(), last);
+                    frames = takeFrames(System.nanoTime(), last);
                     wakeAt = nextWrite();
                 }
                 write(frames);
@@ -147,15 +148,15 @@ final class Session {
         return loadDue && loadDueAt - at < 0 ? loadDueAt : at;
     }
 
-    private List<Frame> gather(long now, boolean last) {
+    private List<Frame> takeFrames(long now, boolean last) {
         if (now - delayedUntil >= 0 || leaving) {
             delayed.stream().filter(attempt -> !attempt.hasEnded()).forEach(due::add);
             delayed.clear();
         }
-        for (int told = 0; told < REPORTS_PER_WRITE && !due.isEmpty(); told++) {
+        for (int count = 0; count < REPORTS_PER_WRITE && !due.isEmpty(); count++) {
             Attempt attempt = due.remove();
             if (!attempt.isForgotten()) {
-                unsent.add(attempt.report(now));
+                unsent.add(attempt.toFrame(now));
             }
         }
         if (!due.isEmpty()) {
@@ -169,9 +170,9 @@ final class Session {
         if (now - loadDueAt >= 0) {
             loadDue = false;
         }
-        if (beat || toldLoad != instance.attempts().load()) {
-            toldLoad = instance.attempts().load();
-            unsent.add(new Frame("HEARTBEAT").put("load", toldLoad));
+        if (beat || reportedLoad != instance.attempts().load()) {
+            reportedLoad = instance.attempts().load();
+            unsent.add(new Frame("HEARTBEAT").put("load", reportedLoad));
         }
         if (last) {
             // The gateway then hangs up. Closing first could reset the connection, and with it what was just sent.
@@ -205,13 +206,13 @@ final class Session {
         return logged;
     }
 
-    void tell(Attempt attempt) {
+    void report(Attempt attempt) {
         due.add(attempt);
         wake.raise();
     }
 
-    /** Tells, unless the attempt ends within a moment. */
-    void tellSoon(Attempt attempt) {
+    /** Reports the attempt after ACK_DELAY, unless it has ended by then. */
+    void reportDelayed(Attempt attempt) {
         if (delayed.isEmpty()) {
             delayedUntil = System.nanoTime() + ACK_DELAY;
             wake.raise();
@@ -221,7 +222,7 @@ final class Session {
 
     /** Makes sure that the present load is soon sent. */
     void sendLoadSoon(long now) {
-        if (!loadDue && toldLoad != instance.attempts().load()) {
+        if (!loadDue && reportedLoad != instance.attempts().load()) {
             loadDue = true;
             loadDueAt = now + LOAD_DELAY;
             wake.raise();
@@ -245,7 +246,7 @@ final class Session {
     }
 
     private void abort(String cause) {
-        fault = fault == null ? cause : fault;
+        abortCause = abortCause == null ? cause : abortCause;
         wake.raise();
         Link.close(tcp);
     }

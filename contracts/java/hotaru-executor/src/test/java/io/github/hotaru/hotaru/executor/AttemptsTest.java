@@ -41,13 +41,13 @@ class AttemptsTest {
         try (var socket = new IdleSocket()) {
             var session = new Session(instance, socket, socket);
             for (int i = 0; i < 2 * room; i++) {
-                attempts.obey(session, trigger(Integer.toString(i)));
+                attempts.handleCommand(session, trigger(Integer.toString(i)));
             }
             assertThat(attempts.load()).isEqualTo(room);
 
-            attempts.obey(session, Frame.about("QUERY_JOB", "1").flag("withdraw", true));
+            attempts.handleCommand(session, Frame.about("QUERY_JOB", "1").flag("withdraw", true));
             assertThat(attempts.load()).isEqualTo(room - 1);
-            attempts.obey(session, trigger("later"));
+            attempts.handleCommand(session, trigger("later"));
             assertThat(attempts.load()).isEqualTo(room);
         }
     }

@@ -15,7 +15,7 @@ class LogsTest {
         List<String> texts = new ArrayList<>();
         for (List<Logs.Chunk> chunks = logs.next(); !chunks.isEmpty(); chunks = logs.next()) {
             chunks.forEach(chunk -> texts.add(chunk.text()));
-            logs.stored(chunks.size());
+            logs.markStored(chunks.size());
         }
         return texts;
     }

@@ -15,10 +15,10 @@ class SetupTest {
 
     @Test
     void theEnvironmentFillsInGatewaysAndKey() {
-        List<String> faults = new ArrayList<>();
+        List<String> errors = new ArrayList<>();
         var environment = Map.of("HOTARU_GATEWAYS", "b:2, [::1]:1,b:2", "HOTARU_INTEGRATION_KEY", " hunter2\n");
-        Settings settings = new ExecutorConfig("billing").resolve(environment::get, faults);
-        assertThat(faults).isEmpty();
+        Settings settings = new ExecutorConfig("billing").resolve(environment::get, errors);
+        assertThat(errors).isEmpty();
         assertThat(settings.gateways()).containsExactly(new Address("::1", 1), new Address("b", 2));
         assertThat(settings.key()).isEqualTo("hunter2");
         assertThat(settings.toString()).doesNotContain("hunter2");

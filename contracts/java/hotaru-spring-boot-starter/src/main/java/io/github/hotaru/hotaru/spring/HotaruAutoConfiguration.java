@@ -38,7 +38,8 @@ public final class HotaruAutoConfiguration {
                 .queue(properties.queue()).drainTimeout(properties.drainTimeout()).updateJobs(properties.updateJobs());
         if (StringUtils.hasText(properties.sslBundle())) {
             SslBundle bundle = bundles.getObject().getBundle(properties.sslBundle());
-            config.tls(bundle.createSslContext(), new SSLParameters(bundle.getOptions().getCiphers(), bundle.getOptions().getEnabledProtocols()));
+            config.tls(bundle.createSslContext(),
+                    new SSLParameters(bundle.getOptions().getCiphers(), bundle.getOptions().getEnabledProtocols()));
         }
         wrappers.orderedStream().reduce(HotaruAutoConfiguration::nest).ifPresent(config::wrap);
         var scanner = new JobScanner(beans, context.getEnvironment()::resolveRequiredPlaceholders);

@@ -8,6 +8,7 @@ import org.springframework.boot.diagnostics.FailureAnalysis;
 final class HotaruFailureAnalyzer extends AbstractFailureAnalyzer<HotaruException> {
     @Override
     protected FailureAnalysis analyze(Throwable rootFailure, HotaruException cause) {
-        return new FailureAnalysis(cause.getMessage(), "Correct the @HotaruJob annotation, or the properties under hotaru.executor.", cause);
+        return new FailureAnalysis(cause.getMessage(),
+                "Correct the @HotaruJob annotation, or the properties under hotaru.executor.", cause);
     }
 }

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
-/** Turns one annotation into a job's document. The values are Hotaru's to judge. */
+/** Turns one annotation into a job's document. Hotaru validates the values. */
 final class JobReader {
     private final HotaruJob annotation;
     private final UnaryOperator<String> placeholders;
@@ -19,7 +19,7 @@ final class JobReader {
         this.placeholders = placeholders;
     }
 
-    /** Throws IllegalArgumentException for what can be told to be wrong without Hotaru. */
+    /** Throws IllegalArgumentException for the mistakes that can be found without Hotaru. */
     Job read(String handler) {
         String key = placeholders.apply(annotation.key());
         job = job.id(key.isEmpty() ? handler : handler + ":" + key);

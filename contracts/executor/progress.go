@@ -16,11 +16,11 @@ const checkpointResend = 2 * time.Second
 
 var errStale = fmt.Errorf("%w: %w", ErrStopped, ErrStale)
 
-// headway is what a handler has told of its work.
-type headway struct {
+// progressState is the progress and the checkpoints that a handler has given. The process's lock guards it.
+type progressState struct {
 	done, total int64
-	// untold is set while Hotaru has not been sent the latest progress.
-	untold bool
+	// unreported is set while Hotaru has not been sent the latest progress.
+	unreported bool
 
 	checkpoint string
 	// sequence numbers the latest checkpoint, and answered the latest that Hotaru has answered.
@@ -38,7 +38,8 @@ type headway struct {
 // the item to another instance at no cost, and ErrStale means that one has it already.
 func (e *Execution) SaveCheckpoint(ctx context.Context, checkpoint string) error {
 	if len(checkpoint) > protocol.MaxCheckpoint || !utf8.ValidString(checkpoint) {
-		return Permanent(fmt.Errorf("hotaru: a checkpoint must be valid UTF-8 of at most %d bytes; this has %d", protocol.MaxCheckpoint, len(checkpoint)))
+		return Permanent(fmt.Errorf("hotaru: a checkpoint must be valid UTF-8 of at most %d bytes; this has %d", protocol.MaxCheckpoint,
+			len(checkpoint)))
 	}
 	a := e.attempt
 	if a == nil {
@@ -50,20 +51,22 @@ func (e *Execution) SaveCheckpoint(ctx context.Context, checkpoint string) error
 	if a.ended() {
 		return errors.New("hotaru: the handler has already returned")
 	}
-	h := a.told()
-	h.sequence, h.checkpoint, a.resumable = h.sequence+1, checkpoint, true
-	p.route(a).tell(a)
+	h := a.ensureProgress()
+	h.sequence++
+	h.checkpoint = checkpoint
+	a.resumable = true
+	p.report(a)
 	for own := h.sequence; h.answered < own; {
 		answer := h.answer
 		p.mu.Unlock()
 		select {
 		case <-answer:
 		case <-ctx.Done():
-		case <-a.halted:
+		case <-a.ctxDone:
 		}
 		p.mu.Lock()
-		if h.answered < own && (ctx.Err() != nil || a.stopped != nil || a.ended()) {
-			return cmp.Or(a.stopped, context.Cause(ctx), context.Canceled)
+		if h.answered < own && (ctx.Err() != nil || a.stopCause != nil || a.ended()) {
+			return cmp.Or(a.stopCause, context.Cause(ctx), context.Canceled)
 		}
 	}
 	if h.stale {
@@ -72,7 +75,7 @@ func (e *Execution) SaveCheckpoint(ctx context.Context, checkpoint string) error
 	if p.draining && !a.pinned {
 		p.stop(a, ErrShutdown)
 	}
-	return a.stopped
+	return a.stopCause
 }
 
 // Progress says how far the handler is, in units of its own. total is zero if it
@@ -81,28 +84,28 @@ func (e *Execution) Progress(done, total int64) {
 	if a := e.attempt; a != nil {
 		a.process.mu.Lock()
 		defer a.process.mu.Unlock()
-		h := a.told()
-		h.done, h.total, h.untold = done, total, true
+		h := a.ensureProgress()
+		h.done, h.total, h.unreported = done, total, true
 	}
 }
 
-// told returns the attempt's headway, which most attempts never need.
-func (a *attempt) told() *headway {
-	if a.headway == nil {
-		a.headway = &headway{answer: make(chan struct{})}
+// ensureProgress creates the attempt's progress state on first use, since most attempts never need one.
+func (a *attempt) ensureProgress() *progressState {
+	if a.progress == nil {
+		a.progress = &progressState{answer: make(chan struct{})}
 	}
-	return a.headway
+	return a.progress
 }
 
-// checkpointed takes Hotaru's answer to a checkpoint.
-func (p *process) checkpointed(answer *protocol.Frame) {
+// handleCheckpointed takes Hotaru's answer to a checkpoint.
+func (p *process) handleCheckpointed(answer *protocol.Frame) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	a := p.attempts[answer.Get(protocol.KeyAttempt)]
-	if a == nil || a.headway == nil {
+	if a == nil || a.progress == nil {
 		return
 	}
-	h := a.headway
+	h := a.progress
 	h.answered = max(h.answered, answer.Int(protocol.KeySequence))
 	if answer.Is(protocol.KeyStale) {
 		h.stale = true
@@ -112,16 +115,16 @@ func (p *process) checkpointed(answer *protocol.Frame) {
 	h.answer = make(chan struct{})
 }
 
-// overdue reports whether the attempt should be spoken of, for its headway's sake.
-func (h *headway) overdue(sinceTold time.Duration) bool {
-	return h != nil && (h.untold || h.answered < h.sequence && sinceTold >= checkpointResend)
+// overdue reports whether there is progress to send, or a checkpoint to send again.
+func (h *progressState) overdue(sinceReport time.Duration) bool {
+	return h != nil && (h.unreported || h.answered < h.sequence && sinceReport >= checkpointResend)
 }
 
-func (h *headway) encode(out *protocol.Encoder) {
+func (h *progressState) encode(out *protocol.Encoder) {
 	if h == nil {
 		return
 	}
-	h.untold = false
+	h.unreported = false
 	out.Int(protocol.KeyDone, h.done).Int(protocol.KeyTotal, h.total)
 	if h.answered < h.sequence {
 		out.Int(protocol.KeySequence, h.sequence).Text(protocol.KeyCheckpoint, h.checkpoint)
