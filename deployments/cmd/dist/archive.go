@@ -46,7 +46,8 @@ func writeTarGz(to io.Writer, entries []entry) error {
 	compressed := gzip.NewWriter(to)
 	archive := tar.NewWriter(compressed)
 	for _, e := range entries {
-		if err := archive.WriteHeader(&tar.Header{Name: e.name, Mode: int64(e.mode), Size: int64(len(e.data)), ModTime: stamp}); err != nil {
+		header := &tar.Header{Name: e.name, Mode: int64(e.mode), Size: int64(len(e.data)), ModTime: stamp}
+		if err := archive.WriteHeader(header); err != nil {
 			return err
 		}
 		if _, err := archive.Write(e.data); err != nil {

@@ -19,8 +19,10 @@ import (
 
 var (
 	platforms = []string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64", "windows/amd64", "windows/arm64"}
-	programs  = []string{"./deployments/cmd/hotaru", "./scheduler-svc/cmd/scheduler-svc", "./gateway-svc/cmd/gateway-svc", "./admin-svc/cmd/admin-svc"}
-	manual    = []string{"README.md", "CHANGELOG.md", "docs"}
+	programs  = []string{
+		"./deployments/cmd/hotaru", "./scheduler-svc/cmd/scheduler-svc", "./gateway-svc/cmd/gateway-svc", "./admin-svc/cmd/admin-svc",
+	}
+	manual = []string{"README.md", "CHANGELOG.md", "docs"}
 )
 
 func main() {

@@ -1,5 +1,7 @@
-// Package agent is a ready executor. It runs the commands and HTTP calls that its
+// Package agent is the executor of `hotaru agent`. It runs the commands and HTTP calls that its
 // config file names and, if allowed to, the scripts that are stored with jobs.
+//
+// A job's parameters reach a command only as environment variables, and never choose the host of an HTTP call.
 package agent
 
 import (
@@ -36,17 +38,17 @@ func (a *Agent) Run(ctx context.Context, log *slog.Logger) error {
 		return fault.New(fault.Invalid, "there is no integration key; set HOTARU_INTEGRATION_KEY, or keyFile in the config")
 	}
 	config.Log = log
-	offered := executor.New(config)
+	instance := executor.New(config)
 	// A command that was stopped before the drain ended may have a longer grace than the agent has left.
 	exiting, killAll := context.WithCancel(context.WithoutCancel(ctx))
 	defer killAll()
 	cancelKill := context.AfterFunc(ctx, func() {
-		time.AfterFunc(cmp.Or(config.DrainTimeout, executor.DefaultDrainTimeout)+hurriedGrace, killAll)
+		time.AfterFunc(cmp.Or(config.DrainTimeout, executor.DefaultDrainTimeout)+shortGrace, killAll)
 	})
 	defer cancelKill()
 	var working sync.RWMutex
 	for name, handler := range a.handlers {
-		offered.Handle(name, func(ctx context.Context, e *executor.Execution) error {
+		instance.Handle(name, func(ctx context.Context, e *executor.Execution) error {
 			working.RLock()
 			defer working.RUnlock()
 			if ctx.Err() != nil {
@@ -56,13 +58,15 @@ func (a *Agent) Run(ctx context.Context, log *slog.Logger) error {
 		})
 	}
 	log.Info("offering", "executor", config.Name, "handlers", a.Handlers())
-	err := offered.Run(ctx)
-	// The library does not wait for ever, and a command may still be due its KILL.
+	err := instance.Run(ctx)
+	// The library may return while a command still runs, so kill what is left and wait for the handlers.
 	killAll()
 	working.Lock()
 	defer working.Unlock()
 	return err
 }
 
-// unfit is the error for an execution that no retry could make fit for its handler.
-func unfit(format string, args ...any) error { return executor.Permanent(fmt.Errorf(format, args...)) }
+// permanentf returns an error that no retry could fix.
+func permanentf(format string, args ...any) error {
+	return executor.Permanent(fmt.Errorf(format, args...))
+}

@@ -9,7 +9,7 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/hotaru/hotaru/deployments/internal/procgroup"
+	"github.com/hotaru/hotaru/deployments/internal/agent/procgroup"
 
 	"github.com/hotaru/hotaru/contracts/executor"
 )
@@ -17,9 +17,9 @@ import (
 const (
 	// outputGrace is how long output may go on after the command has exited, as that of a tee does.
 	outputGrace = time.Second
-	// hurriedGrace replaces the stop grace when the agent must exit, or the item runs elsewhere.
+	// shortGrace replaces the stop grace when the agent must exit, or the item runs elsewhere.
 	// It leaves time to report the result before the library ends its drain.
-	hurriedGrace = 1500 * time.Millisecond
+	shortGrace = 1500 * time.Millisecond
 	// cutOffGrace ends a command before its item can be given to another instance.
 	cutOffGrace = 500 * time.Millisecond
 	// lastOutputGrace replaces outputGrace once the agent has killed its commands.
@@ -28,7 +28,7 @@ const (
 
 type killSignalKey struct{}
 
-// withKillSignal gives a command a channel that ends every grace when it is closed.
+// withKillSignal gives a command a channel that, once closed, cuts every grace period short.
 func withKillSignal(ctx context.Context, kill <-chan struct{}) context.Context {
 	return context.WithValue(ctx, killSignalKey{}, kill)
 }
@@ -50,7 +50,7 @@ func (c command) handle(ctx context.Context, e *executor.Execution) error {
 	masked := e.Masking(&last)
 	err = c.run(ctx, env, io.MultiWriter(e.Output(), masked))
 	masked.Close()
-	return last.explain(err)
+	return last.appendTo(err)
 }
 
 // run returns once the whole group has ended or been killed, so that a retry or the
@@ -64,12 +64,12 @@ func (c command) run(ctx context.Context, env []string, output io.Writer) error 
 	defer reader.Close()
 	cmd := exec.Command(c.argv[0], c.argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.dir, env, writer, writer
-	tie, err := procgroup.Start(cmd)
+	guard, err := procgroup.Start(cmd)
 	writer.Close()
 	if err != nil {
 		return fmt.Errorf("start %s: %w", c.argv[0], err)
 	}
-	defer tie.End()
+	defer guard.Release()
 	exited, copied := make(chan error, 1), make(chan struct{})
 	go func() { exited <- cmd.Wait() }()
 	go func() {
@@ -89,7 +89,7 @@ func (c command) run(ctx context.Context, env []string, output io.Writer) error 
 	select {
 	case err = <-exited:
 		awaitOutput()
-		stopGroup(cmd.Process, min(c.stopGrace, hurriedGrace), true, kill)
+		stopGroup(cmd.Process, min(c.stopGrace, shortGrace), true, kill)
 	case <-ctx.Done():
 		// Whatever status it exits with, its work was cut short.
 		err = context.Cause(ctx)
@@ -97,7 +97,7 @@ func (c command) run(ctx context.Context, env []string, output io.Writer) error 
 		if errors.Is(err, executor.ErrCutOff) {
 			grace = min(grace, cutOffGrace)
 		} else if !errors.Is(err, executor.ErrStopped) || errors.Is(err, executor.ErrStale) {
-			grace = min(grace, hurriedGrace)
+			grace = min(grace, shortGrace)
 		}
 		stopGroup(cmd.Process, grace, false, kill)
 		awaitOutput()

@@ -79,10 +79,10 @@ func Load(path string, allowScripts bool) (*Agent, error) {
 		return nil, fmt.Errorf("find the folder of %s: %w", path, err)
 	}
 	if doc.TLS == nil && place.Has("tls") {
-		// Whoever wrote the key does not expect plain text.
+		// An empty tls key still asks for TLS.
 		doc.TLS = &tlsConfig{}
 	}
-	c := checker{folder: folder}
+	c := configBuilder{folder: folder}
 	agent := c.agent(doc, allowScripts)
 	if mistakes := place.Mistakes(c.Err()); len(mistakes) > 0 {
 		return nil, mistakes
@@ -90,15 +90,15 @@ func Load(path string, allowScripts bool) (*Agent, error) {
 	return agent, nil
 }
 
-// checker turns a config into an agent, and gathers all that is wrong with it.
-type checker struct {
+// configBuilder turns a config into an agent, and gathers all that is wrong with it.
+type configBuilder struct {
 	fault.Fields
 	// folder is the config file's. Relative paths start there.
 	folder    string
 	stopGrace time.Duration
 }
 
-func (c *checker) agent(doc config, allowScripts bool) *Agent {
+func (c *configBuilder) agent(doc config, allowScripts bool) *Agent {
 	c.stopGrace = cmp.Or(c.duration("stopGrace", doc.StopGrace), defaultStopGrace)
 	if c.stopGrace > maxStopGrace {
 		c.Add("stopGrace", "%s is longer than %s", doc.StopGrace, maxStopGrace)
@@ -107,7 +107,8 @@ func (c *checker) agent(doc config, allowScripts bool) *Agent {
 	for _, name := range slices.Sorted(maps.Keys(doc.Handlers)) {
 		a.handlers[name] = c.handler(name, doc.Handlers[name])
 	}
-	if scripts := c.scripts(doc.Scripts); allowScripts {
+	scripts := c.scripts(doc.Scripts)
+	if allowScripts {
 		a.handlers[scriptHandler] = scripts.handle
 	}
 	if len(a.handlers) == 0 {
@@ -116,11 +117,12 @@ func (c *checker) agent(doc config, allowScripts bool) *Agent {
 	return a
 }
 
-func (c *checker) connection(doc config) executor.Config {
+func (c *configBuilder) connection(doc config) executor.Config {
 	c.Nest("", job.CheckName("executor", doc.Executor))
 	for i, address := range doc.Gateways {
 		host, port, err := net.SplitHostPort(address)
-		if number, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil || number == 0 || strings.ContainsAny(host, "/, ") {
+		if number, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil || number == 0 ||
+			strings.ContainsAny(host, "/, ") {
 			c.Add(fmt.Sprintf("gateways[%d]", i), "%.64q is not of the form host:port", address)
 		}
 	}
@@ -144,7 +146,7 @@ func (c *checker) connection(doc config) executor.Config {
 	return config
 }
 
-func (c *checker) tls(doc *tlsConfig) *tls.Config {
+func (c *configBuilder) tls(doc *tlsConfig) *tls.Config {
 	if doc == nil {
 		return nil
 	}
@@ -168,11 +170,12 @@ func (c *checker) tls(doc *tlsConfig) *tls.Config {
 	return config
 }
 
-func (c *checker) handler(name string, doc handlerConfig) executor.Handler {
+func (c *configBuilder) handler(name string, doc handlerConfig) executor.Handler {
 	at := "handlers." + name
 	if name == scriptHandler {
 		c.Add(at, "this name is kept for the handler that --allow-scripts offers")
-	} else if name == "" || strings.Contains(name, ",") || strings.TrimSpace(name) != name || strings.ContainsFunc(name, unicode.IsControl) {
+	} else if name == "" || strings.Contains(name, ",") || strings.TrimSpace(name) != name ||
+		strings.ContainsFunc(name, unicode.IsControl) {
 		c.Add(at, "a name is not empty, and has no comma, no control character and no space at either end")
 	}
 	switch command, shell, http := doc.Command != nil, doc.Shell != "", doc.HTTP != nil; {
@@ -185,13 +188,13 @@ func (c *checker) handler(name string, doc handlerConfig) executor.Handler {
 		if doc.Dir != "" || doc.Env != nil {
 			c.Add(at, "dir and env are for a command, not for http")
 		}
-		return c.call(at+".http", *doc.HTTP).handle
+		return c.httpCall(at+".http", *doc.HTTP).handle
 	}
 	c.Add(at, "must have exactly one of command, shell and http")
 	return nil
 }
 
-func (c *checker) argv(at string, doc argv) (words []string) {
+func (c *configBuilder) argv(at string, doc argv) (words []string) {
 	for i, word := range doc {
 		if word == nil {
 			c.Add(fmt.Sprintf("%s[%d]", at, i), "has no value; if ~ or null is meant as text, put it in quotes")
@@ -205,7 +208,7 @@ func (c *checker) argv(at string, doc argv) (words []string) {
 	return words
 }
 
-func (c *checker) command(at string, words []string, dir string, env map[string]string) command {
+func (c *configBuilder) command(at string, words []string, dir string, env map[string]string) command {
 	cmd := command{argv: words, dir: c.path(dir), stopGrace: c.stopGrace}
 	if info, err := os.Stat(cmd.dir); err != nil || !info.IsDir() {
 		c.Add(at+".dir", "%s is not a folder", cmd.dir)
@@ -219,14 +222,14 @@ func (c *checker) command(at string, words []string, dir string, env map[string]
 	return cmd
 }
 
-// file returns the text of one that the config names, and whether it could be read.
-func (c *checker) file(at, written string) (string, bool) {
+// file returns the text of a file that the config names, and whether it could be read.
+func (c *configBuilder) file(at, written string) (string, bool) {
 	text, err := jobfile.ReadFile(c.path(written), jobfile.MaxSettingsBytes)
 	c.Nest(at, err)
 	return text, err == nil
 }
 
-func (c *checker) path(written string) string {
+func (c *configBuilder) path(written string) string {
 	if filepath.IsAbs(written) {
 		return written
 	}
@@ -234,7 +237,7 @@ func (c *checker) path(written string) string {
 }
 
 // duration returns zero for a key that was left out.
-func (c *checker) duration(at string, text spec.Duration) time.Duration {
+func (c *configBuilder) duration(at string, text spec.Duration) time.Duration {
 	if text == "" {
 		return 0
 	}

@@ -13,18 +13,18 @@ import (
 )
 
 const (
-	ownPrefix   = "HOTARU_"
-	paramPrefix = ownPrefix + "PARAM_"
+	envPrefix   = "HOTARU_"
+	paramPrefix = envPrefix + "PARAM_"
 )
 
-// fact is something that a handler is told about its execution.
-type fact struct {
-	// name is its placeholder in an HTTP call. variable follows ownPrefix for a command.
+// field is a value that a handler is given about its execution.
+type field struct {
+	// name is its placeholder in an HTTP call. variable follows envPrefix for a command.
 	name, variable, value string
 }
 
-func factsOf(e *executor.Execution) []fact {
-	return []fact{
+func executionFields(e *executor.Execution) []field {
+	return []field{
 		{"execution", "EXECUTION", e.ID},
 		{"job", "JOB", e.Job},
 		{"scheduledAt", "SCHEDULED_AT", e.ScheduledAt.Format(time.RFC3339Nano)},
@@ -40,22 +40,22 @@ func factsOf(e *executor.Execution) []fact {
 // environment is the agent's own, then the config's, then the execution's. The
 // agent's HOTARU_ variables are left out: they hold the integration key, and maybe more.
 func environment(configured []string, e *executor.Execution) ([]string, error) {
-	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(strings.ToUpper(v), ownPrefix) })
+	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(strings.ToUpper(v), envPrefix) })
 	env = append(env, configured...)
-	for _, f := range factsOf(e) {
-		env = append(env, ownPrefix+f.variable+"="+f.value)
+	for _, f := range executionFields(e) {
+		env = append(env, envPrefix+f.variable+"="+f.value)
 	}
 	if e.TraceParent != "" {
 		env = append(env, "TRACEPARENT="+e.TraceParent)
 	}
 	names := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(e.Params)) {
-		variable := paramPrefix + strings.Map(inVariable, name)
+		variable := paramPrefix + strings.Map(variableRune, name)
 		if other, taken := names[variable]; taken {
-			return nil, unfit("the parameters %q and %q would both be %s", other, name, variable)
+			return nil, permanentf("the parameters %q and %q would both be %s", other, name, variable)
 		}
 		if strings.ContainsRune(e.Params[name], 0) {
-			return nil, unfit("the parameter %q holds NUL, which an environment variable cannot", name)
+			return nil, permanentf("the parameter %q holds NUL, which an environment variable cannot", name)
 		}
 		names[variable] = name
 		env = append(env, variable+"="+e.Params[name])
@@ -63,7 +63,7 @@ func environment(configured []string, e *executor.Execution) ([]string, error) {
 	return env, nil
 }
 
-func inVariable(r rune) rune {
+func variableRune(r rune) rune {
 	if unicode.IsLetter(r) || unicode.IsDigit(r) {
 		return unicode.ToUpper(r)
 	}

@@ -10,7 +10,7 @@ import (
 	"unicode"
 )
 
-func inURL(before, value string) (string, error) {
+func escapeURL(before, value string) (string, error) {
 	// Some servers decode %2F before they resolve a path, and some drop what follows a semicolon.
 	segments := strings.FieldsFunc(value, func(r rune) bool { return r == '/' || r == '\\' || r == ';' })
 	if !strings.Contains(before, "?") && (len(segments) == 0 || slices.Contains(segments, ".") || slices.Contains(segments, "..")) {
@@ -19,24 +19,24 @@ func inURL(before, value string) (string, error) {
 	return strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), nil
 }
 
-func inHeader(_, value string) (string, error) {
+func checkHeaderValue(_, value string) (string, error) {
 	if strings.ContainsFunc(value, unicode.IsControl) {
 		return "", errors.New("holds a line break or another control character, which a header cannot")
 	}
 	return value, nil
 }
 
-func inJSON(_, value string) (string, error) {
+func escapeJSON(_, value string) (string, error) {
 	quoted, _ := json.Marshal(value) // Text always encodes.
 	return string(quoted[1 : len(quoted)-1]), nil
 }
 
-func inForm(_, value string) (string, error) { return url.QueryEscape(value), nil }
+func escapeForm(_, value string) (string, error) { return url.QueryEscape(value), nil }
 
-func inXML(_, value string) (string, error) {
+func escapeXML(_, value string) (string, error) {
 	var escaped strings.Builder
 	err := xml.EscapeText(&escaped, []byte(value))
 	return escaped.String(), err
 }
 
-func inText(_, value string) (string, error) { return value, nil }
+func escapeNothing(_, value string) (string, error) { return value, nil }

@@ -40,7 +40,7 @@ func FuzzConfig(f *testing.F) {
 		}
 		for _, handler := range doc.Handlers {
 			if handler.HTTP != nil {
-				expectHarmless(t, new(checker).call("", *handler.HTTP), param)
+				expectHarmless(t, new(configBuilder).httpCall("", *handler.HTTP), param)
 			}
 		}
 	})
@@ -54,7 +54,7 @@ func namesOutsideFile(doc config) bool {
 	return slices.ContainsFunc(paths, func(path string) bool { return path != "" && !filepath.IsLocal(path) })
 }
 
-func expectHarmless(t *testing.T, c call, param string) {
+func expectHarmless(t *testing.T, c httpCall, param string) {
 	t.Helper()
 	request, err := c.request(t.Context(), &executor.Execution{Params: map[string]string{"p": param}})
 	if err != nil {

@@ -22,8 +22,8 @@ const maxResponseBytes = 64 << 10
 
 var (
 	httpToken = regexp.MustCompile("^[0-9A-Za-z!#$%&'*+.^_`|~-]+$")
-	// pastHost matches a URL up to the character that ends its host.
-	pastHost = regexp.MustCompile(`^[^/?]+//[^/?]+[/?]`)
+	// throughHost matches a URL up to the character that ends its host.
+	throughHost = regexp.MustCompile(`^[^/?]+//[^/?]+[/?]`)
 )
 
 type httpConfig struct {
@@ -34,23 +34,25 @@ type httpConfig struct {
 	Status  []int             `json:"status"`
 }
 
-// call is an HTTP request whose host and header names only the config decides.
-type call struct {
-	client    *http.Client
-	method    string
-	url, body template
-	inBody    escaper
-	headers   map[string]template
+// httpCall is an HTTP request whose host and header names only the config decides.
+type httpCall struct {
+	client     *http.Client
+	method     string
+	url, body  template
+	escapeBody escaper
+	headers    map[string]template
 	// status lists what counts as success. If it is empty, that is any 2xx.
 	status []int
 }
 
-func (c *checker) call(at string, doc httpConfig) call {
+func (c *configBuilder) httpCall(at string, doc httpConfig) httpCall {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	// On a reused connection that breaks, net/http sends a request with an idempotency key again, unseen.
 	transport.DisableKeepAlives, transport.MaxResponseHeaderBytes = true, maxResponseBytes
-	made := call{
-		client: &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+	made := httpCall{
+		client: &http.Client{
+			Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
 		method: strings.ToUpper(doc.Method), url: c.url(at+".url", doc.URL), headers: c.headers(at+".headers", doc.Headers),
 		body: c.template(at+".body", doc.Body), status: doc.Status,
 	}
@@ -59,7 +61,7 @@ func (c *checker) call(at string, doc httpConfig) call {
 		if _, given := made.headers["Content-Type"]; !given {
 			made.headers["Content-Type"] = template{texts: []string{"application/json"}}
 		}
-		made.inBody = c.bodyEscaper(at+".body", made.body, made.headers["Content-Type"].sample())
+		made.escapeBody = c.bodyEscaper(at+".body", made.body, made.headers["Content-Type"].sample())
 	}
 	made.method = cmp.Or(made.method, http.MethodGet)
 	if !httpToken.MatchString(made.method) {
@@ -74,13 +76,13 @@ func (c *checker) call(at string, doc httpConfig) call {
 }
 
 // url never repeats the text in a mistake, as it may hold a secret.
-func (c *checker) url(at, source string) template {
+func (c *configBuilder) url(at, source string) template {
 	found := len(c.Fields)
 	t := c.template(at, source)
 	switch parsed, err := url.Parse(t.sample()); {
 	case len(c.Fields) > found:
-	case len(t.holes) > 0 && !pastHost.MatchString(t.texts[0]):
-		c.Add(at, "${%s} may stand only in the path or the query, after http://host/", t.holes[0])
+	case len(t.placeholders) > 0 && !throughHost.MatchString(t.texts[0]):
+		c.Add(at, "${%s} may stand only in the path or the query, after http://host/", t.placeholders[0])
 	case err != nil || parsed.Hostname() == "" || (parsed.Scheme != "http" && parsed.Scheme != "https"):
 		c.Add(at, "must be an address like https://example.com/path")
 	case strings.ContainsAny(t.sample(), " #"):
@@ -89,18 +91,18 @@ func (c *checker) url(at, source string) template {
 	return t
 }
 
-func (c *checker) headers(at string, doc map[string]string) map[string]template {
+func (c *configBuilder) headers(at string, doc map[string]string) map[string]template {
 	headers := map[string]template{}
 	for _, written := range slices.Sorted(maps.Keys(doc)) {
 		at, name := at+"."+written, http.CanonicalHeaderKey(written)
 		value := c.template(at, doc[written])
 		_, twice := headers[name]
-		switch _, err := inHeader("", value.sample()); {
+		switch _, err := checkHeaderValue("", value.sample()); {
 		case !httpToken.MatchString(name):
 			c.Add(at, "is not the name of a header")
 		case twice:
 			c.Add(at, "is given more than once")
-		case len(value.holes) > 0 && (name == "Host" || name == "Content-Type"):
+		case len(value.placeholders) > 0 && (name == "Host" || name == "Content-Type"):
 			c.Add(at, "may not depend on the execution")
 		default:
 			c.Nest(at, err)
@@ -110,36 +112,38 @@ func (c *checker) headers(at string, doc map[string]string) map[string]template 
 	return headers
 }
 
-func (c *checker) bodyEscaper(at string, body template, contentType string) escaper {
+func (c *configBuilder) bodyEscaper(at string, body template, contentType string) escaper {
 	switch kind, _, _ := mime.ParseMediaType(contentType); {
 	case kind == "application/json" || strings.HasSuffix(kind, "+json"):
-		// A letter is valid only inside a string, so no value can add to the structure.
+		// The sample has a letter for each placeholder, which is valid JSON only inside a string.
+		// So no value can change the structure.
 		if !json.Valid([]byte(body.sample())) {
-			c.Add(at, `is not JSON with each placeholder inside a string, as in {"day": "${param.day}"}; for another kind of body, set the header Content-Type`)
+			c.Add(at, `is not JSON with each placeholder inside a string, as in {"day": "${param.day}"}; `+
+				`for another kind of body, set the header Content-Type`)
 		}
-		return inJSON
+		return escapeJSON
 	case kind == "application/x-www-form-urlencoded":
-		return inForm
+		return escapeForm
 	case strings.HasSuffix(kind, "/xml") || strings.HasSuffix(kind, "+xml"):
-		return inXML
-	case kind != "text/plain" && len(body.holes) > 0:
+		return escapeXML
+	case kind != "text/plain" && len(body.placeholders) > 0:
 		c.Add(at, "placeholders can be escaped only for JSON, XML, a form or text/plain, not for %.64q", contentType)
 	}
-	return inText
+	return escapeNothing
 }
 
-func (c call) request(ctx context.Context, e *executor.Execution) (*http.Request, error) {
-	address, err := c.url.fill(e, inURL)
+func (c httpCall) request(ctx context.Context, e *executor.Execution) (*http.Request, error) {
+	address, err := c.url.fill(e, escapeURL)
 	if err != nil {
 		return nil, err
 	}
-	body, err := c.body.fill(e, c.inBody)
+	body, err := c.body.fill(e, c.escapeBody)
 	if err != nil {
 		return nil, err
 	}
 	request, err := http.NewRequestWithContext(ctx, c.method, address, strings.NewReader(body))
 	if err != nil {
-		return nil, unfit("make the request: %w", withoutURL(err))
+		return nil, permanentf("make the request: %w", withoutURL(err))
 	}
 	request.Header.Set("User-Agent", "hotaru-agent")
 	request.Header.Set("Idempotency-Key", e.IdempotencyKey)
@@ -147,7 +151,7 @@ func (c call) request(ctx context.Context, e *executor.Execution) (*http.Request
 		request.Header.Set("Traceparent", e.TraceParent)
 	}
 	for name, header := range c.headers {
-		value, err := header.fill(e, inHeader)
+		value, err := header.fill(e, checkHeaderValue)
 		if err != nil {
 			return nil, err
 		}
@@ -157,7 +161,7 @@ func (c call) request(ctx context.Context, e *executor.Execution) (*http.Request
 	return request, nil
 }
 
-func (c call) handle(ctx context.Context, e *executor.Execution) error {
+func (c httpCall) handle(ctx context.Context, e *executor.Execution) error {
 	request, err := c.request(ctx, e)
 	if err != nil {
 		return err
@@ -180,14 +184,14 @@ func (c call) handle(ctx context.Context, e *executor.Execution) error {
 	}
 	switch {
 	case !c.expects(response.StatusCode):
-		return last.explain(fmt.Errorf("%s: unexpected status %s", what, response.Status))
+		return last.appendTo(fmt.Errorf("%s: unexpected status %s", what, response.Status))
 	case err != nil:
 		return fmt.Errorf("%s: the response broke off: %w", what, err)
 	}
 	return nil
 }
 
-func (c call) expects(status int) bool {
+func (c httpCall) expects(status int) bool {
 	return slices.Contains(c.status, status) || (len(c.status) == 0 && status/100 == 2)
 }
 

@@ -44,14 +44,16 @@ func TestAValueArrivesAsItIsWhereverItStands(t *testing.T) {
 		}},
 		"application/x-www-form-urlencoded": {`v=${param.v}`, func(r *http.Request) string { return r.PostFormValue("v") }},
 	} {
-		handle := caller(t, `url: "${env.SERVER}/p/${param.v}?q=${param.v}", body: '`+test.body+`', headers: {X-V: "${param.v}", X-Job: "${job} $${job}", content-type: `+contentType+`}`,
+		handle := caller(t, `url: "${env.SERVER}/p/${param.v}?q=${param.v}", body: '`+test.body+`', `+
+			`headers: {X-V: "${param.v}", X-Job: "${job} $${job}", content-type: `+contentType+`}`,
 			func(_ http.ResponseWriter, r *http.Request) {
 				for _, got := range []string{strings.TrimPrefix(r.URL.Path, "/p/"), r.URL.Query().Get("q"), r.Header.Get("X-V"), test.read(r)} {
 					if got != value {
 						t.Errorf("%s: got %q", contentType, got)
 					}
 				}
-				if r.Method != http.MethodPost || strings.Count(r.URL.EscapedPath(), "/") != 2 || r.Header.Get("Idempotency-Key") != "key" || r.Header.Get("X-Job") != "billing ${job}" {
+				if r.Method != http.MethodPost || strings.Count(r.URL.EscapedPath(), "/") != 2 || r.Header.Get("Idempotency-Key") != "key" ||
+					r.Header.Get("X-Job") != "billing ${job}" {
 					t.Errorf("got %s %s with %v", r.Method, r.URL, r.Header)
 				}
 			})

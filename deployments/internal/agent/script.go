@@ -27,7 +27,7 @@ type scripts struct {
 	base         command
 }
 
-func (c *checker) scripts(doc scriptsConfig) scripts {
+func (c *configBuilder) scripts(doc scriptsConfig) scripts {
 	s := scripts{base: c.command("scripts", nil, doc.Dir, doc.Env), interpreters: map[string][]string{}}
 	if doc.Interpreters == nil {
 		s.interpreters = map[string][]string{"sh": {"sh"}, "bash": {"bash"}, "python3": {"python3", "-u"}}
@@ -44,12 +44,13 @@ func (c *checker) scripts(doc scriptsConfig) scripts {
 
 func (s scripts) handle(ctx context.Context, e *executor.Execution) error {
 	if e.Script.Source == "" {
-		return unfit("the job has no script")
+		return permanentf("the job has no script")
 	}
 	interpreter, known := s.interpreters[e.Script.Language]
 	if !known {
 		// Not permanent: another instance may have it.
-		return fmt.Errorf("this agent has no interpreter for %q, only for: %s", e.Script.Language, strings.Join(slices.Sorted(maps.Keys(s.interpreters)), ", "))
+		return fmt.Errorf("this agent has no interpreter for %q, only for: %s", e.Script.Language,
+			strings.Join(slices.Sorted(maps.Keys(s.interpreters)), ", "))
 	}
 	folder, err := os.MkdirTemp("", "hotaru-script-")
 	if err != nil {
@@ -63,6 +64,6 @@ func (s scripts) handle(ctx context.Context, e *executor.Execution) error {
 	}
 	cmd := s.base
 	cmd.argv = slices.Concat(interpreter, []string{path})
-	cmd.env = slices.Concat(cmd.env, []string{fmt.Sprint(ownPrefix, "JOB_VERSION=", e.Script.Version)})
+	cmd.env = slices.Concat(cmd.env, []string{fmt.Sprint(envPrefix, "JOB_VERSION=", e.Script.Version)})
 	return cmd.handle(ctx, e)
 }

@@ -26,8 +26,8 @@ func (t *tail) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-// explain adds the last lines to err, if there is one.
-func (t *tail) explain(err error) error {
+// appendTo adds the last lines to err, if there is one.
+func (t *tail) appendTo(err error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	text := strings.TrimSpace(strings.ToValidUTF8(string(t.text), ""))

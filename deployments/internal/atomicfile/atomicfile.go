@@ -1,5 +1,5 @@
-// Package wholefile writes files so that a crash or a full disk leaves the old one or the new one, and never a part.
-package wholefile
+// Package atomicfile writes files so that a crash or a full disk leaves the old one or the new one, and never a part.
+package atomicfile
 
 import (
 	"cmp"
@@ -19,27 +19,27 @@ func Write(path, text string, mode fs.FileMode) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".partial-")
+	temp, err := os.CreateTemp(filepath.Dir(path), ".partial-")
 	if err != nil {
-		return about(path, err)
+		return pathError(path, err)
 	}
-	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(text)
-	if err := cmp.Or(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
-		return about(path, err)
+	defer os.Remove(temp.Name())
+	_, err = temp.WriteString(text)
+	if err := cmp.Or(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
+		return pathError(path, err)
 	}
-	if err := os.Rename(draft.Name(), path); err != nil {
-		return about(path, err)
+	if err := os.Rename(temp.Name(), path); err != nil {
+		return pathError(path, err)
 	}
 	return SyncFolder(filepath.Dir(path))
 }
 
-// about names the file that was asked for, in place of its draft.
-func about(path string, err error) error {
+// pathError names the file that was asked for, in place of the temporary one.
+func pathError(path string, err error) error {
 	return &fs.PathError{Op: "write", Path: path, Err: cmp.Or(errors.Unwrap(err), err)}
 }
 
-// SyncFolder puts the names in a folder on disk.
+// SyncFolder flushes a folder's entries to disk, so that a rename survives a crash.
 func SyncFolder(path string) error {
 	if runtime.GOOS == "windows" { // It has no such call.
 		return nil

@@ -73,7 +73,9 @@ func TestAChangeOfPasswordSavesTheNewLogin(t *testing.T) {
 func TestTheAuditLogShowsRefusalsAndChanges(t *testing.T) {
 	serve(t, routes{"GET /audit": wantQuery(t, map[string]string{"actor": "user:ada", "subject": "a"}, page(
 		api.AuditEntry{Action: "job.delete", Refusal: "not allowed", Reason: "tidy"},
-		api.AuditEntry{Action: "job.update", Before: json.RawMessage(`{"id":"a","retry":{"attempts":1},"owner":"x"}`), After: json.RawMessage(`{"id":"a","retry":{"attempts":3}}`)},
+		api.AuditEntry{
+			Action: "job.update", Before: json.RawMessage(`{"id":"a","retry":{"attempts":1},"owner":"x"}`), After: json.RawMessage(`{"id":"a","retry":{"attempts":3}}`),
+		},
 	))})
 	run("audit", "--actor", "ada", "--job", "a").expect(t, 0, "refused: not allowed; tidy")
 	run("audit", "--actor", "user:ada", "--subject", "a", "--changes").expect(t, 0, "job.update\n    - owner: \"x\"\n    ~ retry.attempts: 1 -> 3\n")

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/hotaru/hotaru/deployments/internal/agent"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
 	"github.com/hotaru/hotaru/shared/settings"
 )
 
@@ -16,16 +18,16 @@ type agentCommand struct {
 	settings.Logging `embed:""`
 }
 
-func (c *agentCommand) Run(ctx context.Context, out *output) error {
+func (c *agentCommand) Run(ctx context.Context, out *output.Printer) error {
 	loaded, err := agent.Load(c.Config, c.AllowScripts)
 	if err != nil {
-		return invalid("%w", err)
+		return exit.Invalidf("%w", err)
 	}
 	if !c.Check {
 		return loaded.Run(ctx, c.Logger())
 	}
-	out.result(map[string]any{"executor": loaded.Executor(), "handlers": loaded.Handlers()}, func() {
-		out.line("%s would offer: %s.", loaded.Executor(), strings.Join(loaded.Handlers(), ", "))
+	out.Result(map[string]any{"executor": loaded.Executor(), "handlers": loaded.Handlers()}, func() {
+		out.Line("%s would offer: %s.", loaded.Executor(), strings.Join(loaded.Handlers(), ", "))
 	})
 	return nil
 }

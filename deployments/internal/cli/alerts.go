@@ -8,6 +8,10 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/client"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 )
 
 type alertsCommand struct {
@@ -24,34 +28,38 @@ type deliveriesCommand struct {
 	Limit   int    `default:"50" help:"The most to list; 0 is all."`
 }
 
-func (c *deliveriesCommand) Run(ctx context.Context, hotaru *server, out *output) error {
-	deliveries, err := fetch(ctx, out, hotaru.Deliveries(client.DeliveryFilter{Channel: c.Channel, State: api.DeliveryState(c.State)}), c.Limit)
+func (c *deliveriesCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
+	filter := client.DeliveryFilter{Channel: c.Channel, State: api.DeliveryState(c.State)}
+	deliveries, err := fetchList(ctx, out, hotaru.Deliveries(filter), c.Limit)
 	if err != nil {
 		return err
 	}
-	out.result(deliveries, func() {
+	out.Result(deliveries, func() {
 		var rows [][]string
 		for _, d := range deliveries {
-			rows = append(rows, []string{stamp(d.CreatedAt), d.Channel, string(d.State), strconv.Itoa(d.Tries), brief(d.Summary), d.LastError})
+			rows = append(rows, []string{
+				format.Time(d.CreatedAt), d.Channel, string(d.State), strconv.Itoa(d.Tries), format.Brief(d.Summary), d.LastError,
+			})
 		}
-		out.table("No deliveries found. `hotaru alerts channels` lists where alerts go.", []string{"CREATED", "CHANNEL", "STATE", "TRIES", "NOTICE", "LAST ERROR"}, rows)
+		header := []string{"CREATED", "CHANNEL", "STATE", "TRIES", "NOTICE", "LAST ERROR"}
+		out.Table("No deliveries found. `hotaru alerts channels` lists where alerts go.", header, rows)
 	})
 	return nil
 }
 
 type allowedHostsCommand struct{}
 
-func (*allowedHostsCommand) Run(ctx context.Context, hotaru *server, out *output) error {
-	hosts, err := fetch(ctx, out, hotaru.AllowedHosts(), 0)
+func (*allowedHostsCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
+	hosts, err := fetchList(ctx, out, hotaru.AllowedHosts(), 0)
 	if err != nil {
 		return err
 	}
-	out.result(hosts, func() {
+	out.Result(hosts, func() {
 		var rows [][]string
 		for _, allowed := range hosts {
 			rows = append(rows, []string{allowed.Host})
 		}
-		out.table("No host is allowed. `hotaru alerts allow HOST` adds one.", []string{"HOST"}, rows)
+		out.Table("No host is allowed. `hotaru alerts allow HOST` adds one.", []string{"HOST"}, rows)
 	})
 	return nil
 }
@@ -66,26 +74,26 @@ func (a allowedHostArgument) Validate() error {
 	if strings.ContainsAny(a.Host, "/?@") {
 		return errors.New("expected a host such as hooks.slack.com, not a URL")
 	}
-	return checkSegment("a host", a.Host)
+	return checkPathSegment("a host", a.Host)
 }
 
 type allowHostCommand struct{ allowedHostArgument }
 
-func (c *allowHostCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *allowHostCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	allowed, err := hotaru.AllowHost(ctx, c.Host, c.Reason)
 	if err != nil {
 		return err
 	}
-	out.result(allowed, func() { out.line("Allowed %s.", allowed.Host) })
+	out.Result(allowed, func() { out.Line("Allowed %s.", allowed.Host) })
 	return nil
 }
 
 type disallowHostCommand struct{ allowedHostArgument }
 
-func (c *disallowHostCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *disallowHostCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	if err := hotaru.DisallowHost(ctx, c.Host, c.Reason); err != nil {
-		return advise(err, "`hotaru alerts hosts` lists the allowed hosts.", exitNotFound)
+		return exit.Advise(err, "`hotaru alerts hosts` lists the allowed hosts.", exit.NotFound)
 	}
-	out.result(map[string]any{"host": c.Host, "deleted": true}, func() { out.line("Took %s off the allowed hosts.", c.Host) })
+	out.Result(map[string]any{"host": c.Host, "deleted": true}, func() { out.Line("Took %s off the allowed hosts.", c.Host) })
 	return nil
 }

@@ -7,6 +7,10 @@ import (
 	"strings"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/input"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 )
 
 type channelsCommand struct {
@@ -20,20 +24,20 @@ type channelArgument struct {
 	Name string `arg:"" help:"The channel's name."`
 }
 
-func (a channelArgument) Validate() error { return checkSegment("a channel's name", a.Name) }
+func (a channelArgument) Validate() error { return checkPathSegment("a channel's name", a.Name) }
 
 func adviseOnChannel(err error) error {
-	return advise(err, "`hotaru alerts channels` lists the channels.", exitNotFound)
+	return exit.Advise(err, "`hotaru alerts channels` lists the channels.", exit.NotFound)
 }
 
 type listChannelsCommand struct{}
 
-func (*listChannelsCommand) Run(ctx context.Context, hotaru *server, out *output) error {
-	channels, err := fetch(ctx, out, hotaru.Channels(), 0)
+func (*listChannelsCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
+	channels, err := fetchList(ctx, out, hotaru.Channels(), 0)
 	if err != nil {
 		return err
 	}
-	out.result(channels, func() {
+	out.Result(channels, func() {
 		var rows [][]string
 		for _, c := range channels {
 			var kinds []string
@@ -41,10 +45,12 @@ func (*listChannelsCommand) Run(ctx context.Context, hotaru *server, out *output
 				kinds = append(kinds, string(kind))
 			}
 			rows = append(rows, []string{
-				c.Name, string(c.Type), c.URL, cmp.Or(strings.Join(c.Groups, ","), "(all)"), cmp.Or(strings.Join(kinds, ","), "(all)"), strings.Join(c.To, ","),
+				c.Name, string(c.Type), c.URL, cmp.Or(strings.Join(c.Groups, ","), "(all)"), cmp.Or(strings.Join(kinds, ","), "(all)"),
+				strings.Join(c.To, ","),
 			})
 		}
-		out.table("No channels found. `hotaru alerts channels add` creates one.", []string{"NAME", "TYPE", "ADDRESS", "GROUPS", "KINDS", "TO"}, rows)
+		header := []string{"NAME", "TYPE", "ADDRESS", "GROUPS", "KINDS", "TO"}
+		out.Table("No channels found. `hotaru alerts channels add` creates one.", header, rows)
 	})
 	return nil
 }
@@ -64,14 +70,14 @@ type addChannelCommand struct {
 	Reason      string            `help:"Why, for the audit log."`
 }
 
-func (c *addChannelCommand) Run(ctx context.Context, hotaru *server, streams Streams, out *output) (err error) {
+func (c *addChannelCommand) Run(ctx context.Context, hotaru *remote.Server, streams Streams, out *output.Printer) (err error) {
 	if c.SecretStdin {
-		c.Secret, err = readPassword(ctx, streams)
+		c.Secret, err = input.Password(ctx, streams.In)
 		if err != nil {
 			return err
 		}
 		if c.Secret == "" {
-			return invalid("the secret is empty")
+			return exit.Invalidf("the secret is empty")
 		}
 	}
 	channel, err := hotaru.PutChannel(ctx, api.Channel{
@@ -79,9 +85,9 @@ func (c *addChannelCommand) Run(ctx context.Context, hotaru *server, streams Str
 		Groups: c.Group, Kinds: c.Kind,
 	}, c.Reason)
 	if err != nil {
-		return advise(err, "`hotaru alerts allow HOST` allows a host.", exitConflict)
+		return exit.Advise(err, "`hotaru alerts allow HOST` allows a host.", exit.Conflict)
 	}
-	out.result(channel, func() { out.line("Saved the channel %s. `hotaru alerts channels test %[1]s` tries it.", c.Name) })
+	out.Result(channel, func() { out.Line("Saved the channel %s. `hotaru alerts channels test %[1]s` tries it.", c.Name) })
 	return nil
 }
 
@@ -90,25 +96,25 @@ type deleteChannelCommand struct {
 	Reason string `help:"Why, for the audit log."`
 }
 
-func (c *deleteChannelCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *deleteChannelCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	if err := hotaru.DeleteChannel(ctx, c.Name, c.Reason); err != nil {
 		return adviseOnChannel(err)
 	}
-	out.result(map[string]any{"name": c.Name, "deleted": true}, func() { out.line("Deleted the channel %s.", c.Name) })
+	out.Result(map[string]any{"name": c.Name, "deleted": true}, func() { out.Line("Deleted the channel %s.", c.Name) })
 	return nil
 }
 
 type testChannelCommand struct{ channelArgument }
 
-func (c *testChannelCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *testChannelCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	delivery, err := hotaru.TestChannel(ctx, c.Name)
 	if err != nil {
 		return adviseOnChannel(err)
 	}
 	if delivery.State != api.DeliverySent {
-		out.result(delivery, func() {})
+		out.Result(delivery, func() {})
 		return fmt.Errorf("the test notice did not reach %s: %s", c.Name, delivery.LastError)
 	}
-	out.result(delivery, func() { out.line("Sent a test notice to %s.", c.Name) })
+	out.Result(delivery, func() { out.Line("Sent a test notice to %s.", c.Name) })
 	return nil
 }

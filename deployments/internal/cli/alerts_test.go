@@ -36,7 +36,8 @@ func TestAChannelIsAddedWithItsSecretFromStandardInput(t *testing.T) {
 		},
 		"PUT /alerts/channels/other": refuse(http.StatusConflict, "the host is not allowed"),
 	})
-	pipe("hush\n", "alerts", "channels", "add", "ops", "--type=feishu", "--address", want.URL, "--secret-stdin", "--group=a,b", "--kind=deadline").expect(t, 0, "Saved the channel ops")
+	pipe("hush\n", "alerts", "channels", "add", "ops", "--type=feishu", "--address", want.URL, "--secret-stdin", "--group=a,b", "--kind=deadline").expect(t, 0,
+		"Saved the channel ops")
 	run("alerts", "channels", "add", "other", "--address", want.URL).expect(t, 4, "`hotaru alerts allow HOST`")
 	run("alerts", "channels", "add", "ops", "--address", want.URL, "--secret-stdin").expect(t, 2, "the secret is empty")
 }

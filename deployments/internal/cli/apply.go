@@ -6,6 +6,10 @@ import (
 	"slices"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 )
 
 type applyCommand struct {
@@ -13,40 +17,40 @@ type applyCommand struct {
 	Reason string `help:"Why, for the audit log."`
 }
 
-// applyResult is the answers to all calls, and has the calendars that were not sent too.
+// applyResult merges the answers to all calls. It also has the unchanged calendars, which were not sent.
 type applyResult struct {
 	Jobs      []api.Saved      `json:"jobs"`
 	Calendars []calendarChange `json:"calendars,omitempty"`
 	Deleted   []string         `json:"deleted,omitempty"`
 }
 
-func (c *applyCommand) Run(ctx context.Context, hotaru *server, streams Streams, out *output) error {
-	p, err := c.propose(ctx, hotaru, streams, out)
+func (c *applyCommand) Run(ctx context.Context, hotaru *remote.Server, streams Streams, out *output.Printer) error {
+	p, err := c.readChanges(ctx, hotaru, streams, out)
 	calls := p.batches()
 	// One call is all or nothing. With more, a bad job must be found before the first.
 	if err == nil && len(calls) > 1 {
 		_, err = p.plan(ctx, hotaru, out)
 	}
 	if err != nil {
-		return advise(err, "Nothing was applied.", classify(err).code)
+		return exit.Advise(err, "Nothing was applied.", exit.Classify(err).Code)
 	}
 
 	applied := applyResult{Jobs: []api.Saved{}, Calendars: p.calendars}
 	for i, call := range calls {
-		out.status("Applying %s...", call)
+		out.Status("Applying %s...", call)
 		reply, err := hotaru.ApplyWith(ctx, call.request(c.Reason))
 		if err != nil {
 			if i > 0 {
-				out.result(applied, func() { c.show(out, applied) })
+				out.Result(applied, func() { c.show(out, applied) })
 			}
-			return applyFailure(refusalOf(err, call), calls, i)
+			return applyFailure(explainRefusal(err, call), calls, i)
 		}
 		applied.add(reply)
 		if i < len(calls)-1 && len(call.jobs) > 0 {
-			out.note("Applied %d of %d jobs.", len(applied.Jobs), len(p.jobs))
+			out.Note("Applied %d of %d jobs.", len(applied.Jobs), len(p.jobs))
 		}
 	}
-	out.result(applied, func() { c.show(out, applied) })
+	out.Result(applied, func() { c.show(out, applied) })
 	return nil
 }
 
@@ -55,7 +59,7 @@ func (a *applyResult) add(reply api.Applied) {
 	a.Deleted = append(a.Deleted, reply.Deleted...)
 	for _, saved := range reply.Calendars {
 		// Someone else may have made the same change since it was compared.
-		if i := slices.IndexFunc(a.Calendars, func(days calendarChange) bool { return days.Name == saved.Name }); i >= 0 {
+		if i := slices.IndexFunc(a.Calendars, func(cal calendarChange) bool { return cal.Name == saved.Name }); i >= 0 {
 			a.Calendars[i].Outcome = saved.Outcome
 		}
 	}
@@ -63,8 +67,8 @@ func (a *applyResult) add(reply api.Applied) {
 
 // applyFailure says what the calls before the failed one applied, since they are not undone.
 func applyFailure(err error, calls []batch, failed int) error {
-	code := classify(err).code
-	refused := slices.Contains([]int{exitInvalid, exitNotFound, exitConflict, exitNotAuthorised}, code)
+	code := exit.Classify(err).Code
+	refused := slices.Contains([]int{exit.Invalid, exit.NotFound, exit.Conflict, exit.NotAuthorised}, code)
 	progress := "Nothing was applied."
 	switch {
 	case len(calls) == 1 && !refused:
@@ -78,10 +82,10 @@ func applyFailure(err error, calls []batch, failed int) error {
 		}
 		progress += fmt.Sprintf(" Not applied: %s. It is safe to apply the files again.", joinBatches(rest))
 	}
-	return advise(err, progress, code)
+	return exit.Advise(err, progress, code)
 }
 
-func (c *applyCommand) show(out *output, applied applyResult) {
+func (c *applyCommand) show(out *output.Printer, applied applyResult) {
 	counts := map[api.Outcome]int{}
 	var changed [][]string
 	for _, saved := range applied.Calendars {
@@ -96,13 +100,13 @@ func (c *applyCommand) show(out *output, applied applyResult) {
 			changed = append(changed, []string{string(saved.Outcome), saved.ID})
 		}
 		for _, warning := range saved.Warnings {
-			out.note("warning: %s: %s", saved.ID, warning)
+			out.Note("warning: %s: %s", saved.ID, warning)
 		}
 	}
 	for _, id := range applied.Deleted {
 		changed = append(changed, []string{"deleted", id})
 	}
-	out.columns(changed)
-	out.line("%d created, %d updated, %d unchanged%s.", counts[api.Created], counts[api.Updated], counts[api.Unchanged],
-		when(c.Prune, fmt.Sprintf(", %d deleted from %s", len(applied.Deleted), c.describe())))
+	out.Columns(changed)
+	out.Line("%d created, %d updated, %d unchanged%s.", counts[api.Created], counts[api.Updated], counts[api.Unchanged],
+		format.If(c.Prune, fmt.Sprintf(", %d deleted from %s", len(applied.Deleted), c.describe())))
 }

@@ -116,7 +116,9 @@ func TestPruneDeletesOnlySelectedJobsThatTheFilesLack(t *testing.T) {
 	stored := func(id, group string) api.Job {
 		return api.Job{Job: spec.Job{ID: id, Group: group}, Status: api.JobStatus{Version: 4}}
 	}
-	want := api.ApplyRequest{Jobs: []api.Job{{Job: spec.Job{ID: "j0", Executor: "e", Handler: "h"}}}, Delete: []api.Deletion{{ID: "old", ExpectedVersion: 4}}, Reason: "retired"}
+	want := api.ApplyRequest{
+		Jobs: []api.Job{{Job: spec.Job{ID: "j0", Executor: "e", Handler: "h"}}}, Delete: []api.Deletion{{ID: "old", ExpectedVersion: 4}}, Reason: "retired",
+	}
 	serve(t, routes{
 		"GET /jobs":   page(stored("j0", "default"), stored("old", "default"), stored("theirs", "orders")),
 		"POST /apply": wantBody(t, want, reply(api.Applied{Deleted: []string{"old"}})),

@@ -3,7 +3,9 @@ package cli
 import (
 	"context"
 
-	"github.com/hotaru/hotaru/deployments/internal/backup"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/serve/backup"
 )
 
 type backupCommand struct {
@@ -11,24 +13,25 @@ type backupCommand struct {
 	storeFlags
 }
 
-func (c *backupCommand) Run(ctx context.Context, out *output) error {
+func (c *backupCommand) Run(ctx context.Context, out *output.Printer) error {
 	switch {
 	case c.Folder == "":
-		return invalid("the folder's name is empty")
+		return exit.Invalidf("the folder's name is empty")
 	case c.DatabaseURL != "":
-		return invalid("this command copies SQLite; back up PostgreSQL with `pg_dump --format=custom --schema=scheduler --schema=admin`")
+		return exit.Invalidf("this command copies SQLite; back up PostgreSQL with " +
+			"`pg_dump --format=custom --schema=scheduler --schema=admin`")
 	}
-	if _, err := c.existing(); err != nil {
+	if _, err := c.existingStore(); err != nil {
 		return err
 	}
-	out.status("Copying %s...", c.DataDir)
+	out.Status("Copying %s...", c.DataDir)
 	size, err := backup.Take(ctx, c.DataDir, c.Folder)
 	if err != nil {
-		return folderFailure(err)
+		return backupFailure(err)
 	}
-	out.result(map[string]any{"folder": c.Folder, "bytes": size}, func() {
-		out.line("Copied %s to %s (%.1f MiB).", c.DataDir, c.Folder, float64(size)/(1<<20))
-		out.note("Keep it private: it holds secret parameters, and the key that signs logins.")
+	out.Result(map[string]any{"folder": c.Folder, "bytes": size}, func() {
+		out.Line("Copied %s to %s (%.1f MiB).", c.DataDir, c.Folder, float64(size)/(1<<20))
+		out.Note("Keep it private: it holds secret parameters, and the key that signs logins.")
 	})
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 )
 
@@ -18,27 +19,28 @@ const (
 	maxBytesPerCall = 32 << 20
 )
 
-// batch is the part of a proposal that goes in one call, which is all or nothing.
+// batch is the part of a change set that goes in one call, which is all or nothing.
 type batch struct {
 	calendars []spec.Calendar
 	jobs      []jobfile.Job
 	deletions []api.Deletion
 }
 
-// batches cuts the proposal into as few calls as it needs. Calendars go in the first,
+// batches cuts the change set into as few calls as it needs. Calendars go in the first,
 // since any job may name them, and nothing is deleted before every job is saved.
-func (p proposal) batches() []batch {
+func (p changeSet) batches() []batch {
 	all := []batch{{}}
-	for _, days := range p.calendars {
-		if days.changes() {
-			all[0].calendars = append(all[0].calendars, days.doc)
+	for _, cal := range p.calendars {
+		if cal.isChange() {
+			all[0].calendars = append(all[0].calendars, cal.doc)
 		}
 	}
 	size := encodedSize(all[0].calendars)
 	for _, job := range p.jobs {
 		own := encodedSize(job.Job)
 		if size+own > maxBytesPerCall || len(all[len(all)-1].jobs) == maxJobsPerCall {
-			all, size = append(all, batch{}), 0
+			all = append(all, batch{})
+			size = 0
 		}
 		last := &all[len(all)-1]
 		last.jobs = append(last.jobs, job)
@@ -79,14 +81,14 @@ func joinBatches(batches []batch) (all batch) {
 func (b batch) String() string {
 	var parts []string
 	if len(b.calendars) > 0 {
-		parts = append(parts, counted(len(b.calendars), "calendar"))
+		parts = append(parts, format.Count(len(b.calendars), "calendar"))
 	}
 	if count := len(b.jobs); count > 0 {
-		ids := b.jobs[0].ID + when(count > 1, " to "+b.jobs[count-1].ID)
-		parts = append(parts, fmt.Sprintf("%s (%s)", counted(count, "job"), ids))
+		ids := b.jobs[0].ID + format.If(count > 1, " to "+b.jobs[count-1].ID)
+		parts = append(parts, fmt.Sprintf("%s (%s)", format.Count(count, "job"), ids))
 	}
 	if len(b.deletions) > 0 {
-		parts = append(parts, counted(len(b.deletions), "deletion"))
+		parts = append(parts, format.Count(len(b.deletions), "deletion"))
 	}
 	return cmp.Or(strings.Join(parts, ", "), "nothing")
 }

@@ -4,6 +4,11 @@ import (
 	"context"
 	"strconv"
 	"strings"
+
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 )
 
 type calendarsCommand struct {
@@ -16,38 +21,42 @@ type calendarArgument struct {
 	Name string `arg:"" help:"The calendar's name."`
 }
 
-func (a calendarArgument) Validate() error { return checkSegment("a calendar's name", a.Name) }
+func (a calendarArgument) Validate() error { return checkPathSegment("a calendar's name", a.Name) }
 
 func adviseOnCalendar(err error) error {
-	return advise(err, "`hotaru calendars` lists the calendars.", exitNotFound)
+	return exit.Advise(err, "`hotaru calendars` lists the calendars.", exit.NotFound)
 }
 
 type listCalendarsCommand struct{}
 
-func (*listCalendarsCommand) Run(ctx context.Context, hotaru *server, out *output) error {
-	calendars, err := fetch(ctx, out, hotaru.Calendars(), 0)
+func (*listCalendarsCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
+	calendars, err := fetchList(ctx, out, hotaru.Calendars(), 0)
 	if err != nil {
 		return err
 	}
-	out.result(calendars, func() {
+	out.Result(calendars, func() {
 		var rows [][]string
 		for _, c := range calendars {
-			rows = append(rows, []string{c.Name, strings.Join(c.Weekend, ","), strconv.Itoa(len(c.Excluded)), strconv.Itoa(len(c.Working)), brief(c.Description)})
+			rows = append(rows, []string{
+				c.Name, strings.Join(c.Weekend, ","), strconv.Itoa(len(c.Excluded)), strconv.Itoa(len(c.Working)),
+				format.Brief(c.Description),
+			})
 		}
-		out.table("No calendars found. `hotaru apply -f FILE` creates them.", []string{"NAME", "WEEKEND", "EXCLUDED RANGES", "WORKING RANGES", "DESCRIPTION"}, rows)
+		header := []string{"NAME", "WEEKEND", "EXCLUDED RANGES", "WORKING RANGES", "DESCRIPTION"}
+		out.Table("No calendars found. `hotaru apply -f FILE` creates them.", header, rows)
 	})
 	return nil
 }
 
 type showCalendarCommand struct{ calendarArgument }
 
-func (c *showCalendarCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *showCalendarCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	calendar, err := hotaru.Calendar(ctx, c.Name)
 	if err != nil {
 		return adviseOnCalendar(err)
 	}
-	out.result(calendar, func() {
-		out.details([]detail{
+	out.Result(calendar, func() {
+		out.Details([]output.Detail{
 			{"Calendar", calendar.Name},
 			{"Version", strconv.FormatInt(calendar.Version, 10)},
 			{"Description", calendar.Description},
@@ -64,10 +73,10 @@ type deleteCalendarCommand struct {
 	Reason string `help:"Why, for the audit log."`
 }
 
-func (c *deleteCalendarCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *deleteCalendarCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	if err := hotaru.DeleteCalendar(ctx, c.Name, c.Reason); err != nil {
 		return adviseOnCalendar(err)
 	}
-	out.result(map[string]any{"name": c.Name, "deleted": true}, func() { out.line("Deleted the calendar %s.", c.Name) })
+	out.Result(map[string]any{"name": c.Name, "deleted": true}, func() { out.Line("Deleted the calendar %s.", c.Name) })
 	return nil
 }

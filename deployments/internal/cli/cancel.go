@@ -5,6 +5,9 @@ import (
 	"fmt"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 )
 
 type cancelCommand struct {
@@ -15,7 +18,7 @@ type cancelCommand struct {
 	Wait   bool   `help:"Wait until it has ended."`
 }
 
-func (c *cancelCommand) Run(ctx context.Context, hotaru *server, o options, out *output) error {
+func (c *cancelCommand) Run(ctx context.Context, hotaru *remote.Server, o options, out *output.Printer) error {
 	if err := c.check("an execution's id", c.ID, map[string]bool{"--wait": c.Wait}); err != nil {
 		return err
 	}
@@ -27,14 +30,14 @@ func (c *cancelCommand) Run(ctx context.Context, hotaru *server, o options, out 
 		return adviseOnExecution(err)
 	}
 	if !c.Wait {
-		out.result(execution, func() { out.line("Execution %s is %s.", execution.ID, execution.State) })
+		out.Result(execution, func() { out.Line("Execution %s is %s.", execution.ID, execution.State) })
 		return nil
 	}
-	execution, err = (waiter{hotaru: hotaru, out: out, patience: o.RequestTimeout}).await(ctx, execution)
+	execution, err = (waiter{hotaru: hotaru, out: out, maxOutage: o.RequestTimeout}).await(ctx, execution)
 	if err != nil {
-		return advise(err, fmt.Sprintf("It has been told to stop; see `hotaru executions %s`.", execution.ID),
-			exitUnreachable, exitInterrupted, exitNotAuthorised, exitOther)
+		return exit.Advise(err, fmt.Sprintf("It has been told to stop; see `hotaru executions %s`.", execution.ID),
+			exit.Unreachable, exit.Interrupted, exit.NotAuthorised, exit.Other)
 	}
-	out.result(execution, func() { showExecution(out, execution) })
+	out.Result(execution, func() { showExecution(out, execution) })
 	return nil
 }

@@ -13,6 +13,11 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/input"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
 )
@@ -21,13 +26,13 @@ import (
 type fileFlags struct {
 	Files []string `name:"file" short:"f" required:"" sep:"none" placeholder:"FILE" help:"A YAML or JSON file, or - for standard input. Repeatable."`
 	Prune bool     `help:"Delete the selected jobs that are in none of the files. It needs --label, --group, --executor or --all."`
-	selection
+	selectionFlags
 	All        bool `help:"Select every job that you can read."`
 	AllowEmpty bool `help:"Prune even if the files have none of the selected jobs, so that all are deleted."`
 }
 
-// proposal is what the files ask of the server.
-type proposal struct {
+// changeSet is the jobs and calendars that the files would save, and the jobs that --prune would delete.
+type changeSet struct {
 	jobs      []jobfile.Job
 	calendars []calendarChange
 	// pruned has the jobs to delete, with the versions that were selected.
@@ -44,40 +49,43 @@ type calendarChange struct {
 	doc spec.Calendar
 }
 
-func (c calendarChange) changes() bool { return c.Outcome != api.Unchanged }
+func (c calendarChange) isChange() bool { return c.Outcome != api.Unchanged }
 
-// propose reads the files, and changes nothing.
-func (f fileFlags) propose(ctx context.Context, hotaru *server, streams Streams, out *output) (p proposal, err error) {
+// readChanges reads the files, and changes nothing.
+func (f fileFlags) readChanges(ctx context.Context, hotaru *remote.Server, streams Streams, out *output.Printer) (p changeSet, err error) {
 	switch {
 	case f.Prune && f.All == f.given():
-		return p, invalid("--prune needs to know which jobs the files stand for: give --label, --group or --executor, or else --all")
+		return p, exit.Invalidf("--prune needs to know which jobs the files stand for: give --label, --group or --executor, or else --all")
 	case !f.Prune && (f.All || f.given() || f.AllowEmpty):
-		return p, invalid("--label, --group, --executor, --all and --allow-empty only say what --prune deletes")
+		return p, exit.Invalidf("--label, --group, --executor, --all and --allow-empty only say what --prune deletes")
 	}
-	out.status("Reading the files...")
-	contents, err := interruptibly(ctx, func() (jobfile.Contents, error) { return readFiles(f.Files, streams, knownZones{hotaru.zones}) })
+	out.Status("Reading the files...")
+	zones := remote.BuiltInFirst{Server: hotaru.TimeZones}
+	contents, err := input.Interruptibly(ctx, func() (jobfile.Contents, error) {
+		return readFiles(f.Files, streams, zones)
+	})
 	if err != nil {
 		return p, err
 	}
 	p.jobs = contents.Jobs
-	for _, days := range contents.Calendars {
-		change, err := compareCalendar(ctx, hotaru, days.Calendar)
+	for _, cal := range contents.Calendars {
+		change, err := compareCalendar(ctx, hotaru, cal.Calendar)
 		if err != nil {
 			return p, err
 		}
 		p.calendars = append(p.calendars, change)
 	}
 	if f.Prune {
-		p.pruned, err = f.absent(ctx, hotaru, out, p.jobs)
+		p.pruned, err = f.jobsToPrune(ctx, hotaru, out, p.jobs)
 	}
 	return p, err
 }
 
-func compareCalendar(ctx context.Context, hotaru *server, doc spec.Calendar) (calendarChange, error) {
+func compareCalendar(ctx context.Context, hotaru *remote.Server, doc spec.Calendar) (calendarChange, error) {
 	change := calendarChange{Name: doc.Name, Outcome: api.Created, doc: doc}
 	stored, err := hotaru.Calendar(ctx, doc.Name)
 	if err != nil {
-		if classify(err).code == exitNotFound {
+		if exit.Classify(err).Code == exit.NotFound {
 			change.doc.ExpectedVersion = cmp.Or(doc.ExpectedVersion, api.Absent)
 			return change, nil
 		}
@@ -96,29 +104,33 @@ func compareCalendar(ctx context.Context, hotaru *server, doc spec.Calendar) (ca
 	return change, nil
 }
 
-// absent returns the selected jobs that the files lack.
-func (f fileFlags) absent(ctx context.Context, hotaru *server, out *output, jobs []jobfile.Job) ([]api.Deletion, error) {
-	stored, err := fetch(ctx, out, hotaru.Jobs(f.filter()), 0)
+// jobsToPrune returns the selected jobs that the files lack.
+func (f fileFlags) jobsToPrune(
+	ctx context.Context, hotaru *remote.Server, out *output.Printer, jobs []jobfile.Job,
+) ([]api.Deletion, error) {
+	stored, err := fetchList(ctx, out, hotaru.Jobs(f.filter()), 0)
 	if err != nil {
 		return nil, err
 	}
-	written, overlaps := map[string]bool{}, false
+	inFiles, overlaps := map[string]bool{}, false
 	for _, job := range jobs {
-		written[job.ID], overlaps = true, overlaps || f.has(job.Job)
+		inFiles[job.ID] = true
+		overlaps = overlaps || f.matches(job.Job)
 	}
-	var lacking []api.Deletion
+	var missing []api.Deletion
 	for _, job := range stored {
 		// A server that ignored a filter must not widen what is deleted.
-		if f.has(job.Job) && !written[job.ID] {
-			lacking = append(lacking, api.Deletion{ID: job.ID, ExpectedVersion: job.Status.Version})
+		if f.matches(job.Job) && !inFiles[job.ID] {
+			missing = append(missing, api.Deletion{ID: job.ID, ExpectedVersion: job.Status.Version})
 		}
 	}
 	// An empty file, the wrong file and the wrong selection all look like this.
-	if len(lacking) > 0 && !overlaps && !f.AllowEmpty {
-		return nil, invalid("the files have no job of %s, so --prune would delete its %s; if that is meant, add --allow-empty", f.describe(), counted(len(lacking), "job"))
+	if len(missing) > 0 && !overlaps && !f.AllowEmpty {
+		return nil, exit.Invalidf("the files have no job of %s, so --prune would delete its %s; if that is meant, add --allow-empty",
+			f.describe(), format.Count(len(missing), "job"))
 	}
-	slices.SortFunc(lacking, func(a, b api.Deletion) int { return cmp.Compare(a.ID, b.ID) })
-	return lacking, nil
+	slices.SortFunc(missing, func(a, b api.Deletion) int { return cmp.Compare(a.ID, b.ID) })
+	return missing, nil
 }
 
 // readFiles returns the contents of all files, or the mistakes of all files.
@@ -127,19 +139,20 @@ func readFiles(paths []string, streams Streams, zones schedule.Zones) (jobfile.C
 	var all jobfile.Mistakes
 	for i, path := range paths {
 		if slices.Contains(paths[:i], path) {
-			return contents, invalid("-f %s is given twice", path)
+			return contents, exit.Invalidf("-f %s is given twice", path)
 		}
 		var read jobfile.Contents
-		err := withFile(path, streams, func(name string, input io.Reader) (err error) {
-			read, err = jobfile.Read(name, input)
+		err := input.WithFile(path, streams.In, func(name string, source io.Reader) (err error) {
+			read, err = jobfile.Read(name, source)
 			return err
 		})
 		if mistakes, ok := errors.AsType[jobfile.Mistakes](err); ok {
 			all = append(all, mistakes...)
 		} else if err != nil {
-			return contents, invalid("%w", err)
+			return contents, exit.Invalidf("%w", err)
 		}
-		contents.Jobs, contents.Calendars = append(contents.Jobs, read.Jobs...), append(contents.Calendars, read.Calendars...)
+		contents.Jobs = append(contents.Jobs, read.Jobs...)
+		contents.Calendars = append(contents.Calendars, read.Calendars...)
 	}
 	if mistakes, ok := errors.AsType[jobfile.Mistakes](contents.Check(time.Now(), zones)); ok {
 		all = append(all, mistakes...)
@@ -150,18 +163,19 @@ func readFiles(paths []string, streams Streams, zones schedule.Zones) (jobfile.C
 	return contents, nil
 }
 
-// refusalOf puts the server's answer to a call in the terms of the files.
-func refusalOf(err error, call batch) error {
-	err = locate(err, call.jobs)
+// explainRefusal adds the files' names and lines to the server's refusal of a batch.
+func explainRefusal(err error, call batch) error {
+	err = locateInFiles(err, call.jobs)
 	if slices.ContainsFunc(call.jobs, func(job jobfile.Job) bool { return job.Version != 0 }) {
-		err = advise(err, "If a job has been edited since it was printed, print it again, or remove its status to overwrite that edit.", exitConflict)
+		err = exit.Advise(err, "If a job has been edited since it was printed, print it again, "+
+			"or remove its status to overwrite that edit.", exit.Conflict)
 	}
 	return err
 }
 
-// locate traces the fields that the server refused, such as jobs[2].schedule.at,
+// locateInFiles traces the fields that the server refused, such as jobs[2].schedule.at,
 // back to their files. It returns err as it is if any belongs to no job.
-func locate(err error, batch []jobfile.Job) error {
+func locateInFiles(err error, batch []jobfile.Job) error {
 	problem, ok := errors.AsType[*api.Problem](err)
 	if !ok || len(problem.Errors) == 0 {
 		return err
@@ -175,6 +189,6 @@ func locate(err error, batch []jobfile.Job) error {
 		_, field, _ := strings.Cut(refused.Path, ".")
 		mistakes = append(mistakes, batch[index].Mistake(field, refused.Cause))
 	}
-	f := classify(err)
-	return &failure{code: f.code, err: mistakes, advice: f.advice}
+	f := exit.Classify(err)
+	return &exit.Error{Code: f.Code, Err: mistakes, Advice: f.Advice}
 }

@@ -1,5 +1,7 @@
-// Package cli is the hotaru command. Each command has a file of its own, and a
-// field in commands.
+// Package cli is the hotaru command. Each command, or group of commands, has a file of its own and a field in commands.
+// The packages beneath it have what the commands share.
+//
+// A command prints only through its output.Printer, and its error decides the exit code, through package exit.
 package cli
 
 import (
@@ -13,6 +15,10 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
+	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 	"github.com/hotaru/hotaru/deployments/internal/serve"
 )
 
@@ -81,39 +87,43 @@ type commands struct {
 // Run carries out one command line, and returns its exit code.
 func Run(ctx context.Context, args []string, streams Streams) int {
 	var root commands
-	helped := false
+	helpShown := false
 	parser := kong.Must(&root,
 		kong.Name("hotaru"),
 		kong.Description("Hotaru schedules the jobs of business services."),
-		kong.Vars{"defaultURL": defaultURL},
+		kong.Vars{"defaultURL": remote.DefaultURL},
 		kong.Writers(streams.Out, streams.Err),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
-		kong.Exit(func(int) { helped = true }),
+		kong.Exit(func(int) { helpShown = true }),
 	)
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
 	command, err := parser.Parse(args)
-	if helped {
-		return exitOK
+	if helpShown {
+		return exit.OK
 	}
 
-	out := &output{stdout: streams.Out, stderr: streams.Err, json: root.Options.JSON, width: terminalWidth(streams.Err)}
-	defer out.clearStatus()
+	out := output.New(streams.Out, streams.Err, root.Options.JSON)
+	defer out.ClearStatus()
 	if err != nil {
 		return report(out, usageFailure(err))
 	}
 	command.BindTo(ctx, (*context.Context)(nil))
 	command.Bind(out, streams, root.Options)
-	// Only a command that takes a *server needs a valid address.
-	if err := command.BindSingletonProvider(func() (*server, error) { return connect(ctx, root.Options) }); err != nil {
+	// Only a command that takes a *remote.Server needs a valid address.
+	connect := func() (*remote.Server, error) {
+		return remote.Connect(ctx, root.Options.URL, root.Options.RequestTimeout)
+	}
+	if err := command.BindSingletonProvider(connect); err != nil {
 		return report(out, err)
 	}
-	if err = command.Run(); err == nil {
-		err = out.failure()
+	err = command.Run()
+	if err == nil {
+		err = out.Err()
 	}
 	if ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))) {
-		err = &failure{code: exitInterrupted, err: errors.New("interrupted"), advice: classify(err).advice}
+		err = &exit.Error{Code: exit.Interrupted, Err: errors.New("interrupted"), Advice: exit.Classify(err).Advice}
 	}
 	return report(out, err)
 }
@@ -127,23 +137,27 @@ func usageFailure(err error) error {
 	}
 	// The parser quotes an argument that is out of place, which may be a database's URL.
 	err = errors.New(passwordInURL.ReplaceAllString(err.Error(), "${1}${2}"+spec.Masked+"${3}"))
-	return &failure{code: exitInvalid, err: err, advice: fmt.Sprintf("See `%s --help`.", path)}
+	return &exit.Error{Code: exit.Invalid, Err: err, Advice: fmt.Sprintf("See `%s --help`.", path)}
 }
 
-// interruptibly returns when ctx ends, even though read, which waits for a
-// person or a pipe, cannot be stopped. The process is about to exit by then.
-func interruptibly[T any](ctx context.Context, read func() (T, error)) (T, error) {
-	var value, none T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		value, err = read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return value, err
-	case <-ctx.Done():
-		return none, ctx.Err()
+// report prints err, if there is one, and returns the exit code.
+func report(out *output.Printer, err error) int {
+	if err == nil {
+		return exit.OK
 	}
+	if status, ok := errors.AsType[exit.Status](err); ok {
+		return int(status)
+	}
+	f := exit.Classify(err)
+	if mistakes, ok := errors.AsType[jobfile.Mistakes](f.Err); ok {
+		for _, mistake := range mistakes {
+			out.Note("%s", mistake)
+		}
+	} else {
+		out.Note("hotaru: %v", f.Err)
+	}
+	if f.Advice != "" {
+		out.Note("%s", f.Advice)
+	}
+	return f.Code
 }

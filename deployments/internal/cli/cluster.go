@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -21,54 +24,55 @@ type clusterCommand struct {
 
 type nodesCommand struct{}
 
-func (*nodesCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (*nodesCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	cluster, err := hotaru.Cluster(ctx)
 	if err != nil {
 		return err
 	}
-	out.result(cluster, func() {
+	out.Result(cluster, func() {
 		var rows [][]string
 		for _, node := range cluster.Nodes {
-			clock := (time.Duration(node.ClockOffsetMillis) * time.Millisecond).String()
+			clock := format.Millis(node.ClockOffsetMillis)
 			if node.ClockJumpMillis != 0 {
-				clock += fmt.Sprintf(" (jumped %s; firing is held)", time.Duration(node.ClockJumpMillis)*time.Millisecond)
+				clock += fmt.Sprintf(" (jumped %s; firing is held)", format.Millis(node.ClockJumpMillis))
 			}
-			rows = append(rows, []string{node.ID, node.State, strconv.Itoa(node.Shards), stamp(node.StartedAt), clock})
+			rows = append(rows, []string{node.ID, node.State, strconv.Itoa(node.Shards), format.Time(node.StartedAt), clock})
 		}
-		out.table("No node is live.", []string{"NODE", "STATE", "SHARDS", "STARTED", "CLOCK OFFSET"}, rows)
+		out.Table("No node is live.", []string{"NODE", "STATE", "SHARDS", "STARTED", "CLOCK OFFSET"}, rows)
 		showState(out, cluster)
 	})
 	return nil
 }
 
-func showState(out *output, cluster api.Cluster) {
+func showState(out *output.Printer, cluster api.Cluster) {
 	var integrations, outbox [][]string
 	for _, integration := range cluster.Integrations {
 		integrations = append(integrations, []string{integration.Name, integration.State, integration.Detail})
 	}
 	for _, backlog := range cluster.Outbox {
-		age := time.Duration(backlog.AgeMillis) * time.Millisecond
-		outbox = append(outbox, []string{backlog.Topic, strconv.Itoa(backlog.Rows), when(backlog.Rows > 0, age.String())})
+		outbox = append(outbox, []string{
+			backlog.Topic, strconv.Itoa(backlog.Rows), format.If(backlog.Rows > 0, format.Millis(backlog.AgeMillis)),
+		})
 	}
-	out.further([]string{"INTEGRATION", "STATE", "DETAIL"}, integrations)
-	out.further([]string{"OUTBOX", "ROWS", "OLDEST"}, outbox)
+	out.ExtraTable([]string{"INTEGRATION", "STATE", "DETAIL"}, integrations)
+	out.ExtraTable([]string{"OUTBOX", "ROWS", "OLDEST"}, outbox)
 	if cluster.Zones != "" {
-		out.line("")
-		out.line("Time zone data: IANA %s", cluster.Zones)
+		out.Line("")
+		out.Line("Time zone data: IANA %s", cluster.Zones)
 	}
 	if cluster.Held {
-		out.note("%s Run `hotaru cluster release` to end the hold.", cluster.HeldReason)
+		out.Note("%s Run `hotaru cluster release` to end the hold.", cluster.HeldReason)
 	}
 }
 
 type shardsCommand struct{}
 
-func (*shardsCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (*shardsCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	cluster, err := hotaru.Cluster(ctx)
 	if err != nil {
 		return err
 	}
-	out.result(cluster, func() {
+	out.Result(cluster, func() {
 		var rows [][]string
 		list := func(service string, shards []api.Shard) {
 			for _, shard := range shards {
@@ -77,7 +81,7 @@ func (*shardsCommand) Run(ctx context.Context, hotaru *server, out *output) erro
 		}
 		list("scheduler", cluster.Shards)
 		list("gateway", cluster.GatewayShards)
-		out.table("There are no shards.", []string{"SERVICE", "SHARD", "OWNER", "TOKEN"}, rows)
+		out.Table("There are no shards.", []string{"SERVICE", "SHARD", "OWNER", "TOKEN"}, rows)
 	})
 	return nil
 }
@@ -87,35 +91,35 @@ type nodeArgument struct {
 	Reason string `help:"Why."`
 }
 
-func (a nodeArgument) Validate() error { return checkSegment("a node's id", a.Node) }
+func (a nodeArgument) Validate() error { return checkPathSegment("a node's id", a.Node) }
 
 type drainCommand struct{ nodeArgument }
 
-func (c *drainCommand) Run(ctx context.Context, hotaru *server, out *output) error {
-	const patience = time.Minute
+func (c *drainCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
+	const timeout = time.Minute
 	if err := hotaru.Drain(ctx, c.Node, c.Reason); err != nil {
 		return err
 	}
-	for began := time.Now(); time.Since(began) < patience; loop.Sleep(ctx, 100*time.Millisecond) {
+	for began := time.Now(); time.Since(began) < timeout; loop.Sleep(ctx, 100*time.Millisecond) {
 		cluster, err := hotaru.Cluster(ctx)
 		if err != nil {
 			return err
 		}
 		if !slices.ContainsFunc(cluster.Shards, func(s api.Shard) bool { return s.Owner == c.Node || s.Owner == "" }) {
-			out.result(cluster, func() { out.line("Drained %s.", c.Node) })
+			out.Result(cluster, func() { out.Line("Drained %s.", c.Node) })
 			return nil
 		}
 	}
-	return fmt.Errorf("the shards of %s have not all moved after %s; it stays marked as draining", c.Node, patience)
+	return fmt.Errorf("the shards of %s have not all moved after %s; it stays marked as draining", c.Node, timeout)
 }
 
 type undrainCommand struct{ nodeArgument }
 
-func (c *undrainCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *undrainCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	if err := hotaru.Undrain(ctx, c.Node, c.Reason); err != nil {
 		return err
 	}
-	out.result(map[string]string{"undrained": c.Node}, func() { out.line("%s may hold shards again.", c.Node) })
+	out.Result(map[string]string{"undrained": c.Node}, func() { out.Line("%s may hold shards again.", c.Node) })
 	return nil
 }
 
@@ -123,10 +127,10 @@ type releaseCommand struct {
 	Reason string `help:"Why."`
 }
 
-func (c *releaseCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *releaseCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	if err := hotaru.ReleaseFiring(ctx, c.Reason); err != nil {
 		return err
 	}
-	out.result(map[string]bool{"released": true}, func() { out.line("Firing is released.") })
+	out.Result(map[string]bool{"released": true}, func() { out.Line("Firing is released.") })
 	return nil
 }

@@ -7,12 +7,16 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
+	"github.com/posener/complete"
+	"github.com/willabides/kongplete"
 
 	"github.com/hotaru/hotaru/contracts/client"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 )
 
-// The scripts only hand the words to `hotaru __complete`, so they never go out of date.
-// Each offers files when that offers nothing.
+// completionScripts only pass the words to `hotaru __complete`, and offer files when that prints nothing.
+// The scripts that come with kongplete cannot complete a job id past a colon, as in bill:daily.
 var completionScripts = map[string]string{
 	"bash": `_hotaru() {
   local line=${COMP_LINE:0:COMP_POINT} words candidate
@@ -54,8 +58,8 @@ type completionCommand struct {
 	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
 }
 
-func (c *completionCommand) Run(out *output) error {
-	out.write(completionScripts[c.Shell])
+func (c *completionCommand) Run(out *output.Printer) error {
+	out.Write(completionScripts[c.Shell])
 	return nil
 }
 
@@ -64,113 +68,80 @@ type completeCommand struct {
 	Words []string `arg:"" optional:"" sep:"none"`
 }
 
-func (c *completeCommand) Run(ctx context.Context, parsed *kong.Context, o options, out *output) error {
+func (c *completeCommand) Run(ctx context.Context, parsed *kong.Context, o options, out *output.Printer) error {
 	if len(c.Words) == 0 {
 		return nil
 	}
-	word := c.Words[len(c.Words)-1]
-	at := position{node: parsed.Model.Node, options: o}
-	for _, earlier := range c.Words[:len(c.Words)-1] {
-		at.advance(earlier)
+	words, prefix := splitFlagValues(c.Words)
+	before, word := words[:len(words)-1], words[len(words)-1]
+	if i := slices.Index(before, "--url"); i >= 0 && i+1 < len(before) {
+		o.URL = before[i+1]
 	}
-	var prefix string
-	if name, value, ok := strings.Cut(word, "="); ok && at.pending == nil && at.flag(name) != nil {
-		at.pending, prefix, word = at.flag(name), name+"=", value
+	jobs := complete.PredictFunc(func(complete.Args) []string { return searchJobIDs(ctx, o, word) })
+	tree, err := completionTree(parsed.Kong, jobs)
+	if err != nil {
+		return err
 	}
-	for _, candidate := range at.candidates(ctx, word) {
+	args := complete.Args{All: words, Completed: before, Last: word}
+	if len(before) > 0 {
+		args.LastCompleted = before[len(before)-1]
+	}
+	candidates := tree.Predict(args)
+	slices.Sort(candidates)
+	for _, candidate := range slices.Compact(candidates) {
 		if strings.HasPrefix(candidate, word) {
-			out.line("%s%s", prefix, candidate)
+			out.Line("%s%s", prefix, candidate)
 		}
 	}
 	return nil
 }
 
-// position is where some words have led in the tree of commands.
-type position struct {
-	node      *kong.Node
-	arguments int
-	// pending is the flag whose value comes next.
-	pending *kong.Flag
-	options options
+// splitFlagValues makes two words of each --flag=value. If the last word is one, prefix is its --flag=.
+func splitFlagValues(given []string) (words []string, prefix string) {
+	for _, word := range given {
+		prefix = ""
+		if flag, value, attached := strings.Cut(word, "="); attached && strings.HasPrefix(flag, "--") {
+			words = append(words, flag)
+			word, prefix = value, flag+"="
+		}
+		words = append(words, word)
+	}
+	return words, prefix
 }
 
-func (p *position) advance(word string) {
-	name, value, attached := strings.Cut(word, "=")
-	child := slices.IndexFunc(p.node.Children, func(n *kong.Node) bool { return n.Name == word })
-	switch flag := p.flag(name); {
-	case p.pending != nil:
-		if p.pending.Name == "url" {
-			p.options.URL = word
-		}
-		p.pending = nil
-	case flag != nil && !flag.IsBool():
-		p.pending = flag
-		if attached {
-			p.advance(value)
-		}
-	case child >= 0:
-		p.node = p.node.Children[child]
-	case !strings.HasPrefix(word, "-"):
-		p.arguments++
+// completionTree adds what kongplete lacks: the root's flags after a command, and the flags of a default command.
+// It changes the parser's model, which is of no further use for parsing.
+func completionTree(parser *kong.Kong, jobs complete.Predictor) (complete.Command, error) {
+	for _, leaf := range parser.Model.Leaves(true) {
+		leaf.Flags = slices.Concat(leaf.Flags, parser.Model.Flags)
 	}
+	tree, err := kongplete.Command(parser, kongplete.WithPredictor("job", jobs))
+	if err != nil {
+		return tree, err
+	}
+	for _, node := range parser.Model.Children {
+		if node.DefaultCmd != nil {
+			group := tree.Sub[node.Name]
+			group.Flags = group.Sub[node.DefaultCmd.Name].GlobalFlags
+			tree.Sub[node.Name] = group
+		}
+	}
+	return tree, nil
 }
 
-func (p *position) flags() []*kong.Flag {
-	node := p.node
-	if node.DefaultCmd != nil {
-		node = node.DefaultCmd
-	}
-	return slices.Concat(node.AllFlags(true)...)
-}
-
-func (p *position) flag(word string) *kong.Flag {
-	for _, flag := range p.flags() {
-		if word == "--"+flag.Name || word == "-"+string(flag.Short) {
-			return flag
-		}
-	}
-	return nil
-}
-
-func (p *position) candidates(ctx context.Context, word string) (candidates []string) {
-	switch positional := p.node.Positional; {
-	case p.pending != nil:
-		return p.values(ctx, p.pending.Value, word)
-	case strings.HasPrefix(word, "-"):
-		for _, flag := range p.flags() {
-			candidates = append(candidates, "--"+flag.Name)
-		}
-	case p.arguments < len(positional):
-		return p.values(ctx, positional[p.arguments], word)
-	case len(positional) > 0 && positional[len(positional)-1].IsCumulative():
-		return p.values(ctx, positional[len(positional)-1], word)
-	default:
-		for _, child := range p.node.Children {
-			if !child.Hidden {
-				candidates = append(candidates, child.Name)
-			}
-		}
-	}
-	return candidates
-}
-
-// values asks the server for job ids, and offers none rather than keep the shell waiting.
-func (p *position) values(ctx context.Context, of *kong.Value, word string) (values []string) {
-	if of.Enum != "" {
-		return of.EnumSlice()
-	}
-	hotaru, err := connect(ctx, p.options)
-	if err != nil || of.Tag.Get("complete") != "job" {
-		return nil
-	}
+// searchJobIDs returns nothing if the server is slow, rather than keep the shell waiting.
+func searchJobIDs(ctx context.Context, o options, search string) (ids []string) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	for job, err := range hotaru.Jobs(client.JobFilter{Search: word}).All(ctx) {
-		if err != nil {
-			return nil // A part would be completed too far.
-		}
-		values = append(values, job.ID)
+	hotaru, err := remote.Connect(ctx, o.URL, o.RequestTimeout)
+	if err != nil || strings.HasPrefix(search, "-") {
+		return nil
 	}
-	slices.Sort(values)
-	return values
+	for job, err := range hotaru.Jobs(client.JobFilter{Search: search}).All(ctx) {
+		if err != nil {
+			return nil // With only some of the ids, the shell could complete to a wrong one.
+		}
+		ids = append(ids, job.ID)
+	}
+	return ids
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
 	"github.com/hotaru/hotaru/shared/domain/document"
 )
 
@@ -13,15 +14,15 @@ func differences(before, after json.RawMessage) []api.Difference {
 	return document.Differences(document.Flatten(before), document.Flatten(after))
 }
 
-func showDifferences(out *output, differences []api.Difference) {
+func showDifferences(out *output.Printer, differences []api.Difference) {
 	for _, d := range differences {
 		switch path := cmp.Or(d.Path, "value"); {
 		case d.Before == "":
-			out.line("    + %s: %s", path, d.After)
+			out.Line("    + %s: %s", path, d.After)
 		case d.After == "":
-			out.line("    - %s: %s", path, d.Before)
+			out.Line("    - %s: %s", path, d.Before)
 		default:
-			out.line("    ~ %s: %s -> %s", path, d.Before, d.After)
+			out.Line("    ~ %s: %s -> %s", path, d.Before, d.After)
 		}
 	}
 }

@@ -9,6 +9,10 @@ import (
 	"strings"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 )
 
 type executorsCommand struct {
@@ -20,15 +24,15 @@ type executorsCommand struct {
 
 type listExecutorsCommand struct{}
 
-func (*listExecutorsCommand) Run(ctx context.Context, hotaru *server, out *output) error {
-	executors, err := fetch(ctx, out, hotaru.Executors(), 0)
+func (*listExecutorsCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
+	executors, err := fetchList(ctx, out, hotaru.Executors(), 0)
 	if err != nil {
 		return err
 	}
 	var cordons []api.Cordon
 	var cluster api.Cluster
-	if !out.json {
-		cordons, err = fetch(ctx, out, hotaru.Cordons(), 0)
+	if !out.JSON {
+		cordons, err = fetchList(ctx, out, hotaru.Cordons(), 0)
 		if err != nil {
 			return err
 		}
@@ -37,19 +41,19 @@ func (*listExecutorsCommand) Run(ctx context.Context, hotaru *server, out *outpu
 			return err
 		}
 	}
-	out.result(executors, func() {
+	out.Result(executors, func() {
 		var rows [][]string
 		for _, executor := range executors {
 			for _, instance := range executor.Instances {
 				rows = append(rows, []string{
 					executor.Name, instance.ID, instanceState(instance), strconv.Itoa(instance.Load), strings.Join(instance.Gateways, ","),
-					pairs(instance.Labels, ","), strings.Join(instance.Handlers, ","),
+					format.Pairs(instance.Labels, ","), strings.Join(instance.Handlers, ","),
 				})
 			}
 		}
-		out.table("No executor is connected.", []string{"EXECUTOR", "INSTANCE", "STATE", "LOAD", "GATEWAYS", "LABELS", "HANDLERS"}, rows)
+		out.Table("No executor is connected.", []string{"EXECUTOR", "INSTANCE", "STATE", "LOAD", "GATEWAYS", "LABELS", "HANDLERS"}, rows)
 		if len(cordons) > 0 {
-			out.line("")
+			out.Line("")
 			showCordons(out, cordons, executors)
 		}
 		showRefused(out, cluster.Refused)
@@ -57,46 +61,50 @@ func (*listExecutorsCommand) Run(ctx context.Context, hotaru *server, out *outpu
 	return nil
 }
 
-func showRefused(out *output, refused []api.RefusedConnection) {
+func showRefused(out *output.Printer, refused []api.RefusedConnection) {
 	var rows [][]string
 	for _, r := range refused {
-		rows = append(rows, []string{r.Host, brief(r.Executor), brief(r.Instance), r.Gateway, strconv.FormatInt(r.Count, 10), stamp(r.LastAt), r.Reason})
+		rows = append(rows, []string{
+			r.Host, format.Brief(r.Executor), format.Brief(r.Instance), r.Gateway, strconv.FormatInt(r.Count, 10), format.Time(r.LastAt),
+			r.Reason,
+		})
 	}
-	out.further([]string{"REFUSED", "EXECUTOR", "INSTANCE", "GATEWAY", "TIMES", "LAST", "REASON"}, rows)
+	out.ExtraTable([]string{"REFUSED", "EXECUTOR", "INSTANCE", "GATEWAY", "TIMES", "LAST", "REASON"}, rows)
 }
 
 func instanceState(instance api.Instance) string {
-	return cmp.Or(joined(",", when(instance.Draining, "draining"), when(instance.Cordoned, "cordoned")), "ready")
+	return cmp.Or(format.Join(",", format.If(instance.Draining, "draining"), format.If(instance.Cordoned, "cordoned")), "ready")
 }
 
-// connected reports whether an instance is there, or any of the executor's if instance is empty.
-func connected(executors []api.Executor, executor, instance string) bool {
+// isConnected reports whether an instance is there, or any of the executor's if instance is empty.
+func isConnected(executors []api.Executor, executor, instance string) bool {
 	return slices.ContainsFunc(executors, func(e api.Executor) bool {
-		return e.Name == executor && slices.ContainsFunc(e.Instances, func(i api.Instance) bool { return instance == "" || i.ID == instance })
+		return e.Name == executor &&
+			slices.ContainsFunc(e.Instances, func(i api.Instance) bool { return instance == "" || i.ID == instance })
 	})
 }
 
-func showCordons(out *output, cordons []api.Cordon, executors []api.Executor) {
+func showCordons(out *output.Printer, cordons []api.Cordon, executors []api.Executor) {
 	var rows [][]string
 	for _, c := range cordons {
-		presence := cmp.Or(when(connected(executors, c.Executor, c.Instance), "connected"), "absent")
-		rows = append(rows, []string{c.Executor, cmp.Or(c.Instance, "(all)"), presence, stamp(c.At), c.Actor, brief(c.Reason)})
+		presence := cmp.Or(format.If(isConnected(executors, c.Executor, c.Instance), "connected"), "absent")
+		rows = append(rows, []string{c.Executor, cmp.Or(c.Instance, "(all)"), presence, format.Time(c.At), c.Actor, format.Brief(c.Reason)})
 	}
-	out.table("Nothing is cordoned.", []string{"CORDONED", "INSTANCE", "STATE", "SINCE", "BY", "REASON"}, rows)
+	out.Table("Nothing is cordoned.", []string{"CORDONED", "INSTANCE", "STATE", "SINCE", "BY", "REASON"}, rows)
 }
 
 type cordonsCommand struct{}
 
-func (*cordonsCommand) Run(ctx context.Context, hotaru *server, out *output) error {
-	cordons, err := fetch(ctx, out, hotaru.Cordons(), 0)
+func (*cordonsCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
+	cordons, err := fetchList(ctx, out, hotaru.Cordons(), 0)
 	if err != nil {
 		return err
 	}
-	executors, err := fetch(ctx, out, hotaru.Executors(), 0)
+	executors, err := fetchList(ctx, out, hotaru.Executors(), 0)
 	if err != nil {
 		return err
 	}
-	out.result(cordons, func() { showCordons(out, cordons, executors) })
+	out.Result(cordons, func() { showCordons(out, cordons, executors) })
 	return nil
 }
 
@@ -112,7 +120,7 @@ func (t cordonTarget) Validate() error {
 	if t.Instance != nil && *t.Instance == "" {
 		return errors.New("--instance is empty; leave it out to mean the whole executor")
 	}
-	return checkSegment("an executor's name", t.Executor)
+	return checkPathSegment("an executor's name", t.Executor)
 }
 
 func (t cordonTarget) request() api.CordonRequest {
@@ -120,7 +128,7 @@ func (t cordonTarget) request() api.CordonRequest {
 }
 
 func (t cordonTarget) name() string {
-	return joined(" of ", when(t.Instance != nil, "the instance "+t.request().Instance), t.Executor)
+	return format.Join(" of ", format.If(t.Instance != nil, "the instance "+t.request().Instance), t.Executor)
 }
 
 func (t cordonTarget) result(cordoned bool) any {
@@ -129,32 +137,34 @@ func (t cordonTarget) result(cordoned bool) any {
 
 type cordonCommand struct{ cordonTarget }
 
-func (c *cordonCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *cordonCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	if err := hotaru.Cordon(ctx, c.Executor, c.request()); err != nil {
 		return err
 	}
-	out.result(c.result(true), func() { out.line("Cordoned %s. What runs there goes on.", c.name()) })
-	// A misspelt name is cordoned like any other. The cordon stands even if this look fails.
-	if executors, err := fetch(ctx, out, hotaru.Executors(), 0); err == nil && !connected(executors, c.Executor, c.request().Instance) {
-		out.note("warning: %s is not connected; `hotaru executors` lists those that are", c.name())
+	out.Result(c.result(true), func() { out.Line("Cordoned %s. What runs there goes on.", c.name()) })
+	// A misspelt name is cordoned like any other. The cordon stands even if this check fails.
+	executors, err := fetchList(ctx, out, hotaru.Executors(), 0)
+	if err == nil && !isConnected(executors, c.Executor, c.request().Instance) {
+		out.Note("warning: %s is not connected; `hotaru executors` lists those that are", c.name())
 	}
 	return nil
 }
 
 type uncordonCommand struct{ cordonTarget }
 
-func (c *uncordonCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *uncordonCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	if err := hotaru.Uncordon(ctx, c.Executor, c.request()); err != nil {
-		return advise(err, "`hotaru executors cordons` lists the cordons.", exitNotFound)
+		return exit.Advise(err, "`hotaru executors cordons` lists the cordons.", exit.NotFound)
 	}
-	// The cordon is lifted even if this look fails.
-	cordons, _ := fetch(ctx, out, hotaru.Cordons(), 0)
+	// The cordon is lifted even if this check fails.
+	cordons, _ := fetchList(ctx, out, hotaru.Cordons(), 0)
 	cordons = slices.DeleteFunc(cordons, func(other api.Cordon) bool {
 		return other.Executor != c.Executor || (c.Instance != nil && other.Instance != "")
 	})
-	out.result(c.result(c.Instance != nil && len(cordons) > 0), func() { out.line("Uncordoned %s.", c.name()) })
+	out.Result(c.result(c.Instance != nil && len(cordons) > 0), func() { out.Line("Uncordoned %s.", c.name()) })
 	for _, other := range cordons {
-		out.note("warning: %s is still cordoned", cmp.Or(when(other.Instance != "", "the instance "+other.Instance), "the whole executor"))
+		out.Note("warning: %s is still cordoned",
+			cmp.Or(format.If(other.Instance != "", "the instance "+other.Instance), "the whole executor"))
 	}
 	return nil
 }

@@ -9,16 +9,20 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 )
 
 type exportCommand struct {
-	Jobs []string `arg:"" optional:"" name:"job" sep:"none" complete:"job" help:"The ids of the jobs. Default: the selected jobs, or all."`
-	selection
-	destination
+	Jobs []string `arg:"" optional:"" name:"job" sep:"none" predictor:"job" help:"The ids of the jobs. Default: the selected jobs, or all."`
+	selectionFlags
+	destinationFlags
 }
 
-func (c *exportCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *exportCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	jobs, err := c.jobs(ctx, hotaru, out)
 	if err != nil {
 		return err
@@ -35,14 +39,15 @@ func (c *exportCommand) Run(ctx context.Context, hotaru *server, out *output) er
 		if slices.ContainsFunc(job.SecretParams, func(name string) bool { return job.Params[name] == spec.Masked }) {
 			masked++
 		}
-		file.Jobs, named[job.Schedule.Calendar] = append(file.Jobs, jobfile.WithoutDefaults(job.Job)), true
+		file.Jobs = append(file.Jobs, jobfile.WithoutDefaults(job.Job))
+		named[job.Schedule.Calendar] = true
 	}
-	file.Calendars, err = fetch(ctx, out, hotaru.Calendars(), 0)
+	file.Calendars, err = fetchList(ctx, out, hotaru.Calendars(), 0)
 	if err != nil {
 		return err
 	}
 	if len(c.Jobs) > 0 || c.given() {
-		file.Calendars = slices.DeleteFunc(file.Calendars, func(days spec.Calendar) bool { return !named[days.Name] })
+		file.Calendars = slices.DeleteFunc(file.Calendars, func(cal spec.Calendar) bool { return !named[cal.Name] })
 	}
 	for i := range file.Calendars {
 		file.Calendars[i].Version = 0 // It means nothing in a file.
@@ -53,10 +58,11 @@ func (c *exportCommand) Run(ctx context.Context, hotaru *server, out *output) er
 		return err
 	}
 	if len(jobs) == 0 {
-		out.note("warning: no jobs were found")
+		out.Note("warning: no jobs were found")
 	}
 	if masked > 0 {
-		out.note("Secret parameters are masked in %s. Applied here, the masks keep the stored values; elsewhere, fill them in.", counted(masked, "job"))
+		out.Note("Secret parameters are masked in %s. Applied here, the masks keep the stored values; elsewhere, fill them in.",
+			format.Count(masked, "job"))
 	}
 	if len(corrupt) > 0 {
 		return fmt.Errorf("left out as corrupt: %s", strings.Join(corrupt, ", "))
@@ -64,17 +70,17 @@ func (c *exportCommand) Run(ctx context.Context, hotaru *server, out *output) er
 	return nil
 }
 
-func (c *exportCommand) jobs(ctx context.Context, hotaru *server, out *output) ([]api.Job, error) {
+func (c *exportCommand) jobs(ctx context.Context, hotaru *remote.Server, out *output.Printer) ([]api.Job, error) {
 	if len(c.Jobs) == 0 {
-		return fetch(ctx, out, hotaru.Jobs(c.filter()), 0)
+		return fetchList(ctx, out, hotaru.Jobs(c.filter()), 0)
 	}
 	if c.given() {
-		return nil, invalid("give ids or a selection, but not both")
+		return nil, exit.Invalidf("give ids or a selection, but not both")
 	}
 	var jobs []api.Job
 	for _, id := range c.Jobs {
-		if err := checkSegment("a job's id", id); err != nil {
-			return nil, invalid("%w", err)
+		if err := checkPathSegment("a job's id", id); err != nil {
+			return nil, exit.Invalidf("%w", err)
 		}
 		job, err := hotaru.Job(ctx, id)
 		if err != nil {

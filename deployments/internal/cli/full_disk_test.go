@@ -85,7 +85,8 @@ func TestAFullDiskLeavesNoPartOfAJobFileAndKeepsTheEarlierOne(t *testing.T) {
 		fmt.Fprintf(&entries, "MAILTO=%d%s@example.com\n@daily work\n", i, strings.Repeat("x", 230))
 	}
 	importing := []string{"import", "crontab", writeFile(t, "crontab", entries.String()), "--zone=UTC"}
-	for _, args := range [][]string{{"export", "-o"}, {"export", "--json", "-o"}, slices.Concat(importing, []string{"-o"}), slices.Concat(importing, []string{"--mail-script"})} {
+	for _, args := range [][]string{{"export", "-o"}, {"export", "--json", "-o"}, slices.Concat(importing, []string{"-o"}),
+		slices.Concat(importing, []string{"--mail-script"})} {
 		earlier := writeFile(t, "jobs.yaml", jobLines(1))
 		before := contents(t, filepath.Dir(earlier))
 		runCramped(t, nil, append(args, earlier)...).expect(t, 1, "write "+earlier+": file too large")

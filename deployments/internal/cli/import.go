@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hotaru/hotaru/deployments/internal/importing"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/importers"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
@@ -23,13 +26,15 @@ type mailFlags struct {
 
 func checkZone(zone string) error {
 	if _, err := tzdb.BuiltIn().Load(zone); zone != "" && err != nil {
-		return invalid("--zone: %w", err)
+		return exit.Invalidf("--zone: %w", err)
 	}
 	return nil
 }
 
 // finishImport prints the file, and then what the reviewer must know.
-func finishImport(out *output, to destination, source string, translation importing.Translation, mail mailFlags, executors ...string) error {
+func finishImport(
+	out *output.Printer, to destinationFlags, source string, translation importers.Translation, mail mailFlags, executors ...string,
+) error {
 	result := translation.Finish(source, time.Now(), executors...)
 	if mail.MailScript != "" {
 		if err := replaceFile(mail.MailScript, result.MailScript()); err != nil {
@@ -40,17 +45,21 @@ func finishImport(out *output, to destination, source string, translation import
 		return err
 	}
 	for _, note := range result.Merged() {
-		out.note("%s", note)
+		out.Note("%s", note)
 	}
 	if len(result.Jobs) == 0 {
 		// The command before this one in a pipe may have failed.
-		return &failure{code: exitFindings, err: errors.New("no jobs were imported")}
+		return &exit.Error{Code: exit.Findings, Err: errors.New("no jobs were imported")}
 	}
-	out.note("Wrote %s, to be created paused: %s. Review the file with `hotaru plan`, apply it, stop the jobs at the source, and run `%s`. "+
-		"That resumes only the ready ones; resume an incomplete one once you have made up for what it lost.",
-		counted(len(result.Jobs), "job"), result.States(), result.ResumeCommand())
-	if leftOut, lost := result.Count(importing.LeftOut), result.Count(importing.Lost); leftOut+lost > 0 {
-		return &failure{code: exitFindings, err: fmt.Errorf("not everything carried over: %s left out, %s lost", counted(leftOut, "job"), counted(lost, "setting"))}
+	out.Note("Wrote %s, to be created paused: %s. Review the file with `hotaru plan`, apply it, stop the jobs at the source, "+
+		"and run `%s`. That resumes only the ready ones; resume an incomplete one once you have made up for what it lost.",
+		format.Count(len(result.Jobs), "job"), result.States(), result.ResumeCommand())
+	if leftOut, lost := result.Count(importers.LeftOut), result.Count(importers.Lost); leftOut+lost > 0 {
+		return &exit.Error{
+			Code: exit.Findings,
+			Err: fmt.Errorf("not everything carried over: %s left out, %s lost",
+				format.Count(leftOut, "job"), format.Count(lost, "setting")),
+		}
 	}
 	return nil
 }

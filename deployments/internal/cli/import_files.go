@@ -7,9 +7,12 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"github.com/hotaru/hotaru/deployments/internal/importing"
-	"github.com/hotaru/hotaru/deployments/internal/importing/crontab"
-	"github.com/hotaru/hotaru/deployments/internal/importing/kubernetes"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/input"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/importers"
+	"github.com/hotaru/hotaru/deployments/internal/importers/crontab"
+	"github.com/hotaru/hotaru/deployments/internal/importers/kubernetes"
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
@@ -23,17 +26,17 @@ var (
 	systemCrontab = regexp.MustCompile(`/etc/crontab$|/cron\.d/[^/]+$`)
 )
 
-func selectManifest(path string) (bool, importing.Kind) {
-	return manifestName.MatchString(path), importing.Remark
+func selectManifest(path string) (bool, importers.Kind) {
+	return manifestName.MatchString(path), importers.Remark
 }
 
 // selectCrontab does not guess at a name such as backup.cron, which cronie runs and Debian's cron does not.
-func selectCrontab(path string) (bool, importing.Kind) {
+func selectCrontab(path string) (bool, importers.Kind) {
 	if backupName.MatchString(path) {
-		return false, importing.Remark
+		return false, importers.Remark
 	}
-	whole, _ := filepath.Abs(path) // Without it, the place tells nothing.
-	return crontabName.MatchString(filepath.Base(path)) || usersCrontab.MatchString(filepath.ToSlash(whole)), importing.LeftOut
+	absolute, _ := filepath.Abs(path) // If it fails, the path matches no known location.
+	return crontabName.MatchString(filepath.Base(path)) || usersCrontab.MatchString(filepath.ToSlash(absolute)), importers.LeftOut
 }
 
 type importCrontabCommand struct {
@@ -42,27 +45,28 @@ type importCrontabCommand struct {
 	Format   crontab.Format `enum:"auto,user,system" default:"auto" help:"system has a user before each command. auto takes /etc/crontab and the files in cron.d for that."`
 	Executor string         `default:"cron" help:"The agent's executor. Give each host and user its own. For the system format and the files in /var/spool/cron, the user's name is added."`
 	mailFlags
-	destination
+	destinationFlags
 }
 
-func (c *importCrontabCommand) Run(ctx context.Context, streams Streams, out *output) error {
+func (c *importCrontabCommand) Run(ctx context.Context, streams Streams, out *output.Printer) error {
 	if err := cmp.Or(checkZone(c.Zone), job.CheckName("--executor", c.Executor)); err != nil {
 		return err
 	}
 	var files []crontab.File
 	total := 0
-	skipped, err := eachFile(ctx, c.Paths, selectCrontab, streams, func(name string, input io.Reader) (err error) {
+	skipped, err := input.EachFile(ctx, c.Paths, selectCrontab, streams.In, func(name string, source io.Reader) (err error) {
 		file := crontab.File{Name: name, Format: c.Format}
-		whole, _ := filepath.Abs(name) // Without it, the place tells nothing.
-		if owner := usersCrontab.FindStringSubmatch(filepath.ToSlash(whole)); owner != nil {
+		absolute, _ := filepath.Abs(name) // If it fails, the path matches no known location.
+		if owner := usersCrontab.FindStringSubmatch(filepath.ToSlash(absolute)); owner != nil {
 			file.Owner = owner[1]
-		} else if c.Format == crontab.Unknown && systemCrontab.MatchString(filepath.ToSlash(whole)) {
+		} else if c.Format == crontab.Unknown && systemCrontab.MatchString(filepath.ToSlash(absolute)) {
 			file.Format = crontab.System
 		}
-		file.Text, err = jobfile.ReadText(name, input, crontab.MaxFileBytes)
-		files, total = append(files, file), total+len(file.Text)
+		file.Text, err = jobfile.ReadText(name, source, crontab.MaxFileBytes)
+		files = append(files, file)
+		total += len(file.Text)
 		if total > crontab.MaxTotalBytes {
-			return invalid("%s: the crontabs have more than %d MiB together; import them in parts", name, crontab.MaxTotalBytes>>20)
+			return exit.Invalidf("%s: the crontabs have more than %d MiB together; import them in parts", name, crontab.MaxTotalBytes>>20)
 		}
 		return err
 	})
@@ -74,7 +78,7 @@ func (c *importCrontabCommand) Run(ctx context.Context, streams Streams, out *ou
 		return err
 	}
 	translation.Notes = append(translation.Notes, skipped...)
-	return finishImport(out, c.destination, "crontab", translation, c.mailFlags)
+	return finishImport(out, c.destinationFlags, "crontab", translation, c.mailFlags)
 }
 
 type importKubernetesCommand struct {
@@ -82,16 +86,16 @@ type importKubernetesCommand struct {
 	Zone      string   `help:"The zone of kube-controller-manager, usually UTC. Required unless every CronJob has a timeZone."`
 	Namespace string   `short:"n" default:"default" help:"That of a manifest which names none."`
 	Executor  string   `help:"The agent's executor. Default: NAMESPACE.IMAGE, by the name of each job's image."`
-	destination
+	destinationFlags
 }
 
-func (c *importKubernetesCommand) Run(ctx context.Context, streams Streams, out *output) error {
+func (c *importKubernetesCommand) Run(ctx context.Context, streams Streams, out *output.Printer) error {
 	if err := cmp.Or(checkZone(c.Zone), job.CheckName("--namespace", c.Namespace)); err != nil {
 		return err
 	}
 	translator := kubernetes.Translator{Options: kubernetes.Options{Executor: c.Executor, Zone: c.Zone, Namespace: c.Namespace}}
-	skipped, err := eachFile(ctx, c.Paths, selectManifest, streams, func(name string, input io.Reader) error {
-		documents, err := jobfile.ReadValues(name, input)
+	skipped, err := input.EachFile(ctx, c.Paths, selectManifest, streams.In, func(name string, source io.Reader) error {
+		documents, err := jobfile.ReadValues(name, source)
 		if err != nil {
 			return err
 		}
@@ -101,5 +105,5 @@ func (c *importKubernetesCommand) Run(ctx context.Context, streams Streams, out 
 		return err
 	}
 	translator.Notes = append(translator.Notes, skipped...)
-	return finishImport(out, c.destination, "kubernetes", translator.Translation, mailFlags{})
+	return finishImport(out, c.destinationFlags, "kubernetes", translator.Translation, mailFlags{})
 }

@@ -7,8 +7,11 @@ import (
 	"os"
 	"strings"
 
-	"github.com/hotaru/hotaru/deployments/internal/importing/firefly"
-	"github.com/hotaru/hotaru/deployments/internal/importing/xxljob"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/input"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/importers/firefly"
+	"github.com/hotaru/hotaru/deployments/internal/importers/xxljob"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
@@ -20,9 +23,9 @@ type sourceFlags struct {
 	Executor      []string `sep:"none" help:"Only the jobs of this executor. Repeatable."`
 }
 
-// login lays the flags and the environment over the user and password of a URL.
-func (f sourceFlags) login(ctx context.Context, streams Streams, user, password *string) error {
-	piped, err := chosenSecret(ctx, streams, f.PasswordStdin)
+// applyLogin replaces the user and password of a URL with those of the flags and the environment, if they are given.
+func (f sourceFlags) applyLogin(ctx context.Context, streams Streams, user, password *string) error {
+	piped, err := input.OptionalSecret(ctx, streams.In, f.PasswordStdin)
 	*user, *password = cmp.Or(f.Username, *user), cmp.Or(piped, os.Getenv("HOTARU_IMPORT_PASSWORD"), *password)
 	return err
 }
@@ -32,11 +35,11 @@ func sourceFailure(err error, howToLogIn string) error {
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		switch refusal.Kind {
 		case fault.Unauthenticated:
-			return &failure{code: exitNotAuthorised, err: err, advice: howToLogIn}
+			return &exit.Error{Code: exit.NotAuthorised, Err: err, Advice: howToLogIn}
 		case fault.NotFound:
-			return &failure{code: exitNotFound, err: err}
+			return &exit.Error{Code: exit.NotFound, Err: err}
 		case fault.Unavailable:
-			return &failure{code: exitUnreachable, err: err}
+			return &exit.Error{Code: exit.Unreachable, Err: err}
 		}
 	}
 	return err
@@ -48,23 +51,24 @@ type importXXLJobCommand struct {
 	Prefix   string `default:"xxl-job." help:"What stands before a job's number in its id. Give each centre its own."`
 	sourceFlags
 	mailFlags
-	destination
+	destinationFlags
 }
 
-func (c *importXXLJobCommand) Run(ctx context.Context, o options, streams Streams, out *output) error {
-	const howToLogIn = "Give --username, and the password in HOTARU_IMPORT_PASSWORD or with --password-stdin. The user needs SELECT on xxl_job_group and xxl_job_info."
+func (c *importXXLJobCommand) Run(ctx context.Context, o options, streams Streams, out *output.Printer) error {
+	const howToLogIn = "Give --username, and the password in HOTARU_IMPORT_PASSWORD or with --password-stdin. " +
+		"The user needs SELECT on xxl_job_group and xxl_job_info."
 	if c.Zone == "" {
-		return invalid("--zone is empty")
+		return exit.Invalidf("--zone is empty")
 	}
 	config, err := xxljob.ParseAddress(c.Database)
-	if err = cmp.Or(err, checkZone(c.Zone), job.CheckName("--prefix", c.Prefix+"1")); err != nil {
+	if err := cmp.Or(err, checkZone(c.Zone), job.CheckName("--prefix", c.Prefix+"1")); err != nil {
 		return err
 	}
-	if err := c.login(ctx, streams, &config.User, &config.Passwd); err != nil {
+	if err := c.applyLogin(ctx, streams, &config.User, &config.Passwd); err != nil {
 		return err
 	}
 	if config.User == "" {
-		return &failure{code: exitInvalid, err: errors.New("the URL names no user"), advice: howToLogIn}
+		return &exit.Error{Code: exit.Invalid, Err: errors.New("the URL names no user"), Advice: howToLogIn}
 	}
 	ctx, cancel := context.WithTimeout(ctx, o.RequestTimeout)
 	defer cancel()
@@ -72,29 +76,31 @@ func (c *importXXLJobCommand) Run(ctx context.Context, o options, streams Stream
 	if err != nil {
 		return sourceFailure(err, howToLogIn)
 	}
-	return finishImport(out, c.destination, "xxl-job", xxljob.Translate(tables, xxljob.Options{Zone: c.Zone, Prefix: c.Prefix}), c.mailFlags, c.Executor...)
+	return finishImport(out, c.destinationFlags, "xxl-job", xxljob.Translate(tables, xxljob.Options{Zone: c.Zone, Prefix: c.Prefix}),
+		c.mailFlags, c.Executor...)
 }
 
 type importFireflyCommand struct {
 	Server string `arg:"" name:"url" help:"Firefly's API, such as http://HOST:9710. A token for it is read from HOTARU_IMPORT_TOKEN."`
 	sourceFlags
-	destination
+	destinationFlags
 }
 
-func (c *importFireflyCommand) Run(ctx context.Context, o options, streams Streams, out *output) error {
+func (c *importFireflyCommand) Run(ctx context.Context, o options, streams Streams, out *output.Printer) error {
 	source, err := firefly.ParseAddress(c.Server)
 	if err != nil {
 		return err
 	}
 	source.Token = strings.TrimPrefix(strings.TrimSpace(os.Getenv("HOTARU_IMPORT_TOKEN")), "Bearer ")
-	if err := c.login(ctx, streams, &source.User, &source.Password); err != nil {
+	if err := c.applyLogin(ctx, streams, &source.User, &source.Password); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, o.RequestTimeout)
 	defer cancel()
 	jobs, err := source.Read(ctx)
 	if err != nil {
-		return sourceFailure(err, "Give a reader's token in HOTARU_IMPORT_TOKEN, or --username with the password in HOTARU_IMPORT_PASSWORD.")
+		return sourceFailure(err,
+			"Give a reader's token in HOTARU_IMPORT_TOKEN, or --username with the password in HOTARU_IMPORT_PASSWORD.")
 	}
-	return finishImport(out, c.destination, "firefly", firefly.Translate(jobs), mailFlags{}, c.Executor...)
+	return finishImport(out, c.destinationFlags, "firefly", firefly.Translate(jobs), mailFlags{}, c.Executor...)
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 )
 
-const cronJob = "kind: CronJob\nmetadata:\n  name: %s\nspec:\n  schedule: '@daily'\n  jobTemplate: {spec: {template: {spec: {containers: [{image: app, command: [echo, 你好]}]}}}}\n"
+const cronJob = "kind: CronJob\nmetadata:\n  name: %s\nspec:\n  schedule: '@daily'\n" +
+	"  jobTemplate: {spec: {template: {spec: {containers: [{image: app, command: [echo, 你好]}]}}}}\n"
 
 func TestImportReadsAFileHoweverItWasSaved(t *testing.T) {
 	serve(t, nil)

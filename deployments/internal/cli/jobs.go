@@ -11,6 +11,10 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 )
 
 type jobsCommand struct {
@@ -26,13 +30,13 @@ type jobsCommand struct {
 
 // jobArgument is embedded in each command that acts on one job.
 type jobArgument struct {
-	Job string `arg:"" complete:"job" help:"The job's id."`
+	Job string `arg:"" predictor:"job" help:"The job's id."`
 }
 
-func (a jobArgument) Validate() error { return checkSegment("a job's id", a.Job) }
+func (a jobArgument) Validate() error { return checkPathSegment("a job's id", a.Job) }
 
-// checkSegment stops an unset shell variable from addressing another route.
-func checkSegment(what, value string) error {
+// checkPathSegment stops an unset shell variable from addressing another route.
+func checkPathSegment(what, value string) error {
 	if value == "" || value == "." || value == ".." {
 		return fmt.Errorf("expected %s, not %q", what, value)
 	}
@@ -40,38 +44,41 @@ func checkSegment(what, value string) error {
 }
 
 func adviseOnJob(err error) error {
-	return advise(err, "`hotaru jobs` lists the jobs.", exitNotFound)
+	return exit.Advise(err, "`hotaru jobs` lists the jobs.", exit.NotFound)
 }
 
 type listJobsCommand struct {
-	selection
+	selectionFlags
 	Search string `short:"s" placeholder:"TEXT" help:"Only those with this in their id, name, executor or handler."`
 	Paused bool   `help:"Only those that are paused."`
 }
 
-func (c *listJobsCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *listJobsCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	filter := c.filter()
 	filter.Search, filter.Paused = c.Search, c.Paused
-	jobs, err := fetch(ctx, out, hotaru.Jobs(filter), 0)
+	jobs, err := fetchList(ctx, out, hotaru.Jobs(filter), 0)
 	if err != nil {
 		return err
 	}
 	slices.SortFunc(jobs, func(a, b api.Job) int { return cmp.Compare(a.ID, b.ID) })
-	out.result(jobs, func() {
+	out.Result(jobs, func() {
 		var rows [][]string
 		for _, job := range jobs {
-			rows = append(rows, []string{job.ID, brief(job.Name), job.Group, job.Executor, rule(job.Schedule), nextSlot(hotaru, job)})
+			rows = append(rows, []string{
+				job.ID, format.Brief(job.Name), job.Group, job.Executor, describeSchedule(job.Schedule), nextSlot(hotaru, job),
+			})
 		}
 		unfiltered := !c.given() && c.Search == "" && !c.Paused
-		out.table("No jobs found."+when(unfiltered, " `hotaru apply -f FILE` creates them."), []string{"ID", "NAME", "GROUP", "EXECUTOR", "SCHEDULE", "NEXT SLOT"}, rows)
+		header := []string{"ID", "NAME", "GROUP", "EXECUTOR", "SCHEDULE", "NEXT SLOT"}
+		out.Table("No jobs found."+format.If(unfiltered, " `hotaru apply -f FILE` creates them."), header, rows)
 	})
 	return nil
 }
 
-func rule(s spec.Schedule) string {
+func describeSchedule(s spec.Schedule) string {
 	switch {
 	case s.Cron != "":
-		return joined(" ", s.Cron, s.Zone)
+		return format.Join(" ", s.Cron, s.Zone)
 	case s.Every != "":
 		return "every " + string(s.Every)
 	case s.Delay != "":
@@ -82,34 +89,34 @@ func rule(s spec.Schedule) string {
 	return "manual"
 }
 
-// nextSlot is in the job's own zone, or else says why there is none.
-func nextSlot(hotaru *server, job api.Job) string {
+// nextSlot returns the next slot in the job's zone, or else why there is none.
+func nextSlot(hotaru *remote.Server, job api.Job) string {
 	switch {
 	case job.Status.Corrupt != "":
 		return "corrupt"
 	case job.Status.Pause != nil:
-		return joined(" until ", "paused", stamp(job.Status.Pause.Until.In(hotaru.zones.forShowing(job.Job))))
+		return format.Join(" until ", "paused", format.Time(job.Status.Pause.Until.In(hotaru.TimeZones.ForDisplay(job.Job))))
 	}
-	return stamp(job.Status.NextSlot.In(hotaru.zones.forShowing(job.Job)))
+	return format.Time(job.Status.NextSlot.In(hotaru.TimeZones.ForDisplay(job.Job)))
 }
 
 type showJobCommand struct{ jobArgument }
 
-func (c *showJobCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *showJobCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	job, err := hotaru.Job(ctx, c.Job)
 	if err != nil {
 		return adviseOnJob(err)
 	}
-	out.result(job, func() { out.details(jobDetails(hotaru, job)) })
+	out.Result(job, func() { out.Details(jobDetails(hotaru, job)) })
 	return nil
 }
 
-func jobDetails(hotaru *server, job api.Job) []detail {
+func jobDetails(hotaru *remote.Server, job api.Job) []output.Detail {
 	var paused string
 	if pause := job.Status.Pause; pause != nil {
-		paused = joined(": ", fmt.Sprintf("by %s at %s", pause.Actor, stamp(pause.At)), pause.Reason)
+		paused = format.Join(": ", fmt.Sprintf("by %s at %s", pause.Actor, format.Time(pause.At)), pause.Reason)
 	}
-	misfire := joined(", grace ", job.Misfire.Policy, string(job.Misfire.Grace))
+	misfire := format.Join(", grace ", job.Misfire.Policy, string(job.Misfire.Grace))
 	if job.Misfire.Policy == "catch-up" {
 		misfire += fmt.Sprintf(", limit %d", job.Misfire.Limit)
 	}
@@ -120,26 +127,26 @@ func jobDetails(hotaru *server, job api.Job) []detail {
 	retry := "none"
 	if r := job.Retry; r.Attempts > 1 {
 		retry = fmt.Sprintf("%d attempts, backoff %s, factor %v, max backoff %s", r.Attempts, r.Backoff, r.Factor, r.MaxBackoff)
-		retry = joined(", ", retry, labelled("scope", r.Scope))
+		retry = format.Join(", ", retry, format.Labelled("scope", r.Scope))
 	}
-	return []detail{
+	return []output.Detail{
 		{"Job", job.ID},
 		{"Name", job.Name},
 		{"Corrupt", job.Status.Corrupt},
 		{"Group", job.Group},
-		{"Labels", pairs(job.Labels, "\n")},
+		{"Labels", format.Pairs(job.Labels, "\n")},
 		{"Executor", job.Executor},
 		{"Handler", job.Handler},
-		{"Params", pairs(job.Params, "\n")},
-		{"Schedule", joined("\n", rule(job.Schedule), job.Status.Description)},
+		{"Params", format.Pairs(job.Params, "\n")},
+		{"Schedule", format.Join("\n", describeSchedule(job.Schedule), job.Status.Description)},
 		{"Calendar", job.Schedule.Calendar},
 		{"Spread", string(job.Schedule.Spread)},
 		{"Next slot", nextSlot(hotaru, job)},
 		{"Paused", paused},
 		{"Misfire", misfire},
 		{"Overlap", overlap},
-		{"Dispatch", dispatch(job.Dispatch)},
-		{"Selector", pairs(job.Dispatch.Selector, "\n")},
+		{"Dispatch", describeDispatch(job.Dispatch)},
+		{"Selector", format.Pairs(job.Dispatch.Selector, "\n")},
 		{"Item params", itemParams(job.Dispatch.ItemParams)},
 		{"Retry", retry},
 		{"On lost", job.OnLost},
@@ -149,26 +156,26 @@ func jobDetails(hotaru *server, job api.Job) []detail {
 		{"On success", strings.Join(job.Then.Success, "\n")},
 		{"On failure", strings.Join(job.Then.Failure, "\n")},
 		{"Deadline", job.Alerts.Deadline},
-		{"Alerts", joined(", ", strings.Join(job.Alerts.Channels, ", "), when(job.Alerts.Mute, "muted"))},
+		{"Alerts", format.Join(", ", strings.Join(job.Alerts.Channels, ", "), format.If(job.Alerts.Mute, "muted"))},
 		{"Retention", string(job.Retention)},
 		{"Owner", job.Owner},
 		{"Runbook", job.Runbook},
-		{"Version", joined(", saved at ", strconv.FormatInt(job.Status.Version, 10), stamp(job.Status.UpdatedAt))},
+		{"Version", format.Join(", saved at ", strconv.FormatInt(job.Status.Version, 10), format.Time(job.Status.UpdatedAt))},
 		{"Language", job.Script.Language},
 		{"Script", job.Script.Source},
 	}
 }
 
-func dispatch(d spec.Dispatch) string {
-	return joined(", ", d.Mode, d.Route, labelled("key", d.Key), when(d.Items > 0, fmt.Sprintf("%d items", d.Items)), d.Allocation,
-		when(d.PerInstance > 0, fmt.Sprintf("%d per instance", d.PerInstance)), labelled("complete", d.Complete))
+func describeDispatch(d spec.Dispatch) string {
+	return format.Join(", ", d.Mode, d.Route, format.Labelled("key", d.Key), format.If(d.Items > 0, fmt.Sprintf("%d items", d.Items)),
+		d.Allocation, format.If(d.PerInstance > 0, fmt.Sprintf("%d per instance", d.PerInstance)), format.Labelled("complete", d.Complete))
 }
 
 // itemParams puts item 2 before item 10.
 func itemParams(params map[string]string) string {
 	var lines []string
 	for _, item := range slices.SortedFunc(maps.Keys(params), func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }) {
-		lines = append(lines, escape(item+"="+params[item]))
+		lines = append(lines, format.Escape(item+"="+params[item]))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -178,11 +185,11 @@ type deleteJobCommand struct {
 	Reason string `help:"Why."`
 }
 
-func (c *deleteJobCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *deleteJobCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	if err := hotaru.DeleteJobWith(ctx, c.Job, c.Reason); err != nil {
 		return adviseOnJob(err)
 	}
-	out.result(map[string]any{"id": c.Job, "deleted": true}, func() { out.line("Deleted %s.", c.Job) })
+	out.Result(map[string]any{"id": c.Job, "deleted": true}, func() { out.Line("Deleted %s.", c.Job) })
 	return nil
 }
 
@@ -191,17 +198,20 @@ type gapsCommand struct {
 	Limit int `default:"20" help:"How many to list; 0 is all."`
 }
 
-func (c *gapsCommand) Run(ctx context.Context, hotaru *server, out *output) error {
-	gaps, err := fetch(ctx, out, hotaru.Gaps(c.Job), c.Limit)
+func (c *gapsCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
+	gaps, err := fetchList(ctx, out, hotaru.Gaps(c.Job), c.Limit)
 	if err != nil {
 		return adviseOnJob(err)
 	}
-	out.result(gaps, func() {
+	out.Result(gaps, func() {
 		var rows [][]string
 		for _, gap := range gaps {
-			rows = append(rows, []string{stamp(gap.First), stamp(gap.Last), strconv.FormatInt(gap.Slots, 10), gap.Reason, gap.Actor, brief(gap.Detail)})
+			rows = append(rows, []string{
+				format.Time(gap.First), format.Time(gap.Last), strconv.FormatInt(gap.Slots, 10), gap.Reason, gap.Actor,
+				format.Brief(gap.Detail),
+			})
 		}
-		out.table("No gaps found.", []string{"FIRST", "LAST", "SLOTS", "REASON", "BY", "DETAIL"}, rows)
+		out.Table("No gaps found.", []string{"FIRST", "LAST", "SLOTS", "REASON", "BY", "DETAIL"}, rows)
 	})
 	return nil
 }

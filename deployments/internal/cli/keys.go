@@ -7,6 +7,11 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/input"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 )
 
 type keysCommand struct {
@@ -16,23 +21,26 @@ type keysCommand struct {
 	Revoke revokeKeyCommand `cmd:"" help:"Delete a key, which ends its sessions."`
 }
 
-func adviseOnKey(err error) error { return advise(err, "`hotaru keys` lists the keys.", exitNotFound) }
+func adviseOnKey(err error) error {
+	return exit.Advise(err, "`hotaru keys` lists the keys.", exit.NotFound)
+}
 
 type listKeysCommand struct{}
 
-func (*listKeysCommand) Run(ctx context.Context, hotaru *server, out *output) error {
-	keys, err := fetch(ctx, out, hotaru.Keys(), 0)
+func (*listKeysCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
+	keys, err := fetchList(ctx, out, hotaru.Keys(), 0)
 	if err != nil {
 		return err
 	}
-	out.result(keys, func() {
+	out.Result(keys, func() {
 		var rows [][]string
 		for _, key := range keys {
 			rows = append(rows, []string{
-				key.Name, strings.Join(key.Executors, ","), strings.Join(key.Groups, ","), stamp(key.CreatedAt), stamp(key.RotatedAt), stamp(key.FormerUntil),
+				key.Name, strings.Join(key.Executors, ","), strings.Join(key.Groups, ","), format.Time(key.CreatedAt),
+				format.Time(key.RotatedAt), format.Time(key.FormerUntil),
 			})
 		}
-		out.table("No keys found.", []string{"NAME", "EXECUTORS", "GROUPS", "CREATED", "ROTATED", "FORMER SECRET UNTIL"}, rows)
+		out.Table("No keys found.", []string{"NAME", "EXECUTORS", "GROUPS", "CREATED", "ROTATED", "FORMER SECRET UNTIL"}, rows)
 	})
 	return nil
 }
@@ -44,12 +52,14 @@ type createKeyCommand struct {
 	SecretStdin bool     `help:"Read the secret from standard input. Default: generated and shown once."`
 }
 
-func (c *createKeyCommand) Run(ctx context.Context, hotaru *server, streams Streams, out *output) error {
-	secret, err := chosenSecret(ctx, streams, c.SecretStdin)
+func (c *createKeyCommand) Run(ctx context.Context, hotaru *remote.Server, streams Streams, out *output.Printer) error {
+	secret, err := input.OptionalSecret(ctx, streams.In, c.SecretStdin)
 	if err != nil {
 		return err
 	}
-	key, err := hotaru.CreateKey(ctx, api.KeyRequest{Name: c.Name, Executors: c.Executors, Groups: c.Groups, Secret: secret, Reason: c.Reason})
+	key, err := hotaru.CreateKey(ctx, api.KeyRequest{
+		Name: c.Name, Executors: c.Executors, Groups: c.Groups, Secret: secret, Reason: c.Reason,
+	})
 	if err != nil {
 		return err
 	}
@@ -63,8 +73,8 @@ type rotateKeyCommand struct {
 	SecretStdin bool          `help:"Read the secret from standard input. Default: generated and shown once."`
 }
 
-func (c *rotateKeyCommand) Run(ctx context.Context, hotaru *server, streams Streams, out *output) error {
-	secret, err := chosenSecret(ctx, streams, c.SecretStdin)
+func (c *rotateKeyCommand) Run(ctx context.Context, hotaru *remote.Server, streams Streams, out *output.Printer) error {
+	secret, err := input.OptionalSecret(ctx, streams.In, c.SecretStdin)
 	if err != nil {
 		return err
 	}
@@ -72,16 +82,18 @@ func (c *rotateKeyCommand) Run(ctx context.Context, hotaru *server, streams Stre
 	if err != nil {
 		return adviseOnKey(err)
 	}
-	showSecret(out, key, joined("; its former secret lasts until ", "Rotated the key "+key.Name, stamp(key.FormerUntil))+".", "secret", key.Secret)
+	showSecret(out, key, format.Join("; its former secret lasts until ", "Rotated the key "+key.Name, format.Time(key.FormerUntil))+".",
+		"secret", key.Secret)
 	return nil
 }
 
 type revokeKeyCommand struct{ nameArgument }
 
-func (c *revokeKeyCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *revokeKeyCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	if err := hotaru.RevokeKey(ctx, c.Name, c.Reason); err != nil {
 		return adviseOnKey(err)
 	}
-	out.result(map[string]any{"name": c.Name, "revoked": true}, func() { out.line("Revoked the key %s. Its sessions end within seconds.", c.Name) })
+	out.Result(map[string]any{"name": c.Name, "revoked": true},
+		func() { out.Line("Revoked the key %s. Its sessions end within seconds.", c.Name) })
 	return nil
 }

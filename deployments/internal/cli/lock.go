@@ -12,13 +12,9 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/lock"
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/deployments/internal/locked"
-)
-
-// The statuses of a command that did not start, as a shell has them.
-const (
-	exitCannotRun = 126
-	exitNoCommand = 127
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/lockrun"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
 )
 
 type lockStoreFlags struct {
@@ -27,9 +23,9 @@ type lockStoreFlags struct {
 }
 
 func (f lockStoreFlags) open() (lock.Store, error) {
-	store, err := locked.Open(f.Store, f.Namespace)
+	store, err := lockrun.Open(f.Store, f.Namespace)
 	if err != nil {
-		return nil, invalid("--store: %w", err)
+		return nil, exit.Invalidf("--store: %w", err)
 	}
 	return store, nil
 }
@@ -58,10 +54,10 @@ func (c *lockCommand) spec() (s lock.Spec, err error) {
 	return s, s.Check()
 }
 
-func (c *lockCommand) Run(ctx context.Context, out *output, streams Streams) error {
+func (c *lockCommand) Run(ctx context.Context, out *output.Printer, streams Streams) error {
 	s, err := c.spec()
 	if err != nil {
-		return invalid("%w", err)
+		return exit.Invalidf("%w", err)
 	}
 	store, err := c.Flags.open()
 	if err != nil {
@@ -69,30 +65,30 @@ func (c *lockCommand) Run(ctx context.Context, out *output, streams Streams) err
 	}
 	// A host that cannot run the command must not keep the others from it.
 	if _, err := exec.LookPath(c.Command[0]); errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-		return &failure{code: exitNoCommand, err: err}
+		return &exit.Error{Code: exit.NoCommand, Err: err}
 	} else if err != nil {
-		return &failure{code: exitCannotRun, err: err}
+		return &exit.Error{Code: exit.CannotRun, Err: err}
 	}
 	cmd := exec.Command(c.Command[0], c.Command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams.In, streams.Out, streams.Err
 
-	switch err := locked.Run(ctx, store, s, cmd); {
+	switch err := lockrun.Run(ctx, store, s, cmd); {
 	case errors.Is(err, lock.ErrHeld):
 		if !c.Quiet {
-			out.note("hotaru: skipped: %v", err)
+			out.Note("hotaru: skipped: %v", err)
 		}
-		return exitWith(c.SkipStatus)
-	case errors.As(err, new(*locked.StartError)):
-		return &failure{code: exitCannotRun, err: err}
+		return exit.Status(c.SkipStatus)
+	case errors.As(err, new(*lockrun.StartError)):
+		return &exit.Error{Code: exit.CannotRun, Err: err}
 	case cmd.ProcessState == nil:
-		return &failure{code: exitUnreachable, err: err, advice: "The command was not run."}
+		return &exit.Error{Code: exit.Unreachable, Err: err, Advice: "The command was not run."}
 	case errors.Is(err, lock.ErrLost):
 		// Not wrapped: a cause such as a cancelled call is no interruption.
-		return &failure{code: exitConflict, err: errors.New(err.Error()), advice: "The command was stopped, if it still ran."}
+		return &exit.Error{Code: exit.Conflict, Err: errors.New(err.Error()), Advice: "The command was stopped, if it still ran."}
 	case err != nil:
-		out.note("hotaru: %v", err)
+		out.Note("hotaru: %v", err)
 	}
-	return exitWith(locked.Status(cmd.ProcessState))
+	return exit.Status(lockrun.Status(cmd.ProcessState))
 }
 
 type locksCommand struct {
@@ -107,7 +103,7 @@ type listedLock struct {
 	AgeSeconds int64 `json:"ageSeconds"`
 }
 
-func (c *locksCommand) Run(ctx context.Context, out *output, flags options) error {
+func (c *locksCommand) Run(ctx context.Context, out *output.Printer, flags options) error {
 	store, err := c.Flags.open()
 	if err != nil {
 		return err
@@ -120,14 +116,15 @@ func (c *locksCommand) Run(ctx context.Context, out *output, flags options) erro
 		now, err = store.Now(ctx)
 	}
 	if err != nil {
-		return &failure{code: exitUnreachable, err: fmt.Errorf("list the locks: %w", err)}
+		return &exit.Error{Code: exit.Unreachable, Err: fmt.Errorf("list the locks: %w", err)}
 	}
 	slices.SortFunc(holders, func(a, b lock.Holder) int { return cmp.Compare(a.Name, b.Name) })
 	listed, rows := []listedLock{}, [][]string{}
 	for _, h := range holders {
 		entry, age, left := listedLock{Holder: h, Held: h.Until.IsZero() || h.Until.After(now)}, "", "free"
 		if !h.Since.IsZero() {
-			entry.AgeSeconds, age = int64(now.Sub(h.Since).Seconds()), string(spec.DurationOf(now.Sub(h.Since).Truncate(time.Second)))
+			entry.AgeSeconds = int64(now.Sub(h.Since).Seconds())
+			age = string(spec.DurationOf(now.Sub(h.Since).Truncate(time.Second)))
 		}
 		if h.Until.IsZero() {
 			left = "never"
@@ -135,9 +132,10 @@ func (c *locksCommand) Run(ctx context.Context, out *output, flags options) erro
 			left = string(spec.DurationOf(h.Until.Sub(now).Truncate(time.Second)))
 		}
 		if entry.Held || c.All {
-			listed, rows = append(listed, entry), append(rows, []string{h.Name, h.Owner, age, left})
+			listed = append(listed, entry)
+			rows = append(rows, []string{h.Name, h.Owner, age, left})
 		}
 	}
-	out.result(listed, func() { out.table("No lock is held.", []string{"NAME", "HOLDER", "AGE", "ENDS IN"}, rows) })
+	out.Result(listed, func() { out.Table("No lock is held.", []string{"NAME", "HOLDER", "AGE", "ENDS IN"}, rows) })
 	return nil
 }

@@ -9,6 +9,12 @@ import (
 	"golang.org/x/term"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/deployments/internal/cli/credentials"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/input"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 )
 
 type loginCommand struct {
@@ -16,21 +22,21 @@ type loginCommand struct {
 	PasswordStdin bool   `help:"Read the password from standard input."`
 }
 
-func (c *loginCommand) Run(ctx context.Context, o options, streams Streams, out *output) error {
-	hotaru, err := anonymousClient(o)
+func (c *loginCommand) Run(ctx context.Context, o options, streams Streams, out *output.Printer) error {
+	hotaru, err := remote.Anonymous(o.URL, o.RequestTimeout)
 	if err != nil {
 		return err
 	}
 	read := c.prompt
 	if c.PasswordStdin {
-		read = readPassword
+		read = func(ctx context.Context, streams Streams) (string, error) { return input.Password(ctx, streams.In) }
 	}
 	password, err := read(ctx, streams)
 	if err != nil {
 		return err
 	}
 	if password == "" {
-		return invalid("the password is empty")
+		return exit.Invalidf("the password is empty")
 	}
 	if c.Username == "" {
 		c.Username = "admin"
@@ -38,33 +44,40 @@ func (c *loginCommand) Run(ctx context.Context, o options, streams Streams, out 
 
 	login, err := hotaru.Login(ctx, c.Username, password)
 	if err != nil {
-		if classify(err).code == exitNotAuthorised {
-			return &failure{code: exitNotAuthorised, err: err, advice: "The first password of admin is HOTARU_ADMIN_PASSWORD, or was shown at the server's first start. On the server's host, `hotaru reset-password` sets a lost one."}
+		if exit.Classify(err).Code == exit.NotAuthorised {
+			return &exit.Error{
+				Code: exit.NotAuthorised, Err: err,
+				Advice: "The first password of admin is HOTARU_ADMIN_PASSWORD, " +
+					"or was shown at the server's first start. On the server's host, `hotaru reset-password` sets a lost one.",
+			}
 		}
 		return err
 	}
-	if err := saveToken(hotaru.URL, login.Token); err != nil {
-		if !out.json {
-			return &failure{code: exitOther, err: fmt.Errorf("save the token: %w", err), advice: "Log in with --json, and put the token in HOTARU_TOKEN."}
+	if err := credentials.Save(hotaru.URL, login.Token); err != nil {
+		if !out.JSON {
+			return &exit.Error{
+				Code: exit.Other, Err: fmt.Errorf("save the token: %w", err),
+				Advice: "Log in with --json, and put the token in HOTARU_TOKEN.",
+			}
 		}
 		// A script in a container with no home only wants it printed.
-		out.note("The token was not saved: %v", err)
+		out.Note("The token was not saved: %v", err)
 	}
-	out.result(login, func() {
-		out.line("Logged in to %s as %s.", hotaru.URL, c.Username)
+	out.Result(login, func() {
+		out.Line("Logged in to %s as %s.", hotaru.URL, c.Username)
 		if !login.ExpiresAt.IsZero() {
-			out.note("Commands renew this login; left unused, it ends at %s.", stamp(login.ExpiresAt))
+			out.Note("Commands renew this login; left unused, it ends at %s.", format.Time(login.ExpiresAt))
 		}
 	})
-	if tokenFromEnvironment() != "" {
-		out.note("HOTARU_TOKEN is set, and is used instead of this login until you unset it.")
+	if credentials.FromEnvironment() != "" {
+		out.Note("HOTARU_TOKEN is set, and is used instead of this login until you unset it.")
 	}
 	return nil
 }
 
 // prompt asks for the password, and for the username if no flag gave it.
 func (c *loginCommand) prompt(ctx context.Context, streams Streams) (string, error) {
-	return ask(ctx, streams, func(terminal *term.Terminal) (string, error) {
+	return input.Prompt(ctx, streams.In, streams.Err, func(terminal *term.Terminal) (string, error) {
 		if c.Username == "" {
 			terminal.SetPrompt("Username [admin]: ")
 			name, err := terminal.ReadLine()
@@ -79,37 +92,37 @@ func (c *loginCommand) prompt(ctx context.Context, streams Streams) (string, err
 
 type logoutCommand struct{}
 
-func (*logoutCommand) Run(o options, out *output) error {
-	hotaru, err := anonymousClient(o)
+func (*logoutCommand) Run(o options, out *output.Printer) error {
+	hotaru, err := remote.Anonymous(o.URL, o.RequestTimeout)
 	if err != nil {
 		return err
 	}
-	had, err := forgetToken(hotaru.URL)
+	had, err := credentials.Delete(hotaru.URL)
 	if err != nil {
 		return err
 	}
-	out.result(map[string]bool{"loggedOut": had}, func() {
-		out.line("%s %s.", cmp.Or(when(had, "Logged out of"), "No login is saved for"), hotaru.URL)
+	out.Result(map[string]bool{"loggedOut": had}, func() {
+		out.Line("%s %s.", cmp.Or(format.If(had, "Logged out of"), "No login is saved for"), hotaru.URL)
 	})
-	if tokenFromEnvironment() != "" {
-		out.note("HOTARU_TOKEN is set, and is used until you unset it.")
+	if credentials.FromEnvironment() != "" {
+		out.Note("HOTARU_TOKEN is set, and is used until you unset it.")
 	}
 	return nil
 }
 
 type whoamiCommand struct{}
 
-func (*whoamiCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (*whoamiCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	user, err := hotaru.Me(ctx)
 	if err != nil {
 		return err
 	}
-	out.result(user, func() {
-		out.details([]detail{
+	out.Result(user, func() {
+		out.Details([]output.Detail{
 			{"User", user.Name},
-			{"Roles", roles(user, "\n")},
+			{"Roles", formatRoles(user, "\n")},
 			{"Server", hotaru.URL},
-			{"Token", cmp.Or(when(tokenFromEnvironment() != "", "HOTARU_TOKEN"), "saved by login")},
+			{"Token", cmp.Or(format.If(credentials.FromEnvironment() != "", "HOTARU_TOKEN"), "saved by login")},
 		})
 	})
 	return nil
@@ -119,11 +132,11 @@ type passwordCommand struct {
 	PasswordStdin bool `help:"Read the present password and the new one from standard input, a line each."`
 }
 
-func (c *passwordCommand) Run(ctx context.Context, hotaru *server, streams Streams, out *output) error {
+func (c *passwordCommand) Run(ctx context.Context, hotaru *remote.Server, streams Streams, out *output.Printer) error {
 	read := promptForChange
 	if c.PasswordStdin {
 		read = func(ctx context.Context, streams Streams) (string, error) {
-			return readInput(ctx, streams, 2*maxSecretBytes)
+			return input.Text(ctx, streams.In, 2*input.MaxSecretBytes)
 		}
 	}
 	both, err := read(ctx, streams)
@@ -132,17 +145,17 @@ func (c *passwordCommand) Run(ctx context.Context, hotaru *server, streams Strea
 	}
 	lines := strings.Split(both, "\n")
 	if len(lines) != 2 || lines[0] == "" || lines[1] == "" {
-		return invalid("expected the present password and the new one, a line each")
+		return exit.Invalidf("expected the present password and the new one, a line each")
 	}
 	login, err := hotaru.ChangePassword(ctx, api.ChangePasswordRequest{Current: lines[0], Password: lines[1]})
 	if err != nil {
 		return err
 	}
-	out.result(map[string]bool{"changed": true}, func() { out.line("Changed your password. Your other logins have ended.") })
+	out.Result(map[string]bool{"changed": true}, func() { out.Line("Changed your password. Your other logins have ended.") })
 	// The saved login may be another user's.
-	if tokenFromEnvironment() == "" {
-		if err := saveToken(hotaru.URL, login.Token); err != nil {
-			out.note("warning: the new login was not saved: %v", err)
+	if credentials.FromEnvironment() == "" {
+		if err := credentials.Save(hotaru.URL, login.Token); err != nil {
+			out.Note("warning: the new login was not saved: %v", err)
 		}
 	}
 	return nil
@@ -150,7 +163,7 @@ func (c *passwordCommand) Run(ctx context.Context, hotaru *server, streams Strea
 
 func promptForChange(ctx context.Context, streams Streams) (string, error) {
 	var answers [3]string
-	both, err := ask(ctx, streams, func(terminal *term.Terminal) (_ string, err error) {
+	both, err := input.Prompt(ctx, streams.In, streams.Err, func(terminal *term.Terminal) (_ string, err error) {
 		for i, prompt := range []string{"Present password: ", "New password: ", "New password again: "} {
 			answers[i], err = terminal.ReadPassword(prompt)
 			if err != nil {
@@ -160,7 +173,7 @@ func promptForChange(ctx context.Context, streams Streams) (string, error) {
 		return answers[0] + "\n" + answers[1], nil
 	})
 	if err == nil && answers[1] != answers[2] {
-		return "", invalid("the two new passwords differ")
+		return "", exit.Invalidf("the two new passwords differ")
 	}
 	return both, err
 }

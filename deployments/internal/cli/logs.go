@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 )
 
 type logsCommand struct {
@@ -15,50 +18,53 @@ type logsCommand struct {
 	Item   *int `placeholder:"N" help:"Only the logs of this item, counted from 0."`
 }
 
-func (c *logsCommand) Run(ctx context.Context, hotaru *server, o options, out *output) error {
+func (c *logsCommand) Run(ctx context.Context, hotaru *remote.Server, o options, out *output.Printer) error {
 	if c.Item != nil && *c.Item < 0 {
-		return invalid("--item must be 0 or more")
+		return exit.Invalidf("--item must be 0 or more")
 	}
 	execution, err := hotaru.Execution(ctx, c.ID)
 	if err != nil {
 		return adviseOnExecution(err)
 	}
 	if items := len(execution.Items); c.Item != nil && items > 0 && *c.Item >= items {
-		return invalid("--item %d: the last item of execution %s is %d", *c.Item, execution.ID, items-1)
+		return exit.Invalidf("--item %d: the last item of execution %s is %d", *c.Item, execution.ID, items-1)
 	}
 
-	chunks, lines := []api.LogChunk{}, logLines{print: out.logLine, item: c.Item}
-	logs := logReader{hotaru: hotaru, item: c.Item, take: func(e api.ExecutionDetail, chunk api.LogChunk) {
+	chunks, lines := []api.LogChunk{}, lineAssembler{print: out.LogLine, item: c.Item}
+	logs := logReader{hotaru: hotaru, item: c.Item, onChunk: func(e api.ExecutionDetail, chunk api.LogChunk) {
 		switch {
-		case !out.json:
+		case !out.JSON:
 			lines.add(e, chunk)
 		case c.Follow:
-			out.result(chunk, nil)
+			out.Result(chunk, nil)
 		default:
 			chunks = append(chunks, chunk)
 		}
 	}}
 	defer lines.flush()
 	if c.Follow {
-		_, err = waiter{hotaru: hotaru, out: out, patience: o.RequestTimeout, quiet: true, alongside: logs.read}.await(ctx, execution)
-	} else if _, err = logs.read(ctx, execution); err == nil {
-		out.result(chunks, func() {})
+		_, err = waiter{hotaru: hotaru, out: out, maxOutage: o.RequestTimeout, quiet: true, onPoll: logs.read}.await(ctx, execution)
+	} else {
+		_, err = logs.read(ctx, execution)
+		if err == nil {
+			out.Result(chunks, func() {})
+		}
 	}
-	if err == nil && !logs.any && !out.json {
-		out.note("Nothing has been logged.")
+	if err == nil && !logs.found && !out.JSON {
+		out.Note("Nothing has been logged.")
 	}
 	return err
 }
 
 // logReader passes on each chunk of an execution's logs once.
 type logReader struct {
-	hotaru *server
+	hotaru *remote.Server
 	// item, unless it is nil, is the only one of interest.
-	item *int
-	take func(api.ExecutionDetail, api.LogChunk)
+	item    *int
+	onChunk func(api.ExecutionDetail, api.LogChunk)
 
 	after int
-	any   bool
+	found bool
 }
 
 // read takes all that is new, and reports whether nothing more will come.
@@ -73,8 +79,8 @@ func (r *logReader) read(ctx context.Context, e api.ExecutionDetail) (complete b
 		}
 		for _, chunk := range logs.Chunks {
 			if r.item == nil || *r.item == chunk.Item {
-				r.any = true
-				r.take(e, chunk)
+				r.found = true
+				r.onChunk(e, chunk)
 			}
 		}
 		if logs.Next <= r.after {
@@ -87,25 +93,25 @@ func (r *logReader) read(ctx context.Context, e api.ExecutionDetail) (complete b
 	}
 }
 
-// logLines makes whole lines of chunks, so that those of two attempts never mix.
-type logLines struct {
+// lineAssembler makes whole lines of chunks, so that those of two attempts never mix.
+type lineAssembler struct {
 	print func(line string)
 	item  *int
-	// open has the lines whose ends have not come yet, one per attempt.
-	open []api.LogChunk
-	// several stays set once there is more than one attempt to tell apart.
-	several bool
+	// partial has the lines whose ends have not come yet, one per attempt.
+	partial []api.LogChunk
+	// prefixed is set once there is more than one attempt. Each line then names its item and attempt.
+	prefixed bool
 }
 
-func (l *logLines) add(e api.ExecutionDetail, chunk api.LogChunk) {
-	l.several = l.several || chunk.Number > 1 || (l.item == nil && (len(e.Items) > 1 || chunk.Item > 0)) ||
+func (l *lineAssembler) add(e api.ExecutionDetail, chunk api.LogChunk) {
+	l.prefixed = l.prefixed || chunk.Number > 1 || (l.item == nil && (len(e.Items) > 1 || chunk.Item > 0)) ||
 		slices.ContainsFunc(e.Attempts, func(a api.Attempt) bool { return a.Item == chunk.Item && a.Number > 1 })
-	l.open = slices.DeleteFunc(l.open, func(begun api.LogChunk) bool {
+	l.partial = slices.DeleteFunc(l.partial, func(partial api.LogChunk) bool {
 		switch {
-		case begun.Attempt == chunk.Attempt:
-			chunk.Text = begun.Text + chunk.Text
-		case begun.Item == chunk.Item && begun.Number < chunk.Number:
-			l.show(begun, begun.Text)
+		case partial.Attempt == chunk.Attempt:
+			chunk.Text = partial.Text + chunk.Text
+		case partial.Item == chunk.Item && partial.Number < chunk.Number:
+			l.show(partial, partial.Text)
 		default:
 			return false
 		}
@@ -116,21 +122,21 @@ func (l *logLines) add(e api.ExecutionDetail, chunk api.LogChunk) {
 			l.show(chunk, line)
 		} else {
 			chunk.Text = line
-			l.open = append(l.open, chunk)
+			l.partial = append(l.partial, chunk)
 		}
 	}
 }
 
-func (l *logLines) flush() {
-	for _, begun := range l.open {
-		l.show(begun, begun.Text)
+func (l *lineAssembler) flush() {
+	for _, partial := range l.partial {
+		l.show(partial, partial.Text)
 	}
-	l.open = nil
+	l.partial = nil
 }
 
-func (l *logLines) show(of api.LogChunk, line string) {
+func (l *lineAssembler) show(of api.LogChunk, line string) {
 	line = strings.TrimRight(line, "\r\n")
-	if l.several {
+	if l.prefixed {
 		line = fmt.Sprintf("[item %d, attempt %d] %s", of.Item, of.Number, line)
 	}
 	l.print(line)

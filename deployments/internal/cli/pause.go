@@ -5,7 +5,10 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
-	"github.com/hotaru/hotaru/deployments/internal/moment"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
+	"github.com/hotaru/hotaru/deployments/internal/cli/timeparse"
 	"github.com/hotaru/hotaru/shared/settings"
 )
 
@@ -16,15 +19,15 @@ type pauseJobCommand struct {
 	Reason string            `help:"Why, for whoever finds the job paused."`
 }
 
-func (c *pauseJobCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *pauseJobCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	if err := c.check("a job's id", c.Job, nil); err != nil {
 		return err
 	}
-	times := timesIn(hotaru, nil)
+	times := timeReaderIn(hotaru, nil)
 	if c.Job != nil {
-		times = timesOf(ctx, hotaru, *c.Job)
+		times = timeReaderFor(ctx, hotaru, *c.Job)
 	}
-	until, err := times.optional("--until", c.Until, moment.Future)
+	until, err := times.optional("--until", c.Until, timeparse.Future)
 	if err != nil {
 		return err
 	}
@@ -42,11 +45,11 @@ func (c *pauseJobCommand) Run(ctx context.Context, hotaru *server, out *output) 
 	if job.Status.Pause != nil {
 		ends = job.Status.Pause.Until
 	}
-	out.result(job, func() {
-		out.line("Paused %s.", joined(" until ", job.ID, stamp(ends.In(hotaru.zones.forShowing(job.Job)))))
+	out.Result(job, func() {
+		out.Line("Paused %s.", format.Join(" until ", job.ID, format.Time(ends.In(hotaru.TimeZones.ForDisplay(job.Job)))))
 	})
 	if job.Status.Pause != nil && ends.Sub(until).Abs() > time.Second {
-		out.note("warning: it was already paused for longer by %s; resume it first to shorten that", job.Status.Pause.Actor)
+		out.Note("warning: it was already paused for longer by %s; resume it first to shorten that", job.Status.Pause.Actor)
 	}
 	return nil
 }
@@ -56,7 +59,7 @@ type resumeJobCommand struct {
 	Reason string `help:"Why."`
 }
 
-func (c *resumeJobCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *resumeJobCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	if err := c.check("a job's id", c.Job, nil); err != nil {
 		return err
 	}
@@ -67,6 +70,6 @@ func (c *resumeJobCommand) Run(ctx context.Context, hotaru *server, out *output)
 	if err != nil {
 		return adviseOnJob(err)
 	}
-	out.result(job, func() { out.line("Resumed %s.", joined(". Its next slot is ", job.ID, nextSlot(hotaru, job))) })
+	out.Result(job, func() { out.Line("Resumed %s.", format.Join(". Its next slot is ", job.ID, nextSlot(hotaru, job))) })
 	return nil
 }

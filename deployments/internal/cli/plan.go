@@ -8,6 +8,10 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 )
 
 type planCommand struct {
@@ -22,8 +26,8 @@ type planResult struct {
 	Deleted   []string         `json:"deleted,omitempty"`
 }
 
-func (c *planCommand) Run(ctx context.Context, hotaru *server, streams Streams, out *output) error {
-	p, err := c.propose(ctx, hotaru, streams, out)
+func (c *planCommand) Run(ctx context.Context, hotaru *remote.Server, streams Streams, out *output.Printer) error {
+	p, err := c.readChanges(ctx, hotaru, streams, out)
 	if err != nil {
 		return err
 	}
@@ -32,8 +36,8 @@ func (c *planCommand) Run(ctx context.Context, hotaru *server, streams Streams, 
 		return err
 	}
 	counts := map[api.Outcome]int{}
-	for _, days := range p.calendars {
-		counts[days.Outcome]++
+	for _, cal := range p.calendars {
+		counts[cal.Outcome]++
 	}
 	for _, job := range plan.Jobs {
 		counts[job.Outcome]++
@@ -42,28 +46,28 @@ func (c *planCommand) Run(ctx context.Context, hotaru *server, streams Streams, 
 	for _, deletion := range p.pruned {
 		result.Deleted = append(result.Deleted, deletion.ID)
 	}
-	out.result(result, func() {
+	out.Result(result, func() {
 		p.show(hotaru, out, plan)
-		out.line("%d to create, %d to update, %d unchanged%s.", counts[api.Created], counts[api.Updated], counts[api.Unchanged],
-			when(c.Prune, fmt.Sprintf(", %d to delete from %s", len(p.pruned), c.describe())))
+		out.Line("%d to create, %d to update, %d unchanged%s.", counts[api.Created], counts[api.Updated], counts[api.Unchanged],
+			format.If(c.Prune, fmt.Sprintf(", %d to delete from %s", len(p.pruned), c.describe())))
 	})
 	if changes := counts[api.Created] + counts[api.Updated] + len(p.pruned); c.ExitCode && changes > 0 {
-		return &failure{code: exitFindings, err: errors.New(counted(changes, "change") + " to apply")}
+		return &exit.Error{Code: exit.Findings, Err: errors.New(format.Count(changes, "change") + " to apply")}
 	}
 	return nil
 }
 
 // plan has the server check and compare the jobs.
-func (p proposal) plan(ctx context.Context, hotaru *server, out *output) (api.Plan, error) {
+func (p changeSet) plan(ctx context.Context, hotaru *remote.Server, out *output.Printer) (api.Plan, error) {
 	calls := p.batches()
 	plan := api.Plan{Jobs: []api.PlannedJob{}}
 	for _, call := range calls {
-		out.status("Checked %d of %d jobs...", len(plan.Jobs), len(p.jobs))
+		out.Status("Checked %d of %d jobs...", len(plan.Jobs), len(p.jobs))
 		request := api.PlanRequest{ApplyRequest: call.request("")}
 		request.Calendars = calls[0].calendars // They would be saved by then.
 		reply, err := hotaru.Plan(ctx, request)
 		if err != nil {
-			return plan, refusalOf(err, call)
+			return plan, explainRefusal(err, call)
 		}
 		if len(reply.Jobs) != len(call.jobs) {
 			return plan, fmt.Errorf("the server planned %d of %d jobs", len(reply.Jobs), len(call.jobs))
@@ -73,41 +77,43 @@ func (p proposal) plan(ctx context.Context, hotaru *server, out *output) (api.Pl
 	return plan, nil
 }
 
-func (p proposal) show(hotaru *server, out *output, plan api.Plan) {
+func (p changeSet) show(hotaru *remote.Server, out *output.Printer, plan api.Plan) {
 	verbs := map[api.Outcome]string{api.Created: "create", api.Updated: "update", api.Unchanged: "by its calendar,"}
-	for _, days := range p.calendars {
-		if days.changes() {
-			out.line("%s calendar %s%s", verbs[days.Outcome], days.Name, when(days.Version != 0, fmt.Sprintf(" (now at version %d)", days.Version)))
-			showDifferences(out, days.Differences)
+	for _, cal := range p.calendars {
+		if cal.isChange() {
+			out.Line("%s calendar %s%s", verbs[cal.Outcome], cal.Name,
+				format.If(cal.Version != 0, fmt.Sprintf(" (now at version %d)", cal.Version)))
+			showDifferences(out, cal.Differences)
 		}
 	}
 	for i, job := range plan.Jobs {
 		if job.Outcome != api.Unchanged || job.Gained.Count+job.Lost.Count > 0 {
-			zone := hotaru.zones.forShowing(p.jobs[i].Job)
-			out.line("%s %s", verbs[job.Outcome], job.ID)
+			zone := hotaru.TimeZones.ForDisplay(p.jobs[i].Job)
+			out.Line("%s %s", verbs[job.Outcome], job.ID)
 			showDifferences(out, job.Differences)
 			showSlotChange(out, "gains", job.Gained, zone)
 			showSlotChange(out, "loses", job.Lost, zone)
 			if !job.SecondRun.IsZero() {
-				out.line("    ! It has run today, and would run a second time, at %s.", stamp(job.SecondRun.In(zone)))
+				out.Line("    ! It has run today, and would run a second time, at %s.", format.Time(job.SecondRun.In(zone)))
 			}
 		}
 		for _, warning := range job.Warnings {
-			out.note("warning: %s: %s", job.ID, warning)
+			out.Note("warning: %s: %s", job.ID, warning)
 		}
 	}
 	for _, deletion := range p.pruned {
-		out.line("delete %s", deletion.ID)
+		out.Line("delete %s", deletion.ID)
 	}
 }
 
-func showSlotChange(out *output, verb string, change api.SlotChange, zone *time.Location) {
+func showSlotChange(out *output.Printer, verb string, change api.SlotChange, zone *time.Location) {
 	if change.Count == 0 {
 		return
 	}
 	var first []string
 	for _, slot := range change.First[:min(len(change.First), 3)] {
-		first = append(first, stamp(slot.In(zone)))
+		first = append(first, format.Time(slot.In(zone)))
 	}
-	out.line("    %s %s up to %s: %s%s", verb, counted(change.Count, "slot"), stamp(change.Until.In(zone)), strings.Join(first, ", "), when(change.Count > len(first), ", ..."))
+	out.Line("    %s %s up to %s: %s%s", verb, format.Count(change.Count, "slot"), format.Time(change.Until.In(zone)),
+		strings.Join(first, ", "), format.If(change.Count > len(first), ", ..."))
 }

@@ -8,6 +8,9 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
@@ -29,24 +32,26 @@ type previewCommand struct {
 	Count    int           `short:"n" default:"5" help:"How many slots to show."`
 }
 
-func (c *previewCommand) Run(ctx context.Context, o options, out *output) error {
+func (c *previewCommand) Run(ctx context.Context, o options, out *output.Printer) error {
 	doc, err := c.schedule()
 	if err != nil {
 		return err
 	}
 	if c.Count < 1 || c.Count > api.MaxPreviewCount {
-		return invalid("--count must be between 1 and %d", api.MaxPreviewCount)
+		return exit.Invalidf("--count must be between 1 and %d", api.MaxPreviewCount)
 	}
 	after := time.Now().Truncate(time.Second)
-	if c.After != "" && after.UnmarshalText([]byte(c.After)) != nil {
-		return invalid("--after must be an RFC 3339 time, such as 2030-01-31T02:00:00+08:00, not %q", c.After)
+	if c.After != "" {
+		if err := after.UnmarshalText([]byte(c.After)); err != nil {
+			return exit.Invalidf("--after must be an RFC 3339 time, such as 2030-01-31T02:00:00+08:00, not %q", c.After)
+		}
 	}
-	days, err := c.calendar(ctx, o)
+	cal, err := c.calendar(ctx, o)
 	if err != nil {
 		return err
 	}
 	zones := previewZones(ctx, o, out, doc.Zone)
-	preview, err := days.Preview(doc, after, c.Count, zones)
+	preview, err := cal.Preview(doc, after, c.Count, zones)
 	if err != nil {
 		return nameFlags(err)
 	}
@@ -54,43 +59,46 @@ func (c *previewCommand) Run(ctx context.Context, o options, out *output) error 
 	if doc.Zone != "" {
 		zone, err = zones.Load(doc.Zone)
 		if err != nil {
-			return invalid("--zone: %w", err)
+			return exit.Invalidf("--zone: %w", err)
 		}
 	}
-	out.result(preview, func() {
-		out.line("%s", preview.Description)
+	out.Result(preview, func() {
+		out.Line("%s", preview.Description)
 		showSlots(out, preview.Times, zone)
 		for _, warning := range preview.Warnings {
-			out.note("warning: %s", warning)
+			out.Note("warning: %s", warning)
 		}
 	})
 	return nil
 }
 
 func (c *previewCommand) schedule() (spec.Schedule, error) {
-	doc := spec.Schedule{Every: c.Every, Delay: c.Delay, At: c.At, Zone: c.Zone, Dialect: c.Dialect, DST: c.DST, Start: c.Start, End: c.End, Calendar: c.Calendar}
+	doc := spec.Schedule{
+		Every: c.Every, Delay: c.Delay, At: c.At, Zone: c.Zone, Dialect: c.Dialect, DST: c.DST, Start: c.Start, End: c.End,
+		Calendar: c.Calendar,
+	}
 	if len(c.Cron) > 1 {
-		return doc, invalid("put the cron expression in quotes, or the shell splits it and replaces each * with file names")
+		return doc, exit.Invalidf("put the cron expression in quotes, or the shell splits it and replaces each * with file names")
 	}
 	doc.Cron = strings.Join(c.Cron, "")
 	if doc.Cron == "" && c.Every == "" && c.Delay == "" && c.At == "" {
-		return doc, invalid("give a cron expression, or one of --every, --delay and --at")
+		return doc, exit.Invalidf("give a cron expression, or one of --every, --delay and --at")
 	}
 	return doc, nil
 }
 
 // previewZones returns the server's zone data if the user is logged in, and else this program's, since a preview needs no server.
-func previewZones(ctx context.Context, o options, out *output, zone string) *tzdb.Data {
-	const patience = 3 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func previewZones(ctx context.Context, o options, out *output.Printer, zone string) *tzdb.Data {
+	const timeout = 3 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	hotaru, err := connect(ctx, o)
-	if err != nil || !hotaru.loggedIn || !tzdb.IsPlace(zone) {
+	hotaru, err := remote.Connect(ctx, o.URL, o.RequestTimeout)
+	if err != nil || !hotaru.LoggedIn || !tzdb.IsPlace(zone) {
 		return tzdb.BuiltIn()
 	}
-	data, err := hotaru.zones.data()
+	data, err := hotaru.TimeZones.Data()
 	if err != nil {
-		out.note("The server gave no zone data, so this is by the release %s, which this program has.", tzdb.BuiltIn().Release)
+		out.Note("The server gave no zone data, so this is by the release %s, which this program has.", tzdb.BuiltIn().Release)
 		return tzdb.BuiltIn()
 	}
 	return data
@@ -104,7 +112,7 @@ func (c *previewCommand) calendar(ctx context.Context, o options) (*calendar.Cal
 	if err := job.CheckName("--calendar", c.Calendar); err != nil {
 		return nil, err
 	}
-	hotaru, err := connect(ctx, o)
+	hotaru, err := remote.Connect(ctx, o.URL, o.RequestTimeout)
 	if err != nil {
 		return nil, err
 	}
@@ -127,12 +135,12 @@ func nameFlags(err error) error {
 	return err
 }
 
-func showSlots(out *output, times []time.Time, zone *time.Location) {
+func showSlots(out *output.Printer, times []time.Time, zone *time.Location) {
 	const local = "Mon 2006-01-02 15:04:05.999 -07:00"
 	var rows [][]string
 	for _, slot := range times {
 		rows = append(rows, []string{slot.In(zone).Format(local), slot.UTC().Format(time.RFC3339Nano)})
 	}
-	out.line("")
-	out.table("No slot lies ahead.", []string{"IN " + zone.String(), "UTC"}, rows)
+	out.Line("")
+	out.Table("No slot lies ahead.", []string{"IN " + zone.String(), "UTC"}, rows)
 }

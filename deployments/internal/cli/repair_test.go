@@ -19,7 +19,9 @@ func TestATimeWithNoZoneIsReadInTheJobs(t *testing.T) {
 		"GET /jobs/a":          inShanghai,
 		"GET /jobs/a/why":      wantQuery(t, map[string]string{"at": "2030-01-30T18:00:00Z"}, reply(api.Why{Outcome: "paused", Explanation: "Ann paused it."})),
 		"POST /jobs/a/trigger": wantSlot(t, func(r api.TriggerRequest) time.Time { return r.For }, executionIn(api.Waiting)),
-		"POST /jobs/a/pause":   wantSlot(t, func(r api.PauseRequest) time.Time { return r.Until }, reply(api.Job{Job: spec.Job{ID: "a"}, Status: api.JobStatus{Pause: &api.Pause{Until: slot}}})),
+		"POST /jobs/a/pause": wantSlot(t, func(r api.PauseRequest) time.Time { return r.Until }, reply(api.Job{
+			Job: spec.Job{ID: "a"}, Status: api.JobStatus{Pause: &api.Pause{Until: slot}},
+		})),
 	})
 	run("why", "a", "--at", slotInShanghai).expect(t, 0, "a at 2030-01-31T02:00:00+08:00: paused\nAnn paused it.\n")
 	run("trigger", "a", "--for", slotInShanghai).expect(t, 0, "for 2030-01-31T02:00:00+08:00")
@@ -109,7 +111,11 @@ func TestAnUnclearSelectionCallsNothing(t *testing.T) {
 }
 
 func TestDoctorExitsByItsFindings(t *testing.T) {
-	serve(t, routes{"GET /doctor": inTurn(reply(api.Diagnosis{}), reply(api.Diagnosis{Findings: []api.Finding{{Check: "outbox", Detail: "It is stalled.", Advice: "Look at Kafka."}}}))})
+	serve(t, routes{
+		"GET /doctor": inTurn(reply(api.Diagnosis{}), reply(api.Diagnosis{
+			Findings: []api.Finding{{Check: "outbox", Detail: "It is stalled.", Advice: "Look at Kafka."}},
+		})),
+	})
 	run("doctor").expect(t, 0, "Nothing is wrong.")
 	run("doctor").expect(t, 8, "outbox:  It is stalled.\n         Look at Kafka.\n", "1 finding")
 	run("doctor", "--json").expect(t, 8, `"check": "outbox"`)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	admin "github.com/hotaru/hotaru/admin-svc"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
@@ -13,14 +15,14 @@ type resetPasswordCommand struct {
 	storeFlags
 }
 
-func (c *resetPasswordCommand) Run(ctx context.Context, out *output) error {
-	store, err := c.existing()
+func (c *resetPasswordCommand) Run(ctx context.Context, out *output.Printer) error {
+	store, err := c.existingStore()
 	if err != nil {
 		return err
 	}
 	password, err := admin.ResetPassword(ctx, store, c.User)
 	if fault.Is(err, fault.NotFound) {
-		return &failure{code: exitNotFound, err: err}
+		return &exit.Error{Code: exit.NotFound, Err: err}
 	} else if err != nil {
 		return err
 	}

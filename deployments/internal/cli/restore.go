@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/hotaru/hotaru/deployments/internal/backup"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/serve/backup"
 	scheduler "github.com/hotaru/hotaru/scheduler-svc"
 	"github.com/hotaru/hotaru/shared/database"
 )
@@ -21,34 +23,34 @@ type restoreResult struct {
 	Replaced string `json:"replaced,omitempty"`
 }
 
-func (c *restoreCommand) Run(ctx context.Context, out *output) (err error) {
+func (c *restoreCommand) Run(ctx context.Context, out *output.Printer) (err error) {
 	result := restoreResult{Held: true}
-	out.status("Restoring...")
+	out.Status("Restoring...")
 	switch {
 	case c.InPlace == (c.Folder != ""):
-		return invalid("expected the folder of a backup, or else --in-place")
+		return exit.Invalidf("expected the folder of a backup, or else --in-place")
 	case c.InPlace:
 		err = c.prepareInPlace(ctx)
 	case c.DatabaseURL != "":
-		return invalid("a folder cannot be restored into PostgreSQL; use pg_restore, and then `hotaru restore --in-place`")
+		return exit.Invalidf("a folder cannot be restored into PostgreSQL; use pg_restore, and then `hotaru restore --in-place`")
 	default:
 		result.Replaced, err = c.copyBack(ctx)
 	}
 	if err != nil {
-		return folderFailure(err)
+		return backupFailure(err)
 	}
-	out.result(result, func() {
-		out.line("Restored. The fencing tokens are raised, and firing is held.")
+	out.Result(result, func() {
+		out.Line("Restored. The fencing tokens are raised, and firing is held.")
 		if result.Replaced != "" {
-			out.line("The data that it replaces is in %s.", result.Replaced)
+			out.Line("The data that it replaces is in %s.", result.Replaced)
 		}
-		out.note("Start Hotaru, repeat the changes made since the backup, revocations too, and run `hotaru cluster release`.")
+		out.Note("Start Hotaru, repeat the changes made since the backup, revocations too, and run `hotaru cluster release`.")
 	})
 	return nil
 }
 
 func (c *restoreCommand) prepareInPlace(ctx context.Context) error {
-	store, err := c.existing()
+	store, err := c.existingStore()
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,10 @@ import (
 	"fmt"
 
 	"github.com/hotaru/hotaru/contracts/api"
-	"github.com/hotaru/hotaru/deployments/internal/moment"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
+	"github.com/hotaru/hotaru/deployments/internal/cli/timeparse"
 )
 
 type retryCommand struct {
@@ -16,15 +19,15 @@ type retryCommand struct {
 	Wait   bool    `help:"Follow the logs to the end, and exit with 7 unless the execution succeeded."`
 }
 
-func (c *retryCommand) Run(ctx context.Context, hotaru *server, o options, out *output) (err error) {
+func (c *retryCommand) Run(ctx context.Context, hotaru *remote.Server, o options, out *output.Printer) (err error) {
 	if err := c.check("an execution's id", c.ID, map[string]bool{"--wait": c.Wait}); err != nil {
 		return err
 	}
 	switch {
 	case (c.ID == nil) == (c.Since == nil):
-		return invalid(`--since goes with a selection of jobs, which needs it; for example --group billing --since "2h ago"`)
+		return exit.Invalidf(`--since goes with a selection of jobs, which needs it; for example --group billing --since "2h ago"`)
 	case c.ID == nil:
-		since, err := timesIn(hotaru, nil).read("--since", *c.Since, moment.Past)
+		since, err := timeReaderIn(hotaru, nil).read("--since", *c.Since, timeparse.Past)
 		if err != nil {
 			return err
 		}
@@ -39,12 +42,12 @@ func (c *retryCommand) Run(ctx context.Context, hotaru *server, o options, out *
 	}
 	execution, err := hotaru.Retry(ctx, *c.ID, c.Reason)
 	if err != nil {
-		return advise(adviseOnExecution(err), fmt.Sprintf("`hotaru executions %s` shows whether it is being tried again.", *c.ID),
-			exitUnreachable, exitInterrupted, exitOther)
+		return exit.Advise(adviseOnExecution(err), fmt.Sprintf("`hotaru executions %s` shows whether it is being tried again.", *c.ID),
+			exit.Unreachable, exit.Interrupted, exit.Other)
 	}
 	if c.Wait {
-		return waiter{hotaru: hotaru, out: out, patience: o.RequestTimeout}.awaitSuccess(ctx, execution, before.Attempts)
+		return waiter{hotaru: hotaru, out: out, maxOutage: o.RequestTimeout}.awaitSuccess(ctx, execution, before.Attempts)
 	}
-	out.result(execution, func() { out.line("Retrying: execution %s is %s.", execution.ID, execution.State) })
+	out.Result(execution, func() { out.Line("Retrying: execution %s is %s.", execution.ID, execution.State) })
 	return nil
 }

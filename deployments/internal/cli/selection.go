@@ -7,23 +7,25 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/client"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
 
-// selection is embedded in each command that takes the jobs that match all of its flags.
-type selection struct {
+// selectionFlags is embedded in each command that takes the jobs that match all of its flags.
+type selectionFlags struct {
 	Labels   []string `name:"label" short:"l" sep:"none" placeholder:"NAME=VALUE" help:"Select the jobs with this label. Repeatable."`
 	Group    *string  `help:"Select the jobs of this group."`
 	Executor *string  `help:"Select the jobs of this executor."`
 }
 
 // Validate stops an unset shell variable from widening the selection.
-func (s selection) Validate() error {
+func (s selectionFlags) Validate() error {
 	if (s.Group != nil && *s.Group == "") || (s.Executor != nil && *s.Executor == "") {
 		return errors.New("--group and --executor cannot be empty")
 	}
@@ -31,37 +33,38 @@ func (s selection) Validate() error {
 	return err
 }
 
-func (s selection) given() bool { return len(s.Labels) > 0 || s.Group != nil || s.Executor != nil }
+func (s selectionFlags) given() bool { return len(s.Labels) > 0 || s.Group != nil || s.Executor != nil }
 
-func (s selection) selector() api.Selector {
+func (s selectionFlags) selector() api.Selector {
 	labels, _ := parsePairs("--label", s.Labels) // Validate has passed them.
 	return api.Selector{Labels: labels, Group: *cmp.Or(s.Group, new("")), Executor: *cmp.Or(s.Executor, new(""))}
 }
 
-func (s selection) filter() client.JobFilter {
+func (s selectionFlags) filter() client.JobFilter {
 	selector := s.selector()
 	return client.JobFilter{Labels: selector.Labels, Group: selector.Group, Executor: selector.Executor}
 }
 
-func (s selection) has(doc spec.Job) bool {
+func (s selectionFlags) matches(doc spec.Job) bool {
 	return job.HasLabels(doc.Labels, s.selector().Labels) &&
 		(s.Group == nil || *s.Group == job.WithDefaults(doc).Group) && (s.Executor == nil || *s.Executor == doc.Executor)
 }
 
-func (s selection) describe() string {
+func (s selectionFlags) describe() string {
 	selector := s.selector()
-	return cmp.Or(joined(", ", labelled("group", selector.Group), labelled("executor", selector.Executor), labelled("label", pairs(selector.Labels, ", label "))), "all groups")
+	return cmp.Or(format.Join(", ", format.Labelled("group", selector.Group), format.Labelled("executor", selector.Executor),
+		format.Labelled("label", format.Pairs(selector.Labels, ", label "))), "all groups")
 }
 
 // bulkFlags is embedded in each command that acts on one thing, or on a selection of jobs.
 type bulkFlags struct {
-	selection
+	selectionFlags
 	DryRun bool `help:"With a selection: list what it takes, and change nothing."`
 }
 
 // jobOrSelection is bulkFlags for a command whose one thing is a job.
 type jobOrSelection struct {
-	Job *string `arg:"" optional:"" complete:"job" help:"The job's id. Without it, the selected jobs."`
+	Job *string `arg:"" optional:"" predictor:"job" help:"The job's id. Without it, the selected jobs."`
 	bulkFlags
 }
 
@@ -69,74 +72,55 @@ type jobOrSelection struct {
 func (b bulkFlags) check(what string, id *string, forOne map[string]bool) error {
 	switch {
 	case (id != nil) == b.given():
-		return invalid("expected %s, or a selection by --label, --group or --executor%s", what, when(id != nil, ", but not both"))
+		return exit.Invalidf("expected %s, or a selection by --label, --group or --executor%s", what,
+			format.If(id != nil, ", but not both"))
 	case id != nil && b.DryRun:
-		return invalid("--dry-run goes with a selection of jobs")
+		return exit.Invalidf("--dry-run goes with a selection of jobs")
 	case id != nil:
-		if err := checkSegment(what, *id); err != nil {
-			return invalid("%w", err)
+		if err := checkPathSegment(what, *id); err != nil {
+			return exit.Invalidf("%w", err)
 		}
 		return nil
 	}
 	for _, flag := range slices.Sorted(maps.Keys(forOne)) {
 		if forOne[flag] {
-			return invalid("%s goes with %s, not with a selection", flag, what)
+			return exit.Invalidf("%s goes with %s, not with a selection", flag, what)
 		}
 	}
 	return nil
 }
 
 // run carries out a bulk action, which done names in the past tense. It fails unless all of it went through.
-func (b bulkFlags) run(ctx context.Context, out *output, done string, act func(context.Context, api.BulkRequest) (api.Bulk, error), request api.BulkRequest) error {
+func (b bulkFlags) run(
+	ctx context.Context, out *output.Printer, done string, act func(context.Context, api.BulkRequest) (api.Bulk, error),
+	request api.BulkRequest,
+) error {
 	request.Selector, request.DryRun = b.selector(), b.DryRun
-	out.status("Working on the jobs of %s...", b.describe())
+	out.Status("Working on the jobs of %s...", b.describe())
 	bulk, err := act(ctx, request)
 	if err != nil {
 		return err
 	}
 	words := map[api.BulkOutcome]string{api.BulkDone: done, api.BulkPlanned: "would be " + done}
-	var counts tally
+	var counts format.Tally
 	var rows [][]string
 	for _, r := range bulk.Results {
 		word := cmp.Or(words[r.Outcome], string(r.Outcome))
-		counts.add(word)
+		counts.Add(word)
 		rows = append(rows, []string{r.Job, r.Execution, word, cmp.Or(r.Error, r.Note)})
 	}
-	out.result(bulk, func() {
-		out.table(fmt.Sprintf("Nothing of %s is there to be %s.", b.describe(), done), []string{"JOB", "EXECUTION", "OUTCOME", "DETAIL"}, rows)
+	out.Result(bulk, func() {
+		header := []string{"JOB", "EXECUTION", "OUTCOME", "DETAIL"}
+		out.Table(fmt.Sprintf("Nothing of %s is there to be %s.", b.describe(), done), header, rows)
 		if len(rows) > 0 {
-			out.note("%s.", counts)
+			out.Note("%s.", counts)
 		}
 	})
-	if unknown := counts.of[string(api.BulkUnknown)]; unknown > 0 {
-		return &failure{code: exitUnreachable, err: fmt.Errorf("%d of %d may or may not have been %s", unknown, len(rows), done)}
+	if unknown := counts.Count(string(api.BulkUnknown)); unknown > 0 {
+		return &exit.Error{Code: exit.Unreachable, Err: fmt.Errorf("%d of %d may or may not have been %s", unknown, len(rows), done)}
 	}
-	if refused := counts.of[string(api.BulkRefused)]; refused > 0 {
-		return &failure{code: exitConflict, err: fmt.Errorf("%d of %d refused", refused, len(rows))}
+	if refused := counts.Count(string(api.BulkRefused)); refused > 0 {
+		return &exit.Error{Code: exit.Conflict, Err: fmt.Errorf("%d of %d refused", refused, len(rows))}
 	}
 	return nil
-}
-
-// tally counts words, and lists them as they first came.
-type tally struct {
-	words []string
-	of    map[string]int
-}
-
-func (t *tally) add(word string) {
-	if t.of == nil {
-		t.of = map[string]int{}
-	}
-	t.of[word]++
-	if t.of[word] == 1 {
-		t.words = append(t.words, word)
-	}
-}
-
-func (t tally) String() string {
-	var parts []string
-	for _, word := range t.words {
-		parts = append(parts, fmt.Sprintf("%d %s", t.of[word], word))
-	}
-	return strings.Join(parts, ", ")
 }

@@ -5,7 +5,11 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/client"
-	"github.com/hotaru/hotaru/deployments/internal/moment"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
+	"github.com/hotaru/hotaru/deployments/internal/cli/timeparse"
 )
 
 type whyCommand struct {
@@ -13,9 +17,9 @@ type whyCommand struct {
 	At string `required:"" placeholder:"TIME" help:"The instant, such as 02:00, \"yesterday 02:00\" or \"2030-01-31 02:00\". Default zone: the job's."`
 }
 
-func (c *whyCommand) Run(ctx context.Context, hotaru *server, out *output) error {
-	times := timesOf(ctx, hotaru, c.Job)
-	at, err := times.read("--at", c.At, moment.Past)
+func (c *whyCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
+	times := timeReaderFor(ctx, hotaru, c.Job)
+	at, err := times.read("--at", c.At, timeparse.Past)
 	if err != nil {
 		return err
 	}
@@ -23,11 +27,11 @@ func (c *whyCommand) Run(ctx context.Context, hotaru *server, out *output) error
 	if err != nil {
 		return adviseOnJob(err)
 	}
-	out.result(answer, func() {
-		out.line("%s at %s: %s", c.Job, times.stamp(at), answer.Outcome)
-		out.line("%s", answer.Explanation)
+	out.Result(answer, func() {
+		out.Line("%s at %s: %s", c.Job, times.format(at), answer.Outcome)
+		out.Line("%s", answer.Explanation)
 		if answer.Execution != "" {
-			out.note("`hotaru executions %s` has its timeline.", answer.Execution)
+			out.Note("`hotaru executions %s` has its timeline.", answer.Execution)
 		}
 	})
 	return nil
@@ -35,15 +39,15 @@ func (c *whyCommand) Run(ctx context.Context, hotaru *server, out *output) error
 
 type slotsCommand struct {
 	jobArgument
-	period
+	periodFlags
 	Limit int `default:"1000" help:"How many to list; 0 is all."`
 }
 
-func (c *slotsCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *slotsCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	if c.Limit < 0 {
-		return invalid("--limit must be a positive number, or 0 for all")
+		return exit.Invalidf("--limit must be a positive number, or 0 for all")
 	}
-	times := timesOf(ctx, hotaru, c.Job)
+	times := timeReaderFor(ctx, hotaru, c.Job)
 	from, to, err := c.bounds(times)
 	if err != nil {
 		return err
@@ -55,7 +59,7 @@ func (c *slotsCommand) Run(ctx context.Context, hotaru *server, out *output) err
 			size = min(size, c.Limit-len(slots))
 		}
 		if size <= 0 {
-			out.note("These are the first %d. For more, raise --limit, or go on with --from %s.", len(slots), times.stamp(from))
+			out.Note("These are the first %d. For more, raise --limit, or go on with --from %s.", len(slots), times.format(from))
 			break
 		}
 		page, err := hotaru.Slots(ctx, c.Job, from, to, size)
@@ -64,26 +68,26 @@ func (c *slotsCommand) Run(ctx context.Context, hotaru *server, out *output) err
 		}
 		slots = append(slots, page.Slots...)
 		if !page.Next.IsZero() {
-			if err := checkProgress(len(slots), !page.Next.Equal(from)); err != nil {
+			if err := checkNextPage(len(slots), !page.Next.Equal(from)); err != nil {
 				return err
 			}
-			out.status("Read %d so far...", len(slots))
+			out.Status("Read %d so far...", len(slots))
 		}
 		from = page.Next
 	}
-	out.result(slots, func() { showOutcomes(out, "The period has no slot.", slots, times) })
+	out.Result(slots, func() { showOutcomes(out, "The period has no slot.", slots, times) })
 	return nil
 }
 
-func showOutcomes(out *output, none string, slots []api.Slot, times times) {
-	var counts tally
+func showOutcomes(out *output.Printer, none string, slots []api.Slot, times timeReader) {
+	var counts format.Tally
 	var rows [][]string
 	for _, slot := range slots {
-		counts.add(slot.Outcome)
-		rows = append(rows, []string{times.stamp(slot.At), slot.Outcome, slot.Execution, string(slot.Repair)})
+		counts.Add(slot.Outcome)
+		rows = append(rows, []string{times.format(slot.At), slot.Outcome, slot.Execution, string(slot.Repair)})
 	}
-	out.table(none, []string{"SLOT", "OUTCOME", "EXECUTION", "REPAIR"}, rows)
+	out.Table(none, []string{"SLOT", "OUTCOME", "EXECUTION", "REPAIR"}, rows)
 	if len(slots) > 0 {
-		out.note("%s: %s.", counted(len(slots), "slot"), counts)
+		out.Note("%s: %s.", format.Count(len(slots), "slot"), counts)
 	}
 }

@@ -11,7 +11,11 @@ import (
 	"unicode"
 
 	"github.com/hotaru/hotaru/contracts/api"
-	"github.com/hotaru/hotaru/deployments/internal/moment"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
+	"github.com/hotaru/hotaru/deployments/internal/cli/timeparse"
 )
 
 type triggerCommand struct {
@@ -19,19 +23,20 @@ type triggerCommand struct {
 	Params []string `name:"param" short:"p" sep:"none" placeholder:"NAME=VALUE" help:"A parameter, laid over the job's. Repeatable."`
 	For    *string  `placeholder:"TIME" help:"The scheduled time that the handler is given. Default: now."`
 	Wait   bool     `help:"Follow the logs to the end, and exit with 7 unless the execution succeeded."`
-	requestKey
+	requestKeyFlags
 	Reason string `help:"Why."`
 }
 
-func (c *triggerCommand) Run(ctx context.Context, hotaru *server, o options, out *output) error {
-	if err := c.check("a job's id", c.Job, map[string]bool{"--param": len(c.Params) > 0, "--for": c.For != nil, "--wait": c.Wait}); err != nil {
+func (c *triggerCommand) Run(ctx context.Context, hotaru *remote.Server, o options, out *output.Printer) error {
+	forOne := map[string]bool{"--param": len(c.Params) > 0, "--for": c.For != nil, "--wait": c.Wait}
+	if err := c.check("a job's id", c.Job, forOne); err != nil {
 		return err
 	}
 	if c.Job == nil {
 		return c.run(ctx, out, "triggered", func(ctx context.Context, request api.BulkRequest) (api.Bulk, error) {
-			bulk, err := hotaru.BulkTrigger(ctx, request, c.key())
+			bulk, err := hotaru.BulkTrigger(ctx, request, c.ensureKey())
 			if slices.ContainsFunc(bulk.Results, func(r api.BulkResult) bool { return r.Outcome == api.BulkUnknown }) {
-				out.note("%s", c.repeatSafely())
+				out.Note("%s", c.repeatAdvice())
 			}
 			return bulk, c.adviseOnRepeat(err)
 		}, api.BulkRequest{Reason: c.Reason})
@@ -40,60 +45,60 @@ func (c *triggerCommand) Run(ctx context.Context, hotaru *server, o options, out
 	if err != nil {
 		return err
 	}
-	slot, err := timesOf(ctx, hotaru, *c.Job).optional("--for", c.For, moment.Past)
+	slot, err := timeReaderFor(ctx, hotaru, *c.Job).optional("--for", c.For, timeparse.Past)
 	if err != nil {
 		return err
 	}
-	execution, err := hotaru.Trigger(ctx, *c.Job, api.TriggerRequest{Params: params, For: slot, Reason: c.Reason}, c.key())
+	execution, err := hotaru.Trigger(ctx, *c.Job, api.TriggerRequest{Params: params, For: slot, Reason: c.Reason}, c.ensureKey())
 	if err != nil {
-		err = advise(err, fmt.Sprintf("`hotaru executions --job %s` shows what is under way.", *c.Job), exitConflict)
+		err = exit.Advise(err, fmt.Sprintf("`hotaru executions --job %s` shows what is under way.", *c.Job), exit.Conflict)
 		return adviseOnJob(c.adviseOnRepeat(err))
 	}
 	if !c.Wait {
-		out.result(execution, func() {
-			out.line("Triggered %s: execution %s is %s.", joined(" for ", *c.Job, stamp(slot)), execution.ID, execution.State)
+		out.Result(execution, func() {
+			out.Line("Triggered %s: execution %s is %s.", format.Join(" for ", *c.Job, format.Time(slot)), execution.ID, execution.State)
 		})
 		return nil
 	}
 
-	return waiter{hotaru: hotaru, out: out, patience: o.RequestTimeout}.awaitSuccess(ctx, execution, nil)
+	return waiter{hotaru: hotaru, out: out, maxOutage: o.RequestTimeout}.awaitSuccess(ctx, execution, nil)
 }
 
-// requestKey is embedded in each command that starts executions.
-type requestKey struct {
+// requestKeyFlags is embedded in each command that starts executions.
+type requestKeyFlags struct {
 	Key string `help:"A request key. Repeating it within a day starts nothing more."`
 }
 
-func (k *requestKey) Validate() error {
+func (k *requestKeyFlags) Validate() error {
 	if strings.ContainsFunc(k.Key, unicode.IsControl) {
 		return errors.New("--key holds a control character")
 	}
 	return nil
 }
 
-// key makes one up if none was given, so that even an unplanned repeat is safe.
-func (k *requestKey) key() string {
+// ensureKey generates a key if none was given, so that the advice after a failure can name it.
+func (k *requestKeyFlags) ensureKey() string {
 	k.Key = cmp.Or(k.Key, rand.Text())
 	return k.Key
 }
 
-func (k *requestKey) repeatSafely() string {
+func (k *requestKeyFlags) repeatAdvice() string {
 	return fmt.Sprintf("If the work may have started, repeat with --key %s, so that it runs only once.", k.Key)
 }
 
-func (k *requestKey) adviseOnRepeat(err error) error {
-	return advise(err, k.repeatSafely(), exitUnreachable, exitInterrupted, exitOther)
+func (k *requestKeyFlags) adviseOnRepeat(err error) error {
+	return exit.Advise(err, k.repeatAdvice(), exit.Unreachable, exit.Interrupted, exit.Other)
 }
 
-func parsePairs(flag string, written []string) (map[string]string, error) {
+func parsePairs(flag string, given []string) (map[string]string, error) {
 	values := map[string]string{}
-	for _, pair := range written {
+	for _, pair := range given {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok || name == "" {
-			return nil, invalid("%s must be NAME=VALUE, not %q", flag, pair)
+			return nil, exit.Invalidf("%s must be NAME=VALUE, not %q", flag, pair)
 		}
 		if _, twice := values[name]; twice {
-			return nil, invalid("%s %s is given twice", flag, name)
+			return nil, exit.Invalidf("%s %s is given twice", flag, name)
 		}
 		values[name] = value
 	}

@@ -8,6 +8,11 @@ import (
 	"strings"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/input"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 )
 
 type usersCommand struct {
@@ -27,28 +32,28 @@ type nameArgument struct {
 	Reason string `help:"Why."`
 }
 
-func (a nameArgument) Validate() error { return checkSegment("a name", a.Name) }
+func (a nameArgument) Validate() error { return checkPathSegment("a name", a.Name) }
 
 func adviseOnUser(err error) error {
-	return advise(err, "`hotaru users` lists the users.", exitNotFound)
+	return exit.Advise(err, "`hotaru users` lists the users.", exit.NotFound)
 }
 
-// roles writes them as grant takes them.
-func roles(user api.User, separator string) string {
-	var written []string
+// formatRoles writes the roles in the form that `users grant` takes.
+func formatRoles(user api.User, separator string) string {
+	var given []string
 	for _, grant := range user.Roles {
-		written = append(written, escape(grant.Group+"="+grant.Role))
+		given = append(given, format.Escape(grant.Group+"="+grant.Role))
 	}
-	return cmp.Or(strings.Join(written, separator), "none")
+	return cmp.Or(strings.Join(given, separator), "none")
 }
 
-func parseGrants(written []string) ([]api.Grant, error) {
+func parseGrants(given []string) ([]api.Grant, error) {
 	var grants []api.Grant
-	for _, pair := range written {
+	for _, pair := range given {
 		// A group's name may hold an equals sign, and a role's does not.
 		at := strings.LastIndexByte(pair, '=')
 		if at < 1 || !slices.Contains([]string{"viewer", "operator", "editor", "admin"}, pair[at+1:]) {
-			return nil, invalid("a role is GROUP=ROLE, with viewer, operator, editor or admin, and '*' for all groups; not %q", pair)
+			return nil, exit.Invalidf("a role is GROUP=ROLE, with viewer, operator, editor or admin, and '*' for all groups; not %q", pair)
 		}
 		grants = append(grants, api.Grant{Group: pair[:at], Role: pair[at+1:]})
 	}
@@ -57,17 +62,19 @@ func parseGrants(written []string) ([]api.Grant, error) {
 
 type listUsersCommand struct{}
 
-func (*listUsersCommand) Run(ctx context.Context, hotaru *server, out *output) error {
-	users, err := fetch(ctx, out, hotaru.Users(), 0)
+func (*listUsersCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
+	users, err := fetchList(ctx, out, hotaru.Users(), 0)
 	if err != nil {
 		return err
 	}
-	out.result(users, func() {
+	out.Result(users, func() {
 		var rows [][]string
 		for _, user := range users {
-			rows = append(rows, []string{user.Name, cmp.Or(when(user.Disabled, "disabled"), "enabled"), stamp(user.CreatedAt), roles(user, ",")})
+			rows = append(rows, []string{
+				user.Name, cmp.Or(format.If(user.Disabled, "disabled"), "enabled"), format.Time(user.CreatedAt), formatRoles(user, ","),
+			})
 		}
-		out.table("No users found.", []string{"NAME", "STATE", "CREATED", "ROLES"}, rows)
+		out.Table("No users found.", []string{"NAME", "STATE", "CREATED", "ROLES"}, rows)
 	})
 	return nil
 }
@@ -78,12 +85,12 @@ type createUserCommand struct {
 	PasswordStdin bool     `help:"Read the password from standard input. Default: generated and shown once."`
 }
 
-func (c *createUserCommand) Run(ctx context.Context, hotaru *server, streams Streams, out *output) error {
+func (c *createUserCommand) Run(ctx context.Context, hotaru *remote.Server, streams Streams, out *output.Printer) error {
 	grants, err := parseGrants(c.Roles)
 	if err != nil {
 		return err
 	}
-	password, err := chosenSecret(ctx, streams, c.PasswordStdin)
+	password, err := input.OptionalSecret(ctx, streams.In, c.PasswordStdin)
 	if err != nil {
 		return err
 	}
@@ -91,7 +98,8 @@ func (c *createUserCommand) Run(ctx context.Context, hotaru *server, streams Str
 	if err != nil {
 		return err
 	}
-	showSecret(out, user, fmt.Sprintf("Created the user %s, with the roles: %s.", user.Name, roles(user.User, ", ")), "password", user.Password)
+	showSecret(out, user, fmt.Sprintf("Created the user %s, with the roles: %s.", user.Name, formatRoles(user.User, ", ")), "password",
+		user.Password)
 	return nil
 }
 
@@ -100,7 +108,7 @@ type grantCommand struct {
 	Roles []string `arg:"" name:"group=role" sep:"none" help:"viewer, operator, editor or admin, in a group or in '*'."`
 }
 
-func (c *grantCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *grantCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	grants, err := parseGrants(c.Roles)
 	if err != nil {
 		return err
@@ -118,18 +126,23 @@ type revokeRolesCommand struct {
 	Groups []string `arg:"" name:"group" sep:"none" help:"A group, or '*' for the role that is held in all."`
 }
 
-func (c *revokeRolesCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *revokeRolesCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	return changeRoles(ctx, hotaru, out, c.nameArgument, func(held []api.Grant) ([]api.Grant, error) {
 		for _, group := range c.Groups {
 			if !slices.ContainsFunc(held, func(g api.Grant) bool { return g.Group == group }) {
-				return nil, &failure{code: exitNotFound, err: fmt.Errorf("%s has no role in %q, only: %s", c.Name, group, roles(api.User{Roles: held}, ", "))}
+				return nil, &exit.Error{
+					Code: exit.NotFound,
+					Err:  fmt.Errorf("%s has no role in %q, only: %s", c.Name, group, formatRoles(api.User{Roles: held}, ", ")),
+				}
 			}
 		}
 		return slices.DeleteFunc(held, func(g api.Grant) bool { return slices.Contains(c.Groups, g.Group) }), nil
 	})
 }
 
-func changeRoles(ctx context.Context, hotaru *server, out *output, of nameArgument, change func([]api.Grant) ([]api.Grant, error)) error {
+func changeRoles(
+	ctx context.Context, hotaru *remote.Server, out *output.Printer, of nameArgument, change func([]api.Grant) ([]api.Grant, error),
+) error {
 	user, err := hotaru.User(ctx, of.Name)
 	if err != nil {
 		return adviseOnUser(err)
@@ -142,29 +155,29 @@ func changeRoles(ctx context.Context, hotaru *server, out *output, of nameArgume
 	if err != nil {
 		return adviseOnUser(err)
 	}
-	out.result(user, func() { out.line("%s now has the roles: %s.", user.Name, roles(user, ", ")) })
+	out.Result(user, func() { out.Line("%s now has the roles: %s.", user.Name, formatRoles(user, ", ")) })
 	return nil
 }
 
 type disableUserCommand struct{ nameArgument }
 
-func (c *disableUserCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *disableUserCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	user, err := hotaru.DisableUser(ctx, c.Name, c.Reason)
 	if err != nil {
 		return adviseOnUser(err)
 	}
-	out.result(user, func() { out.line("Disabled %s.", user.Name) })
+	out.Result(user, func() { out.Line("Disabled %s.", user.Name) })
 	return nil
 }
 
 type enableUserCommand struct{ nameArgument }
 
-func (c *enableUserCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *enableUserCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	user, err := hotaru.EnableUser(ctx, c.Name, c.Reason)
 	if err != nil {
 		return adviseOnUser(err)
 	}
-	out.result(user, func() { out.line("Enabled %s.", user.Name) })
+	out.Result(user, func() { out.Line("Enabled %s.", user.Name) })
 	return nil
 }
 
@@ -173,8 +186,8 @@ type resetUserPasswordCommand struct {
 	PasswordStdin bool `help:"Read the password from standard input. Default: generated and shown once."`
 }
 
-func (c *resetUserPasswordCommand) Run(ctx context.Context, hotaru *server, streams Streams, out *output) error {
-	password, err := chosenSecret(ctx, streams, c.PasswordStdin)
+func (c *resetUserPasswordCommand) Run(ctx context.Context, hotaru *remote.Server, streams Streams, out *output.Printer) error {
+	password, err := input.OptionalSecret(ctx, streams.In, c.PasswordStdin)
 	if err != nil {
 		return err
 	}
@@ -188,10 +201,22 @@ func (c *resetUserPasswordCommand) Run(ctx context.Context, hotaru *server, stre
 
 type deleteUserCommand struct{ nameArgument }
 
-func (c *deleteUserCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *deleteUserCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	if err := hotaru.DeleteUser(ctx, c.Name, c.Reason); err != nil {
 		return adviseOnUser(err)
 	}
-	out.result(map[string]any{"name": c.Name, "deleted": true}, func() { out.line("Deleted the user %s.", c.Name) })
+	out.Result(map[string]any{"name": c.Name, "deleted": true}, func() { out.Line("Deleted the user %s.", c.Name) })
 	return nil
+}
+
+// showSecret puts only the secret on standard output, so that a script can take it from there.
+func showSecret(out *output.Printer, result any, done, what, secret string) {
+	out.Result(result, func() {
+		if secret == "" {
+			out.Line("%s", done)
+			return
+		}
+		out.Note("%s Keep this %s; it is not shown again.", done, what)
+		out.Line("%s", secret)
+	})
 }

@@ -3,13 +3,15 @@ package cli
 import (
 	"fmt"
 
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 	"github.com/hotaru/hotaru/shared/release"
 )
 
 type versionCommand struct{}
 
-func (*versionCommand) Run(out *output) error {
+func (*versionCommand) Run(out *output.Printer) error {
 	build := release.Running()
 	commit := fmt.Sprintf("%.12s", build.Commit)
 	if build.Modified {
@@ -19,8 +21,8 @@ func (*versionCommand) Run(out *output) error {
 		release.Build
 		Zones string `json:"zones"`
 	}{build, tzdb.BuiltIn().Release}
-	out.result(version, func() {
-		out.line("%s", joined(" ", "hotaru", build.Version, commit, build.Go, build.Platform, "tzdata-"+version.Zones))
+	out.Result(version, func() {
+		out.Line("%s", format.Join(" ", "hotaru", build.Version, commit, build.Go, build.Platform, "tzdata-"+version.Zones))
 	})
 	return nil
 }

@@ -7,6 +7,10 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -18,37 +22,37 @@ const (
 
 // waiter polls an execution until it is finished.
 type waiter struct {
-	hotaru *server
-	out    *output
-	// patience is the longest outage to sit out. An execution outlives a restart of the server.
-	patience time.Duration
+	hotaru *remote.Server
+	out    *output.Printer
+	// maxOutage is how long the server may fail to answer. An execution outlives a restart of the server.
+	maxOutage time.Duration
 	// quiet leaves out the changes of state.
 	quiet bool
-	// alongside, if set, is called at each poll, and the wait lasts until it is done too.
-	alongside func(context.Context, api.ExecutionDetail) (done bool, err error)
+	// onPoll, if set, is called at each poll, and the wait lasts until it is done too.
+	onPoll func(context.Context, api.ExecutionDetail) (done bool, err error)
 }
 
-// await needs only the id of execution.
+// await returns the execution once it has ended. Of the one that it is given, only the id is required.
 func (w waiter) await(ctx context.Context, execution api.ExecutionDetail) (api.ExecutionDetail, error) {
 	began := time.Now()
 	lastAnswer := began
 	var shown string
 	show := func(progress string) {
 		if progress != shown {
-			w.out.note("%s", progress)
+			w.out.Note("%s", progress)
 			shown = progress
 		}
 	}
 	var err error
-	for pause := firstPoll; w.out.err == nil; pause = min(2*pause, slowestPoll) {
+	for pause := firstPoll; w.out.Err() == nil; pause = min(2*pause, slowestPoll) {
 		done := execution.State.Finished()
 		if err == nil && !done && !w.quiet {
-			show(fmt.Sprintf("Execution %s is %s.", execution.ID, joined(": ", string(execution.State), execution.Reason)))
-			w.out.status("%s", headway(execution, time.Since(began)))
+			show(fmt.Sprintf("Execution %s is %s.", execution.ID, format.Join(": ", string(execution.State), execution.Reason)))
+			w.out.Status("%s", describeProgress(execution, time.Since(began)))
 		}
-		if err == nil && w.alongside != nil {
+		if err == nil && w.onPoll != nil {
 			var also bool
-			also, err = w.alongside(ctx, execution)
+			also, err = w.onPoll(ctx, execution)
 			done = done && also
 		}
 		switch {
@@ -56,14 +60,15 @@ func (w waiter) await(ctx context.Context, execution api.ExecutionDetail) (api.E
 			return execution, nil
 		case err == nil:
 			lastAnswer = time.Now()
-		case classify(err).code == exitUnreachable && time.Since(lastAnswer) < w.patience:
+		case exit.Classify(err).Code == exit.Unreachable && time.Since(lastAnswer) < w.maxOutage:
 			show("Hotaru is not answering; still waiting.")
 		default:
 			return execution, err
 		}
 
-		if unread := execution.State == "" && pause == firstPoll; !unread && !loop.Sleep(ctx, pause) {
-			return execution, &failure{code: exitInterrupted, err: ctx.Err()}
+		unread := execution.State == "" && pause == firstPoll
+		if !unread && !loop.Sleep(ctx, pause) {
+			return execution, &exit.Error{Code: exit.Interrupted, Err: ctx.Err()}
 		}
 		var latest api.ExecutionDetail
 		latest, err = w.hotaru.Execution(ctx, execution.ID)
@@ -71,11 +76,11 @@ func (w waiter) await(ctx context.Context, execution api.ExecutionDetail) (api.E
 			execution = latest
 		}
 	}
-	return execution, w.out.failure()
+	return execution, w.out.Err()
 }
 
-// headway says how far an execution that is under way has got.
-func headway(e api.ExecutionDetail, waited time.Duration) string {
+// describeProgress says how far an execution that is under way has got.
+func describeProgress(e api.ExecutionDetail, waited time.Duration) string {
 	var all api.Progress
 	finished := 0
 	for _, item := range e.Items {
@@ -84,22 +89,23 @@ func headway(e api.ExecutionDetail, waited time.Duration) string {
 			finished++
 		}
 	}
-	return joined(", ", "Waited "+waited.Round(time.Second).String(),
-		when(len(e.Items) > 1, fmt.Sprintf("%d of %d items have ended", finished, len(e.Items))), labelled("progress", progress(all)))
+	return format.Join(", ", "Waited "+waited.Round(time.Second).String(),
+		format.If(len(e.Items) > 1, fmt.Sprintf("%d of %d items have ended", finished, len(e.Items))),
+		format.Labelled("progress", formatProgress(all)))
 }
 
 // awaitSuccess follows an execution to its end, prints it, and fails unless it has
 // succeeded. The logs of all but the earlier attempts go to stderr meanwhile.
 func (w waiter) awaitSuccess(ctx context.Context, execution api.ExecutionDetail, earlier []api.Attempt) error {
-	lines := logLines{print: w.out.logNote}
-	logs := logReader{hotaru: w.hotaru, take: func(e api.ExecutionDetail, chunk api.LogChunk) {
+	lines := lineAssembler{print: w.out.LogNote}
+	logs := logReader{hotaru: w.hotaru, onChunk: func(e api.ExecutionDetail, chunk api.LogChunk) {
 		if !slices.ContainsFunc(earlier, func(a api.Attempt) bool { return a.ID == chunk.Attempt }) {
 			lines.add(e, chunk)
 		}
 	}}
 	givenUp := false
-	// The exit code tells of the execution, so logs that cannot be read do not decide it.
-	w.alongside = func(ctx context.Context, e api.ExecutionDetail) (bool, error) {
+	// The exit code is the execution's outcome, so a failure to read the logs is only a warning.
+	w.onPoll = func(ctx context.Context, e api.ExecutionDetail) (bool, error) {
 		if givenUp {
 			return true, nil
 		}
@@ -107,22 +113,25 @@ func (w waiter) awaitSuccess(ctx context.Context, execution api.ExecutionDetail,
 		switch {
 		case err == nil || ctx.Err() != nil:
 			return done, err
-		case classify(err).code == exitUnreachable && !e.State.Finished():
+		case exit.Classify(err).Code == exit.Unreachable && !e.State.Finished():
 			return false, nil
 		}
 		givenUp = true
-		w.out.note("warning: the logs cannot be followed: %v", classify(err))
+		w.out.Note("warning: the logs cannot be followed: %v", exit.Classify(err))
 		return true, nil
 	}
 	ended, err := w.await(ctx, execution)
 	lines.flush()
 	if err != nil {
-		return advise(err, fmt.Sprintf("The execution was not stopped; see `hotaru executions %s`.", execution.ID),
-			exitUnreachable, exitInterrupted, exitNotAuthorised, exitOther)
+		return exit.Advise(err, fmt.Sprintf("The execution was not stopped; see `hotaru executions %s`.", execution.ID),
+			exit.Unreachable, exit.Interrupted, exit.NotAuthorised, exit.Other)
 	}
-	w.out.result(ended, func() { showExecution(w.out, ended) })
+	w.out.Result(ended, func() { showExecution(w.out, ended) })
 	if ended.State != api.Succeeded {
-		return &failure{code: exitExecutionFailed, err: fmt.Errorf("execution %s ended as %s", ended.ID, joined(": ", string(ended.State), why(ended.Execution)))}
+		return &exit.Error{
+			Code: exit.ExecutionFailed,
+			Err:  fmt.Errorf("execution %s ended as %s", ended.ID, format.Join(": ", string(ended.State), describeReason(ended.Execution))),
+		}
 	}
 	return nil
 }

@@ -8,6 +8,10 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
+	"github.com/hotaru/hotaru/deployments/internal/cli/output"
+	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
@@ -18,13 +22,14 @@ type zonesCommand struct {
 
 type showZonesCommand struct{}
 
-func (*showZonesCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (*showZonesCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	zones, err := hotaru.Zones(ctx)
 	if err != nil {
 		return err
 	}
-	out.result(zones, func() {
-		out.line("The release %s of %s is in force, since %s.", zones.Release, zones.Date.Format(time.DateOnly), stamp(zones.LoadedAt))
+	out.Result(zones, func() {
+		out.Line("The release %s of %s is in force, since %s.", zones.Release, zones.Date.Format(time.DateOnly),
+			format.Time(zones.LoadedAt))
 		showZoneChanges(out, zones)
 	})
 	return nil
@@ -36,25 +41,25 @@ type loadZonesCommand struct {
 	Reason string `help:"Why."`
 }
 
-func (c *loadZonesCommand) Run(ctx context.Context, hotaru *server, out *output) error {
+func (c *loadZonesCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
 	data, err := readZoneData(c.Path)
 	if err != nil {
-		return invalid("%s: %w", c.Path, err)
+		return exit.Invalidf("%s: %w", c.Path, err)
 	}
 	archive := base64.StdEncoding.EncodeToString([]byte(data.Archive()))
 	loaded, err := hotaru.LoadZones(ctx, api.LoadZonesRequest{Archive: archive, DryRun: c.DryRun, Reason: c.Reason})
 	if err != nil {
 		return err
 	}
-	out.result(loaded, func() {
+	out.Result(loaded, func() {
 		switch {
 		case loaded.Outcome == api.Unchanged:
-			out.line("The release %s is in force already.", loaded.Release)
+			out.Line("The release %s is in force already.", loaded.Release)
 			return
 		case c.DryRun:
-			out.line("The release %s would be put in force. Nothing was changed.", loaded.Release)
+			out.Line("The release %s would be put in force. Nothing was changed.", loaded.Release)
 		default:
-			out.line("The release %s is in force.", loaded.Release)
+			out.Line("The release %s is in force.", loaded.Release)
 		}
 		showZoneChanges(out, loaded.ZoneData)
 	})
@@ -77,19 +82,20 @@ func readZoneData(path string) (*tzdb.Data, error) {
 	return tzdb.PackZip(archive)
 }
 
-func showZoneChanges(out *output, zones api.ZoneData) {
+func showZoneChanges(out *output.Printer, zones api.ZoneData) {
 	if zones.Previous == "" {
 		return
 	}
-	out.line("Compared with %s, it changes %s and affects %s%s.",
-		zones.Previous, counted(len(zones.Changes), "zone"), when(zones.MoreJobs, "more than "), counted(len(zones.Jobs), "job"))
+	out.Line("Compared with %s, it changes %s and affects %s%s.",
+		zones.Previous, format.Count(len(zones.Changes), "zone"), format.If(zones.MoreJobs, "more than "),
+		format.Count(len(zones.Jobs), "job"))
 	var changes, jobs [][]string
 	for _, change := range zones.Changes {
-		changes = append(changes, []string{change.Zone, stamp(change.From), change.OldOffset, change.NewOffset})
+		changes = append(changes, []string{change.Zone, format.Time(change.From), change.OldOffset, change.NewOffset})
 	}
 	for _, job := range zones.Jobs {
-		jobs = append(jobs, []string{job.ID, job.Group, job.Zone, stamp(job.OldSlot), stamp(job.NewSlot)})
+		jobs = append(jobs, []string{job.ID, job.Group, job.Zone, format.Time(job.OldSlot), format.Time(job.NewSlot)})
 	}
-	out.further([]string{"ZONE", "FROM", "OLD OFFSET", "NEW OFFSET"}, changes)
-	out.further([]string{"JOB", "GROUP", "ZONE", "FIRST MOVED SLOT", "MOVED TO"}, jobs)
+	out.ExtraTable([]string{"ZONE", "FROM", "OLD OFFSET", "NEW OFFSET"}, changes)
+	out.ExtraTable([]string{"JOB", "GROUP", "ZONE", "FIRST MOVED SLOT", "MOVED TO"}, jobs)
 }

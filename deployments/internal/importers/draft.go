@@ -1,7 +1,7 @@
-// Package importing is what the translations from other schedulers share: a draft of each
+// Package importers has what the imports from other schedulers share: a draft of each
 // job with notes on what did not carry over, and the checks that make drafts a valid file.
 // It is pure. Each source has a package below it, which keeps reading apart from translating.
-package importing
+package importers
 
 import (
 	"crypto/sha256"
@@ -20,7 +20,7 @@ const MaxJobs = 50_000
 // Kind says how much a note matters.
 type Kind string
 
-// The kinds, from the gravest.
+// The kinds, from the most serious.
 const (
 	// LeftOut is a job that is not in the file.
 	LeftOut Kind = "left out"
@@ -76,14 +76,14 @@ func (d *Draft) Note(kind Kind, format string, args ...any) {
 	d.Notes = append(d.Notes, Note{Kind: kind, Text: fmt.Sprintf(format, args...)})
 }
 
-// Stop marks a job that should not be resumed with the others.
-func (d *Draft) Stop(how string) {
+// MarkStopped marks a job that should not be resumed with the others.
+func (d *Draft) MarkStopped(how string) {
 	d.stopped = true
 	d.Note(Stopped, "%s; leave it paused", how)
 }
 
-// Label sets one of the job's labels.
-func (d *Draft) Label(name, value string) {
+// SetLabel sets one of the job's labels.
+func (d *Draft) SetLabel(name, value string) {
 	if d.Labels == nil {
 		d.Labels = map[string]string{}
 	}
@@ -92,30 +92,30 @@ func (d *Draft) Label(name, value string) {
 
 // Seconds returns a setting as a duration that a job may have, and none unless it is positive.
 func (d *Draft) Seconds(setting string, seconds int64) spec.Duration {
-	const most = 366 * 24 * 60 * 60
+	const limit = 366 * 24 * 60 * 60
 	if seconds <= 0 {
 		return ""
 	}
-	if seconds > most {
+	if seconds > limit {
 		d.Note(Changed, "%s is cut from %d seconds to 366 days", setting, seconds)
 	}
-	return spec.DurationOf(time.Duration(min(seconds, most)) * time.Second)
+	return spec.DurationOf(time.Duration(min(seconds, limit)) * time.Second)
 }
 
-// Attempts returns the attempts that allow for so many retries, up to most.
-func (d *Draft) Attempts(retries int64, most int) int {
-	most = min(most, job.MaxAttempts)
-	if retries >= int64(most) {
-		d.Note(Changed, "%d retries are cut to %d", retries, most-1)
-		return most
+// Attempts returns the attempts that allow for so many retries, up to limit.
+func (d *Draft) Attempts(retries int64, limit int) int {
+	limit = min(limit, job.MaxAttempts)
+	if retries >= int64(limit) {
+		d.Note(Changed, "%d retries are cut to %d", retries, limit-1)
+		return limit
 	}
 	return int(max(retries, 0)) + 1
 }
 
-// Slug keeps the letters, digits, dots and underscores of text, up to most of them, and puts dashes between.
-func Slug(text string, most int) string {
+// Slug keeps the letters, digits, dots and underscores of text, up to limit of them, and puts dashes between.
+func Slug(text string, limit int) string {
 	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '.' && r != '_' })
-	return strings.Trim(fmt.Sprintf("%.*s", most, strings.Join(words, "-")), ".-")
+	return strings.Trim(fmt.Sprintf("%.*s", limit, strings.Join(words, "-")), ".-")
 }
 
 // Digest tells apart texts with the same Slug. It is part of ids, so it never changes.

@@ -1,4 +1,4 @@
-package importing
+package importers
 
 import (
 	"fmt"
@@ -44,9 +44,9 @@ type Result struct {
 func (t Translation) Finish(source string, now time.Time, executors ...string) Result {
 	r := Result{Source: source, Notes: t.Notes}
 	byID, others := map[string]*Draft{}, 0
-	passedOver := func(d *Draft) bool { return len(executors) > 0 && !slices.Contains(executors, d.Executor) }
+	excluded := func(d *Draft) bool { return len(executors) > 0 && !slices.Contains(executors, d.Executor) }
 	for _, d := range t.Drafts {
-		err := d.check(now)
+		err := d.repairAndCheck(now)
 		if earlier, taken := byID[d.ID]; taken {
 			err = fmt.Errorf("its id %s is also that of %s", d.ID, earlier.Origin)
 		}
@@ -54,7 +54,7 @@ func (t Translation) Finish(source string, now time.Time, executors ...string) R
 			byID[d.ID] = d
 		}
 		switch {
-		case passedOver(d):
+		case excluded(d):
 			others++
 		case err != nil:
 			r.Notes = append(r.Notes, Note{LeftOut, d.Origin, err.Error()})
@@ -66,11 +66,11 @@ func (t Translation) Finish(source string, now time.Time, executors ...string) R
 		r.Notes = append(r.Notes, Note{Kind: Remark, Text: fmt.Sprintf("--executor passes over %d of the jobs", others)})
 	}
 	linkFollowUps(t.Drafts, byID)
-	noteCutLinks(t.Drafts, byID, passedOver)
+	noteCutLinks(t.Drafts, byID, excluded)
 	for _, d := range r.Jobs {
-		d.nameChannels()
-		d.Label(sourceLabel, source)
-		d.Label(stateLabel, d.state())
+		d.assignChannels()
+		d.SetLabel(sourceLabel, source)
+		d.SetLabel(stateLabel, d.state())
 		d.StartPaused = true
 		d.Job = jobfile.WithoutDefaults(d.Job)
 	}
@@ -89,9 +89,9 @@ func (d *Draft) state() string {
 	}
 }
 
-// check gives up what a job can do without, and returns whatever else is wrong.
-func (d *Draft) check(now time.Time) error {
-	d.Name, d.Owner = d.fit("name", d.Name), d.fit("owner", d.Owner)
+// repairAndCheck drops the invalid settings that a job can do without, and returns whatever else is wrong.
+func (d *Draft) repairAndCheck(now time.Time) error {
+	d.Name, d.Owner = d.truncate("name", d.Name), d.truncate("owner", d.Owner)
 	room := job.MaxLabels - len([]string{sourceLabel, stateLabel})
 	for _, name := range slices.Sorted(maps.Keys(d.Labels)) {
 		alone := spec.Job{ID: "-", Executor: "-", Handler: "-", Labels: map[string]string{name: d.Labels[name]}}
@@ -108,7 +108,8 @@ func (d *Draft) check(now time.Time) error {
 			err = compiled.CanFire(now)
 		}
 		if err != nil {
-			d.Note(Lost, "the schedule %.100q, so the job runs only when it is triggered: %v", d.Schedule.Cron+string(d.Schedule.Every+d.Schedule.Delay), err)
+			d.Note(Lost, "the schedule %.100q, so the job runs only when it is triggered: %v",
+				d.Schedule.Cron+string(d.Schedule.Every+d.Schedule.Delay), err)
 			d.Schedule = spec.Schedule{}
 		}
 	}
@@ -121,12 +122,12 @@ func (d *Draft) check(now time.Time) error {
 		}
 	}
 	alone := d.Job
-	alone.Then = spec.Then{} // linkFollowUps sees to those.
+	alone.Then = spec.Then{} // linkFollowUps checks the follow-ups.
 	_, err := job.Compile(alone, now, tzdb.BuiltIn())
 	return err
 }
 
-func (d *Draft) fit(field, text string) string {
+func (d *Draft) truncate(field, text string) string {
 	fitted := fmt.Sprintf("%.*s", job.MaxNameLength, strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", ""))
 	if fitted != text {
 		d.Note(Changed, "the %s is cut to %d characters of valid text", field, job.MaxNameLength)
@@ -172,17 +173,18 @@ func linkFollowUps(drafts []*Draft, byID map[string]*Draft) {
 	}
 }
 
-// noteCutLinks tells of each follow-up between a job that is imported and one that is passed over.
+// noteCutLinks adds a note for each follow-up between a job that is imported and one that is passed over.
 // The parent keeps it, so that it works again once both are in Hotaru.
-func noteCutLinks(drafts []*Draft, byID map[string]*Draft, passedOver func(*Draft) bool) {
+func noteCutLinks(drafts []*Draft, byID map[string]*Draft, excluded func(*Draft) bool) {
 	for _, parent := range drafts {
 		for _, id := range parent.Then.Success {
 			switch child := byID[id]; {
-			case child == nil || passedOver(parent) == passedOver(child):
-			case passedOver(child):
+			case child == nil || excluded(parent) == excluded(child):
+			case excluded(child):
 				parent.Note(Lost, "the follow-up %s does not run until it is imported too: --executor passes over %s", id, child.Executor)
 			default:
-				child.Note(Lost, "%s does not start this job until it is imported too: --executor passes over %s", parent.ID, parent.Executor)
+				child.Note(Lost, "%s does not start this job until it is imported too: --executor passes over %s", parent.ID,
+					parent.Executor)
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package importing_test
+package importers_test
 
 import (
 	"slices"
@@ -6,19 +6,19 @@ import (
 	"testing"
 
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/deployments/internal/importing"
-	"github.com/hotaru/hotaru/deployments/internal/importing/importtest"
+	"github.com/hotaru/hotaru/deployments/internal/importers"
+	"github.com/hotaru/hotaru/deployments/internal/importers/importtest"
 )
 
-func draft(id string, followUps ...string) *importing.Draft {
-	return &importing.Draft{Origin: "the source's " + id, Job: spec.Job{ID: id, Executor: "app", Handler: "work", Then: spec.Then{Success: followUps}}}
+func draft(id string, followUps ...string) *importers.Draft {
+	return &importers.Draft{Origin: "the source's " + id, Job: spec.Job{ID: id, Executor: "app", Handler: "work", Then: spec.Then{Success: followUps}}}
 }
 
 func TestWhatHotaruWouldRefuseIsTakenOutAndListed(t *testing.T) {
 	first, spent, nameless := draft("first", "back", "absent", "back", "nameless"), draft("spent"), draft("nameless")
 	first.Schedule, first.Name = spec.Schedule{Every: "1m"}, strings.Repeat("长", 300)
 	spent.Schedule, nameless.Handler = spec.Schedule{Cron: "0 0 0 1 1 ? 2020", Zone: "UTC"}, ""
-	result := importtest.Finish(t, importing.Translation{Drafts: []*importing.Draft{draft("back", "first"), first, spent, nameless, draft("spent")}})
+	result := importtest.Finish(t, importers.Translation{Drafts: []*importers.Draft{draft("back", "first"), first, spent, nameless, draft("spent")}})
 
 	importtest.ExpectNotes(t, result,
 		"lost: back: the follow-up first, which would close a cycle", "lost: first: the follow-up absent", "lost: first: the follow-up nameless",
@@ -32,8 +32,8 @@ func TestWhatHotaruWouldRefuseIsTakenOutAndListed(t *testing.T) {
 func TestNoTextEscapesFromAComment(t *testing.T) {
 	d := draft("only")
 	d.Origin = "a\n  - {id: extra, executor: e, handler: h}\r---\u2028\u0085\x1b[2J\x00\xff"
-	d.Note(importing.Lost, "%s", d.Origin)
-	text, _ := importtest.Finish(t, importing.Translation{Drafts: []*importing.Draft{d}, Notes: d.Notes}).YAML()
+	d.Note(importers.Lost, "%s", d.Origin)
+	text, _ := importtest.Finish(t, importers.Translation{Drafts: []*importers.Draft{d}, Notes: d.Notes}).YAML()
 	if strings.ContainsAny(text, "\r\u2028\u0085\x1b\x00") || strings.Count(text, `a\n  - {id: extra`) != 3 {
 		t.Errorf("got %q", text)
 	}
@@ -42,7 +42,7 @@ func TestNoTextEscapesFromAComment(t *testing.T) {
 func TestEachAddressHasAChannelOfItsOwn(t *testing.T) {
 	d := draft("mailed")
 	d.Mail = []string{"ops@example.com", "OPS@example.com", "a+b@example.com", "a-b@example.com", "o'neil@example.com", "root"}
-	result := importtest.Finish(t, importing.Translation{Drafts: []*importing.Draft{d}})
+	result := importtest.Finish(t, importers.Translation{Drafts: []*importers.Draft{d}})
 	importtest.ExpectNotes(t, result, `lost: mailed: "root" is not an e-mail address`, "--mail-script")
 	if script := result.MailScript(); len(d.Alerts.Channels) != 4 || d.Alerts.Channels[0] != "mail-ops-at-example.com" ||
 		strings.Count(script, "channels add") != 4 || !strings.Contains(script, `--to='o'\''neil@example.com'`) {
@@ -53,7 +53,7 @@ func TestEachAddressHasAChannelOfItsOwn(t *testing.T) {
 func TestOneExecutorsJobsKeepTheirFollowUpsInAnother(t *testing.T) {
 	other := draft("other")
 	other.Executor = "elsewhere"
-	result := importtest.Finish(t, importing.Translation{Drafts: []*importing.Draft{draft("own", "other"), other}}, "app")
+	result := importtest.Finish(t, importers.Translation{Drafts: []*importers.Draft{draft("own", "other"), other}}, "app")
 	if len(result.Jobs) != 1 || !slices.Equal(result.Jobs[0].Then.Success, []string{"other"}) {
 		t.Errorf("got %+v", result.File())
 	}
@@ -62,7 +62,7 @@ func TestOneExecutorsJobsKeepTheirFollowUpsInAnother(t *testing.T) {
 func TestALinkThatTheFilterCutsIsLostInEitherDirection(t *testing.T) {
 	other, whole := draft("other", "child"), draft("whole", "parent")
 	other.Executor = "elsewhere"
-	result := importtest.Finish(t, importing.Translation{Drafts: []*importing.Draft{whole, draft("parent", "other"), other, draft("child")}}, "app")
+	result := importtest.Finish(t, importers.Translation{Drafts: []*importers.Draft{whole, draft("parent", "other"), other, draft("child")}}, "app")
 	importtest.ExpectNotes(t, result, "lost: parent: the follow-up other does not run", "lost: child: other does not start this job")
 	if got := result.States(); got != "1 ready, 2 incomplete, 0 stopped" || len(whole.Notes) != 0 {
 		t.Errorf("got %s: %+v", got, result.File())

@@ -1,4 +1,4 @@
-package importing
+package importers
 
 import (
 	"fmt"
@@ -15,8 +15,8 @@ const (
 	noGroup = "only-jobs-that-name-it"
 )
 
-// nameChannels gives a job one channel for each of its addresses.
-func (d *Draft) nameChannels() {
+// assignChannels gives a job one channel for each of its addresses.
+func (d *Draft) assignChannels() {
 	written := d.Mail
 	d.Mail = nil
 	for _, text := range written {
@@ -30,7 +30,8 @@ func (d *Draft) nameChannels() {
 		case len(d.Mail) == maxChannelsOfJob:
 			d.Note(Lost, "%s is told nothing: a job names at most %d channels", parsed.Address, maxChannelsOfJob)
 		default:
-			d.Mail, d.Alerts.Channels = append(d.Mail, parsed.Address), append(d.Alerts.Channels, name)
+			d.Mail = append(d.Mail, parsed.Address)
+			d.Alerts.Channels = append(d.Alerts.Channels, name)
 		}
 	}
 }
@@ -54,7 +55,8 @@ func (r Result) channelCommands() (commands []string) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(addresses)) {
-		commands = append(commands, fmt.Sprintf("hotaru alerts channels add %s --type email --group %s --to=%s", Quote(name), noGroup, Quote(addresses[name])))
+		commands = append(commands,
+			fmt.Sprintf("hotaru alerts channels add %s --type email --group %s --to=%s", Quote(name), noGroup, Quote(addresses[name])))
 	}
 	return commands
 }
@@ -80,9 +82,14 @@ hotaru alerts allow "${host%/}"
 func (r *Result) noteChannels() {
 	count := len(r.channelCommands())
 	if count > 0 {
-		r.Notes = append(r.Notes, Note{Kind: Remark, Text: "no mail is sent until the jobs' channels exist; --mail-script FILE writes a script that creates them all"})
+		r.Notes = append(r.Notes, Note{
+			Kind: Remark, Text: "no mail is sent until the jobs' channels exist; --mail-script FILE writes a script that creates them all",
+		})
 	}
 	if count > maxChannels {
-		r.Notes = append(r.Notes, Note{Kind: Lost, Text: fmt.Sprintf("there are %d addresses, and Hotaru holds %d channels; merge some into mailing lists", count, maxChannels)})
+		r.Notes = append(r.Notes, Note{
+			Kind: Lost,
+			Text: fmt.Sprintf("there are %d addresses, and Hotaru holds %d channels; merge some into mailing lists", count, maxChannels),
+		})
 	}
 }

@@ -1,4 +1,4 @@
-package importing
+package importers
 
 import (
 	"fmt"
@@ -11,7 +11,7 @@ import (
 
 var kinds = []Kind{LeftOut, Lost, Changed, Stopped, Remark}
 
-// AllNotes returns every note, the gravest first.
+// AllNotes returns every note, the most serious first.
 func (r Result) AllNotes() []Note {
 	notes := append([]Note{}, r.Notes...)
 	for _, d := range r.Jobs {
@@ -70,9 +70,9 @@ func (r Result) YAML() (string, error) {
 	for _, command := range r.channelCommands() {
 		preface = append(preface, "  "+command+" --address smtp://HOST --from SENDER")
 	}
-	jobs := make([]jobfile.Commented, len(r.Jobs))
+	jobs := make([]jobfile.CommentedJob, len(r.Jobs))
 	for i, d := range r.Jobs {
-		jobs[i] = jobfile.Commented{Job: d.Job, Comments: []string{"From " + d.Origin}}
+		jobs[i] = jobfile.CommentedJob{Job: d.Job, Comments: []string{"From " + d.Origin}}
 		for _, n := range d.Notes {
 			jobs[i].Comments = append(jobs[i].Comments, n.String())
 		}

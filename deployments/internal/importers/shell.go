@@ -1,4 +1,4 @@
-package importing
+package importers
 
 import (
 	"regexp"
@@ -21,21 +21,23 @@ func Quote(text string) string {
 	return "'" + strings.NewReplacer("'", `'\''`, "\r", "\r''").Replace(text) + "'"
 }
 
-// Run has the agent run the lines as a script.
-func (d *Draft) Run(lines ...string) {
+// SetScript makes the job a script of these lines, for the agent to run.
+func (d *Draft) SetScript(lines ...string) {
 	d.Handler, d.Script = "script", spec.Script{Source: strings.Join(lines, "\n") + "\n"}
 }
 
-// Value returns the word for sh that gives an environment variable its value. One that is named
+// EnvValue returns the word for sh that gives an environment variable its value. One that is named
 // like a secret goes in a secret parameter, since whoever may read a job may read its script.
-func (d *Draft) Value(name, value string) string {
-	if _, taken := d.Params[name]; taken || !secretName.MatchString(name) || value == "" || value == spec.Masked || strings.ContainsRune(value, 0) {
+func (d *Draft) EnvValue(name, value string) string {
+	if _, taken := d.Params[name]; taken || !secretName.MatchString(name) || value == "" || value == spec.Masked ||
+		strings.ContainsRune(value, 0) {
 		return Quote(value)
 	}
 	if d.Params == nil {
 		d.Params = map[string]string{}
 	}
-	d.Params[name], d.SecretParams = value, append(d.SecretParams, name)
+	d.Params[name] = value
+	d.SecretParams = append(d.SecretParams, name)
 	d.Note(Remark, "%s is a secret parameter: Hotaru masks it, but the file has its value", name)
 	return `"$HOTARU_PARAM_` + name + `"`
 }

@@ -33,7 +33,7 @@ type builder struct {
 	size int
 }
 
-func refuse(source *yaml.Node, format string, args ...any) *Mistake {
+func mistakeAt(source *yaml.Node, format string, args ...any) *Mistake {
 	return &Mistake{Line: source.Line, Cause: fmt.Sprintf(format, args...)}
 }
 
@@ -47,11 +47,11 @@ func (b *builder) build(source *yaml.Node) (n *node, mistake *Mistake) {
 	case source.Kind == yaml.AliasNode:
 		n = b.anchors[source.Alias]
 		if n == nil {
-			return nil, refuse(source, "%s", noAnchor(source.Value))
+			return nil, mistakeAt(source, "%s", noAnchor(source.Value))
 		}
 		b.size += n.size
 	case !slices.Contains(plainTags, source.Tag):
-		return nil, refuse(source, "the tag %.64s is not supported; if it is meant as text, put it in quotes", source.Tag)
+		return nil, mistakeAt(source, "the tag %.64s is not supported; if it is meant as text, put it in quotes", source.Tag)
 	case source.Kind == yaml.MappingNode:
 		n, mistake = b.object(source)
 	case source.Kind == yaml.SequenceNode:
@@ -68,9 +68,9 @@ func (b *builder) build(source *yaml.Node) (n *node, mistake *Mistake) {
 	}
 	switch {
 	case b.size > maxExpandedBytes:
-		return nil, refuse(source, "the file grows too large when its aliases are written out: more than %d MiB", maxExpandedBytes>>20)
+		return nil, mistakeAt(source, "the file grows too large when its aliases are written out: more than %d MiB", maxExpandedBytes>>20)
 	case n.depth > maxDepth:
-		return nil, refuse(source, "%s", tooDeep)
+		return nil, mistakeAt(source, "%s", tooDeep)
 	case source.Anchor != "":
 		n.anchored, b.anchors[source] = true, n
 	}
@@ -79,7 +79,7 @@ func (b *builder) build(source *yaml.Node) (n *node, mistake *Mistake) {
 
 // scalar keeps the spelling. Whether it is a number is for the field to decide.
 func scalar(source *yaml.Node) *node {
-	n := &node{kind: text, line: source.Line, text: unshield(source.Value, source.Style&yaml.DoubleQuotedStyle != 0)}
+	n := &node{kind: text, line: source.Line, text: unprotect(source.Value, source.Style&yaml.DoubleQuotedStyle != 0)}
 	switch {
 	case source.Style&^yaml.TaggedStyle != 0: // It is quoted, or a block.
 	case source.Tag == "!!null":
@@ -87,7 +87,7 @@ func scalar(source *yaml.Node) *node {
 	case strings.IndexAny(n.text, "-0123456789tf") == 0 && json.Valid([]byte(n.text)):
 		n.kind = literal
 	case slices.Contains([]string{"True", "TRUE", "False", "FALSE"}, n.text):
-		n.kind = truth
+		n.kind = capitalBool
 	}
 	return n
 }
@@ -99,14 +99,15 @@ func (b *builder) list(source *yaml.Node) (*node, *Mistake) {
 		if mistake != nil {
 			return nil, mistake
 		}
-		n.items, n.depth = append(n.items, item), max(n.depth, item.depth+1)
+		n.items = append(n.items, item)
+		n.depth = max(n.depth, item.depth+1)
 	}
 	return n, nil
 }
 
 func (b *builder) object(source *yaml.Node) (*node, *Mistake) {
 	if len(source.Content) > 2*maxKeys {
-		return nil, refuse(source, "an object has more than %d keys", maxKeys)
+		return nil, mistakeAt(source, "an object has more than %d keys", maxKeys)
 	}
 	n := &node{kind: object, line: source.Line}
 	lines := map[string]int{}
@@ -122,7 +123,8 @@ func (b *builder) object(source *yaml.Node) (*node, *Mistake) {
 		lines[m.key] = m.line
 		switch {
 		case pair[0].Tag != "!!merge":
-			n.members, n.depth = append(n.members, m), max(n.depth, m.value.depth+1)
+			n.members = append(n.members, m)
+			n.depth = max(n.depth, m.value.depth+1)
 		case m.value.kind == list:
 			for _, item := range m.value.items {
 				bases = append(bases, member{line: m.line, value: item})
@@ -140,7 +142,8 @@ func (b *builder) object(source *yaml.Node) (*node, *Mistake) {
 		for _, m := range base.value.members {
 			if _, given := lines[m.key]; !given {
 				lines[m.key] = m.line
-				n.members, n.depth = append(n.members, m), max(n.depth, m.value.depth+1)
+				n.members = append(n.members, m)
+				n.depth = max(n.depth, m.value.depth+1)
 			}
 		}
 	}
@@ -156,14 +159,15 @@ func (b *builder) member(left, right *yaml.Node, inBraces bool) (member, *Mistak
 	name := key.text
 	switch key.kind {
 	case list, object:
-		return member{}, refuse(left, "a key must be text")
+		return member{}, mistakeAt(left, "a key must be text")
 	case null:
 		name = left.Value
 	}
 	value, mistake := b.build(right)
 	// {amount: 1,000} would otherwise be read as an amount of 1.
 	if mistake == nil && inBraces && value.kind == null && right.Value == "" {
-		return member{}, refuse(left, `%.64q has no value; between { and }, put a space after each colon, and quotes around text that holds a comma`, name)
+		return member{}, mistakeAt(left,
+			`%.64q has no value; between { and }, put a space after each colon, and quotes around text that holds a comma`, name)
 	}
 	return member{key: name, line: left.Line, value: value}, mistake
 }

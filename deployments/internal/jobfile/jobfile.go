@@ -1,5 +1,5 @@
-// Package jobfile reads the YAML and JSON files that jobs, calendars and settings
-// are kept in, and traces whatever is wrong back to its file and line.
+// Package jobfile reads and writes the YAML and JSON files that jobs, calendars and settings are kept in.
+// Each mistake is traced back to its file and line, and what is written reads back exactly.
 package jobfile
 
 import (
@@ -61,8 +61,8 @@ func Read(name string, input io.Reader) (Contents, error) {
 	return r.Contents, nil
 }
 
-func readDocuments(name string, input io.Reader, most int) ([]*node, error) {
-	text, err := ReadText(name, input, most)
+func readDocuments(name string, input io.Reader, limit int) ([]*node, error) {
+	text, err := ReadText(name, input, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -81,18 +81,19 @@ func (c Contents) Check(now time.Time, zones schedule.Zones) error {
 	var mistakes Mistakes
 	once := func(seen map[string]Place, kind, field, name string, place Place) {
 		if earlier, twice := seen[name]; twice && name != "" {
-			mistakes.add(place.Mistake(field, fmt.Sprintf("%.64q is also the %s of the %s at %s", name, field, kind, earlier.Mistake(field, "").place())))
+			mistakes.add(place.Mistake(field,
+				fmt.Sprintf("%.64q is also the %s of the %s at %s", name, field, kind, earlier.Mistake(field, "").place())))
 		} else {
 			seen[name] = place
 		}
 	}
 	calendars, jobs := map[string]Place{}, make(map[string]Place, len(c.Jobs))
-	for _, days := range c.Calendars {
-		_, err := calendar.Compile(days.Calendar)
-		for _, err := range []error{job.CheckName("name", days.Name), job.CheckText("description", days.Description), err} {
-			mistakes.add(days.Mistakes(err)...)
+	for _, cal := range c.Calendars {
+		_, err := calendar.Compile(cal.Calendar)
+		for _, err := range []error{job.CheckName("name", cal.Name), job.CheckText("description", cal.Description), err} {
+			mistakes.add(cal.Mistakes(err)...)
 		}
-		once(calendars, "calendar", "name", days.Name, days.Place)
+		once(calendars, "calendar", "name", cal.Name, cal.Place)
 	}
 	for _, j := range c.Jobs {
 		if mistakes.full() {
@@ -123,7 +124,8 @@ func (r *reader) document(top *node) {
 	case top.kind != object:
 		r.mistakes.add(Mistake{File: r.file, Line: top.line, Cause: `is plain text; a job file starts with "jobs:"`})
 	case top.member("jobs") == nil && top.member("id") != nil:
-		if r.hasRoom(1) {
+		r.count(1)
+		if !r.tooMany() {
 			r.job(Place{r.file, "", top})
 		}
 	default:
@@ -134,7 +136,7 @@ func (r *reader) document(top *node) {
 func (r *reader) lists(top *node) {
 	keys := []string{"jobs", "calendars"}
 	for _, m := range top.members {
-		// Settings that jobs share need somewhere to stand.
+		// A key with an anchor or an x- prefix holds settings that jobs share.
 		if shared := m.value.anchored || strings.HasPrefix(m.key, "x-"); !slices.Contains(keys, m.key) && !shared && !r.mistakes.full() {
 			r.mistakes.add(Mistake{r.file, m.line, fmt.Sprintf("%.64s", m.key), "unknown key; " + document.Suggest(m.key, keys)})
 		}
@@ -158,7 +160,8 @@ func (r *reader) list(m *member, of string, read func(Place)) {
 }
 
 func (r *reader) items(path string, of *node, read func(Place)) {
-	if !r.hasRoom(len(of.items)) {
+	r.count(len(of.items))
+	if r.tooMany() {
 		return
 	}
 	for i := 0; i < len(of.items) && !r.mistakes.full(); i++ {
@@ -166,14 +169,17 @@ func (r *reader) items(path string, of *node, read func(Place)) {
 	}
 }
 
-// hasRoom counts so many more jobs or calendars, and says once that there are too many.
-func (r *reader) hasRoom(more int) bool {
-	if r.found <= maxDocuments && r.found+more > maxDocuments {
-		r.mistakes.add(Mistake{File: r.file, Cause: fmt.Sprintf("has more than %d jobs and calendars; split it into several files", maxDocuments)})
+// count adds to the jobs and calendars that were found, and records a mistake when they first exceed the limit.
+func (r *reader) count(more int) {
+	if !r.tooMany() && r.found+more > maxDocuments {
+		r.mistakes.add(Mistake{
+			File: r.file, Cause: fmt.Sprintf("has more than %d jobs and calendars; split it into several files", maxDocuments),
+		})
 	}
 	r.found += more
-	return r.found <= maxDocuments
 }
+
+func (r *reader) tooMany() bool { return r.found > maxDocuments }
 
 func (r *reader) job(at Place) {
 	var read api.Job // Unlike spec.Job, it takes the status of a job that was printed.

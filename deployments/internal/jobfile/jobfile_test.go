@@ -98,8 +98,9 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 
 func TestParametersAreKeptAsTyped(t *testing.T) {
 	typed := map[string]string{
-		`"\ud83d\ude00"`: "😀", `'it''s'`: "it's", `"null"`: "null", `""`: "", `"a\tb"`: "a\tb", "'a\tb'": "a\tb", "|-\n        a\tb": "a\tb", "a # note": "a", "a\t# note": "a",
-		"a\tb": "a\tb", "\"a\tb\"": "a\tb", `"a\/b"`: "a/b", `'\ud83d\ude00'`: `\ud83d\ude00`, `"\\ud83d\\ude00"`: `\ud83d\ude00`,
+		`"\ud83d\ude00"`: "😀", `'it''s'`: "it's", `"null"`: "null", `""`: "", `"a\tb"`: "a\tb", "'a\tb'": "a\tb", "|-\n        a\tb": "a\tb", "a # note": "a",
+		"a\t# note": "a",
+		"a\tb":      "a\tb", "\"a\tb\"": "a\tb", `"a\/b"`: "a/b", `'\ud83d\ude00'`: `\ud83d\ude00`, `"\\ud83d\\ude00"`: `\ud83d\ude00`,
 		"\"a\u0085 \u2028 b\"": "a\u0085 \u2028 b", "|-\n        \x1b[1m": "\x1b[1m",
 	}
 	for _, plain := range []string{
@@ -201,9 +202,10 @@ func TestSizeAndExpansionAreBounded(t *testing.T) {
 		"keys":         {strings.Repeat("k:\n", 5001), "more than 5000 keys"},
 		"values":       {"[" + strings.Repeat(",", 2_000_000), "more than 2000000 values"},
 		"deep aliases": {deep, "nested more than"},
-		"merges":       {"a: &a {" + strings.Repeat("k", 1000) + ": " + strings.Repeat("v", 100<<10) + "}\nb: {<<: [" + strings.Repeat("*a, ", 700) + "]}", "grows too large"},
-		"jobs":         {"[" + strings.Repeat("a,", 200_001) + "]", "more than 200000 jobs"},
-		"dashes":       {strings.Repeat("- ", 10_000), "nested more than"},
+		"merges": {"a: &a {" + strings.Repeat("k", 1000) + ": " + strings.Repeat("v", 100<<10) + "}\nb: {<<: [" + strings.Repeat("*a, ", 700) + "]}",
+			"grows too large"},
+		"jobs":   {"[" + strings.Repeat("a,", 200_001) + "]", "more than 200000 jobs"},
+		"dashes": {strings.Repeat("- ", 10_000), "nested more than"},
 	} {
 		if _, err := read(c.source); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %.200v, want %q", name, err, c.want)

@@ -18,7 +18,7 @@ func (n *node) appendJSON(data []byte, into reflect.Type) []byte {
 		return append(data, "null"...)
 	case n.kind == literal:
 		return append(data, n.text...)
-	case n.kind == truth && into != nil && into.Kind() == reflect.Bool:
+	case n.kind == capitalBool && into != nil && into.Kind() == reflect.Bool:
 		return append(data, strings.ToLower(n.text)...)
 	case n.kind == list:
 		data = append(data, '[')

@@ -8,10 +8,10 @@ import (
 type kind uint8
 
 const (
-	null    kind = iota
-	text         // needs quotes in JSON
-	literal      // a number or boolean that JSON spells the same way
-	truth        // True or FALSE: a boolean where one is expected, and elsewhere text
+	null        kind = iota
+	text             // needs quotes in JSON
+	literal          // a number or boolean that JSON spells the same way
+	capitalBool      // True or FALSE: a boolean where one is expected, and elsewhere text
 	list
 	object
 )

@@ -11,20 +11,20 @@ import (
 // The parser follows YAML 1.1, and would misread or refuse some text that JSON and scripts have:
 // Unicode's line separators, control characters, and a character escaped as two surrogates.
 // These pass through it in hex, between two code points that Unicode keeps for internal use.
-const opening, closing = "\uFDD0", "\uFDD1"
+const hexStart, hexEnd = "\uFDD0", "\uFDD1"
 
 var (
 	// The first choice keeps an escaped backslash from starting an escape.
-	fragile = regexp.MustCompile(`\\\\|\\u(?i:d[89ab][\da-f]{2})\\u(?i:d[c-f][\da-f]{2})|\\u(?i:fdd0)|` +
+	misreadText = regexp.MustCompile(`\\\\|\\u(?i:d[89ab][\da-f]{2})\\u(?i:d[c-f][\da-f]{2})|\\u(?i:fdd0)|` +
 		`[\x00-\x08\x0b-\x1f\x7f-\x9f\x{2028}\x{2029}\x{FDD0}\x{FEFF}\x{FFFE}\x{FFFF}]+`)
-	shielded  = regexp.MustCompile(opening + `(?:[\da-f]{2})+` + closing)
-	laterYAML = regexp.MustCompile(`(?m)^(%YAML[ \t]+1\.)2\b`)
+	protectedText   = regexp.MustCompile(hexStart + `(?:[\da-f]{2})+` + hexEnd)
+	yaml12Directive = regexp.MustCompile(`(?m)^(%YAML[ \t]+1\.)2\b`)
 	// YAML refuses a blank line that starts with a tab, which nobody can see.
 	tabbedBlank = regexp.MustCompile(`(?m)^\t[ \t]*$`)
 )
 
-// shield rewrites what the parser would stumble over, and moves no line.
-func shield(source string) string {
+// protect encodes the text that the parser would misread. Line numbers stay as they are.
+func protect(source string) string {
 	// Without the mark, all of a JSON file is held as tokens, in case it turns out to be a key.
 	if strings.HasPrefix(source, "{") || strings.HasPrefix(source, "[") {
 		source = "--- " + source
@@ -33,29 +33,29 @@ func shield(source string) string {
 		source = tabbedBlank.ReplaceAllString(source, "")
 	}
 	if strings.Contains(source, "%YAML") {
-		source = laterYAML.ReplaceAllString(source, "${1}1")
+		source = yaml12Directive.ReplaceAllString(source, "${1}1")
 	}
 	// The search is slow, and few files need it.
-	if !strings.Contains(source, `\u`) && !strings.ContainsFunc(source, mayBeFragile) {
+	if !strings.Contains(source, `\u`) && !strings.ContainsFunc(source, mayBeMisread) {
 		return source
 	}
-	return fragile.ReplaceAllStringFunc(source, func(found string) string {
+	return misreadText.ReplaceAllStringFunc(source, func(found string) string {
 		if found == `\\` {
 			return found
 		}
-		return opening + hex.EncodeToString([]byte(found)) + closing
+		return hexStart + hex.EncodeToString([]byte(found)) + hexEnd
 	})
 }
 
-func mayBeFragile(r rune) bool { return r != '\n' && r != '\t' && !strconv.IsPrint(r) }
+func mayBeMisread(r rune) bool { return r != '\n' && r != '\t' && !strconv.IsPrint(r) }
 
-// unshield gives a scalar its text back. Only between double quotes does a backslash escape.
-func unshield(text string, doubleQuoted bool) string {
-	if !strings.Contains(text, opening) {
+// unprotect restores the text of a scalar. Only between double quotes does a backslash escape.
+func unprotect(text string, doubleQuoted bool) string {
+	if !strings.Contains(text, hexStart) {
 		return text
 	}
-	return shielded.ReplaceAllStringFunc(text, func(found string) string {
-		data, _ := hex.DecodeString(found[len(opening) : len(found)-len(closing)]) // The pattern has checked it.
+	return protectedText.ReplaceAllStringFunc(text, func(found string) string {
+		data, _ := hex.DecodeString(found[len(hexStart) : len(found)-len(hexEnd)]) // The pattern has checked it.
 		written := string(data)
 		if doubleQuoted && written[0] == '\\' {
 			_ = json.Unmarshal([]byte(`"`+written+`"`), &written) // What JSON does not take stays as it is.

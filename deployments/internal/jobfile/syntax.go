@@ -22,9 +22,11 @@ func parse(source string) ([]*node, *Mistake) {
 		marks += strings.Count(source, string(mark))
 	}
 	if marks > maxValues {
-		return nil, &Mistake{Cause: fmt.Sprintf("has more than %d values, going by its punctuation; split it into several files", maxValues)}
+		return nil, &Mistake{
+			Cause: fmt.Sprintf("has more than %d values, going by its punctuation; split it into several files", maxValues),
+		}
 	}
-	loader, err := newLoader(shield(source))
+	loader, err := newLoader(protect(source))
 	if err != nil {
 		return nil, &Mistake{Cause: err.Error()}
 	}
@@ -35,11 +37,11 @@ func parse(source string) ([]*node, *Mistake) {
 		if err := loader.Load(&document); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, explain(syntaxMistake(err), source)
+			return nil, clarify(syntaxMistake(err), source)
 		}
 		top, mistake := b.build(document.Content[0])
 		if mistake != nil {
-			return nil, explain(mistake, source)
+			return nil, clarify(mistake, source)
 		}
 		if top.kind != null {
 			documents = append(documents, top)
@@ -86,8 +88,8 @@ var (
 	tabIndent    = regexp.MustCompile(`^[ -]*\t\s*[^\s#]`)
 )
 
-// explain names the usual causes, for which the parser's words are of no help.
-func explain(mistake *Mistake, source string) *Mistake {
+// clarify names the usual causes, for which the parser's words are of no help.
+func clarify(mistake *Mistake, source string) *Mistake {
 	// The parser takes a comment of this kind for text, and stumbles only over what follows.
 	if strings.HasPrefix(source, "//") {
 		mistake.Line = 1

@@ -17,15 +17,15 @@ const MaxFileBytes = 16 << 20
 // A byte order mark starts a line where files were joined with cat.
 var lineEnds = strings.NewReplacer("\r\n\uFEFF", "\n", "\n\uFEFF", "\n", "\r\n", "\n", "\r", "\n")
 
-// ReadText returns input as UTF-8 whose lines end in LF. It takes up to most
+// ReadText returns input as UTF-8 whose lines end in LF. It takes up to limit
 // bytes. If input could be read at all, the error is Mistakes.
-func ReadText(name string, input io.Reader, most int) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(input, int64(most)+1))
+func ReadText(name string, input io.Reader, limit int) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(input, int64(limit)+1))
 	if err != nil {
 		return "", err
 	}
-	if len(data) > most {
-		return "", Mistakes{{File: name, Cause: fmt.Sprintf("is larger than %s, the most for one file", size(most))}}
+	if len(data) > limit {
+		return "", Mistakes{{File: name, Cause: fmt.Sprintf("is larger than %s, the most for one file", size(limit))}}
 	}
 	text, mistake := decodeText(data)
 	if mistake != nil {
@@ -36,13 +36,13 @@ func ReadText(name string, input io.Reader, most int) (string, error) {
 }
 
 // ReadFile is ReadText for the file at path.
-func ReadFile(path string, most int) (string, error) {
+func ReadFile(path string, limit int) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	return ReadText(path, file, most)
+	return ReadText(path, file, limit)
 }
 
 func size(bytes int) string {

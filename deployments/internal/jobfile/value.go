@@ -66,7 +66,8 @@ func (v Value) Decode(into any) error {
 	err := json.Unmarshal(v.source.jsonFor(into), into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		wanted, known := map[reflect.Kind]string{
-			reflect.String: "text, in quotes", reflect.Bool: "true or false", reflect.Slice: "a list", reflect.Struct: "an object", reflect.Map: "an object",
+			reflect.String: "text, in quotes", reflect.Bool: "true or false", reflect.Slice: "a list", reflect.Struct: "an object",
+			reflect.Map: "an object",
 		}[wrong.Type.Kind()]
 		if !known {
 			wanted = "a whole number"

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
+
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
@@ -40,86 +42,100 @@ func WithoutDefaults(doc spec.Job) spec.Job {
 	return doc
 }
 
-// YAML returns the file in a form that Read gives back exactly, and in which no
-// character can steer a terminal. The library's encoder promises neither.
+// YAML returns the file in a form that Read gives back exactly, and that has no terminal control character.
 func (f File) YAML() (string, error) {
-	data, err := json.Marshal(f)
+	root, err := toNode(f)
+	if err != nil {
+		return "", err
+	}
+	return dump(root)
+}
+
+// CommentedJob is a job, and the comments that stand above it.
+type CommentedJob struct {
+	spec.Job
+	Comments []string `json:"-"`
+}
+
+// CommentedYAML is File.YAML with comments. Each takes one line, whatever it holds.
+func CommentedYAML(preface []string, jobs []CommentedJob) (string, error) {
+	root, err := toNode(map[string]any{"jobs": append([]CommentedJob{}, jobs...)})
+	if err != nil {
+		return "", err
+	}
+	key, items := root.Content[0], root.Content[1].Content
+	key.HeadComment = commentLines(preface)
+	for i, item := range items {
+		item.HeadComment = commentLines(jobs[i].Comments)
+	}
+	return dump(root)
+}
+
+func commentLines(comments []string) string {
+	lines := make([]string, len(comments))
+	for i, comment := range comments {
+		oneLine := strings.ReplaceAll(escapeUnprintable(comment), "\n", `\n`)
+		lines[i] = strings.TrimRight("# "+oneLine, " ")
+	}
+	return strings.Join(lines, "\n")
+}
+
+func dump(root *yaml.Node) (string, error) {
+	data, err := yaml.Dump(root, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
 	if err != nil {
 		return "", fmt.Errorf("encode the jobs: %w", err)
 	}
-	w := yamlWriter{tokens: json.NewDecoder(bytes.NewReader(data))}
-	w.tokens.UseNumber()
-	w.next()
-	w.members("", "")
-	return w.text.String(), nil
+	// The encoder leaves some unprintable characters as they are, such as those that reverse the direction of text.
+	// styleOf has put them all between double quotes, where YAML has Go's escapes.
+	return escapeUnprintable(string(data)), nil
 }
 
-// maxPlainKey is below the 1,024 characters past which YAML wants a key marked.
-const maxPlainKey = 1000
+func isUnprintable(r rune) bool { return r != '\n' && !strconv.IsPrint(r) }
 
-// yamlWriter follows the tokens of valid JSON, which keeps the order of the fields.
-type yamlWriter struct {
-	tokens *json.Decoder
-	text   strings.Builder
-}
-
-func (w *yamlWriter) next() json.Token {
-	token, _ := w.tokens.Token()
-	return token
-}
-
-// members writes the rest of an object. Its first line starts with lead.
-func (w *yamlWriter) members(lead, indent string) {
-	for ; w.tokens.More(); lead = indent {
-		key := yamlText(w.next().(string))
-		if len(key) > maxPlainKey {
-			key = "? " + key + "\n" + indent
+func escapeUnprintable(text string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		if isUnprintable(r) {
+			escaped.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			escaped.WriteRune(r)
 		}
-		w.text.WriteString(lead + key + ":")
-		w.value(w.next(), indent+"  ")
 	}
-	w.next()
+	return escaped.String()
 }
 
-// value writes what follows a colon or a dash.
-func (w *yamlWriter) value(token json.Token, indent string) {
+// toNode goes through JSON, so that the keys have the names and the order of the json tags.
+func toNode(value any) (*yaml.Node, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return nil, fmt.Errorf("encode the jobs: %w", err)
+	}
+	tokens := json.NewDecoder(bytes.NewReader(data))
+	tokens.UseNumber()
+	return nextNode(tokens), nil
+}
+
+// nextNode reads one value from tokens, which must be valid JSON.
+func nextNode(tokens *json.Decoder) *yaml.Node {
+	token, _ := tokens.Token()
 	switch token := token.(type) {
 	case json.Delim:
-		switch {
-		case !w.tokens.More():
-			fmt.Fprintf(&w.text, " %s%s\n", token, w.next())
-		case token == '{':
-			w.members("\n"+indent, indent)
-		default:
-			w.items(indent)
+		n := &yaml.Node{Kind: yaml.SequenceNode}
+		if token == '{' {
+			n.Kind = yaml.MappingNode
 		}
+		for tokens.More() {
+			n.Content = append(n.Content, nextNode(tokens))
+		}
+		_, _ = tokens.Token() // The closing bracket.
+		return n
 	case string:
-		if !fitsBlock(token) {
-			w.text.WriteString(" " + yamlText(token) + "\n")
-			return
-		}
-		w.text.WriteString(map[bool]string{true: " |\n", false: " |-\n"}[strings.HasSuffix(token, "\n")])
-		for line := range strings.SplitSeq(strings.TrimSuffix(token, "\n"), "\n") {
-			w.text.WriteString(strings.TrimRight(indent+line, " ") + "\n")
-		}
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: token, Style: styleOf(token)}
 	case nil:
-		w.text.WriteString("\n")
+		return &yaml.Node{Kind: yaml.ScalarNode}
 	default:
-		fmt.Fprintf(&w.text, " %v\n", token)
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(token)}
 	}
-}
-
-func (w *yamlWriter) items(indent string) {
-	w.text.WriteString("\n")
-	for w.tokens.More() {
-		if token := w.next(); token == json.Delim('{') && w.tokens.More() {
-			w.members(indent+"- ", indent+"  ")
-		} else {
-			w.text.WriteString(indent + "-")
-			w.value(token, indent+"  ")
-		}
-	}
-	w.next()
 }
 
 var (
@@ -128,17 +144,21 @@ var (
 	keyword = regexp.MustCompile(`(?i)^(null|true|false|y|n|yes|no|on|off)$`)
 )
 
-// yamlText quotes as Go does, since YAML has all of Go's escapes.
-func yamlText(text string) string {
-	if plainText.MatchString(text) && !keyword.MatchString(text) {
-		return text
+// styleOf quotes all but words and durations, so that no version of YAML reads 04:00 or "no" as anything but text.
+func styleOf(text string) yaml.Style {
+	switch {
+	case fitsBlock(text):
+		return yaml.LiteralStyle
+	case plainText.MatchString(text) && !keyword.MatchString(text):
+		return 0
+	default:
+		return yaml.DoubleQuotedStyle
 	}
-	return strconv.Quote(text)
 }
 
 // fitsBlock reports whether text has several lines, and no space that a block would lose.
 func fitsBlock(text string) bool {
 	body := strings.TrimSuffix(text, "\n")
 	return strings.Contains(body, "\n") && body == strings.TrimSpace(body) && !strings.Contains(body, " \n") &&
-		!strings.ContainsFunc(body, func(r rune) bool { return r != '\n' && !strconv.IsPrint(r) })
+		!strings.ContainsFunc(body, isUnprintable)
 }

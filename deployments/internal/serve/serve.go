@@ -1,4 +1,5 @@
-// Package serve runs all three services in one process.
+// Package serve runs all three services in one process, for `hotaru serve`. They talk over pipes and an in-memory
+// bus. Only one process at a time can use a data folder.
 package serve
 
 import (
@@ -14,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	admin "github.com/hotaru/hotaru/admin-svc"
-	"github.com/hotaru/hotaru/deployments/internal/backup"
+	"github.com/hotaru/hotaru/deployments/internal/serve/backup"
 	gateway "github.com/hotaru/hotaru/gateway-svc"
 	scheduler "github.com/hotaru/hotaru/scheduler-svc"
 	"github.com/hotaru/hotaru/shared/bus/kafkabus"
@@ -109,17 +110,20 @@ func (c *Command) serve(ctx context.Context) error {
 		return err
 	}
 	defer telemetry.Close()
-	log.Info("serving", "api", api.Addr().String(), "console", settings.Address(console), "gateway", executors.Addr().String(), "xxl", settings.Address(xxl), "postgres", store.URL != "")
+	log.Info("serving", "api", api.Addr().String(), "console", settings.Address(console), "gateway", executors.Addr().String(), "xxl",
+		settings.Address(xxl), "postgres", store.URL != "")
 
 	services := []func(context.Context) error{func(ctx context.Context) error {
 		return gateway.Run(ctx, gateway.Config{
-			Listener: executors, TLS: gatewayTLS, Bus: bus, Admin: adminCalls.Client(secret), Scheduler: schedulerCalls.Client(secret), Log: named(log, "gateway"),
+			Listener: executors, TLS: gatewayTLS, Bus: bus, Admin: adminCalls.Client(secret), Scheduler: schedulerCalls.Client(secret),
+			Log:            named(log, "gateway"),
 			SchedulerNodes: []*rpc.Client{schedulerCalls.Client(secret)}, Standby: func() bool { return !active.Load() },
 			XXL: xxl, XXLNetworks: xxlNetworks, Traced: traced, Metrics: checks.Metrics(), Health: checks,
 		})
 	}, func(ctx context.Context) error {
 		return admin.Run(ctx, admin.Config{
-			Database: store, API: api, Console: console, Calls: adminCalls, Secret: secret, Scheduler: schedulerCalls.Client(secret), Log: named(log, "admin"),
+			Database: store, API: api, Console: console, Calls: adminCalls, Secret: secret, Scheduler: schedulerCalls.Client(secret),
+			Log:           named(log, "admin"),
 			AdminPassword: c.AdminPassword, IntegrationKey: c.IntegrationKey,
 			OnFirstStart: func(made admin.Generated) { settings.ShowSecrets(made.AdminPassword, made.IntegrationKey) },
 			Health:       checks,
@@ -127,7 +131,8 @@ func (c *Command) serve(ctx context.Context) error {
 	}, func(ctx context.Context) error {
 		return scheduler.Run(ctx, scheduler.Config{
 			Database: store, Shards: c.Shards, Retention: time.Duration(c.Retention), AllOrNone: true, OnDuty: active.Store,
-			Bus: bus, Events: events, Kafka: kafkaHealth, Telemetry: telemetry, Health: checks, Calls: schedulerCalls, Secret: secret, Log: named(log, "scheduler"),
+			Bus: bus, Events: events, Kafka: kafkaHealth, Telemetry: telemetry, Health: checks, Calls: schedulerCalls, Secret: secret,
+			Log: named(log, "scheduler"),
 		})
 	}}
 	return checks.ServeDuring(ctx, probes, log, func(ctx context.Context) error { return runInOrder(ctx, services...) })
@@ -156,7 +161,8 @@ func runInOrder(ctx context.Context, services ...func(context.Context) error) er
 func lockFolder(folder string) (io.Closer, error) {
 	lock, err := backup.Lock(folder)
 	if err == nil {
-		if err = backup.CheckFinished(folder); err != nil {
+		err = backup.CheckFinished(folder)
+		if err != nil {
 			lock.Close()
 		}
 	}

@@ -11,24 +11,26 @@ import (
 // Stop sends TERM to the leader's group, and KILL to what is left after grace.
 func Stop(leader *os.Process, grace time.Duration, _ bool) {
 	const poll = 20 * time.Millisecond
-	reached := func(signal syscall.Signal) bool { return syscall.Kill(-leader.Pid, signal) == nil }
-	if !reached(syscall.SIGTERM) {
+	send := func(signal syscall.Signal) bool { return syscall.Kill(-leader.Pid, signal) == nil }
+	if !send(syscall.SIGTERM) {
 		return
 	}
 	for deadline := time.Now().Add(grace); time.Now().Before(deadline); time.Sleep(poll) {
-		if !reached(0) {
+		if !send(0) {
 			return
 		}
 	}
-	reached(syscall.SIGKILL)
+	send(syscall.SIGKILL)
 }
 
-// Signals are those that Pass takes.
-var Signals = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGTSTP}
+// Signals are those that Forward takes.
+var Signals = []os.Signal{
+	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGTSTP,
+}
 
-// Pass sends a signal on to the leader's group. TSTP is dropped: it would stop the
+// Forward sends a signal on to the leader's group. TSTP is dropped: it would stop the
 // parent and not the group, which has no terminal.
-func Pass(leader *os.Process, signal os.Signal) {
+func Forward(leader *os.Process, signal os.Signal) {
 	if signal != syscall.SIGTSTP {
 		_ = syscall.Kill(-leader.Pid, signal.(syscall.Signal)) // It may have exited.
 	}

@@ -16,8 +16,8 @@ func Stop(leader *os.Process, _ time.Duration, exited bool) {
 	}
 }
 
-// Signals are those that Pass takes.
+// Signals are those that Forward takes.
 var Signals = []os.Signal{os.Interrupt, syscall.SIGTERM}
 
-// Pass stops the group, since Windows cannot send a signal.
-func Pass(leader *os.Process, _ os.Signal) { Stop(leader, 0, false) }
+// Forward stops the group, since Windows cannot send a signal.
+func Forward(leader *os.Process, _ os.Signal) { Stop(leader, 0, false) }

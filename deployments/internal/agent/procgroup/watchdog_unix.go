@@ -17,13 +17,13 @@ import (
 	"syscall"
 )
 
-// A process that is killed can do nothing for its commands. So a second run of this program,
-// the watchdog, is told of them through a pipe, and kills them when the kernel closes that.
+// A process that is killed cannot stop its commands. So a second run of this program, the watchdog,
+// is sent their process groups through a pipe, and kills them when the kernel closes the pipe.
 
 const (
 	// watchdogName is its whole command line. It lacks "hotaru", so that pkill spares it.
-	watchdogName = "command-watchdog"
-	markVariable = "HOTARU_COMMAND_ID"
+	watchdogName   = "command-watchdog"
+	markerVariable = "HOTARU_COMMAND_ID"
 	// ended stands for the group of a command that needs no more watching.
 	ended = -1
 )
@@ -36,16 +36,16 @@ func init() {
 	}
 }
 
-func runWatchdog(orders io.Reader) {
+func runWatchdog(messages io.Reader) {
 	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM) // A supervisor may signal every process, and the parent then drains.
 	groups := map[string]int{}
-	for lines := bufio.NewScanner(orders); lines.Scan(); {
-		var mark string
+	for lines := bufio.NewScanner(messages); lines.Scan(); {
+		var marker string
 		var group int
-		if _, err := fmt.Sscan(lines.Text(), &mark, &group); err == nil && group != ended {
-			groups[mark] = group
+		if _, err := fmt.Sscan(lines.Text(), &marker, &group); err == nil && group != ended {
+			groups[marker] = group
 		} else {
-			delete(groups, mark)
+			delete(groups, marker)
 		}
 	}
 	for _, group := range groups {
@@ -53,13 +53,13 @@ func runWatchdog(orders io.Reader) {
 			_ = syscall.Kill(-group, syscall.SIGKILL) // It may have exited.
 		}
 	}
-	for mark := range groups {
-		killMarked(mark)
+	for marker := range groups {
+		killMarked(marker)
 	}
 }
 
-// killMarked kills the processes that have a mark in their environment, also those that they start meanwhile.
-func killMarked(mark string) {
+// killMarked kills the processes that have a marker in their environment, also those that they start meanwhile.
+func killMarked(marker string) {
 	const maxRounds = 20
 	for round, found := 0, true; found && round < maxRounds; round++ {
 		found = false
@@ -67,7 +67,7 @@ func killMarked(mark string) {
 		for _, path := range paths {
 			environment, _ := os.ReadFile(path) // That of another user cannot be read.
 			pid, err := strconv.Atoi(filepath.Base(filepath.Dir(path)))
-			if err == nil && bytes.Contains(environment, []byte(mark+"\x00")) {
+			if err == nil && bytes.Contains(environment, []byte(marker+"\x00")) {
 				_ = syscall.Kill(pid, syscall.SIGKILL) // It may have exited.
 				found = true
 			}
@@ -76,50 +76,52 @@ func killMarked(mark string) {
 }
 
 // watchdog is this process's one watchdog. It is started with the first command.
-var watchdog = watchdogLink{groups: map[string]int{}}
+var watchdog = watchdogClient{groups: map[string]int{}}
 
-type watchdogLink struct {
-	mu     sync.Mutex
-	orders io.WriteCloser
+type watchdogClient struct {
+	mu   sync.Mutex
+	pipe io.WriteCloser
 	// groups is what the watchdog has been told, for a successor if it dies.
 	groups map[string]int
 }
 
 // watch takes the group 0 for a command that has yet to start.
-func (w *watchdogLink) watch(mark string, group int) error {
+func (w *watchdogClient) watch(marker string, group int) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.groups[mark] = group
-	if w.orders != nil && w.tell(mark, group) == nil {
+	w.groups[marker] = group
+	if w.pipe != nil && w.send(marker, group) == nil {
 		return nil
 	}
 	if err := w.start(); err != nil {
-		delete(w.groups, mark)
+		delete(w.groups, marker)
 		return err
 	}
 	return nil
 }
 
-func (w *watchdogLink) forget(mark string) {
+func (w *watchdogClient) forget(marker string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	delete(w.groups, mark)
-	_ = w.tell(mark, ended) // One that has died kills nothing.
+	delete(w.groups, marker)
+	_ = w.send(marker, ended) // One that has died kills nothing.
 }
 
-func (w *watchdogLink) tell(mark string, group int) error {
-	_, err := fmt.Fprintln(w.orders, mark, group)
+func (w *watchdogClient) send(marker string, group int) error {
+	_, err := fmt.Fprintln(w.pipe, marker, group)
 	return err
 }
 
-func (w *watchdogLink) start() error {
+func (w *watchdogClient) start() error {
 	program, err := ownProgram()
 	if err != nil {
 		return err
 	}
-	// It inherits no mark, or the watchdog of a command that runs this program would kill it before it could act.
-	cmd := &exec.Cmd{Path: program, Args: []string{watchdogName}, Env: []string{}, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
-	orders, err := cmd.StdinPipe()
+	// It inherits no marker, or the watchdog of a command that runs this program would kill it before it could act.
+	cmd := &exec.Cmd{
+		Path: program, Args: []string{watchdogName}, Env: []string{}, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	messages, err := cmd.StdinPipe()
 	if err != nil {
 		return err
 	}
@@ -127,9 +129,9 @@ func (w *watchdogLink) start() error {
 		return err
 	}
 	go func() { _ = cmd.Wait() }() // Its death shows when it is next told something.
-	w.orders = orders
-	for mark, group := range w.groups {
-		if err := w.tell(mark, group); err != nil {
+	w.pipe = messages
+	for marker, group := range w.groups {
+		if err := w.send(marker, group); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,5 @@
-package cli
+// Package exit gives each error of a command its exit code, and advice on what to do next.
+package exit
 
 import (
 	"errors"
@@ -7,115 +8,100 @@ import (
 	"strings"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/deployments/internal/cli/credentials"
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
 // The exit codes. Scripts rely on them, and docs/cli.md lists them.
 const (
-	exitOK              = 0
-	exitOther           = 1
-	exitInvalid         = 2
-	exitNotFound        = 3
-	exitConflict        = 4
-	exitNotAuthorised   = 5
-	exitUnreachable     = 6
-	exitExecutionFailed = 7
-	exitFindings        = 8
-	exitInterrupted     = 130
+	OK              = 0
+	Other           = 1
+	Invalid         = 2
+	NotFound        = 3
+	Conflict        = 4
+	NotAuthorised   = 5
+	Unreachable     = 6
+	ExecutionFailed = 7
+	Findings        = 8
+	// CannotRun and NoCommand are for a command that `hotaru lock` could not start, as in a shell.
+	CannotRun   = 126
+	NoCommand   = 127
+	Interrupted = 130
 )
 
-const checkAddress = "Check that --url or HOTARU_URL is the address of Hotaru's API."
+// CheckAddress is the advice for an answer that does not look like Hotaru's.
+const CheckAddress = "Check that --url or HOTARU_URL is the address of Hotaru's API."
 
-// failure is an error with its exit code, and what to do next.
-type failure struct {
-	code   int
-	err    error
-	advice string
+// Error is an error with its exit code, and what to do next.
+type Error struct {
+	Code   int
+	Err    error
+	Advice string
 }
 
-func (f *failure) Error() string { return f.err.Error() }
-func (f *failure) Unwrap() error { return f.err }
+func (f *Error) Error() string { return f.Err.Error() }
+func (f *Error) Unwrap() error { return f.Err }
 
-// exitWith ends the run with a status of its own, and no message.
-type exitWith int
+// Status is an error that ends the run with that exit code, and prints no message.
+type Status int
 
-func (e exitWith) Error() string { return fmt.Sprint("exit status ", int(e)) }
+func (e Status) Error() string { return fmt.Sprint("exit status ", int(e)) }
 
-func invalid(format string, args ...any) error {
-	return &failure{code: exitInvalid, err: fmt.Errorf(format, args...)}
+// Invalidf returns an error with the code Invalid.
+func Invalidf(format string, args ...any) error {
+	return &Error{Code: Invalid, Err: fmt.Errorf(format, args...)}
 }
 
-// advise adds to the advice for err, if it has one of the exit codes.
-func advise(err error, advice string, codes ...int) error {
+// Advise adds to the advice for err, if it has one of the exit codes.
+func Advise(err error, advice string, codes ...int) error {
 	if err == nil {
 		return nil
 	}
-	f := classify(err)
+	f := Classify(err)
 	for _, code := range codes {
-		if f.code == code {
-			return &failure{code: code, err: f.err, advice: strings.TrimSpace(f.advice + " " + advice)}
+		if f.Code == code {
+			return &Error{Code: code, Err: f.Err, Advice: strings.TrimSpace(f.Advice + " " + advice)}
 		}
 	}
 	return err
 }
 
-func classify(err error) *failure {
-	if f, ok := errors.AsType[*failure](err); ok {
+// Classify returns the exit code and the advice for err, which must not be nil.
+func Classify(err error) *Error {
+	if f, ok := errors.AsType[*Error](err); ok {
 		return f
 	}
 	if problem, ok := errors.AsType[*api.Problem](err); ok {
 		code, advice := classifyStatus(problem.Status)
-		return &failure{code: code, err: err, advice: advice}
+		return &Error{Code: code, Err: err, Advice: advice}
 	}
 	if _, ok := errors.AsType[jobfile.Mistakes](err); ok || fault.Is(err, fault.Invalid) {
-		return &failure{code: exitInvalid, err: err}
+		return &Error{Code: Invalid, Err: err}
 	}
-	return &failure{code: exitOther, err: err}
+	return &Error{Code: Other, Err: err}
 }
 
 func classifyStatus(status int) (code int, advice string) {
 	switch status {
 	case http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusRequestEntityTooLarge:
-		return exitInvalid, ""
+		return Invalid, ""
 	case http.StatusNotFound:
-		return exitNotFound, ""
+		return NotFound, ""
 	case http.StatusConflict, http.StatusPreconditionFailed:
-		return exitConflict, ""
+		return Conflict, ""
 	case http.StatusUnauthorized:
-		if tokenFromEnvironment() != "" {
-			return exitNotAuthorised, "HOTARU_TOKEN was refused. Replace it, or unset it and run `hotaru login`."
+		if credentials.FromEnvironment() != "" {
+			return NotAuthorised, "HOTARU_TOKEN was refused. Replace it, or unset it and run `hotaru login`."
 		}
-		return exitNotAuthorised, "Run `hotaru login`, or set HOTARU_TOKEN."
+		return NotAuthorised, "Run `hotaru login`, or set HOTARU_TOKEN."
 	case http.StatusForbidden:
-		return exitNotAuthorised, "Ask an admin for access, or run `hotaru login` as another user."
+		return NotAuthorised, "Ask an admin for access, or run `hotaru login` as another user."
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return exitUnreachable, "Try again shortly."
+		return Unreachable, "Try again shortly."
 	}
 	if status >= http.StatusInternalServerError {
-		return exitOther, "The server's log has the cause."
+		return Other, "The server's log has the cause."
 	}
-	return exitOther, checkAddress
-}
-
-// report prints err, if there is one, and returns the exit code.
-func report(out *output, err error) int {
-	if err == nil {
-		return exitOK
-	}
-	if status, ok := errors.AsType[exitWith](err); ok {
-		return int(status)
-	}
-	f := classify(err)
-	if mistakes, ok := errors.AsType[jobfile.Mistakes](f.err); ok {
-		for _, mistake := range mistakes {
-			out.note("%s", mistake)
-		}
-	} else {
-		out.note("hotaru: %v", f.err)
-	}
-	if f.advice != "" {
-		out.note("%s", f.advice)
-	}
-	return f.code
+	return Other, CheckAddress
 }

@@ -1,4 +1,4 @@
-package cli
+package input
 
 import (
 	"context"
@@ -10,33 +10,37 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hotaru/hotaru/deployments/internal/importing"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
+	"github.com/hotaru/hotaru/deployments/internal/importers"
 )
 
 const maxImportedFiles = 10_000
 
-// selector says whether to read a file that is found in a folder, and if not, how much that matters.
-type selector func(path string) (read bool, otherwise importing.Kind)
+// FileFilter says whether to read a file that is found in a folder, and if not, how much that matters.
+type FileFilter func(path string) (read bool, otherwise importers.Kind)
 
-// eachFile reads the paths, and those files in folders that are wanted. It returns a note on each of the others.
-func eachFile(ctx context.Context, paths []string, wanted selector, streams Streams, read func(name string, input io.Reader) error) ([]importing.Note, error) {
-	notes, err := interruptibly(ctx, func() ([]importing.Note, error) {
+// EachFile calls read for each path, and for each wanted file in the paths that are folders.
+// It returns a note on each file that it skips.
+func EachFile(
+	ctx context.Context, paths []string, wanted FileFilter, stdin io.Reader, read func(name string, source io.Reader) error,
+) ([]importers.Note, error) {
+	notes, err := Interruptibly(ctx, func() ([]importers.Note, error) {
 		files, notes, err := listFiles(paths, wanted)
 		for i := 0; err == nil && i < len(files); i++ {
-			err = withFile(files[i], streams, read)
+			err = WithFile(files[i], stdin, read)
 		}
 		return notes, err
 	})
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, invalid("%w", err)
+		return nil, exit.Invalidf("%w", err)
 	}
 	return notes, err
 }
 
-// withFile takes - for standard input.
-func withFile(path string, streams Streams, read func(name string, input io.Reader) error) error {
+// WithFile opens the file at path for read. The path - is standard input.
+func WithFile(path string, stdin io.Reader, read func(name string, source io.Reader) error) error {
 	if path == "-" {
-		return read("<stdin>", streams.In)
+		return read("<stdin>", stdin)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -49,12 +53,13 @@ func withFile(path string, streams Streams, read func(name string, input io.Read
 	return read(path, file)
 }
 
-// listFiles has each file once, since a crontab that was read twice would run twice.
-func listFiles(paths []string, wanted selector) (files []string, skipped []importing.Note, err error) {
+// listFiles lists each file once, since a crontab that was read twice would run twice.
+func listFiles(paths []string, wanted FileFilter) (files []string, skipped []importers.Note, err error) {
 	seen := map[string]bool{}
 	add := func(path string) {
-		if whole, _ := filepath.Abs(path); !seen[whole] {
-			seen[whole], files = true, append(files, path)
+		if absolute, _ := filepath.Abs(path); !seen[absolute] {
+			seen[absolute] = true
+			files = append(files, path)
 		}
 	}
 	for _, root := range paths {
@@ -71,12 +76,14 @@ func listFiles(paths []string, wanted selector) (files []string, skipped []impor
 			case err != nil:
 				return err
 			case len(files)+len(skipped) == maxImportedFiles:
-				return invalid("there are more than %d files; import them in parts", maxImportedFiles)
+				return exit.Invalidf("there are more than %d files; import them in parts", maxImportedFiles)
 			case entry.IsDir() && hidden:
 				return fs.SkipDir
 			case entry.IsDir() || hidden:
 			case info == nil || !info.Mode().IsRegular() || !read:
-				skipped = append(skipped, importing.Note{Kind: otherwise, About: path, Text: "passed over for its name or type; to have it read, name it"})
+				skipped = append(skipped, importers.Note{
+					Kind: otherwise, About: path, Text: "passed over for its name or type; to have it read, name it",
+				})
 			default:
 				add(path)
 			}

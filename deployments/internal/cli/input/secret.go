@@ -1,4 +1,4 @@
-package cli
+package input
 
 import (
 	"context"
@@ -9,53 +9,44 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 )
 
 // No secret is ever a flag, which other users of the host and the shell's history would show.
 
-const maxSecretBytes = 4096
+// MaxSecretBytes bounds a password or another secret.
+const MaxSecretBytes = 4096
 
-func readPassword(ctx context.Context, streams Streams) (string, error) {
-	return readInput(ctx, streams, maxSecretBytes)
+// Password reads a password from standard input.
+func Password(ctx context.Context, stdin io.Reader) (string, error) {
+	return Text(ctx, stdin, MaxSecretBytes)
 }
 
-// readInput drops the last line's end.
-func readInput(ctx context.Context, streams Streams, most int) (string, error) {
-	text, err := interruptibly(ctx, func() (string, error) { return jobfile.ReadText("<stdin>", streams.In, most) })
+// Text reads up to limit bytes of standard input, and drops the line break at the end.
+func Text(ctx context.Context, stdin io.Reader, limit int) (string, error) {
+	text, err := Interruptibly(ctx, func() (string, error) { return jobfile.ReadText("<stdin>", stdin, limit) })
 	return strings.TrimRight(text, "\n"), err
 }
 
-// chosenSecret returns what is on standard input if fromStdin is set, and otherwise
-// nothing, which has one generated.
-func chosenSecret(ctx context.Context, streams Streams, fromStdin bool) (string, error) {
+// OptionalSecret reads one line of standard input if fromStdin is set. Otherwise it returns "",
+// for which the server generates a secret.
+func OptionalSecret(ctx context.Context, stdin io.Reader, fromStdin bool) (string, error) {
 	if !fromStdin {
 		return "", nil
 	}
-	secret, err := readPassword(ctx, streams)
+	secret, err := Password(ctx, stdin)
 	if err == nil && (secret == "" || strings.Contains(secret, "\n")) {
-		return "", invalid("expected the secret on standard input, as one line")
+		return "", exit.Invalidf("expected the secret on standard input, as one line")
 	}
 	return secret, err
 }
 
-// showSecret puts only the secret on standard output, so that a script can take it from there.
-func showSecret(out *output, result any, done, what, secret string) {
-	out.result(result, func() {
-		if secret == "" {
-			out.line("%s", done)
-			return
-		}
-		out.note("%s Keep this %s; it is not shown again.", done, what)
-		out.line("%s", secret)
-	})
-}
-
-// ask lends questions the terminal.
-func ask(ctx context.Context, streams Streams, questions func(*term.Terminal) (string, error)) (string, error) {
-	in, ok := streams.In.(*os.File)
+// Prompt calls questions with the terminal in raw mode, so that a password is not echoed.
+func Prompt(ctx context.Context, stdin io.Reader, stderr io.Writer, questions func(*term.Terminal) (string, error)) (string, error) {
+	in, ok := stdin.(*os.File)
 	if !ok || !term.IsTerminal(int(in.Fd())) {
-		return "", invalid("there is no terminal to ask for the password; pipe it in, with --password-stdin")
+		return "", exit.Invalidf("there is no terminal to ask for the password; pipe it in, with --password-stdin")
 	}
 	before, err := term.MakeRaw(int(in.Fd()))
 	if err != nil {
@@ -66,12 +57,12 @@ func ask(ctx context.Context, streams Streams, questions func(*term.Terminal) (s
 	terminal := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{in, streams.Err}, "")
-	answer, err := interruptibly(ctx, func() (string, error) { return questions(terminal) })
+	}{in, stderr}, "")
+	answer, err := Interruptibly(ctx, func() (string, error) { return questions(terminal) })
 	if err != nil {
 		// A raw terminal turns Ctrl-C into the end of input, not a signal.
-		fmt.Fprint(streams.Err, "\r\n")
-		return "", &failure{code: exitInterrupted, err: fmt.Errorf("no password was given: %w", err)}
+		fmt.Fprint(stderr, "\r\n")
+		return "", &exit.Error{Code: exit.Interrupted, Err: fmt.Errorf("no password was given: %w", err)}
 	}
 	return answer, nil
 }

@@ -1,4 +1,4 @@
-package locked
+package lockrun
 
 import (
 	"cmp"
@@ -11,37 +11,38 @@ import (
 	"syscall"
 
 	"github.com/hotaru/hotaru/contracts/lock"
-	"github.com/hotaru/hotaru/deployments/internal/procgroup"
+	"github.com/hotaru/hotaru/deployments/internal/agent/procgroup"
 )
 
 // Run runs cmd under the lock, and passes signals on to it. If it has run, cmd.ProcessState
-// is set and the error is only about the lock. Until then, the end of ctx calls it off.
+// is set and the error is only about the lock. Until then, the end of ctx cancels it.
 func Run(ctx context.Context, store lock.Store, spec lock.Spec, cmd *exec.Cmd) error {
 	signals := make(chan os.Signal, len(procgroup.Signals))
-	// One that is ignored, as under nohup, stays so for the command.
+	// A signal that is ignored, as under nohup, stays so for the command.
 	signal.Notify(signals, slices.DeleteFunc(slices.Clone(procgroup.Signals), signal.Ignored)...)
 	defer signal.Stop(signals)
 
-	// Once it has started, an interruption is for the command to heed, and its lock is kept meanwhile.
-	waiting, callOff := context.WithCancel(context.WithoutCancel(ctx))
-	defer callOff()
-	stillWaiting := context.AfterFunc(ctx, callOff)
+	// Once the command has started it handles interruptions itself, and keeps the lock until it exits.
+	acquireCtx, cancelAcquire := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancelAcquire()
+	detach := context.AfterFunc(ctx, cancelAcquire)
 	// Half of the margin, so that even a KILL comes before the lease's end.
 	grace := spec.Margin() / 2
-	var unstarted error
-	err := lock.Run(waiting, store, spec, func(held context.Context, lease lock.Lease) error {
-		if !stillWaiting() {
+	var startErr error
+	err := lock.Run(acquireCtx, store, spec, func(held context.Context, lease lock.Lease) error {
+		inTime := detach()
+		if !inTime {
 			return ctx.Err()
 		}
 		cmd.Env = append(cmd.Environ(), fmt.Sprint("HOTARU_FENCING_TOKEN=", lease.Token))
-		tie, err := procgroup.Start(cmd)
+		guard, err := procgroup.Start(cmd)
 		if err != nil {
-			// Another host may be able to, so the lock is not kept for AtLeast.
+			// Another host may be able to start it, so the lock is not kept for AtLeast.
 			_ = store.Release(held, lease, 0) // Failing that, lock.Run releases it.
-			unstarted = &StartError{err}
+			startErr = &StartError{err}
 			return nil
 		}
-		defer tie.End()
+		defer guard.Release()
 		exited := make(chan struct{})
 		go func() {
 			defer close(exited)
@@ -51,24 +52,24 @@ func Run(ctx context.Context, store lock.Store, spec lock.Spec, cmd *exec.Cmd) e
 		for lost := held.Done(); ; {
 			select {
 			case <-exited:
-				// What it leaves behind would run beside the next holder.
+				// Processes that it leaves behind would run beside the next holder.
 				procgroup.Stop(cmd.Process, grace, true)
 				// Only a command that has ended by itself can have meant to leave a daemon running.
 				if signalled {
-					tie.KillStrays()
+					guard.KillEscaped()
 				}
 				return nil
 			case received := <-signals:
 				signalled = true
-				procgroup.Pass(cmd.Process, received)
+				procgroup.Forward(cmd.Process, received)
 			case <-lost:
 				lost = nil
 				procgroup.Stop(cmd.Process, grace, false)
-				tie.KillStrays()
+				guard.KillEscaped()
 			}
 		}
 	})
-	return cmp.Or(unstarted, err)
+	return cmp.Or(startErr, err)
 }
 
 // StartError says that the lock was taken, and the command could not be started.

@@ -1,5 +1,6 @@
-// Package locked runs a command under a lock.
-package locked
+// Package lockrun runs a command under a lock, for `hotaru lock`. The command and its
+// process group are stopped if the lock is lost.
+package lockrun
 
 import (
 	"context"
@@ -36,7 +37,7 @@ func Open(address, namespace string) (lock.Store, error) {
 		if err != nil {
 			return nil, withoutURL(err)
 		}
-		return tableMaker{pglock.New(pool, namespace)}, nil
+		return autoCreateStore{pglock.New(pool, namespace)}, nil
 	case "redis", "rediss":
 		settings, err := redis.ParseURL(address)
 		if err != nil {
@@ -71,10 +72,10 @@ func withoutURL(err error) error {
 	return err
 }
 
-// tableMaker creates the table when it is first needed, so that no right to do so is needed after.
-type tableMaker struct{ *pglock.Store }
+// autoCreateStore creates the table only if it is missing, so a user who may not create tables can use an existing one.
+type autoCreateStore struct{ *pglock.Store }
 
-func (t tableMaker) Acquire(ctx context.Context, spec lock.Spec, owner string) (lock.Lease, error) {
+func (t autoCreateStore) Acquire(ctx context.Context, spec lock.Spec, owner string) (lock.Lease, error) {
 	lease, err := t.Store.Acquire(ctx, spec, owner)
 	if !errors.Is(err, pglock.ErrNoTable) {
 		return lease, err

@@ -1,4 +1,7 @@
-package cli
+// Package output prints what a command has to say. Results go to stdout, and everything else to stderr.
+//
+// Text from jobs, logs and servers is escaped on its way, so that it cannot control the terminal.
+package output
 
 import (
 	"cmp"
@@ -8,13 +11,15 @@ import (
 	"os"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
 )
 
-// output is the only way to the terminal, so that no text gets there unescaped.
-// Results go to stdout, and everything else to stderr.
-type output struct {
+// Printer writes the output of one command. After a failed write to stdout it writes nothing more there.
+type Printer struct {
 	stdout, stderr io.Writer
-	json           bool
+	// JSON is set if results are to be printed as JSON.
+	JSON bool
 	// width is that of stderr, or zero if that is no terminal.
 	width int
 	// statusShown is set while the terminal's last line holds a status.
@@ -23,22 +28,29 @@ type output struct {
 	err error
 }
 
-// result prints value as JSON if that was asked for, and otherwise calls forPeople.
-func (o *output) result(value any, forPeople func()) {
-	if !o.json {
+// New returns a printer that writes results as JSON if asJSON is set.
+func New(stdout, stderr io.Writer, asJSON bool) *Printer {
+	return &Printer{stdout: stdout, stderr: stderr, JSON: asJSON, width: terminalWidth(stderr)}
+}
+
+// Result prints value as JSON if that was asked for, and otherwise calls forPeople.
+func (p *Printer) Result(value any, forPeople func()) {
+	if !p.JSON {
 		forPeople()
 		return
 	}
-	o.encode(value)
+	p.Encode(value)
 }
 
-func (o *output) encode(value any) {
-	text, err := indentedJSON(value)
-	o.err = cmp.Or(o.err, err)
-	o.write(text)
+// Encode prints value as JSON, whether or not that was asked for.
+func (p *Printer) Encode(value any) {
+	text, err := IndentedJSON(value)
+	p.err = cmp.Or(p.err, err)
+	p.Write(text)
 }
 
-func indentedJSON(value any) (string, error) {
+// IndentedJSON returns value as JSON that has no terminal control character.
+func IndentedJSON(value any) (string, error) {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
@@ -50,7 +62,7 @@ func indentedJSON(value any) (string, error) {
 	// JSON lets through some characters that a terminal obeys.
 	var safe strings.Builder
 	for _, r := range encoded.String() {
-		if r == '\n' || !steersTerminal(r) {
+		if r == '\n' || !format.IsTerminalControl(r) {
 			safe.WriteRune(r)
 			continue
 		}
@@ -61,58 +73,61 @@ func indentedJSON(value any) (string, error) {
 	return safe.String(), nil
 }
 
-func (o *output) write(text string) {
-	o.clearStatus()
-	if o.err == nil {
-		_, o.err = io.WriteString(o.stdout, text)
+// Write prints text as it is. The caller must have escaped it.
+func (p *Printer) Write(text string) {
+	p.ClearStatus()
+	if p.err == nil {
+		_, p.err = io.WriteString(p.stdout, text)
 	}
 }
 
-// writeWhole takes back what it has written, if stdout is a file that has no room for the rest.
-func (o *output) writeWhole(text string) error {
-	takeBack := func() {}
-	if file, ok := o.stdout.(*os.File); ok {
+// WriteWhole is Write, but truncates stdout to its former size if it is a file and the write fails.
+func (p *Printer) WriteWhole(text string) error {
+	undo := func() {}
+	if file, ok := p.stdout.(*os.File); ok {
 		if before, err := file.Stat(); err == nil && before.Mode().IsRegular() {
-			takeBack = func() { _ = file.Truncate(before.Size()) } // The failure to write is reported either way.
+			undo = func() { _ = file.Truncate(before.Size()) } // The failure to write is reported either way.
 		}
 	}
-	o.write(text)
-	if o.err != nil {
-		takeBack()
+	p.Write(text)
+	if p.err != nil {
+		undo()
 	}
-	return o.failure()
+	return p.Err()
 }
 
-// failure returns an error if a result was lost.
-func (o *output) failure() error {
-	if o.err != nil {
-		return fmt.Errorf("write the output: %w", o.err)
+// Err returns the first failure to write a result, or nil.
+func (p *Printer) Err() error {
+	if p.err != nil {
+		return fmt.Errorf("write the output: %w", p.err)
 	}
 	return nil
 }
 
-func (o *output) line(format string, args ...any) {
-	o.write(escape(fmt.Sprintf(format, args...)) + "\n")
+// Line prints one line of a result.
+func (p *Printer) Line(pattern string, args ...any) {
+	p.Write(format.Escape(fmt.Sprintf(pattern, args...)) + "\n")
 }
 
-func (o *output) note(format string, args ...any) {
-	o.clearStatus()
-	fmt.Fprintln(o.stderr, escape(fmt.Sprintf(format, args...)))
+// Note prints one line to stderr.
+func (p *Printer) Note(pattern string, args ...any) {
+	p.ClearStatus()
+	fmt.Fprintln(p.stderr, format.Escape(fmt.Sprintf(pattern, args...)))
 }
 
-// logLine prints a line of a handler's log as a result.
-func (o *output) logLine(line string) { o.write(escapeButTabs(line) + "\n") }
+// LogLine prints a line of a handler's log to stdout.
+func (p *Printer) LogLine(line string) { p.Write(format.EscapeExceptTabs(line) + "\n") }
 
-// logNote prints a line of a handler's log beside the result.
-func (o *output) logNote(line string) {
-	o.clearStatus()
-	fmt.Fprintln(o.stderr, escapeButTabs(line))
+// LogNote prints a line of a handler's log to stderr.
+func (p *Printer) LogNote(line string) {
+	p.ClearStatus()
+	fmt.Fprintln(p.stderr, format.EscapeExceptTabs(line))
 }
 
-// table prints rows under a header, or else notes that there are none.
-func (o *output) table(none string, header []string, rows [][]string) {
+// Table prints rows under a header, or else notes that there are none.
+func (p *Printer) Table(none string, header []string, rows [][]string) {
 	if len(rows) == 0 {
-		o.note("%s", none)
+		p.Note("%s", none)
 		return
 	}
 	for _, row := range rows {
@@ -120,41 +135,41 @@ func (o *output) table(none string, header []string, rows [][]string) {
 			row[i] = cmp.Or(row[i], "-") // Keeps the columns countable.
 		}
 	}
-	o.columns(append([][]string{header}, rows...))
+	p.Columns(append([][]string{header}, rows...))
 }
 
-// further prints a table below another, if it has rows.
-func (o *output) further(header []string, rows [][]string) {
+// ExtraTable prints a table below another, if it has rows.
+func (p *Printer) ExtraTable(header []string, rows [][]string) {
 	if len(rows) > 0 {
-		o.line("")
-		o.table("", header, rows)
+		p.Line("")
+		p.Table("", header, rows)
 	}
 }
 
-// detail is one line of the view of a single thing.
-type detail struct{ name, value string }
+// Detail is a name and its value, in the view of a single thing.
+type Detail [2]string
 
-// details leaves out what has no value, and indents the further lines of a value.
-func (o *output) details(details []detail) {
+// Details leaves out what has no value, and indents the further lines of a value.
+func (p *Printer) Details(details []Detail) {
 	var rows [][]string
 	for _, d := range details {
-		name := d.name + ":"
-		for line := range strings.Lines(d.value) {
+		name, value := d[0]+":", d[1]
+		for line := range strings.Lines(value) {
 			// Stack traces are indented with tabs.
 			rows = append(rows, []string{name, strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")})
 			name = ""
 		}
 	}
-	o.columns(rows)
+	p.Columns(rows)
 }
 
-// columns is not text/tabwriter, which takes every character for one cell wide.
-func (o *output) columns(rows [][]string) {
+// Columns prints aligned rows. It does not use text/tabwriter, which counts every character as one cell wide.
+func (p *Printer) Columns(rows [][]string) {
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i := range row {
-			row[i] = escape(row[i])
-			widths[i] = max(widths[i], displayWidth(row[i]))
+			row[i] = format.Escape(row[i])
+			widths[i] = max(widths[i], format.Width(row[i]))
 		}
 	}
 	var text strings.Builder
@@ -162,10 +177,10 @@ func (o *output) columns(rows [][]string) {
 		for i, cell := range row {
 			text.WriteString(cell)
 			if i < len(row)-1 {
-				text.WriteString(strings.Repeat(" ", widths[i]-displayWidth(cell)+2))
+				text.WriteString(strings.Repeat(" ", widths[i]-format.Width(cell)+2))
 			}
 		}
 		text.WriteByte('\n')
 	}
-	o.write(text.String())
+	p.Write(text.String())
 }

@@ -1,4 +1,4 @@
-package cli
+package output
 
 import (
 	"fmt"
@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/term"
+
+	"github.com/hotaru/hotaru/deployments/internal/cli/format"
 )
 
 // terminalWidth returns zero for anything that cannot rewrite its last line.
@@ -19,24 +21,25 @@ func terminalWidth(w io.Writer) int {
 	return max(width, 0)
 }
 
-// status shows how long work is getting on, until anything else is printed. Only a terminal gets it.
-func (o *output) status(format string, args ...any) {
-	if o.width == 0 {
+// Status shows the progress of slow work on the last line, until anything else is printed. It does nothing without a terminal.
+func (p *Printer) Status(pattern string, args ...any) {
+	if p.width == 0 {
 		return
 	}
 	// A line that wraps could not be wiped.
-	text := []rune(escape(fmt.Sprintf(format, args...)))
-	for displayWidth(string(text)) >= o.width {
+	text := []rune(format.Escape(fmt.Sprintf(pattern, args...)))
+	for format.Width(string(text)) >= p.width {
 		text = text[:len(text)-1]
 	}
-	o.clearStatus()
-	fmt.Fprint(o.stderr, string(text))
-	o.statusShown = true
+	p.ClearStatus()
+	fmt.Fprint(p.stderr, string(text))
+	p.statusShown = true
 }
 
-func (o *output) clearStatus() {
-	if o.statusShown {
-		fmt.Fprint(o.stderr, "\r"+strings.Repeat(" ", o.width-1)+"\r")
-		o.statusShown = false
+// ClearStatus erases what Status has shown.
+func (p *Printer) ClearStatus() {
+	if p.statusShown {
+		fmt.Fprint(p.stderr, "\r"+strings.Repeat(" ", p.width-1)+"\r")
+		p.statusShown = false
 	}
 }

@@ -1,60 +1,65 @@
-package cli
+// Package remote connects a command to Hotaru's API. Each call is bounded in time and size, carries the
+// user's token, and fails with an exit.Error if no answer comes.
+package remote
 
 import (
 	"cmp"
 	"context"
 	"net/url"
-	"os"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/hotaru/hotaru/contracts/client"
+	"github.com/hotaru/hotaru/deployments/internal/cli/credentials"
+	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
 )
 
-const defaultURL = "http://127.0.0.1:9710"
+// DefaultURL is the address of a server on this host.
+const DefaultURL = "http://127.0.0.1:9710"
 
-// server is the Hotaru that a command talks to.
-type server struct {
+// Server is the Hotaru that a command talks to.
+type Server struct {
 	*client.Client
-	zones serverZones
-	// loggedIn is set if there is a token, valid or not.
-	loggedIn bool
+	TimeZones Zones
+	// LoggedIn is set if there is a token, valid or not.
+	LoggedIn bool
 }
 
-func tokenFromEnvironment() string { return strings.TrimSpace(os.Getenv("HOTARU_TOKEN")) }
-
-func connect(ctx context.Context, o options) (*server, error) {
-	c, err := anonymousClient(o)
+// Connect returns the server at address, with the token of HOTARU_TOKEN or else of the saved login. It makes no call.
+func Connect(ctx context.Context, address string, timeout time.Duration) (*Server, error) {
+	c, err := Anonymous(address, timeout)
 	if err != nil {
 		return nil, err
 	}
-	login := &session{anonymous: *c, token: tokenFromEnvironment()}
+	login := &authTransport{anonymous: *c, token: credentials.FromEnvironment()}
 	if login.token == "" {
-		login.token, err = savedToken(c.URL)
+		login.token, err = credentials.Load(c.URL)
 		if err != nil {
 			return nil, err
 		}
 	}
 	if strings.ContainsFunc(login.token, unicode.IsControl) {
-		return nil, invalid("the token holds a control character; correct HOTARU_TOKEN, or run `hotaru login`")
+		return nil, exit.Invalidf("the token holds a control character; correct HOTARU_TOKEN, or run `hotaru login`")
 	}
 	c.Transport = login
-	return &server{Client: c, zones: newServerZones(ctx, c), loggedIn: login.token != ""}, nil
+	return &Server{Client: c, TimeZones: newZones(ctx, c), LoggedIn: login.token != ""}, nil
 }
 
-func anonymousClient(o options) (*client.Client, error) {
-	address, err := url.Parse(cmp.Or(o.URL, defaultURL))
+// Anonymous returns a client that has no token. timeout bounds each call.
+func Anonymous(rawURL string, timeout time.Duration) (*client.Client, error) {
+	address, err := url.Parse(cmp.Or(rawURL, DefaultURL))
 	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") ||
 		address.User != nil || address.RawQuery != "" || address.Fragment != "" {
 		// The value is not repeated, as it may hold a password.
-		return nil, invalid("--url or HOTARU_URL must be an address like %s", defaultURL)
+		return nil, exit.Invalidf("--url or HOTARU_URL must be an address like %s", DefaultURL)
 	}
-	if o.RequestTimeout <= 0 {
-		return nil, invalid("--request-timeout must be longer than 0s")
+	if timeout <= 0 {
+		return nil, exit.Invalidf("--request-timeout must be longer than 0s")
 	}
 	// One spelling per server, since tokens are saved by address.
 	address.Host = strings.ToLower(address.Host)
 	base := strings.TrimRight(address.String(), "/")
 
-	return &client.Client{URL: base, Transport: transport{base: base, timeout: o.RequestTimeout}}, nil
+	return &client.Client{URL: base, Transport: boundedTransport{base: base, timeout: timeout}}, nil
 }

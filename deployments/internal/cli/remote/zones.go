@@ -1,4 +1,4 @@
-package cli
+package remote
 
 import (
 	"context"
@@ -12,14 +12,15 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
-// serverZones loads zones by the server's data, which may be newer or older than this program's.
+// Zones loads zones by the server's data, which may be newer or older than this program's.
 // It asks the server once, and only for a zone that is a place.
-type serverZones struct {
-	data func() (*tzdb.Data, error)
+type Zones struct {
+	// Data returns the server's zone data, which it fetches at the first call.
+	Data func() (*tzdb.Data, error)
 }
 
-func newServerZones(ctx context.Context, hotaru *client.Client) serverZones {
-	return serverZones{sync.OnceValues(func() (*tzdb.Data, error) {
+func newZones(ctx context.Context, hotaru *client.Client) Zones {
+	return Zones{sync.OnceValues(func() (*tzdb.Data, error) {
 		reply, err := hotaru.ZoneArchive(ctx, tzdb.BuiltIn().Release)
 		switch {
 		case err != nil:
@@ -36,35 +37,35 @@ func newServerZones(ctx context.Context, hotaru *client.Client) serverZones {
 }
 
 // Load implements schedule.Zones.
-func (z serverZones) Load(name string) (*time.Location, error) {
+func (z Zones) Load(name string) (*time.Location, error) {
 	if !tzdb.IsPlace(name) {
 		return tzdb.BuiltIn().Load(name)
 	}
-	data, err := z.data()
+	data, err := z.Data()
 	if err != nil {
 		return nil, err
 	}
 	return data.Load(name)
 }
 
-// forShowing returns the zone to show a job's times in. Since their offset is shown too, UTC will do if that cannot be had.
-func (z serverZones) forShowing(job spec.Job) *time.Location {
+// ForDisplay returns the zone to show a job's times in. Since their offset is shown too, UTC will do if that cannot be had.
+func (z Zones) ForDisplay(job spec.Job) *time.Location {
 	if zone, err := z.Load(job.Schedule.Zone); err == nil {
 		return zone
 	}
 	return time.UTC
 }
 
-// knownZones checks the names of zones. It needs the server only for one that this program does not know.
-type knownZones struct{ server serverZones }
+// BuiltInFirst loads zones from this program's data, and asks the server only for a name that it lacks.
+type BuiltInFirst struct{ Server Zones }
 
 // Load implements schedule.Zones.
-func (z knownZones) Load(name string) (*time.Location, error) {
+func (z BuiltInFirst) Load(name string) (*time.Location, error) {
 	zone, unknown := tzdb.BuiltIn().Load(name)
 	if unknown == nil {
 		return zone, nil
 	}
-	if zone, err := z.server.Load(name); err == nil {
+	if zone, err := z.Server.Load(name); err == nil {
 		return zone, nil
 	}
 	return nil, unknown

@@ -1,5 +1,5 @@
-// Package moment reads times as people type them.
-package moment
+// Package timeparse reads times as people type them. It reads neither the clock nor the host's zone.
+package timeparse
 
 import (
 	"cmp"
@@ -16,14 +16,14 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/schedule"
 )
 
-// Leaning decides what a time of day without a date, or a date without a time, stands for.
-type Leaning int
+// Bias decides what a time of day without a date, or a date without a time, stands for.
+type Bias int
 
 const (
 	// Past takes the latest such time of day, and the start of a date.
-	Past Leaning = iota
-	// Through is Past for the end of a period: it takes the last instant of a date.
-	Through
+	Past Bias = iota
+	// PeriodEnd is Past for the end of a period: it takes the last instant of a date.
+	PeriodEnd
 	// Future takes the next such time of day, and the start of a date.
 	Future
 )
@@ -31,12 +31,12 @@ const (
 // ErrNoZone is returned for a time that names no zone, if there is none to read it in.
 var ErrNoZone = errors.New("names no zone")
 
-var written = regexp.MustCompile(`(?i)^` +
+var timePattern = regexp.MustCompile(`(?i)^` +
 	`(?:(today|yesterday|tomorrow)|(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?)?` +
 	`(?:(?:^|[T_]|,? |\b)(\d\d?)(?::(\d\d)(?::(\d\d)([.,]\d{1,9})?)?)? ?([ap]m)?)?` +
 	`(?: ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)| ([a-z]\S*))?$`)
 
-// The groups of written.
+// The groups of timePattern.
 const (
 	dayWord = iota + 1
 	year
@@ -53,16 +53,17 @@ const (
 
 // Parse returns the instant that text stands for. A time that names no zone is
 // read in zone, which may be nil. The host's zone plays no part.
-func Parse(text string, now time.Time, zone *time.Location, leaning Leaning, zones schedule.Zones) (time.Time, error) {
+func Parse(text string, now time.Time, zone *time.Location, bias Bias, zones schedule.Zones) (time.Time, error) {
 	// A Chinese keyboard gives full-width digits and colons.
 	text = strings.Join(strings.Fields(width.Fold.String(text)), " ")
-	if at, ok := relative(text, now); ok {
+	if at, ok := parseRelative(text, now); ok {
 		return at, nil
 	}
-	parts := written.FindStringSubmatch(text)
+	parts := timePattern.FindStringSubmatch(text)
 	// A bare number could be an hour, a day or a duration.
 	if parts == nil || parts[dayWord]+parts[year]+parts[hour] == "" || (parts[hour] != "" && parts[minute]+parts[halfDay] == "") {
-		return time.Time{}, errors.New(`is not a time; write it like "2030-01-31 02:00", "yesterday 02:00", 02:00, "3h ago" or 2030-01-31T02:00:00+08:00`)
+		return time.Time{}, errors.New(`is not a time; write it like "2030-01-31 02:00", "yesterday 02:00", ` +
+			`02:00, "3h ago" or 2030-01-31T02:00:00+08:00`)
 	}
 	zone, err := zoneOf(parts, zone, zones)
 	if err != nil {
@@ -73,7 +74,7 @@ func Parse(text string, now time.Time, zone *time.Location, leaning Leaning, zon
 		return time.Time{}, err
 	}
 	if parts[hour] == "" {
-		if leaning == Through {
+		if bias == PeriodEnd {
 			return schedule.Reached(date.AddDate(0, 0, 1), zone).Add(-time.Microsecond), nil
 		}
 		return schedule.Reached(date, zone), nil
@@ -85,16 +86,16 @@ func Parse(text string, now time.Time, zone *time.Location, leaning Leaning, zon
 	wall := date.Add(clock)
 	if parts[dayWord]+parts[year] == "" {
 		switch ahead := wall.After(schedule.Wall(now.In(zone))); {
-		case ahead && leaning != Future:
+		case ahead && bias != Future:
 			wall = wall.AddDate(0, 0, -1)
-		case !ahead && leaning == Future:
+		case !ahead && bias == Future:
 			wall = wall.AddDate(0, 0, 1)
 		}
 	}
-	return only(wall, zone)
+	return uniqueInstant(wall, zone)
 }
 
-func relative(text string, now time.Time) (time.Time, bool) {
+func parseRelative(text string, now time.Time) (time.Time, bool) {
 	text = strings.ToLower(text)
 	if text == "now" {
 		return now, true
@@ -138,7 +139,7 @@ func zoneOf(parts []string, otherwise *time.Location, zones schedule.Zones) (*ti
 	return zone, nil
 }
 
-// number takes what the pattern has matched as digits, and nothing for zero.
+// number parses digits that the pattern has matched. An empty group is zero.
 func number(digits string) int {
 	n, _ := strconv.Atoi(digits)
 	return n
@@ -170,14 +171,16 @@ func clockOf(parts []string) (time.Duration, error) {
 	return time.Duration(h*3600+m*60+s)*time.Second + time.Duration(nanoseconds), nil
 }
 
-// only refuses a time that the clocks of zone skip or show twice.
-func only(wall time.Time, zone *time.Location) (time.Time, error) {
+// uniqueInstant refuses a time that the clocks of zone skip or show twice.
+func uniqueInstant(wall time.Time, zone *time.Location) (time.Time, error) {
 	switch found := schedule.Instants(wall, zone); len(found) {
 	case 0:
-		return time.Time{}, fmt.Errorf("does not exist in %s, whose clocks jump to %s", zone, schedule.Reached(wall, zone).Format(time.RFC3339))
+		return time.Time{}, fmt.Errorf("does not exist in %s, whose clocks jump to %s", zone,
+			schedule.Reached(wall, zone).Format(time.RFC3339))
 	case 1:
 		return found[0], nil
 	default:
-		return time.Time{}, fmt.Errorf("comes twice in %s; write %s or %s", zone, found[0].Format(time.RFC3339), found[1].Format(time.RFC3339))
+		return time.Time{}, fmt.Errorf("comes twice in %s; write %s or %s", zone, found[0].Format(time.RFC3339),
+			found[1].Format(time.RFC3339))
 	}
 }

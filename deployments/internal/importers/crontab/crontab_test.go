@@ -7,17 +7,17 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hotaru/hotaru/deployments/internal/importing"
-	"github.com/hotaru/hotaru/deployments/internal/importing/crontab"
-	"github.com/hotaru/hotaru/deployments/internal/importing/importtest"
+	"github.com/hotaru/hotaru/deployments/internal/importers"
+	"github.com/hotaru/hotaru/deployments/internal/importers/crontab"
+	"github.com/hotaru/hotaru/deployments/internal/importers/importtest"
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 )
 
-func translate(text string, format crontab.Format, zone string) (importing.Translation, error) {
+func translate(text string, format crontab.Format, zone string) (importers.Translation, error) {
 	return crontab.Translate([]crontab.File{{Name: "tab", Text: text, Format: format}}, crontab.Options{Executor: "host", Zone: zone})
 }
 
-func imported(t *testing.T, text string, format crontab.Format, zone string) importing.Result {
+func imported(t *testing.T, text string, format crontab.Format, zone string) importers.Result {
 	t.Helper()
 	translation, err := translate(text, format, zone)
 	if err != nil {
@@ -104,14 +104,14 @@ func TestASystemEntryRunsOnlyAsItsUser(t *testing.T) {
 }
 
 func TestSlotsAreThoseOfVixieCron(t *testing.T) {
-	for when, want := range map[string]string{
+	for fields, want := range map[string]string{
 		"0 6 2 * fri":   "Wed 2 06:00, Fri 4 06:00, Fri 11 06:00",
 		"0 6 */2 * fri": "Fri 11 06:00, Fri 25 06:00, Fri 1 06:00",
 		"0 6 * * 7":     "Sun 6 06:00, Sun 13 06:00, Sun 20 06:00",
 		"@weekly":       "Sun 6 00:00, Sun 13 00:00, Sun 20 00:00",
 	} {
-		if got := importtest.Slots(t, imported(t, when+" true", crontab.User, "UTC").Jobs[0].Schedule); got != want {
-			t.Errorf("%s fires at %s, want %s", when, got, want)
+		if got := importtest.Slots(t, imported(t, fields+" true", crontab.User, "UTC").Jobs[0].Schedule); got != want {
+			t.Errorf("%s fires at %s, want %s", fields, got, want)
 		}
 	}
 }

@@ -34,8 +34,8 @@ func parseVariable(line string) (v variable, found bool) {
 
 // entry is a line that runs a command.
 type entry struct {
-	// when is a macro, or five fields.
-	when           []string
+	// schedule is a macro, or five fields.
+	schedule       []string
 	user           string
 	flags          string
 	command, input string
@@ -52,7 +52,7 @@ func parseEntry(line string, system bool) (e entry, err error) {
 	}
 	switch {
 	case strings.HasPrefix(rest, "@"):
-		e.when = []string{word()}
+		e.schedule = []string{word()}
 	case strings.ContainsAny(line[:min(len(line), 12)], "\u00a0\u3000"):
 		return e, errors.New("has a no-break or full-width space; type a plain one")
 	case strings.IndexAny(rest, "*~0123456789") != 0:
@@ -60,7 +60,7 @@ func parseEntry(line string, system bool) (e entry, err error) {
 	default:
 		for range 5 {
 			field := word()
-			e.when = append(e.when, field)
+			e.schedule = append(e.schedule, field)
 			if !timeField.MatchString(field) || field[0] == '/' {
 				return e, errors.New("does not start with five fields of time")
 			}

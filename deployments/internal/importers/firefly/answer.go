@@ -5,14 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/hotaru/hotaru/deployments/internal/importing"
+	"github.com/hotaru/hotaru/deployments/internal/importers"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
 const (
 	maxAnswerBytes = 64 << 20
 	// maxValues bounds the decoder's memory, since a value of two bytes costs it up to a hundred.
-	maxValues = 50 * importing.MaxJobs
+	maxValues = 50 * importers.MaxJobs
 )
 
 // ParseJobs returns the jobs in an answer of Firefly's, each as its fields.
@@ -26,8 +26,8 @@ func ParseJobs(answer []byte) ([]map[string]string, error) {
 	if list.Jobs == nil {
 		return nil, fault.New(fault.NotFound, "that is not Firefly's API: its answer has no list of jobs")
 	}
-	if len(list.Jobs) > importing.MaxJobs {
-		return nil, fault.New(fault.Invalid, "Firefly has more than %d jobs", importing.MaxJobs)
+	if len(list.Jobs) > importers.MaxJobs {
+		return nil, fault.New(fault.Invalid, "Firefly has more than %d jobs", importers.MaxJobs)
 	}
 	jobs := make([]map[string]string, len(list.Jobs))
 	for i, fields := range list.Jobs {
@@ -56,17 +56,17 @@ func decode(answer []byte, into any) error {
 	return nil
 }
 
-// escapeControls mends Firefly's JSON, which has tabs and line breaks bare in its strings.
+// escapeControls repairs Firefly's JSON, which has tabs and line breaks bare in its strings.
 func escapeControls(data []byte) []byte {
-	mended := make([]byte, 0, len(data))
+	fixed := make([]byte, 0, len(data))
 	inString, escaped := false, false
 	for _, b := range data {
 		if inString && b < ' ' {
-			mended = fmt.Appendf(mended, `\u%04x`, b)
+			fixed = fmt.Appendf(fixed, `\u%04x`, b)
 			continue
 		}
-		mended = append(mended, b)
+		fixed = append(fixed, b)
 		inString, escaped = inString != (b == '"' && !escaped), b == '\\' && !escaped
 	}
-	return mended
+	return fixed
 }

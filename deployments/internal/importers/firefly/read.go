@@ -14,7 +14,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
-// Server is a Firefly server, and how to be let in: by Token, by a login, or by neither.
+// Server is a Firefly server, with a token, a user and password, or neither.
 type Server struct {
 	Token, User, Password string
 
@@ -86,12 +86,12 @@ func (s Server) call(ctx context.Context, method, path string, body []byte) ([]b
 	case err != nil:
 		return nil, fault.New(fault.Unavailable, "cannot read Firefly: %v", err)
 	case response.StatusCode != http.StatusOK:
-		return nil, refusal(response, data)
+		return nil, statusError(response, data)
 	}
 	return data, nil
 }
 
-func refusal(response *http.Response, body []byte) error {
+func statusError(response *http.Response, body []byte) error {
 	var reply struct {
 		Error string `json:"error"`
 	}
@@ -101,7 +101,8 @@ func refusal(response *http.Response, body []byte) error {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return fault.New(fault.Unauthenticated, "%s", answer)
 	case status/100 == 3:
-		return fault.New(fault.Invalid, "%s, a redirect to %.200q, which is not followed; if that is Firefly, give that URL", answer, response.Header.Get("Location"))
+		return fault.New(fault.Invalid, "%s, a redirect to %.200q, which is not followed; if that is Firefly, give that URL", answer,
+			response.Header.Get("Location"))
 	case status == http.StatusNotFound:
 		return fault.New(fault.NotFound, "%s", answer)
 	case status == http.StatusTooManyRequests || status > http.StatusInternalServerError:

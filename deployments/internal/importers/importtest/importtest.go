@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/deployments/internal/importing"
+	"github.com/hotaru/hotaru/deployments/internal/importers"
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
@@ -22,7 +22,7 @@ import (
 var Now = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // Finish returns the result, and fails the test unless its file reads back as exactly its jobs, valid and paused.
-func Finish(t testing.TB, translation importing.Translation, executors ...string) importing.Result {
+func Finish(t testing.TB, translation importers.Translation, executors ...string) importers.Result {
 	t.Helper()
 	result := translation.Finish("test", Now, executors...)
 	text, err := result.YAML()
@@ -50,11 +50,11 @@ func Finish(t testing.TB, translation importing.Translation, executors ...string
 }
 
 // ExpectNotes fails the test unless each text is part of a note.
-func ExpectNotes(t testing.TB, result importing.Result, texts ...string) {
+func ExpectNotes(t testing.TB, result importers.Result, texts ...string) {
 	t.Helper()
 	notes := result.AllNotes()
 	for _, text := range texts {
-		if !slices.ContainsFunc(notes, func(n importing.Note) bool { return strings.Contains(n.String(), text) }) {
+		if !slices.ContainsFunc(notes, func(n importers.Note) bool { return strings.Contains(n.String(), text) }) {
 			t.Errorf("no note has %q among %q", text, notes)
 		}
 	}

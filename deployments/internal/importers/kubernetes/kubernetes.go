@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/deployments/internal/importing"
+	"github.com/hotaru/hotaru/deployments/internal/importers"
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
@@ -29,11 +29,11 @@ type Options struct {
 
 // Translator takes the documents of one file after another.
 type Translator struct {
-	importing.Translation
+	importers.Translation
 	Options
 	objects, bytes int
 	// firstOf has the first job of each executor.
-	firstOf map[string]*importing.Draft
+	firstOf map[string]*importers.Draft
 }
 
 // Add translates the CronJobs among the documents. An error is the input's fault, and ends the import.
@@ -41,7 +41,8 @@ func (t *Translator) Add(documents []jobfile.Value) error {
 	for _, document := range documents {
 		t.bytes += document.Size()
 		if t.bytes > maxBytes {
-			return fault.New(fault.Invalid, "%s: the manifests have more than %d MiB together; import them in parts", document.Place(), maxBytes>>20)
+			return fault.New(fault.Invalid, "%s: the manifests have more than %d MiB together; import them in parts", document.Place(),
+				maxBytes>>20)
 		}
 		objects := []jobfile.Value{document}
 		itemKind, isList := strings.CutSuffix(document.Get("kind").Text(), "List")
@@ -52,8 +53,9 @@ func (t *Translator) Add(documents []jobfile.Value) error {
 		}
 		for _, object := range objects {
 			t.objects++
-			if t.objects > importing.MaxJobs {
-				return fault.New(fault.Invalid, "%s: there are more than %d objects; import them in parts", object.Place(), importing.MaxJobs)
+			if t.objects > importers.MaxJobs {
+				return fault.New(fault.Invalid, "%s: there are more than %d objects; import them in parts", object.Place(),
+					importers.MaxJobs)
 			}
 			// The API's own CronJobList leaves the kind out of its items.
 			if err := t.add(object, cmp.Or(object.Get("kind").Text(), itemKind)); err != nil {
@@ -67,15 +69,16 @@ func (t *Translator) Add(documents []jobfile.Value) error {
 func (t *Translator) add(object jobfile.Value, kind string) error {
 	switch version := object.Get("apiVersion").Text(); {
 	case kind == "CronJob" && (version == "" || strings.HasPrefix(version, "batch/")):
-	case strings.Contains(strings.ToLower(kind), "cron") || object.Get("spec", "schedule").Text() != "" || len(object.Get("items").Items()) > 0:
+	case strings.Contains(strings.ToLower(kind), "cron") || object.Get("spec", "schedule").Text() != "" ||
+		len(object.Get("items").Items()) > 0:
 		// It may be, or hold, something that runs on a schedule.
-		t.Note(importing.LeftOut, object.Place(), "is of the kind %.64q in %.64q; only CronJob in batch/v1 is translated", kind, version)
+		t.Note(importers.LeftOut, object.Place(), "is of the kind %.64q in %.64q; only CronJob in batch/v1 is translated", kind, version)
 		return nil
 	case kind == "":
-		t.Note(importing.Remark, object.Place(), "passed over: it has no kind")
+		t.Note(importers.Remark, object.Place(), "passed over: it has no kind")
 		return nil
 	default:
-		t.Note(importing.Remark, object.Place(), "passed over: a %.64s", kind)
+		t.Note(importers.Remark, object.Place(), "passed over: a %.64s", kind)
 		return nil
 	}
 
@@ -83,7 +86,7 @@ func (t *Translator) add(object jobfile.Value, kind string) error {
 	err := object.Decode(&c)
 	c.Metadata.Namespace = cmp.Or(c.Metadata.Namespace, t.Namespace)
 	template := c.Spec.JobTemplate.Spec
-	d := &importing.Draft{
+	d := &importers.Draft{
 		Job:    spec.Job{ID: c.Metadata.Namespace + "." + c.Metadata.Name, Group: c.Metadata.Namespace, Labels: c.Metadata.Labels},
 		Origin: fmt.Sprintf("CronJob %.64s/%.64s at %s", c.Metadata.Namespace, c.Metadata.Name, object.Place()),
 	}
@@ -99,12 +102,13 @@ func (t *Translator) add(object jobfile.Value, kind string) error {
 		err = translatePolicies(d, c)
 	}
 	if err != nil {
-		t.Note(importing.LeftOut, d.Origin, "%v", err)
+		t.Note(importers.LeftOut, d.Origin, "%v", err)
 		return nil
 	}
 	d.Schedule = translateSchedule(d, c.Spec.Schedule, cmp.Or(c.Spec.TimeZone, t.Zone))
 	if d.Schedule.Zone == "" {
-		return fault.New(fault.Invalid, "%s has no timeZone; give --zone, with that of kube-controller-manager, which is usually UTC", d.Origin)
+		return fault.New(fault.Invalid, "%s has no timeZone; give --zone, with that of kube-controller-manager, which is usually UTC",
+			d.Origin)
 	}
 	translateDeadline(d, c.Spec.StartingDeadlineSeconds)
 	// With the namespace in the name, staging's agent is never given production's job.
@@ -117,14 +121,15 @@ func (t *Translator) add(object jobfile.Value, kind string) error {
 }
 
 // noteOtherImage warns of an executor with several images, since any of its instances may get any of its jobs.
-func (t *Translator) noteOtherImage(d *importing.Draft) {
+func (t *Translator) noteOtherImage(d *importers.Draft) {
 	if t.firstOf == nil {
-		t.firstOf = map[string]*importing.Draft{}
+		t.firstOf = map[string]*importers.Draft{}
 	}
 	if first := t.firstOf[d.Executor]; first == nil {
 		t.firstOf[d.Executor] = d
 	} else if first.Labels["image"] != d.Labels["image"] {
-		d.Note(importing.Changed, "the executor %s covers different images, %.300s here and %.300s for %s; unless one serves both, give this job another executor",
+		d.Note(importers.Changed, "the executor %s covers different images, %.300s here and %.300s for %s; unless one serves both, "+
+			"give this job another executor",
 			d.Executor, d.Labels["image"], first.Labels["image"], first.ID)
 	}
 }
@@ -133,10 +138,10 @@ func (t *Translator) noteOtherImage(d *importing.Draft) {
 func imageName(image string) string {
 	image, _, _ = strings.Cut(image, "@")
 	name, _, _ := strings.Cut(path.Base(image), ":")
-	return cmp.Or(importing.Slug(name, 128), "kubernetes")
+	return cmp.Or(importers.Slug(name, 128), "kubernetes")
 }
 
-func noteOtherKeys(d *importing.Draft, ofCronJob jobfile.Value) {
+func noteOtherKeys(d *importers.Draft, ofCronJob jobfile.Value) {
 	others := func(of jobfile.Value, known []string) []string {
 		return slices.DeleteFunc(of.Keys(), func(key string) bool {
 			usual, has := apiDefaults[key]
@@ -145,7 +150,7 @@ func noteOtherKeys(d *importing.Draft, ofCronJob jobfile.Value) {
 	}
 	ofJob := ofCronJob.Get("jobTemplate", "spec")
 	if keys := append(others(ofCronJob, knownOfCronJob), others(ofJob, knownOfJob)...); len(keys) > 0 {
-		d.Note(importing.Lost, "%.1000s: Hotaru has no such setting", strings.Join(keys, ", "))
+		d.Note(importers.Lost, "%.1000s: Hotaru has no such setting", strings.Join(keys, ", "))
 	}
 	ofPod := ofJob.Get("template", "spec")
 	keys := others(ofPod, knownOfPod)
@@ -156,6 +161,6 @@ func noteOtherKeys(d *importing.Draft, ofCronJob jobfile.Value) {
 		keys = append(keys, "annotations")
 	}
 	if len(keys) > 0 {
-		d.Note(importing.Lost, "the pod's %.1000s: set them on the agent's own pod", strings.Join(keys, ", "))
+		d.Note(importers.Lost, "the pod's %.1000s: set them on the agent's own pod", strings.Join(keys, ", "))
 	}
 }

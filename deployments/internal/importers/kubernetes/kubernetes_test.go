@@ -9,16 +9,16 @@ import (
 	"testing"
 
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/deployments/internal/importing"
-	"github.com/hotaru/hotaru/deployments/internal/importing/importtest"
-	"github.com/hotaru/hotaru/deployments/internal/importing/kubernetes"
+	"github.com/hotaru/hotaru/deployments/internal/importers"
+	"github.com/hotaru/hotaru/deployments/internal/importers/importtest"
+	"github.com/hotaru/hotaru/deployments/internal/importers/kubernetes"
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 )
 
 //go:embed testdata/cronjobs.yaml
 var sample string
 
-func translate(text, zone string) (importing.Translation, error) {
+func translate(text, zone string) (importers.Translation, error) {
 	translator := kubernetes.Translator{Options: kubernetes.Options{Zone: zone, Namespace: "default"}}
 	documents, err := jobfile.ReadValues("in.yaml", strings.NewReader(text))
 	if err == nil {
@@ -27,7 +27,7 @@ func translate(text, zone string) (importing.Translation, error) {
 	return translator.Translation, err
 }
 
-func imported(t *testing.T, text string) importing.Result {
+func imported(t *testing.T, text string) importers.Result {
 	t.Helper()
 	translation, err := translate(text, "UTC")
 	if err != nil {
@@ -56,7 +56,7 @@ func TestAListFromKubectlCarriesOverWithNothingLost(t *testing.T) {
 		Retry:    spec.Retry{Attempts: 3, Backoff: "10s", MaxBackoff: "6m"},
 		Script:   spec.Script{Source: "exec echo 'a long argument that kubectl folds over two lines, since it is wider than eighty columns'\n"},
 	}
-	if len(result.Jobs) != 1 || !reflect.DeepEqual(result.Jobs[0].Job, want) || result.Count(importing.Lost) != 0 {
+	if len(result.Jobs) != 1 || !reflect.DeepEqual(result.Jobs[0].Job, want) || result.Count(importers.Lost) != 0 {
 		t.Errorf("got %+v", result.File())
 	}
 	importtest.ExpectNotes(t, result, "in.yaml:1: passed over: a ConfigMap", "stopped: billing.settle: was suspended", "no container is started",
@@ -117,14 +117,15 @@ func TestSlotsAreThoseOfKubernetes(t *testing.T) {
 func TestTheCommandGetsItsArgumentsAndVariablesAsInAPod(t *testing.T) {
 	const printArgs = `command: [printf, "[%s]"], `
 	for container, want := range map[string]string{
-		printArgs + `args: ["it's $HOME *", "", "$(A)-$$(A)-$(NONE)", "$(B)"], env: [{name: A, value: "x  y"}, {name: B, value: "$(A)!"}]`: "[it's $HOME *][][x  y-$(A)-$(NONE)][x  y!]",
-		printArgs + `args: ["$(GIVEN)", "$(NONE)"], envFrom: [{secretRef: {name: db}}]`:                                                    "[to the agent][$(NONE)]",
-		printArgs + `args: ["$(GIVEN)"], env: [{name: GIVEN, valueFrom: {secretKeyRef: {name: db, key: k}}}]`:                              "[to the agent]",
-		`command: [printenv, spring.profile], env: [{name: spring.profile, value: prod}]`:                                                  "prod\n",
-		`command: [printenv, API_TOKEN], env: [{name: API_TOKEN, value: "s3 cret"}]`:                                                       "s3 cret\n",
-		`command: [printenv, JOB_COMPLETION_INDEX]`:                                                                                        "3\n",
-		`command: [pwd], workingDir: /`: "/\n",
-		`args: [only, args]`:            "only args\n",
+		printArgs + `args: ["it's $HOME *", "", "$(A)-$$(A)-$(NONE)", "$(B)"], ` +
+			`env: [{name: A, value: "x  y"}, {name: B, value: "$(A)!"}]`: "[it's $HOME *][][x  y-$(A)-$(NONE)][x  y!]",
+		printArgs + `args: ["$(GIVEN)", "$(NONE)"], envFrom: [{secretRef: {name: db}}]`:                       "[to the agent][$(NONE)]",
+		printArgs + `args: ["$(GIVEN)"], env: [{name: GIVEN, valueFrom: {secretKeyRef: {name: db, key: k}}}]`: "[to the agent]",
+		`command: [printenv, spring.profile], env: [{name: spring.profile, value: prod}]`:                     "prod\n",
+		`command: [printenv, API_TOKEN], env: [{name: API_TOKEN, value: "s3 cret"}]`:                          "s3 cret\n",
+		`command: [printenv, JOB_COMPLETION_INDEX]`:                                                           "3\n",
+		`command: [pwd], workingDir: /`:                                                                       "/\n",
+		`args: [only, args]`:                                                                                  "only args\n",
 	} {
 		job := imported(t, manifest("@daily", "completions: 4, completionMode: Indexed,", container)).Jobs[0].Job
 		if got, err := importtest.RunScript(t, job, "GIVEN=to the agent", "HOTARU_ITEM=3", "ENTRYPOINT=echo"); got != want || err != nil {

@@ -80,7 +80,8 @@ var (
 		"successfulJobsHistoryLimit", "failedJobsHistoryLimit",
 	}
 	knownOfJob = []string{
-		"backoffLimit", "backoffLimitPerIndex", "activeDeadlineSeconds", "completions", "completionMode", "parallelism", "suspend", "template",
+		"backoffLimit", "backoffLimitPerIndex", "activeDeadlineSeconds", "completions", "completionMode", "parallelism", "suspend",
+		"template",
 		"ttlSecondsAfterFinished", "podReplacementPolicy", "manualSelector",
 	}
 	knownOfPod       = []string{"activeDeadlineSeconds", "containers", "initContainers", "restartPolicy"}
@@ -91,4 +92,6 @@ var (
 )
 
 // apiDefaults are what the API server adds to a pod that did not ask for them.
-var apiDefaults = map[string]string{"dnsPolicy": "ClusterFirst", "schedulerName": "default-scheduler", "terminationGracePeriodSeconds": "30"}
+var apiDefaults = map[string]string{
+	"dnsPolicy": "ClusterFirst", "schedulerName": "default-scheduler", "terminationGracePeriodSeconds": "30",
+}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/deployments/internal/importing"
+	"github.com/hotaru/hotaru/deployments/internal/importers"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/routing"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
@@ -25,25 +25,25 @@ const (
 
 var zonePrefix = regexp.MustCompile(`^\s*(?:CRON_)?TZ=(\S+)\s+`)
 
-func translateSchedule(d *importing.Draft, written, zone string) spec.Schedule {
+func translateSchedule(d *importers.Draft, written, zone string) spec.Schedule {
 	if prefix := zonePrefix.FindStringSubmatch(written); prefix != nil {
 		written, zone = written[len(prefix[0]):], prefix[1]
 	}
 	fields := strings.Fields(written)
 	switch {
 	case len(fields) == 2 && fields[0] == "@every":
-		d.Note(importing.Changed, "the rate is counted from when the job is applied")
+		d.Note(importers.Changed, "the rate is counted from when the job is applied")
 		return spec.Schedule{Every: spec.Duration(fields[1]), Zone: zone}
 	case len(fields) == 5:
-		fields[2], fields[4] = sameDays(fields[2], fields[4])
+		fields[2], fields[4] = toVixieDays(fields[2], fields[4])
 	}
 	// Kubernetes skips a time that the clocks skip, and runs twice at one that they repeat.
 	return spec.Schedule{Cron: strings.Join(fields, " "), Zone: zone, Dialect: "unix", DST: "wall"}
 }
 
-// sameDays rewrites the day fields for Vixie cron's rule, by which one that starts with * is
+// toVixieDays rewrites the day fields for Vixie cron's rule, by which one that starts with * is
 // unrestricted. To Kubernetes, */2 is a restriction, so that a day may match either field.
-func sameDays(ofMonth, ofWeek string) (string, string) {
+func toVixieDays(ofMonth, ofWeek string) (string, string) {
 	unrestricted := func(field string) bool {
 		return slices.ContainsFunc(strings.Split(field, ","), func(term string) bool {
 			return slices.Contains([]string{"*", "?", "*/1", "?/1"}, term)
@@ -62,7 +62,7 @@ func sameDays(ofMonth, ofWeek string) (string, string) {
 	}
 }
 
-func translatePolicies(d *importing.Draft, c cronJob) error {
+func translatePolicies(d *importers.Draft, c cronJob) error {
 	switch policy := c.Spec.ConcurrencyPolicy; policy {
 	case "", "Allow":
 		d.Overlap.Policy = string(job.Allow)
@@ -70,7 +70,8 @@ func translatePolicies(d *importing.Draft, c cronJob) error {
 		d.Overlap.Policy = string(job.Replace)
 	case "Forbid":
 		d.Overlap.Policy = string(job.Skip)
-		d.Note(importing.Changed, "Forbid skips a slot for good, where Kubernetes may start it once the earlier run ends; overlap.policy queue does that")
+		d.Note(importers.Changed,
+			"Forbid skips a slot for good, where Kubernetes may start it once the earlier run ends; overlap.policy queue does that")
 	default:
 		return fmt.Errorf("concurrencyPolicy %.40q is not one of Allow, Forbid and Replace", policy)
 	}
@@ -79,18 +80,21 @@ func translatePolicies(d *importing.Draft, c cronJob) error {
 	completions, parallelism := valueOr(template.Completions, 1), valueOr(template.Parallelism, 1)
 	switch {
 	case c.Spec.Suspend:
-		d.Stop("was suspended in Kubernetes")
+		d.MarkStopped("was suspended in Kubernetes")
 	case template.Suspend || completions < 1 || parallelism < 1:
-		d.Stop("started no pod in Kubernetes, by its Job's suspend, completions or parallelism")
+		d.MarkStopped("started no pod in Kubernetes, by its Job's suspend, completions or parallelism")
 	}
 	switch {
 	case template.Completions == nil && parallelism > 1:
 		// These are workers on one queue, and the Job is done if any of them says so.
 		d.Dispatch = spec.Dispatch{Mode: string(job.Sharding), Items: parallelism, Complete: string(job.Any)}
 	case completions > 1:
-		d.Dispatch = spec.Dispatch{Mode: string(job.Sharding), Items: completions, Allocation: string(routing.Dynamic), PerInstance: min(max(parallelism, 1), completions)}
+		d.Dispatch = spec.Dispatch{
+			Mode: string(job.Sharding), Items: completions, Allocation: string(routing.Dynamic),
+			PerInstance: min(max(parallelism, 1), completions),
+		}
 		if parallelism < completions {
-			d.Note(importing.Changed, "parallelism holds for each instance of the agent, and not for all together")
+			d.Note(importers.Changed, "parallelism holds for each instance of the agent, and not for all together")
 		}
 	}
 	if d.Dispatch.Items > job.MaxItems {
@@ -102,12 +106,12 @@ func translatePolicies(d *importing.Draft, c cronJob) error {
 
 // translateDeadline has at most one run start after an outage, as in Kubernetes. Every slot within
 // a grace runs, so a deadline can be the grace only if it never holds two.
-func translateDeadline(d *importing.Draft, seconds *int64) {
+func translateDeadline(d *importers.Draft, seconds *int64) {
 	switch {
 	case seconds == nil:
 	case hasSlotsWithin(d.Schedule, *seconds):
 		d.Misfire.Policy = string(job.FireOnce)
-		d.Note(importing.Changed, "startingDeadlineSeconds spans several slots, so after an outage the latest one runs, however late it is")
+		d.Note(importers.Changed, "startingDeadlineSeconds spans several slots, so after an outage the latest one runs, however late it is")
 	default:
 		d.Misfire = spec.Misfire{Policy: string(job.SkipMissed), Grace: d.Seconds("startingDeadlineSeconds", max(*seconds, 1))}
 	}
@@ -134,12 +138,12 @@ func hasSlotsWithin(doc spec.Schedule, seconds int64) bool {
 	return false
 }
 
-func translateFailures(d *importing.Draft, template jobSpec) {
+func translateFailures(d *importers.Draft, template jobSpec) {
 	retries := valueOr(template.BackoffLimitPerIndex, valueOr(template.BackoffLimit, defaultBackoffLimit))
 	if attempts := d.Attempts(retries, maxTries/max(d.Dispatch.Items, 1)); attempts > 1 {
 		d.Retry = spec.Retry{Attempts: attempts, Backoff: "10s", Factor: 2, MaxBackoff: "6m"}
 		if d.Dispatch.Items > 1 && template.BackoffLimitPerIndex == nil {
-			d.Note(importing.Changed, "backoffLimit holds for each item, and not for all together")
+			d.Note(importers.Changed, "backoffLimit holds for each item, and not for all together")
 		}
 	}
 	ofJob, ofPod := template.ActiveDeadlineSeconds, template.Template.Spec.ActiveDeadlineSeconds
@@ -148,7 +152,8 @@ func translateFailures(d *importing.Draft, template jobSpec) {
 	}
 	d.Timeout = d.Seconds("activeDeadlineSeconds", ofPod)
 	if ofJob > 0 && (d.Retry.Attempts > 1 || d.Dispatch.Items > 1) {
-		d.Note(importing.Changed, "activeDeadlineSeconds bounds each attempt, and not all together, and an attempt that exceeds it may be retried")
+		d.Note(importers.Changed,
+			"activeDeadlineSeconds bounds each attempt, and not all together, and an attempt that exceeds it may be retried")
 	}
 }
 

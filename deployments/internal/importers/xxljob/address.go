@@ -15,7 +15,8 @@ var (
 	// scheme also takes the name of a property, since people paste the whole line.
 	scheme = regexp.MustCompile(`(?i)^(?:[\w.-]*url\s*[=:]\s*)?["']?(?:jdbc:)?(?:mysql|mariadb)(?::\w+)?://`)
 	// location is not left to net/url, which refuses a password with a bare # or /, and quotes it in its error.
-	location      = regexp.MustCompile(`^(?:([^:/?]*)(?::(.*))?@)?((?:[\w.-]+|\[[\da-fA-F:.]+])(?::\d+)?)(?:,[^/@]+)?/([^/?@]+)(?:\?(.*))?$`)
+	location = regexp.MustCompile(`^(?:([^:/?]*)(?::(.*))?@)?((?:[\w.-]+|\[[\da-fA-F:.]+])(?::\d+)?)` +
+		`(?:,[^/@]+)?/([^/?@]+)(?:\?(.*))?$`)
 	loginProperty = regexp.MustCompile(`(?i)[?&](user|password)=`)
 )
 
@@ -33,7 +34,8 @@ func ParseAddress(address string) (*mysql.Config, error) {
 	}
 	parts := location.FindStringSubmatch(rest)
 	if start == "" || parts == nil {
-		return nil, fault.New(fault.Invalid, "the database's URL must be like mysql://USER@HOST:3306/xxl_job or jdbc:mysql://HOST:3306/xxl_job")
+		return nil, fault.New(fault.Invalid,
+			"the database's URL must be like mysql://USER@HOST:3306/xxl_job or jdbc:mysql://HOST:3306/xxl_job")
 	}
 	properties := map[string]string{}
 	for pair := range strings.SplitSeq(cmp.Or(query, parts[5]), "&") {

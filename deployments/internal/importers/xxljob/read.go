@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/hotaru/hotaru/deployments/internal/importing"
+	"github.com/hotaru/hotaru/deployments/internal/importers"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
@@ -27,7 +27,7 @@ func Read(ctx context.Context, config *mysql.Config) (Tables, error) {
 	defer db.Close()
 	tx, err := db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
 	if err != nil {
-		return Tables{}, explain(config, err)
+		return Tables{}, translateError(config, err)
 	}
 	defer tx.Rollback() //nolint:errcheck // Nothing was written.
 
@@ -37,7 +37,7 @@ func Read(ctx context.Context, config *mysql.Config) (Tables, error) {
 		tables.Jobs, err = readTable(ctx, tx, "xxl_job_info")
 	}
 	if err != nil {
-		return Tables{}, explain(config, err)
+		return Tables{}, translateError(config, err)
 	}
 	return tables, nil
 }
@@ -64,11 +64,13 @@ func readTable(ctx context.Context, tx *sql.Tx, table string) ([]Row, error) {
 		}
 		row := Row{}
 		for i, column := range columns {
-			row[strings.ToLower(column)], size = values[i].String, size+len(values[i].String)
+			row[strings.ToLower(column)] = values[i].String
+			size += len(values[i].String)
 		}
 		all = append(all, row)
-		if len(all) > importing.MaxJobs || size > maxTableBytes {
-			return nil, fault.New(fault.Invalid, "%s has more than %d rows, or more than %d MiB", table, importing.MaxJobs, maxTableBytes>>20)
+		if len(all) > importers.MaxJobs || size > maxTableBytes {
+			return nil, fault.New(fault.Invalid, "%s has more than %d rows, or more than %d MiB", table, importers.MaxJobs,
+				maxTableBytes>>20)
 		}
 	}
 	return all, rows.Err()
@@ -83,7 +85,7 @@ const (
 	noSuchTable    = 1146
 )
 
-func explain(config *mysql.Config, err error) error {
+func translateError(config *mysql.Config, err error) error {
 	if fault.Is(err, fault.Invalid) || errors.Is(err, context.Canceled) {
 		return err
 	}

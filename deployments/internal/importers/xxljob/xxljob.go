@@ -11,16 +11,16 @@ import (
 	"strings"
 
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/deployments/internal/importing"
+	"github.com/hotaru/hotaru/deployments/internal/importers"
 )
 
 // Row has the text of each column, which is empty for NULL.
 type Row map[string]string
 
-func (r Row) word(column string) string { return strings.TrimSpace(r[column]) }
+func (r Row) text(column string) string { return strings.TrimSpace(r[column]) }
 
 func (r Row) number(column string) int64 {
-	n, _ := strconv.ParseInt(r.word(column), 10, 64) // NULL is XXL-JOB's zero too.
+	n, _ := strconv.ParseInt(r.text(column), 10, 64) // NULL is XXL-JOB's zero too.
 	return n
 }
 
@@ -46,7 +46,7 @@ var (
 )
 
 // Translate returns a draft for each job.
-func Translate(tables Tables, options Options) (t importing.Translation) {
+func Translate(tables Tables, options Options) (t importers.Translation) {
 	groups, unknownColumns := map[string]Row{}, map[string]bool{}
 	for _, group := range tables.Groups {
 		groups[group["id"]] = group
@@ -58,53 +58,58 @@ func Translate(tables Tables, options Options) (t importing.Translation) {
 				unknownColumns[column] = true
 			}
 		}
-		name := cmp.Or(row.word("job_desc"), row.word("name"))
-		d := &importing.Draft{
-			Job:    spec.Job{ID: options.Prefix + row["id"], Name: name, Owner: row.word("author")},
+		name := cmp.Or(row.text("job_desc"), row.text("name"))
+		d := &importers.Draft{
+			Job:    spec.Job{ID: options.Prefix + row["id"], Name: name, Owner: row.text("author")},
 			Origin: fmt.Sprintf("job %s %.64q", row["id"], name),
 		}
 		if err := translateHandler(d, row, groups[row["job_group"]]); err != nil {
-			t.Note(importing.LeftOut, d.Origin, "%v", err)
+			t.Note(importers.LeftOut, d.Origin, "%v", err)
 			continue
 		}
-		d.Label("xxl-job-id", row["id"])
+		d.SetLabel("xxl-job-id", row["id"])
 		translateSchedule(d, row, options.Zone, following[row["id"]])
 		translatePolicies(d, row)
 		for _, child := range children(row) {
 			d.Then.Success = append(d.Then.Success, options.Prefix+child)
 		}
 		if len(d.Then.Success) > 0 && d.Dispatch.Mode != "" {
-			d.Note(importing.Changed, "its children run once, when every instance has succeeded, and not once for each")
+			d.Note(importers.Changed, "its children run once, when every instance has succeeded, and not once for each")
 		}
 		d.Mail = strings.FieldsFunc(row["alarm_email"], func(r rune) bool { return strings.ContainsRune(",;，；、 \t\r\n", r) })
 		if len(d.Mail) > 0 {
-			d.Note(importing.Changed, "mail is sent once when the job starts to fail or miss slots and once when it recovers, and not for each attempt")
+			d.Note(importers.Changed,
+				"mail is sent once when the job starts to fail or miss slots and once when it recovers, and not for each attempt")
 		}
 		t.Drafts = append(t.Drafts, d)
 	}
 	if len(unknownColumns) > 0 {
-		t.Note(importing.Lost, "", "xxl_job_info has columns that are not XXL-JOB's own: %s", strings.Join(slices.Sorted(maps.Keys(unknownColumns)), ", "))
+		t.Note(importers.Lost, "", "xxl_job_info has columns that are not XXL-JOB's own: %s",
+			strings.Join(slices.Sorted(maps.Keys(unknownColumns)), ", "))
 	}
 	if len(t.Drafts) > 0 {
-		t.Note(importing.Changed, "", "a block strategy holds across all instances, and not within each; overlap.policy allow lets instances run a job side by side")
-		t.Note(importing.Changed, "", "with no instance online, an execution waits for one for up to an hour (startWithin), and does not fail at once")
+		t.Note(importers.Changed, "",
+			"a block strategy holds across all instances, and not within each; overlap.policy allow lets instances run a job side by side")
+		t.Note(importers.Changed, "",
+			"with no instance online, an execution waits for one for up to an hour (startWithin), and does not fail at once")
 	}
 	return t
 }
 
-func translateHandler(d *importing.Draft, row, group Row) error {
+func translateHandler(d *importers.Draft, row, group Row) error {
 	if group == nil {
 		return fmt.Errorf("its executor, number %s, is not in xxl_job_group", row["job_group"])
 	}
-	d.Executor, d.Handler = group.word("app_name"), row.word("executor_handler")
-	d.Group = importing.Slug(d.Executor, 128)
+	d.Executor, d.Handler = group.text("app_name"), row.text("executor_handler")
+	d.Group = importers.Slug(d.Executor, 128)
 	if group.number("address_type") != 0 {
-		d.Note(importing.Lost, "the addresses that were entered by hand for %s (%.500s): its instances must register with Hotaru themselves", d.Executor, group.word("address_list"))
+		d.Note(importers.Lost, "the addresses that were entered by hand for %s (%.500s): "+
+			"its instances must register with Hotaru themselves", d.Executor, group.text("address_list"))
 	}
 	if param := row["executor_param"]; param != "" {
 		d.Params = map[string]string{"executorParams": param}
 	}
-	switch glue := cmp.Or(row.word("glue_type"), "BEAN"); {
+	switch glue := cmp.Or(row.text("glue_type"), "BEAN"); {
 	case glue == "BEAN":
 	case glueLanguages[glue] == "":
 		return fmt.Errorf("the glue type %.40q is unknown", glue)
@@ -139,7 +144,8 @@ func runAsChildren(jobs []Row) map[string]bool {
 	for ; len(queue) > 0; queue = queue[1:] {
 		for _, id := range children(queue[0]) {
 			if !reached[id] {
-				reached[id], queue = true, append(queue, byID[id])
+				reached[id] = true
+				queue = append(queue, byID[id])
 			}
 		}
 	}

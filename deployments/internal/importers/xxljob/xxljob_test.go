@@ -7,15 +7,17 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hotaru/hotaru/deployments/internal/importing"
-	"github.com/hotaru/hotaru/deployments/internal/importing/importtest"
-	"github.com/hotaru/hotaru/deployments/internal/importing/xxljob"
+	"github.com/hotaru/hotaru/deployments/internal/importers"
+	"github.com/hotaru/hotaru/deployments/internal/importers/importtest"
+	"github.com/hotaru/hotaru/deployments/internal/importers/xxljob"
 )
 
 // imported numbers the jobs from 1, and lays each over a plain one that runs.
-func imported(t *testing.T, jobs ...xxljob.Row) importing.Result {
+func imported(t *testing.T, jobs ...xxljob.Row) importers.Result {
 	t.Helper()
-	tables := xxljob.Tables{Groups: []xxljob.Row{{"id": "1", "app_name": "billing"}, {"id": "2", "app_name": "old", "address_type": "1", "address_list": "http://a:9999"}}}
+	tables := xxljob.Tables{
+		Groups: []xxljob.Row{{"id": "1", "app_name": "billing"}, {"id": "2", "app_name": "old", "address_type": "1", "address_list": "http://a:9999"}},
+	}
 	for i, own := range jobs {
 		row := xxljob.Row{
 			"id": fmt.Sprint(i + 1), "job_group": "1", "executor_handler": "work", "executor_route_strategy": "ROUND",
@@ -33,7 +35,7 @@ func TestEachStrategyHasItsCounterpart(t *testing.T) {
 		"LEAST_FREQUENTLY_USED": "least-frequently-used", "LEAST_RECENTLY_USED": "least-recently-used", "BUSYOVER": "least-busy", "SHARDING_BROADCAST": "broadcast",
 	} {
 		result := imported(t, xxljob.Row{"executor_route_strategy": strategy})
-		if got := result.Jobs[0].Dispatch; got.Mode+got.Route != want || result.Count(importing.Lost) > 0 {
+		if got := result.Jobs[0].Dispatch; got.Mode+got.Route != want || result.Count(importers.Lost) > 0 {
 			t.Errorf("%s became %+v", strategy, got)
 		}
 	}
@@ -120,7 +122,7 @@ func FuzzAnyRowsGiveAValidFileThatAccountsForEach(f *testing.F) {
 			}
 			jobs = append(jobs, row)
 		}
-		if result := imported(t, jobs...); len(result.Jobs)+result.Count(importing.LeftOut) != len(jobs) {
+		if result := imported(t, jobs...); len(result.Jobs)+result.Count(importers.LeftOut) != len(jobs) {
 			t.Fatalf("of %d jobs, %d are imported, with the notes %q", len(jobs), len(result.Jobs), result.Notes)
 		}
 	})

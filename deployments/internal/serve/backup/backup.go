@@ -1,4 +1,5 @@
-// Package backup copies the SQLite stores of a data folder out, and back in.
+// Package backup copies the SQLite stores of a data folder out, and back in. A backup appears whole or
+// not at all, and a restore that was cut short leaves a marker that stops a server from starting.
 package backup
 
 import (
@@ -10,7 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/hotaru/hotaru/deployments/internal/wholefile"
+	"github.com/hotaru/hotaru/deployments/internal/atomicfile"
 )
 
 // stores are the files of a data folder, and of a backup.
@@ -52,20 +53,20 @@ func Take(ctx context.Context, dataDir, target string) (bytes int64, err error) 
 	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
 		return 0, err
 	}
-	draft, err := os.MkdirTemp(filepath.Dir(target), ".partial-")
+	staging, err := os.MkdirTemp(filepath.Dir(target), ".partial-")
 	if err != nil {
 		return 0, err
 	}
-	defer os.RemoveAll(draft)
-	bytes, err = copyStores(ctx, dataDir, draft, "rw")
+	defer os.RemoveAll(staging)
+	bytes, err = copyStores(ctx, dataDir, staging, "rw")
 	if err != nil {
 		return 0, err
 	}
-	if err := writeSums(draft); err != nil {
+	if err := writeSums(staging); err != nil {
 		return 0, err
 	}
-	if err := os.Rename(draft, target); err != nil {
+	if err := os.Rename(staging, target); err != nil {
 		return 0, err
 	}
-	return bytes, wholefile.SyncFolder(filepath.Dir(target))
+	return bytes, atomicfile.SyncFolder(filepath.Dir(target))
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hotaru/hotaru/deployments/internal/backup"
+	"github.com/hotaru/hotaru/deployments/internal/serve/backup"
 )
 
 func must(t testing.TB, err error) {
@@ -122,7 +122,7 @@ func TestARestoreThatIsCutShortIsNotTakenForDataUntilItIsRepeated(t *testing.T) 
 	must(t, err)
 	must(t, os.CopyFS(data, os.DirFS(liveFolder(t, "new"))))
 
-	kept, err := backup.Restore(t.Context(), saved, data, func(draft string) error { return os.Remove(filepath.Join(draft, "admin.db")) })
+	kept, err := backup.Restore(t.Context(), saved, data, func(staging string) error { return os.Remove(filepath.Join(staging, "admin.db")) })
 	if err == nil || !errors.Is(backup.Check(data), backup.ErrHalfRestored) {
 		t.Fatalf("with one store in place: %v, and then %v", err, backup.Check(data))
 	}
@@ -172,9 +172,9 @@ func FuzzADamagedBackupIsRefused(f *testing.F) {
 		case summed || len(store) < len(whole) && len(patch) == 0:
 			t.Error("it was restored")
 		default:
-			var verdict string
-			if err := open(t, filepath.Join(data, "scheduler.db")).QueryRow(`PRAGMA integrity_check`).Scan(&verdict); err != nil || verdict != "ok" {
-				t.Errorf("it was restored as %q, %v", verdict, err)
+			var result string
+			if err := open(t, filepath.Join(data, "scheduler.db")).QueryRow(`PRAGMA integrity_check`).Scan(&result); err != nil || result != "ok" {
+				t.Errorf("it was restored as %q, %v", result, err)
 			}
 		}
 	})

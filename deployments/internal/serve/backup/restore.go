@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/hotaru/hotaru/deployments/internal/wholefile"
+	"github.com/hotaru/hotaru/deployments/internal/atomicfile"
 )
 
-const unfinishedMark = "restore-unfinished"
+const unfinishedMarker = "restore-unfinished"
 
 // ErrHalfRestored is returned for a data folder in which a restore was cut short.
 var ErrHalfRestored = errors.New("holds a restore that was cut short; run `hotaru restore` on the backup again")
@@ -27,15 +27,15 @@ func Restore(ctx context.Context, source, dataDir string, prepare func(folder st
 	if err := checkSums(source); err != nil {
 		return "", err
 	}
-	draft, err := os.MkdirTemp(dataDir, ".partial-")
+	staging, err := os.MkdirTemp(dataDir, ".partial-")
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(draft)
-	if _, err := copyStores(ctx, source, draft, "ro"); err != nil {
+	defer os.RemoveAll(staging)
+	if _, err := copyStores(ctx, source, staging, "ro"); err != nil {
 		return "", err
 	}
-	if err := prepare(draft); err != nil {
+	if err := prepare(staging); err != nil {
 		return "", err
 	}
 	if len(filesOf(dataDir)) > 0 {
@@ -44,14 +44,14 @@ func Restore(ctx context.Context, source, dataDir string, prepare func(folder st
 			return "", err
 		}
 	}
-	return kept, swap(dataDir, draft, kept)
+	return kept, swap(dataDir, staging, kept)
 }
 
-// swap takes several renames. The mark outlasts a crash or a failure between them, after
+// swap takes several renames. The marker file outlasts a crash or a failure between them, after
 // which a server would start on a mix of old and new, or create an empty store.
-func swap(dataDir, draft, kept string) error {
-	mark := filepath.Join(dataDir, unfinishedMark)
-	if err := cmp.Or(os.WriteFile(mark, nil, 0o600), wholefile.SyncFolder(dataDir)); err != nil {
+func swap(dataDir, staging, kept string) error {
+	marker := filepath.Join(dataDir, unfinishedMarker)
+	if err := cmp.Or(os.WriteFile(marker, nil, 0o600), atomicfile.SyncFolder(dataDir)); err != nil {
 		return err
 	}
 	if kept != "" {
@@ -59,21 +59,21 @@ func swap(dataDir, draft, kept string) error {
 			return fmt.Errorf("move the former data to %s: %w", kept, err)
 		}
 	}
-	if err := cmp.Or(move(draft, dataDir), checkStores(dataDir)); err != nil {
+	if err := cmp.Or(move(staging, dataDir), checkStores(dataDir)); err != nil {
 		return fmt.Errorf("move the restored data into place: %w", err)
 	}
-	return cmp.Or(os.Remove(mark), wholefile.SyncFolder(dataDir))
+	return cmp.Or(os.Remove(marker), atomicfile.SyncFolder(dataDir))
 }
 
 // CheckFinished returns ErrHalfRestored for a folder in which a restore was cut short.
 func CheckFinished(folder string) error {
-	if _, err := os.Lstat(filepath.Join(folder, unfinishedMark)); err == nil {
+	if _, err := os.Lstat(filepath.Join(folder, unfinishedMarker)); err == nil {
 		return fmt.Errorf("%s %w", folder, ErrHalfRestored)
 	}
 	return nil
 }
 
-// filesOf includes the logs of the stores: one that stayed behind would be replayed into another store.
+// filesOf includes the journals of the stores: one that stayed behind would be replayed into another store.
 func filesOf(folder string) (names []string) {
 	for _, store := range stores {
 		for _, suffix := range []string{"", "-wal", "-shm", "-journal"} {
@@ -91,5 +91,5 @@ func move(from, to string) error {
 			return err
 		}
 	}
-	return errors.Join(wholefile.SyncFolder(to), wholefile.SyncFolder(from))
+	return errors.Join(atomicfile.SyncFolder(to), atomicfile.SyncFolder(from))
 }

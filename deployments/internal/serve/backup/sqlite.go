@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hotaru/hotaru/deployments/internal/wholefile"
+	"github.com/hotaru/hotaru/deployments/internal/atomicfile"
 
 	_ "modernc.org/sqlite" // registers the driver "sqlite"
 )
@@ -27,7 +27,7 @@ func copyStores(ctx context.Context, from, to, mode string) (bytes int64, err er
 		}
 		bytes += size
 	}
-	return bytes, wholefile.SyncFolder(to)
+	return bytes, atomicfile.SyncFolder(to)
 }
 
 func copyStore(ctx context.Context, from, to, mode string) (int64, error) {
@@ -42,19 +42,19 @@ func copyStore(ctx context.Context, from, to, mode string) (int64, error) {
 	} else if mode == "ro" && info.Size()%pageBytes != 0 {
 		return 0, fmt.Errorf("it %w: it ends within a page", ErrDamaged)
 	}
-	// It fills a file that is empty, and would let every user read one that it created.
+	// The file is created here, since SQLite would let every user read one that it created.
 	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return 0, err
 	}
 	defer file.Close()
-	if err := with(from, mode, func(db *sql.DB) error {
+	if err := withDatabase(from, mode, func(db *sql.DB) error {
 		_, err := db.ExecContext(ctx, `VACUUM INTO $1`, to)
 		return err
 	}); err != nil {
 		return 0, err
 	}
-	if err := with(to, "ro", func(db *sql.DB) error { return verify(ctx, db) }); err != nil {
+	if err := withDatabase(to, "ro", func(db *sql.DB) error { return verify(ctx, db) }); err != nil {
 		return 0, err
 	}
 	info, err := file.Stat()
@@ -65,10 +65,10 @@ func copyStore(ctx context.Context, from, to, mode string) (int64, error) {
 }
 
 func verify(ctx context.Context, db *sql.DB) error {
-	var verdict string
+	var result string
 	var tables int
 	if err := cmp.Or(
-		db.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&verdict),
+		db.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&result),
 		db.QueryRowContext(ctx, `SELECT count(*) FROM sqlite_schema`).Scan(&tables),
 	); err != nil {
 		return err
@@ -76,19 +76,21 @@ func verify(ctx context.Context, db *sql.DB) error {
 	if tables == 0 {
 		return fmt.Errorf("it %w: it has no table", ErrDamaged)
 	}
-	if verdict != "ok" {
-		return fmt.Errorf("it %w: %s", ErrDamaged, verdict)
+	if result != "ok" {
+		return fmt.Errorf("it %w: %s", ErrDamaged, result)
 	}
 	return nil
 }
 
-// with never creates the file. In the mode rw it leaves no log beside a store that is not in use.
-func with(path, mode string, use func(*sql.DB) error) error {
+// withDatabase opens an existing store for use. In the mode rw it leaves no journal beside a store that is not in use.
+func withDatabase(path, mode string, use func(*sql.DB) error) error {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return err
 	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_pragma=busy_timeout(10000)&mode=" + mode}
+	uri := url.URL{
+		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_pragma=busy_timeout(10000)&mode=" + mode,
+	}
 	db, err := sql.Open("sqlite", uri.String())
 	if err != nil {
 		return err

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hotaru/hotaru/deployments/internal/atomicfile"
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
-	"github.com/hotaru/hotaru/deployments/internal/wholefile"
 )
 
 // sumsFile is in the form that sha256sum checks. SQLite itself does not notice a changed value.
@@ -40,10 +40,10 @@ func writeSums(folder string) error {
 		}
 		sums += line + "\n"
 	}
-	return wholefile.Write(filepath.Join(folder, sumsFile), sums, 0o600)
+	return atomicfile.Write(filepath.Join(folder, sumsFile), sums, 0o600)
 }
 
-// checkSums passes a folder that has none, such as a copy of a data folder.
+// checkSums accepts a folder that has no checksums, such as a copy of a data folder.
 func checkSums(folder string) error {
 	sums, err := jobfile.ReadFile(filepath.Join(folder, sumsFile), 4<<10)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -57,7 +57,8 @@ func checkSums(folder string) error {
 			return err
 		}
 		if !strings.Contains(sums, line) {
-			return fmt.Errorf("%s %w: it does not match %s; if it was changed on purpose, delete that file", filepath.Join(folder, name), ErrDamaged, sumsFile)
+			return fmt.Errorf("%s %w: it does not match %s; if it was changed on purpose, delete that file", filepath.Join(folder, name),
+				ErrDamaged, sumsFile)
 		}
 	}
 	return nil

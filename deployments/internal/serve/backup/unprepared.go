@@ -8,29 +8,29 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/hotaru/hotaru/deployments/internal/wholefile"
+	"github.com/hotaru/hotaru/deployments/internal/atomicfile"
 )
 
-// unpreparedMark outlasts a crash in PrepareIfBackup, since opening the store erases what showed it to be a backup.
-const unpreparedMark = "backup-unprepared"
+// unpreparedMarker outlasts a crash in PrepareIfBackup, since opening the store erases what showed it to be a backup.
+const unpreparedMarker = "backup-unprepared"
 
 // PrepareIfBackup calls prepare if dataDir, whose lock the caller holds, has stores that
 // Take made and that no restore has prepared. It does so at each call until prepare succeeds.
 func PrepareIfBackup(dataDir string, prepare func() error) error {
-	mark := filepath.Join(dataDir, unpreparedMark)
-	if _, err := os.Lstat(mark); err != nil {
+	marker := filepath.Join(dataDir, unpreparedMarker)
+	if _, err := os.Lstat(marker); err != nil {
 		isBackup, err := isUnopenedCopy(filepath.Join(dataDir, stores[0]))
 		if err != nil || !isBackup {
 			return err
 		}
-		if err := cmp.Or(os.WriteFile(mark, nil, 0o600), wholefile.SyncFolder(dataDir)); err != nil {
+		if err := cmp.Or(os.WriteFile(marker, nil, 0o600), atomicfile.SyncFolder(dataDir)); err != nil {
 			return err
 		}
 	}
 	if err := prepare(); err != nil {
 		return err
 	}
-	return cmp.Or(os.Remove(mark), wholefile.SyncFolder(dataDir))
+	return cmp.Or(os.Remove(marker), atomicfile.SyncFolder(dataDir))
 }
 
 // isUnopenedCopy reads the journal mode from a store's header. Take writes stores with a rollback

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/hotaru/hotaru/deployments/internal/backup"
+	"github.com/hotaru/hotaru/deployments/internal/serve/backup"
 )
 
 func TestABackupIsPreparedUntilThatHasSucceededOnce(t *testing.T) {
