@@ -55,7 +55,7 @@ var mutants = []struct {
 	{
 		name: "taking back what is on hold", promise: "P8", file: domain + "scheduling/attempt/queue.go",
 		with: `s.takeBack(i, "it had no room to start it")`,
-		without: `if mutated && s.states[i].absence.Closed { s.giveUp(i, execution.Why{Reason: execution.Lost}); return }
+		without: `if mutated && s.states[i].absence.Closed { s.giveUp(i, noLongerHeld(s.Items[i].Open())); return }
 			s.takeBack(i, "it had no room to start it")`,
 	},
 	{
