@@ -70,7 +70,7 @@ func TestWithdrawalsAndConfirmationsGoOnlyToClientsThatKnowThem(t *testing.T) {
 	n.expectWorking(old, 2)
 }
 
-func TestHeadwayGoesWithItsReport(t *testing.T) {
+func TestProgressGoesWithItsReport(t *testing.T) {
 	t.Parallel()
 	n := start(t)
 	c, old := n.join(native("a")), n.join(firefly("b"))

@@ -109,7 +109,7 @@ func TestAKeyWorksAsSoonAsItIsMade(t *testing.T) {
 	}
 }
 
-func TestKeysOutlastAnOutageOfAdmin(t *testing.T) {
+func TestKeysSurviveAnOutageOfAdmin(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		n := start(t, withNoPort)

@@ -45,7 +45,7 @@ type Config struct {
 	Scheduler *rpc.Client
 	// SchedulerNodes has a client for each node by itself. All are told the gateway's status.
 	SchedulerNodes []*rpc.Client
-	// Standby, if set, reports whether executors must go elsewhere for now.
+	// Standby, if set, reports whether this installation is a standby, which admits no executors.
 	Standby func() bool
 	// RedisURL is empty for a gateway that has no peers.
 	RedisURL string
@@ -81,8 +81,8 @@ func Run(ctx context.Context, cfg Config) error {
 	}
 	gateway := app.New(app.Config{
 		ID: id, Bus: cfg.Bus, Directory: directory, Admin: adminclient.Admin{Client: cfg.Admin}, Standby: cfg.Standby, Log: log,
-		TellStatus: schedulerclient.Nodes(cfg.SchedulerNodes).TellStatus,
-		KeepLogs: func(ctx context.Context, chunks []message.LogChunk) error {
+		SendStatus: schedulerclient.Nodes(cfg.SchedulerNodes).SendStatus,
+		StoreLogs: func(ctx context.Context, chunks []message.LogChunk) error {
 			_, err := control.AppendLogs.Call(ctx, cfg.Scheduler, chunks)
 			return err
 		},
@@ -92,7 +92,7 @@ func Run(ctx context.Context, cfg Config) error {
 		cfg.Metrics.MustRegister(collector)
 	}
 	cfg.Health.Set("gateway", gateway.Ready)
-	cfg.Health.Set(directoryName, gateway.Listed)
+	cfg.Health.Set(directoryName, gateway.CheckDirectory)
 	cfg.Health.Started("gateway")
 	gateway.Run(ctx, func(ctx context.Context) {
 		var servers sync.WaitGroup
@@ -100,12 +100,15 @@ func Run(ctx context.Context, cfg Config) error {
 		if cfg.XXL != nil {
 			servers.Go(func() {
 				xxl.Serve(ctx, xxl.Config{
-					Listener: cfg.XXL, Networks: cfg.XXLNetworks, Gateway: gateway, Receipts: schedulerclient.Receipts{Client: cfg.Scheduler},
-					Refused: collector.Refused, Log: log,
+					Listener: cfg.XXL, Networks: cfg.XXLNetworks, Gateway: gateway, Refused: collector.Refused, Log: log,
+					Receipts: schedulerclient.Receipts{Client: cfg.Scheduler},
 				})
 			})
 		}
-		(&tcp.Server{Listener: cfg.Listener, TLS: cfg.TLS, Gateway: gateway, Traced: cfg.Traced, Refused: collector.Refused, Log: log}).Serve(ctx)
+		server := &tcp.Server{
+			Listener: cfg.Listener, TLS: cfg.TLS, Gateway: gateway, Traced: cfg.Traced, Refused: collector.Refused, Log: log,
+		}
+		server.Serve(ctx)
 	})
 	return nil
 }

@@ -23,8 +23,8 @@ import (
 
 const (
 	goAgent, javaAgent = "Go-http-client/1.1", "Java/17"
-	// registryBeat is how often XXL-JOB's executors register.
-	registryBeat = 30 * time.Second
+	// registryInterval is how often XXL-JOB's executors register.
+	registryInterval = 30 * time.Second
 )
 
 // xxlExecutor is busy from a run until a kill, and never calls back.
@@ -123,7 +123,7 @@ func TestAnXXLExecutorIsGoneNinetySecondsAfterItsLastRegistration(t *testing.T) 
 	t.Parallel()
 	withXXL(t, javaAgent, func(_ *testing.T, _ *node, e *xxlExecutor) {
 		e.register()
-		e.expectListedAfter(2*registryBeat, true)
+		e.expectListedAfter(2*registryInterval, true)
 		e.register()
 		e.expectListedAfter(89*time.Second, true)
 		e.expectListedAfter(3*time.Second, false)
@@ -164,7 +164,7 @@ func TestAnAttemptThatXXLsGoExecutorKilledIsLostOnlyAfterTenMinutes(t *testing.T
 					e.busy.Store(false)
 				}
 				for databaseNow().Sub(idleFrom) < test.grace+slack {
-					time.Sleep(registryBeat)
+					time.Sleep(registryInterval)
 					e.register()
 				}
 				lost := -1

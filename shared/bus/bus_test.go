@@ -80,7 +80,9 @@ func command(gateway string, n int) message.Command {
 }
 
 func report(shard, n int) message.Report {
-	return message.Report{Kind: message.Failed, Attempt: attempt(shard, n), Session: message.Session{Gateway: "g", ID: "s1"}, At: noon, Error: "ledger is closed", Kept: true}
+	return message.Report{
+		Kind: message.Failed, Attempt: attempt(shard, n), Session: message.Session{Gateway: "g", ID: "s1"}, At: noon, Error: "ledger is closed", Kept: true,
+	}
 }
 
 func reports(shard, from, to int) (all []message.Report) {

@@ -9,9 +9,8 @@ import (
 const (
 	// batchLimit is how many items a batch takes, unless one call brings more.
 	batchLimit = 500
-	// batchPatience is how long a batch may hold up the next. Without it, one
-	// connection that hangs would stop every caller.
-	batchPatience = 250 * time.Millisecond
+	// maxBatchWait is how long a batch may hold up the next. Without it, one connection that hangs would stop every caller.
+	maxBatchWait = 250 * time.Millisecond
 )
 
 // Batcher lets concurrent callers share one round trip. A lone call runs at once.
@@ -64,7 +63,7 @@ func (b *Batcher[Item, Result]) Do(ctx context.Context, items ...Item) (result R
 func (b *Batcher[Item, Result]) join(items []Item) *batch[Item, Result] {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.queue) == 0 || !b.queue[len(b.queue)-1].takes(len(items)) {
+	if len(b.queue) == 0 || !b.queue[len(b.queue)-1].hasRoomFor(len(items)) {
 		ctx, cancel := context.WithCancel(context.Background())
 		b.queue = append(b.queue, &batch[Item, Result]{ctx: ctx, cancel: cancel, done: make(chan struct{})})
 	}
@@ -78,7 +77,7 @@ func (b *Batcher[Item, Result]) join(items []Item) *batch[Item, Result] {
 	return last
 }
 
-func (b *batch[Item, Result]) takes(items int) bool {
+func (b *batch[Item, Result]) hasRoomFor(items int) bool {
 	return b.callers > 0 && len(b.items)+items <= batchLimit
 }
 
@@ -100,7 +99,7 @@ func (b *Batcher[Item, Result]) runQueue() {
 		}()
 		select {
 		case <-next.done:
-		case <-time.After(batchPatience):
+		case <-time.After(maxBatchWait):
 		}
 	}
 }

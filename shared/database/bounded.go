@@ -14,7 +14,8 @@ func (db *DB) InBoundedTx(ctx context.Context, limit time.Duration, work func(co
 	defer cancel()
 	return db.InTx(ctx, func(tx *sql.Tx) error {
 		if db.Pool != nil {
-			if _, err := tx.ExecContext(ctx, fmt.Sprintf(`SET LOCAL idle_in_transaction_session_timeout = %d`, limit.Milliseconds())); err != nil {
+			statement := fmt.Sprintf(`SET LOCAL idle_in_transaction_session_timeout = %d`, limit.Milliseconds())
+			if _, err := tx.ExecContext(ctx, statement); err != nil {
 				return fmt.Errorf("limit the transaction: %w", err)
 			}
 		}

@@ -25,7 +25,7 @@ const probeQuery = `
 		WHERE backend_type = 'client backend' AND query_start < now() - interval '1 s'
 			AND (wait_event = 'SyncRep' OR wait_event ILIKE 'WAL%'))`
 
-// errCommitsWait is the outcome of a probe whose connection is still good.
+// errCommitsWait is the result of a probe whose connection is still good.
 var errCommitsWait = errors.New("commits are waiting")
 
 // failoverMonitor probes the primary on a connection of its own, and moves the
@@ -44,7 +44,7 @@ type failoverMonitor struct {
 
 	// The other fields belong to the monitor's goroutine.
 	current *primaryConn
-	// probing gives the outcome of the probe under way, and is nil if there is none.
+	// probing gives the result of the probe under way, and is nil if there is none.
 	probing chan error
 	// lost is set once current's connection has broken, or its server has turned read-only.
 	lost bool
@@ -106,9 +106,9 @@ func (m *failoverMonitor) startProbe() {
 	if m.lost || m.probing != nil {
 		return
 	}
-	conn, outcome := m.current.conn, make(chan error, 1)
-	m.probing = outcome
-	m.workers.Go(func() { outcome <- probe(conn) })
+	conn, result := m.current.conn, make(chan error, 1)
+	m.probing = result
+	m.workers.Go(func() { result <- probe(conn) })
 }
 
 func probe(conn *pgconn.PgConn) error {

@@ -7,8 +7,8 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
-// AsFault makes sure that a store's error has a fault for its caller to read. One
-// that has none is the database's, and its cause, which may name hosts, is for the log alone.
+// AsFault makes sure that a store's error wraps a fault, which callers of the API can be shown. An error without
+// one comes from the database. Its text may name hosts, so it is only for the log.
 func AsFault(err error) error {
 	if err == nil || errors.As(err, new(*fault.Error)) {
 		return err

@@ -12,9 +12,9 @@ import (
 // listenCheckInterval is how long a listening connection may be quiet before it is pinged.
 const listenCheckInterval = 2 * time.Second
 
-// Listen calls notify with the payload of each notification on a PostgreSQL
-// channel. It calls listening once it can miss none. It has a connection of its
-// own, and returns when ctx ends or that connection breaks or stops answering.
+// Listen calls notify with the payload of each notification on a PostgreSQL channel. It calls listening as soon as
+// no later notification can be missed. It has a connection of its own, and returns when ctx ends or that
+// connection breaks or stops answering.
 func (db *DB) Listen(ctx context.Context, channel string, listening func(), notify func(payload string)) error {
 	cfg := db.Pool.Config()
 	if err := cfg.BeforeConnect(ctx, cfg.ConnConfig); err != nil {

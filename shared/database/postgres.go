@@ -86,7 +86,8 @@ func migratePostgres(ctx context.Context, cfg *pgxpool.Config, schema string, mi
 		return fmt.Errorf("read the connection's schema: %w", err)
 	}
 	if current.String != schema {
-		return fmt.Errorf("the connection is in the schema %q; the user needs USAGE and CREATE on Hotaru's, and a pooler must be in session mode", current.String)
+		return fmt.Errorf("the connection is in the schema %q; "+
+			"the user needs USAGE and CREATE on Hotaru's, and a pooler must be in session mode", current.String)
 	}
 	return migrate(ctx, db, goose.DialectPostgres, migrations, "postgres")
 }

@@ -66,7 +66,7 @@ func (h host) addresses(ctx context.Context, cfg *pgconn.Config) ([]string, erro
 	return cfg.LookupFunc(ctx, h[0].Host)
 }
 
-// primary is a server that accepted writes, and the way to it.
+// primary is a server that accepted writes, and its address.
 type primary struct {
 	id      serverID
 	host    host

@@ -22,7 +22,7 @@ type router struct {
 	sockets map[*socket]struct{}
 }
 
-// route is the way that one connection was sent.
+// route records which server one connection was sent to, and which it reached.
 type route struct {
 	// to was the primary at that time.
 	to *primary
@@ -46,28 +46,28 @@ func newRouter(first *primary) *router {
 // beforeConnect adjusts the configuration of one connection that is about to be made.
 func (r *router) beforeConnect(_ context.Context, cfg *pgx.ConnConfig) error {
 	r.mu.Lock()
-	way := &route{to: r.primary}
+	rt := &route{to: r.primary}
 	r.mu.Unlock()
 
-	way.to.route(&cfg.Config)
+	rt.to.route(&cfg.Config)
 	dial := cfg.DialFunc
 	cfg.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
-		return r.open(ctx, way, func(ctx context.Context) (net.Conn, error) { return dial(ctx, network, address) })
+		return r.open(ctx, rt, func(ctx context.Context) (net.Conn, error) { return dial(ctx, network, address) })
 	}
 	cfg.ValidateConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
 		id, err := identify(ctx, conn)
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		way.reached = id
+		rt.reached = id
 		return err
 	}
 	return nil
 }
 
 // open dials a socket, and keeps track of it until it is closed.
-func (r *router) open(ctx context.Context, way *route, dial func(context.Context) (net.Conn, error)) (net.Conn, error) {
+func (r *router) open(ctx context.Context, rt *route, dial func(context.Context) (net.Conn, error)) (net.Conn, error) {
 	aborted, abort := context.WithCancel(context.Background())
-	s := &socket{route: way, abort: abort, router: r}
+	s := &socket{route: rt, abort: abort, router: r}
 	if err := r.add(s); err != nil {
 		abort()
 		return nil, err
@@ -108,9 +108,10 @@ func (r *router) remove(s *socket) {
 	delete(r.sockets, s)
 }
 
-// isStale spares a connection that found the new primary before the router did, as after a restart.
-func (r *router) isStale(way *route) bool {
-	return way.to.id != r.primary.id && way.reached != r.primary.id
+// isStale reports whether a connection leads to a former primary. One that reached the new primary before the
+// router knew of it, as after a restart, is not stale.
+func (r *router) isStale(rt *route) bool {
+	return rt.to.id != r.primary.id && rt.reached != r.primary.id
 }
 
 // switchTo makes next the primary. Calls that wait for another server fail at once.

@@ -30,7 +30,8 @@ func (f serverFacts) check() error {
 		return fmt.Errorf("the server is PostgreSQL %d, and Hotaru needs %d or later", f.majorVersion, oldestPostgres)
 	}
 	if f.encoding != "UTF8" {
-		return fmt.Errorf("the database's encoding is %s, which cannot hold all text; create it with ENCODING 'UTF8' TEMPLATE template0", f.encoding)
+		return fmt.Errorf("the database's encoding is %s, which cannot hold all text; "+
+			"create it with ENCODING 'UTF8' TEMPLATE template0", f.encoding)
 	}
 	return nil
 }
@@ -45,7 +46,8 @@ func checkServer(ctx context.Context, cfg *pgxpool.Config, log *slog.Logger) err
 	defer conn.Close(ctx)
 	var facts serverFacts
 	err = conn.QueryRow(ctx, `
-		SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding'), current_setting('fsync')::boolean, pg_backend_pid()`).
+		SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding'),
+			current_setting('fsync')::boolean, pg_backend_pid()`).
 		Scan(&facts.majorVersion, &facts.encoding, &facts.fsync, &facts.backend)
 	if err != nil {
 		return fmt.Errorf("read the server's settings: %w", err)

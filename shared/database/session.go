@@ -26,7 +26,8 @@ func SetOnConnect(cfg *pgconn.Config, settings map[string]string) {
 // commitDurably has each new connection wait for its commits to reach the disk, whatever the server's
 // default. A stricter setting is kept. Either is fixed for the session, so a later reload cannot weaken it.
 func commitDurably(cfg *pgconn.Config) {
-	runOnConnect(cfg, `SELECT set_config('synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), false)`, nil)
+	runOnConnect(cfg,
+		`SELECT set_config('synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), false)`, nil)
 }
 
 func runOnConnect(cfg *pgconn.Config, statement string, values [][]byte) {

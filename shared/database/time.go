@@ -22,11 +22,11 @@ func Time(micros int64) time.Time {
 }
 
 // Instant scans the stored form of a time. NULL is the zero time too.
-func Instant(into *time.Time) sql.Scanner { return instant{into} }
+func Instant(into *time.Time) sql.Scanner { return timeScanner{into} }
 
-type instant struct{ into *time.Time }
+type timeScanner struct{ into *time.Time }
 
-func (i instant) Scan(value any) error {
+func (i timeScanner) Scan(value any) error {
 	var micros sql.NullInt64
 	err := micros.Scan(value)
 	*i.into = Time(micros.Int64)

@@ -114,7 +114,8 @@ func (c *Checks) ServeDuring(ctx context.Context, listener net.Listener, log *sl
 		}
 	})
 	mux.Handle("GET /metrics", promhttp.HandlerFor(c.metrics, promhttp.HandlerOpts{
-		ErrorHandling: promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn), MaxRequestsInFlight: maxScrapes,
+		ErrorHandling: promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		MaxRequestsInFlight: maxScrapes,
 	}))
 	log.Info("starting", "probes", listener.Addr().String())
 	defer log.Info("stopped")

@@ -3,7 +3,6 @@ package httpserve
 import (
 	"io"
 	"net/http"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -17,9 +16,9 @@ const (
 	maxBodies = 128 << 20
 )
 
-// BoundBodies bounds the memory that the bodies of handler's requests take together.
-// Past the bound, reading one returns an Unavailable fault. Only what is read counts,
-// so a stranger who is refused first takes nothing from the others.
+// BoundBodies bounds the memory that the bodies of handler's requests take together. Past the bound, reading one
+// returns an Unavailable fault. Only what is read counts, so a request that fails authentication takes nothing
+// from the others.
 func BoundBodies(handler http.Handler) http.Handler {
 	room := semaphore.NewWeighted(maxBodies)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -42,7 +41,7 @@ func (b *countedBody) Read(into []byte) (int, error) {
 	b.read += int64(n)
 	if more := b.read - smallBody - b.taken; more > 0 {
 		if !b.room.TryAcquire(more) {
-			return n, &fault.Error{Kind: fault.Unavailable, Message: "too many large requests are under way; try again", RetryAfter: time.Second}
+			return n, fault.Busy("too many large requests are under way; try again")
 		}
 		b.taken += more
 	}

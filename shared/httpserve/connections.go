@@ -21,43 +21,43 @@ const (
 // for a newcomer, so opening many and saying nothing shuts nobody out.
 type connections struct {
 	mu sync.Mutex
-	// places has every connection: its place in waiting, or nil if it is busy.
-	places  map[net.Conn]*list.Element
-	waiting list.List
+	// elements has every connection: its element of waiting, or nil if it is busy.
+	elements map[net.Conn]*list.Element
+	waiting  list.List
 }
 
-// note is the server's ConnState.
-func (c *connections) note(conn net.Conn, state http.ConnState) {
+// track is the server's ConnState.
+func (c *connections) track(conn net.Conn, state http.ConnState) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.forget(conn)
+	c.remove(conn)
 	switch state {
 	case http.StateActive:
-		c.places[conn] = nil
+		c.elements[conn] = nil
 	case http.StateNew, http.StateIdle:
-		c.places[conn] = c.waiting.PushBack(conn)
+		c.elements[conn] = c.waiting.PushBack(conn)
 	}
 	if c.waiting.Len() > maxWaiting {
 		oldest := c.waiting.Front().Value.(net.Conn)
-		c.forget(oldest)
+		c.remove(oldest)
 		if secure, ok := oldest.(*tls.Conn); ok {
-			oldest = secure.NetConn() // TLS would wait to say goodbye.
+			oldest = secure.NetConn() // Closing TLS would wait to write its alert.
 		}
 		_ = oldest.Close()
 	}
 }
 
-func (c *connections) forget(conn net.Conn) {
-	if place := c.places[conn]; place != nil {
+func (c *connections) remove(conn net.Conn) {
+	if place := c.elements[conn]; place != nil {
 		c.waiting.Remove(place)
 	}
-	delete(c.places, conn)
+	delete(c.elements, conn)
 }
 
 func (c *connections) busy() int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return len(c.places) - c.waiting.Len()
+	return len(c.elements) - c.waiting.Len()
 }
 
 // admit refuses a request that is one too many.
@@ -67,10 +67,11 @@ func (c *connections) admit(handler http.Handler) http.Handler {
 			handler.ServeHTTP(w, r)
 			return
 		}
-		// Or the server would keep the connection until the body has come.
+		// Without a deadline, the server would keep the connection until the body has come.
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now())
 		w.Header().Set("Connection", "close")
 		w.Header().Set("Retry-After", "1")
-		http.Error(w, fmt.Sprintf("%d requests are under way on this port, which is the most; try again", maxBusy), http.StatusServiceUnavailable)
+		text := fmt.Sprintf("%d requests are under way on this port, which is the most; try again", maxBusy)
+		http.Error(w, text, http.StatusServiceUnavailable)
 	})
 }

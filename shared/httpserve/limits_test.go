@@ -93,7 +93,8 @@ func TestARequestTooManyIsRefusedAtOnceUntilAnotherEnds(t *testing.T) {
 				synctest.Wait()
 			}
 		}
-		if got, _ := io.ReadAll(send(unfinished)); !strings.Contains(string(got), " 503 ") || !strings.Contains(string(got), "2000 requests") || time.Since(began) > time.Second {
+		got, _ := io.ReadAll(send(unfinished))
+		if !strings.Contains(string(got), " 503 ") || !strings.Contains(string(got), "2000 requests") || time.Since(began) > time.Second {
 			t.Errorf("after %s: %s", time.Since(began), got)
 		}
 		last.Close()

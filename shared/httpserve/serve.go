@@ -18,10 +18,10 @@ const shutdownGrace = 5 * time.Second
 // Run serves handler on listener until ctx ends, and then returns nil. It bounds
 // what clients can hold open, and cuts neither streams nor long waits.
 func Run(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
-	open := &connections{places: map[net.Conn]*list.Element{}}
+	open := &connections{elements: map[net.Conn]*list.Element{}}
 	server := &http.Server{
-		Handler:           cutStalls(open.admit(handler)),
-		ConnState:         open.note,
+		Handler:           withWriteTimeout(open.admit(handler)),
+		ConnState:         open.track,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       2 * time.Minute,
 		IdleTimeout:       2 * time.Minute,

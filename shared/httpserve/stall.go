@@ -11,9 +11,9 @@ const (
 	stallBytes   = 64 << 10
 )
 
-// cutStalls ends the reply of a client that has stopped reading. Only writing
-// is timed, so a handler may wait or stream for as long as it likes.
-func cutStalls(handler http.Handler) http.Handler {
+// withWriteTimeout ends the reply of a client that has stopped reading. Only writing is timed, so a handler may
+// wait or stream for as long as it likes.
+func withWriteTimeout(handler http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		timed := timedWriter{w, http.NewResponseController(w)}
 		defer timed.start() // For what the server writes afterwards.
@@ -30,13 +30,15 @@ type timedWriter struct {
 func (w timedWriter) start() { _ = w.control.SetWriteDeadline(time.Now().Add(stallTimeout)) }
 
 func (w timedWriter) Write(data []byte) (written int, err error) {
-	for more := true; more; more = err == nil && written < len(data) {
+	for {
 		var n int
 		w.start()
 		n, err = w.ResponseWriter.Write(data[written:min(written+stallBytes, len(data))])
 		written += n
+		if err != nil || written >= len(data) {
+			return written, err
+		}
 	}
-	return written, err
 }
 
 // FlushError and Unwrap are for http.ResponseController.

@@ -7,13 +7,13 @@ import (
 	"time"
 )
 
-// Signal wakes one goroutine. Raising it twice before that looks wakes it once.
+// Signal wakes one goroutine. Several calls of Notify before it waits wake it once.
 type Signal chan struct{}
 
-// NewSignal returns a signal that is not raised.
+// NewSignal returns a signal with no notification pending.
 func NewSignal() Signal { return make(Signal, 1) }
 
-// Notify never blocks.
+// Notify wakes the waiter, or makes its next Wait return at once. It never blocks.
 func (s Signal) Notify() {
 	select {
 	case s <- struct{}{}:
@@ -21,8 +21,7 @@ func (s Signal) Notify() {
 	}
 }
 
-// Wait returns after d or when s is raised, and reports false if ctx ended
-// first. A nil signal is never raised.
+// Wait returns after d or a notification, and reports false if ctx has ended. A nil signal is never notified.
 func (s Signal) Wait(ctx context.Context, d time.Duration) bool {
 	timer := time.NewTimer(d)
 	defer timer.Stop()
@@ -45,7 +44,7 @@ type FailureLog struct {
 	failing bool
 }
 
-// Note takes the outcome of one try.
+// Note takes the result of one try.
 func (t *FailureLog) Note(ctx context.Context, err error) {
 	switch {
 	case ctx.Err() != nil:
@@ -58,11 +57,14 @@ func (t *FailureLog) Note(ctx context.Context, err error) {
 	t.failing = err != nil
 }
 
-// Follow keeps up a subscription that returns when its link breaks, until ctx ends.
+// Follow calls subscribe again whenever it returns, until ctx ends, and logs its failures.
 func Follow(ctx context.Context, log *slog.Logger, action string, subscribe func(context.Context) error) {
 	const retry = 500 * time.Millisecond
 	failure := FailureLog{Log: log, Action: action}
-	for ok := true; ok; ok = Sleep(ctx, retry) {
+	for {
 		failure.Note(ctx, subscribe(ctx))
+		if !Sleep(ctx, retry) {
+			return
+		}
 	}
 }

@@ -21,8 +21,8 @@ type CommandKind string
 const (
 	// Trigger starts the attempt, unless the process knows it already.
 	Trigger CommandKind = "trigger"
-	// Query asks what became of the attempt. A process that does not know it
-	// disowns it, and from then on never starts it.
+	// Query asks what became of the attempt. A process that does not know the attempt reports Disowned, and from
+	// then on never starts it.
 	Query CommandKind = "query"
 	// Withdraw is Query, but a process that has only queued the attempt refuses it.
 	Withdraw CommandKind = "withdraw"
@@ -30,7 +30,7 @@ const (
 	Start CommandKind = "start"
 	// Cancel stops the attempt. A process that does not know it disowns it.
 	Cancel CommandKind = "cancel"
-	// Release says that the attempt's result is committed and need not be kept.
+	// Release tells the executor that the attempt's result is committed, so it can stop resending it.
 	Release CommandKind = "release"
 	// Confirm says that a checkpoint is committed, or else that it is refused.
 	Confirm CommandKind = "confirm"
@@ -93,7 +93,7 @@ type Work struct {
 	Script *Script `json:"script,omitempty"`
 }
 
-// Share is one item of several.
+// Share says which item of a sharded or broadcast execution the attempt is for.
 type Share struct {
 	Item  int    `json:"item"`
 	Items int    `json:"items"`

@@ -53,14 +53,14 @@ type Report struct {
 	Session Session `json:"session"`
 	// Process is empty for Undelivered and Written.
 	Process string `json:"process,omitempty"`
-	// At is when the gateway learnt it. For a result it is the end, however much later that was told.
+	// At is when the gateway learnt it. For a result it is when the attempt ended, however much later that was reported.
 	At time.Time `json:"at"`
 	// StartedAt is set on Started, and on a result if the executor says when it started.
 	StartedAt time.Time `json:"startedAt,omitzero"`
 	// Error is the cause of Failed, Refused or Undelivered: valid UTF-8 with no
 	// NUL, of at most MaxErrorBytes.
 	Error string `json:"error,omitempty"`
-	// Permanent marks a failure that a retry would not mend.
+	// Permanent marks a failure that must not be retried.
 	Permanent bool `json:"permanent,omitempty"`
 	// Kept marks a result that the executor resends until it gets a Release.
 	Kept bool `json:"kept,omitempty"`
@@ -70,11 +70,11 @@ type Report struct {
 	Ready bool `json:"ready,omitempty"`
 	// Shutdown marks a failure of a handler that its process stopped in order to shut down.
 	Shutdown bool `json:"shutdown,omitempty"`
-	// Headway is nil unless the handler has told of any.
+	// Headway is nil unless the handler has reported progress.
 	Headway *Progress `json:"headway,omitempty"`
 }
 
-// Progress is what a handler has told of its work.
+// Progress is what a handler has reported of its work.
 type Progress struct {
 	Done  int64 `json:"done,omitempty"`
 	Total int64 `json:"total,omitempty"`

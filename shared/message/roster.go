@@ -26,9 +26,8 @@ type Roster struct {
 	Token    int64     `json:"token"`
 	Sequence int64     `json:"sequence"`
 	At       time.Time `json:"at"`
-	// CompleteFrom is when absence from the roster starts to mean something. It
-	// is ReconnectWindow after sessions were last lost on Hotaru's side, and so
-	// may be later than At.
+	// CompleteFrom is when absence from the roster starts to prove that a process is not connected. It is
+	// ReconnectWindow after sessions were last lost on Hotaru's side, and so may be later than At.
 	CompleteFrom time.Time `json:"completeFrom"`
 	// Executors maps a name to its instances, sorted by ID and then Process.
 	Executors map[string][]Instance `json:"executors,omitempty"`
@@ -61,8 +60,8 @@ type Instance struct {
 	// Native is set for a client that answers Query, reports starts, confirms a
 	// cancel and keeps results. Firefly's clients do none of these.
 	Native bool `json:"native,omitempty"`
-	// XXL is set for an XXL-JOB executor. It is Native, since its gateways account
-	// for it. Its Process is its address, and it is taken to offer every handler.
+	// XXL is set for an XXL-JOB executor. It counts as Native, since the gateways answer for it from its receipts.
+	// Its Process is its address, and it is taken to offer every handler.
 	XXL bool `json:"xxl,omitempty"`
 	// Handlers is sorted.
 	Handlers []string          `json:"handlers"`

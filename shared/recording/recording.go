@@ -1,6 +1,6 @@
-// Package recording is for the tests that hold this release to the messages of
-// earlier ones. Each release's are kept in testdata/<release>, and never change.
-// The flag -record=<release> adds those of the present code.
+// Package recording is for the tests that check that this release reads the messages of earlier ones. Each
+// release's messages are kept in testdata/<release>, and never change. The flag -record=<release> adds those of
+// the present code.
 package recording
 
 import (

@@ -163,7 +163,8 @@ func TestWhatOnlyALaterReleaseKnowsIsUnavailableWithItsCause(t *testing.T) {
 		},
 		`unknown kind "frozen": it is Friday`: answering(http.StatusUnprocessableEntity, `{"kind":"frozen","message":"it is Friday"}`),
 	} {
-		if _, err := echo.Call(t.Context(), clientOf(t, secret, handler), note{}); !fault.Is(err, fault.Unavailable) || !strings.Contains(err.Error(), want) || n.calls.Load() != 0 {
+		_, err := echo.Call(t.Context(), clientOf(t, secret, handler), note{})
+		if !fault.Is(err, fault.Unavailable) || !strings.Contains(err.Error(), want) || n.calls.Load() != 0 {
 			t.Errorf("error is %v after %d calls, want %s", err, n.calls.Load(), want)
 		}
 	}

@@ -32,7 +32,8 @@ func Listen(flag, address string) (net.Listener, error) {
 // no credentials. Its refusal must not repeat the text, which may hold some.
 func httpAddress(text string) *url.URL {
 	address, err := url.Parse(text)
-	if err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https" || address.User != nil || strings.ContainsAny(text, "?#") {
+	if err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https" ||
+		address.User != nil || strings.ContainsAny(text, "?#") {
 		return nil
 	}
 	return address

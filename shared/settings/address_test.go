@@ -17,7 +17,10 @@ func TestAnAddressWithNoPortIsNotOpened(t *testing.T) {
 
 // Nothing here connects.
 func FuzzAnAddressIsRefusedByItsFlagOrIsUsable(f *testing.F) {
-	for _, seed := range []string{"http://127.0.0.1:9712/", " https://[::1]/a", "http://me:hunter2@localhost", "http://localhost?a", "http://localhost#", "http://:1", "localhost:9092", "[::1]:0"} {
+	for _, seed := range []string{
+		"http://127.0.0.1:9712/", " https://[::1]/a", "http://me:hunter2@localhost", "http://localhost?a", "http://localhost#", "http://:1",
+		"localhost:9092", "[::1]:0",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

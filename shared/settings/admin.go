@@ -5,7 +5,7 @@ import (
 	"net"
 )
 
-// Admin is what only admin-svc is told.
+// Admin has the settings of admin-svc.
 type Admin struct {
 	APIAddr        string `name:"api-addr" env:"HOTARU_API_ADDR" default:"127.0.0.1:9710" help:"Where the API is served."`
 	ConsoleAddr    string `env:"HOTARU_CONSOLE_ADDR" default:"127.0.0.1:9720" help:"Where the web console is served, or off."`

@@ -14,7 +14,7 @@ import (
 
 const minSecretLength = 16
 
-// Cluster is how a service that runs apart talks to the others.
+// Cluster has the settings for calls between services that run in separate processes.
 type Cluster struct {
 	ClusterSecret string `env:"HOTARU_CLUSTER_SECRET" required:"" help:"What services prove themselves to each other with. The same on all, and at least 16 characters."`
 	CallsCert     string `env:"HOTARU_CALLS_CERT" placeholder:"FILE" help:"A PEM certificate chain. With it, this service takes calls over TLS."`
@@ -26,7 +26,8 @@ type Cluster struct {
 
 func (c Cluster) callsTLS() (*tls.Config, error) {
 	if len(c.ClusterSecret) < minSecretLength || strings.ContainsFunc(c.ClusterSecret, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return nil, fmt.Errorf("--cluster-secret must be at least %d printable ASCII characters, with no space or line break", minSecretLength)
+		return nil, fmt.Errorf("--cluster-secret must be at least %d printable ASCII characters, with no space or line break",
+			minSecretLength)
 	}
 	cfg, err := loadTLS(c.CallsCert, c.CallsKey, c.CallsCA)
 	if err != nil {

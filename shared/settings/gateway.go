@@ -6,7 +6,7 @@ import (
 	"fmt"
 )
 
-// Gateway is what only the gateway is told.
+// Gateway has the settings of the gateway.
 type Gateway struct {
 	GatewayAddr     string `env:"HOTARU_GATEWAY_ADDR" default:"127.0.0.1:9700" help:"Where executors connect."`
 	GatewayCert     string `env:"HOTARU_GATEWAY_CERT" placeholder:"FILE" help:"A PEM certificate chain. With it, executors must use TLS."`

@@ -13,7 +13,7 @@ import (
 // Interrupted returns a context that the first SIGINT, SIGTERM or SIGHUP ends. A second kills.
 func Interrupted() context.Context {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // Asking for it would undo nohup.
+	if !signal.Ignored(syscall.SIGHUP) { // Handling an ignored SIGHUP would undo nohup.
 		signals = append(signals, syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)

@@ -34,7 +34,7 @@ func (l Logging) Logger() *slog.Logger {
 	return slog.New(slog.NewTextHandler(os.Stderr, options))
 }
 
-// Metrics is where a process shows how it is.
+// Metrics has the address of a process's metrics and health checks.
 type Metrics struct {
 	MetricsAddr string `env:"HOTARU_METRICS_ADDR" default:"127.0.0.1:9711" help:"Where /metrics, /healthz and /readyz are served."`
 }
@@ -52,7 +52,7 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	return err
 }
 
-// Scheduler is what only the scheduler is told.
+// Scheduler has the settings of the scheduler.
 type Scheduler struct {
 	Shards    int      `env:"HOTARU_SHARDS" help:"How many slices the jobs are hashed into, fixed at the first start. Default: 32."`
 	Retention Duration `env:"HOTARU_RETENTION" default:"30d" help:"How long finished executions and gaps are kept."`

@@ -24,7 +24,8 @@ func (t Tracing) Traces() (string, tracing.Ratio, error) {
 	}
 	address := httpAddress(t.OTLPEndpoint)
 	if address == nil {
-		return "", 0, errors.New("--otlp-endpoint must be an address like http://collector:4318; credentials go in OTEL_EXPORTER_OTLP_HEADERS")
+		return "", 0, errors.New("--otlp-endpoint must be an address like http://collector:4318; " +
+			"credentials go in OTEL_EXPORTER_OTLP_HEADERS")
 	}
 	if address.Path == "" || address.Path == "/" {
 		address.Path = "/v1/traces"

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// XXL is what a gateway is told about XXL-JOB's executors.
+// XXL has the gateway's settings for XXL-JOB's executors.
 type XXL struct {
 	XXLAddr     string   `name:"xxl-addr" env:"HOTARU_XXL_ADDR" default:"off" help:"Where XXL-JOB's executors register and call back, or off."`
 	XXLNetworks []string `name:"xxl-networks" env:"HOTARU_XXL_NETWORKS" default:"127.0.0.0/8,::1/128" help:"The only networks in which XXL-JOB's executors are called."`

@@ -37,7 +37,10 @@ func NewCertificates(t testing.TB) Certificates {
 	client := issue(t, dir, "client", authority, &x509.Certificate{
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	})
-	return Certificates{CA: authority.certFile, ServerCert: server.certFile, ServerKey: server.keyFile, ClientCert: client.certFile, ClientKey: client.keyFile}
+	return Certificates{
+		CA: authority.certFile, ServerCert: server.certFile, ServerKey: server.keyFile,
+		ClientCert: client.certFile, ClientKey: client.keyFile,
+	}
 }
 
 // ClientTLS returns a configuration that trusts the authority and shows the client's certificate.

@@ -27,12 +27,12 @@ func (i installation) require(t testing.TB) string {
 	}
 	dir, found := i.find()
 	if !found {
-		missing(t, "needs %s, but %s is neither on PATH nor in %v; `make test` installs it", i.name, i.program, i.places())
+		skipOrFail(t, "needs %s, but %s is neither on PATH nor in %v; `make test` installs it", i.name, i.program, i.places())
 	}
 	return dir
 }
 
-func missing(t testing.TB, format string, args ...any) {
+func skipOrFail(t testing.TB, format string, args ...any) {
 	t.Helper()
 	if os.Getenv("CI") == "true" {
 		t.Fatalf(format, args...)

@@ -42,7 +42,7 @@ func JDK(t testing.TB, release int) string {
 		}
 	}
 	if found == "" {
-		missing(t, "needs a JDK %d or later; `make test` installs one", release)
+		skipOrFail(t, "needs a JDK %d or later; `make test` installs one", release)
 	}
 	return found
 }

@@ -20,11 +20,13 @@ import (
 // kafkaVersion must agree with .ci/servers.sh. HOTARU_TEST_KAFKA_VERSION overrides both.
 const kafkaVersion = "4.1.1"
 
-// lentKafka is the variable with the address of LendKafka's broker.
-const lentKafka = "HOTARU_TEST_KAFKA_BROKER"
+// sharedKafkaEnv is the environment variable with the address of LendKafka's broker.
+const sharedKafkaEnv = "HOTARU_TEST_KAFKA_BROKER"
 
 var (
-	javaInstallation = installation{name: "openjdk", program: "java", patterns: []string{"/opt/homebrew/opt/openjdk*/bin", "/usr/local/opt/openjdk*/bin"}}
+	javaInstallation = installation{
+		name: "openjdk", program: "java", patterns: []string{"/opt/homebrew/opt/openjdk*/bin", "/usr/local/opt/openjdk*/bin"},
+	}
 	kcatInstallation = installation{name: "kcat", program: "kcat"}
 
 	sharedKafka shared[*Kafka]
@@ -72,7 +74,7 @@ func KafkaBrokers(t testing.TB) []string {
 func SharedKafka(t testing.TB) *Kafka {
 	t.Helper()
 	java, jars := requireKafka(t)
-	if addr := os.Getenv(lentKafka); addr != "" {
+	if addr := os.Getenv(sharedKafkaEnv); addr != "" {
 		return &Kafka{addr: addr}
 	}
 	return sharedKafka.get(t, func() (*Kafka, error) { return newKafka(java, jars, kafkaSetup{}) })
@@ -90,7 +92,7 @@ func LendKafka() (env []string, stop func() error, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return []string{lentKafka + "=" + k.addr}, k.destroy, nil
+	return []string{sharedKafkaEnv + "=" + k.addr}, k.destroy, nil
 }
 
 // StartKafka starts a broker for this test alone, which may therefore stop it.
@@ -98,7 +100,7 @@ func LendKafka() (env []string, stop func() error, err error) {
 func StartKafka(t testing.TB, settings ...string) *Kafka {
 	t.Helper()
 	java, jars := requireKafka(t)
-	return private(t, func() (*Kafka, error) { return newKafka(java, jars, kafkaSetup{settings: settings}) })
+	return startPrivate(t, func() (*Kafka, error) { return newKafka(java, jars, kafkaSetup{settings: settings}) })
 }
 
 // Kcat returns the path of kcat, a Kafka client that shares no code with ours.
@@ -151,7 +153,9 @@ func (k *Kafka) catchUp(t testing.TB) {
 	Eventually(t, stopTimeout, func() error {
 		client, done := k.client()
 		defer done()
-		_, err := client.CreateTopics(t.Context(), &kafka.CreateTopicsRequest{Topics: []kafka.TopicConfig{{Topic: marker, NumPartitions: 1, ReplicationFactor: 1}}})
+		_, err := client.CreateTopics(t.Context(), &kafka.CreateTopicsRequest{
+			Topics: []kafka.TopicConfig{{Topic: marker, NumPartitions: 1, ReplicationFactor: 1}},
+		})
 		if err != nil {
 			return err
 		}
@@ -168,7 +172,7 @@ func requireKafka(t testing.TB) (java, jars string) {
 	java = filepath.Join(javaInstallation.require(t), "java")
 	jars, found := kafkaJars()
 	if !found {
-		missing(t, "needs Kafka's jars in %s; `make test` installs them", jars)
+		skipOrFail(t, "needs Kafka's jars in %s; `make test` installs them", jars)
 	}
 	return java, jars
 }
@@ -189,7 +193,8 @@ func newKafka(java, jars string, setup kafkaSetup) (*Kafka, error) {
 		return nil, err
 	}
 	k := &Kafka{sandbox: box, java: java, jars: jars, addr: addr}
-	if err = k.initialize(setup); err == nil {
+	err = k.initialize(setup)
+	if err == nil {
 		err = k.serve()
 	}
 	if err != nil {

@@ -94,5 +94,5 @@ func StartKafkaThatRefuses(t testing.TB, setting string) *Kafka {
 			return box.run(filepath.Join(filepath.Dir(java), "javac"), "-proc:none", "-cp", filepath.Join(jars, "*"), "Refusing.java")
 		},
 	}
-	return private(t, func() (*Kafka, error) { return newKafka(java, jars, setup) })
+	return startPrivate(t, func() (*Kafka, error) { return newKafka(java, jars, setup) })
 }

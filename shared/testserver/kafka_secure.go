@@ -41,12 +41,15 @@ func StartSecureKafka(t testing.TB, certificates Certificates) *SecureKafka {
 	password, sasl, mutual := rand.Text(), FreeAddr(t), FreeAddr(t)
 	setup := kafkaSetup{
 		listeners: map[string]string{"SASL_SSL": sasl, "SSL": mutual},
-		files:     map[string]string{"server.pem": read(certificates.ServerKey) + read(certificates.ServerCert), "ca.pem": read(certificates.CA)},
+		files: map[string]string{
+			"server.pem": read(certificates.ServerKey) + read(certificates.ServerCert), "ca.pem": read(certificates.CA),
+		},
 		settings: []string{
 			"ssl.keystore.type=PEM", "ssl.keystore.location=server.pem", "ssl.truststore.type=PEM", "ssl.truststore.location=ca.pem",
 			"listener.name.ssl.ssl.client.auth=required",
 			"sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
-			fmt.Sprintf("listener.name.sasl_ssl.plain.sasl.jaas.config=%splain.PlainLoginModule required user_%s=%q user_%s=%[3]q;", module, KafkaAdmin, password, KafkaGuest),
+			fmt.Sprintf("listener.name.sasl_ssl.plain.sasl.jaas.config=%splain.PlainLoginModule required user_%s=%q user_%s=%[3]q;",
+				module, KafkaAdmin, password, KafkaGuest),
 			"listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config=" + module + "scram.ScramLoginModule required;",
 			"listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=" + module + "scram.ScramLoginModule required;",
 			"authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer",
@@ -56,6 +59,6 @@ func StartSecureKafka(t testing.TB, certificates Certificates) *SecureKafka {
 	for _, mechanism := range []string{"SCRAM-SHA-256", "SCRAM-SHA-512"} {
 		setup.formatArgs = append(setup.formatArgs, "--add-scram", fmt.Sprintf("%s=[name=%s,password=%s]", mechanism, KafkaAdmin, password))
 	}
-	broker := private(t, func() (*Kafka, error) { return newKafka(java, jars, setup) })
+	broker := startPrivate(t, func() (*Kafka, error) { return newKafka(java, jars, setup) })
 	return &SecureKafka{Kafka: broker, SASLBrokers: []string{sasl}, Password: password, MutualTLSBrokers: []string{mutual}}
 }

@@ -41,7 +41,8 @@ func NewMariaDB(t testing.TB, statements string) MariaDB {
 	name := fmt.Sprintf("test%d", m.databases.Add(1))
 	db := MariaDB{Addr: m.addr, Name: name, User: name + "reader", Password: "p@s/#?:" + rand.Text()}
 	err := m.exec(t.Context(), fmt.Sprintf(
-		"CREATE DATABASE %[1]s CHARACTER SET utf8mb4; CREATE USER %[2]s IDENTIFIED BY '%[3]s'; GRANT SELECT ON %[1]s.* TO %[2]s; USE %[1]s; %[4]s",
+		"CREATE DATABASE %[1]s CHARACTER SET utf8mb4; CREATE USER %[2]s IDENTIFIED BY '%[3]s'; "+
+			"GRANT SELECT ON %[1]s.* TO %[2]s; USE %[1]s; %[4]s",
 		db.Name, db.User, db.Password, statements))
 	if err != nil {
 		t.Fatalf("create database %s: %v", name, err)
@@ -84,7 +85,8 @@ func (m *mariaDB) serve(programs string) error {
 		return err
 	}
 	// The installer's own accounts are let in only through the socket.
-	if err := m.writeFile("init.sql", fmt.Sprintf("GRANT ALL ON *.* TO hotaru IDENTIFIED BY '%s' WITH GRANT OPTION;\n", m.password)); err != nil {
+	grant := fmt.Sprintf("GRANT ALL ON *.* TO hotaru IDENTIFIED BY '%s' WITH GRANT OPTION;\n", m.password)
+	if err := m.writeFile("init.sql", grant); err != nil {
 		return err
 	}
 	return m.start(func(ctx context.Context) error { return m.exec(ctx, "DO 1") }, filepath.Join(programs, "mariadbd"),

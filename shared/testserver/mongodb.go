@@ -46,7 +46,8 @@ func startMongoDB(programs string) (*mongoDB, error) {
 		return conn.Close()
 	}
 	host, port, _ := net.SplitHostPort(addr) // It has both parts.
-	if err := box.start(listens, filepath.Join(programs, mongoDBInstallation.program), "--dbpath", box.dir, "--bind_ip", host, "--port", port,
+	if err := box.start(listens, filepath.Join(programs, mongoDBInstallation.program),
+		"--dbpath", box.dir, "--bind_ip", host, "--port", port,
 		"--nounixsocket", "--wiredTigerCacheSizeGB", "0.25", "--setParameter", "diagnosticDataCollectionEnabled=false"); err != nil {
 		return nil, errors.Join(err, box.destroy())
 	}

@@ -27,7 +27,7 @@ func PgBouncerURL(t testing.TB, databaseURL string, settings ...string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	private(t, func() (*sandbox, error) {
+	startPrivate(t, func() (*sandbox, error) {
 		box, err := newSandbox("pgbouncer", syscall.SIGKILL)
 		if err != nil {
 			return nil, err
@@ -47,9 +47,11 @@ func startPgBouncer(box *sandbox, program string, server *url.URL, listen string
 		return err
 	}
 	password, _ := server.User.Password()
-	config := fmt.Sprintf("[databases]\n* = host=%s port=%s\n[pgbouncer]\nlisten_addr=%s\nlisten_port=%s\nunix_socket_dir=\nauth_file=users\n%s\n",
+	config := fmt.Sprintf("[databases]\n* = host=%s port=%s\n"+
+		"[pgbouncer]\nlisten_addr=%s\nlisten_port=%s\nunix_socket_dir=\nauth_file=users\n%s\n",
 		server.Hostname(), server.Port(), host, port, strings.Join(settings, "\n"))
-	if err := errors.Join(box.writeFile("pgbouncer.ini", config), box.writeFile("users", fmt.Sprintf("%q %q\n", server.User.Username(), password))); err != nil {
+	users := fmt.Sprintf("%q %q\n", server.User.Username(), password)
+	if err := errors.Join(box.writeFile("pgbouncer.ini", config), box.writeFile("users", users)); err != nil {
 		return err
 	}
 	return box.start(func(ctx context.Context) error {

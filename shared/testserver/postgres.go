@@ -78,7 +78,7 @@ func PostgresURL(t testing.TB) string {
 func StartPostgres(t testing.TB, settings ...string) *Postgres {
 	t.Helper()
 	programs := postgresInstallation.require(t)
-	return private(t, func() (*Postgres, error) { return newPostgres(programs, "password", settings) })
+	return startPrivate(t, func() (*Postgres, error) { return newPostgres(programs, "password", settings) })
 }
 
 // PostgresTool returns the path of a program that comes with the server, such as pg_dump.
@@ -123,7 +123,8 @@ func newPostgres(programs, auth string, settings []string) (*Postgres, error) {
 		return nil, err
 	}
 	p := &Postgres{sandbox: box, programs: programs, addr: addr, password: rand.Text(), settings: settings}
-	if err = p.initialize(auth); err == nil {
+	err = p.initialize(auth)
+	if err == nil {
 		err = p.serve()
 	}
 	if err != nil {

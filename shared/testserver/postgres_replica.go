@@ -17,7 +17,7 @@ import (
 // from then on the server finishes no commit that the replica does not have.
 func (p *Postgres) StartReplica(t testing.TB) *Postgres {
 	t.Helper()
-	replica := private(t, p.newReplica)
+	replica := startPrivate(t, p.newReplica)
 	for _, statement := range []string{`ALTER SYSTEM SET synchronous_standby_names = '*'`, `SELECT pg_reload_conf()`} {
 		if err := p.exec(statement); err != nil {
 			t.Fatal(err)

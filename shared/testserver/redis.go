@@ -51,7 +51,7 @@ func RedisURL(t testing.TB) string {
 func StartRedis(t testing.TB, settings ...string) *Redis {
 	t.Helper()
 	programs := redisInstallation.require(t)
-	return private(t, func() (*Redis, error) { return newRedis(programs, settings) })
+	return startPrivate(t, func() (*Redis, error) { return newRedis(programs, settings) })
 }
 
 // URL returns the server's address with its password.
@@ -104,7 +104,8 @@ func newRedis(programs string, settings []string, flags ...string) (*Redis, erro
 	r := &Redis{sandbox: box, program: filepath.Join(programs, "redis-server"), flags: flags, addr: addr}
 	host, port, _ := strings.Cut(addr, ":")
 	lines := append([]string{"bind " + host, "port " + port, "requirepass " + redisPassword, `save ""`}, settings...)
-	if err = r.writeFile("redis.conf", strings.Join(lines, "\n")+"\n"); err == nil {
+	err = r.writeFile("redis.conf", strings.Join(lines, "\n")+"\n")
+	if err == nil {
 		err = r.serve()
 	}
 	if err != nil {

@@ -22,7 +22,7 @@ func StartRedisSentinel(t testing.TB) *RedisSentinel {
 	replica := StartRedis(t, "masterauth "+redisPassword, "replicaof "+master.hostAndPort())
 	// First, since a sentinel asks for replicas only every 10 s.
 	replica.await(t, "master_link_status:up", "INFO", "replication")
-	sentinel := private(t, func() (*Redis, error) {
+	sentinel := startPrivate(t, func() (*Redis, error) {
 		return newRedis(programs, []string{
 			"sentinel monitor main " + master.hostAndPort() + " 1",
 			"sentinel auth-pass main " + redisPassword,

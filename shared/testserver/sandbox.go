@@ -41,7 +41,7 @@ func newSandbox(name string, quit syscall.Signal) (*sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := giveToServer(dir); err != nil {
+	if err := chownToServer(dir); err != nil {
 		return nil, errors.Join(err, os.Remove(dir))
 	}
 	return &sandbox{dir: dir, quit: quit}, nil
@@ -53,7 +53,7 @@ func (s *sandbox) writeFile(name, content string) error {
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		return err
 	}
-	return giveToServer(path)
+	return chownToServer(path)
 }
 
 // run runs a set-up program to its end.

@@ -16,7 +16,7 @@ var serverAccount = func() *syscall.Credential {
 	return &syscall.Credential{Uid: nobody, Gid: nobody}
 }()
 
-func giveToServer(path string) error {
+func chownToServer(path string) error {
 	if serverAccount == nil {
 		return nil
 	}

@@ -78,8 +78,8 @@ func (s *shared[S]) get(t testing.TB, start func() (S, error)) S {
 	return s.server
 }
 
-// private starts a server that lasts until the test ends.
-func private[S server](t testing.TB, start func() (S, error)) S {
+// startPrivate starts a server that lasts until the test ends.
+func startPrivate[S server](t testing.TB, start func() (S, error)) S {
 	t.Helper()
 	s, err := start()
 	if err != nil {

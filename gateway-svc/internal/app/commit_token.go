@@ -2,20 +2,20 @@ package app
 
 import "sync"
 
-// highestToken is the greatest commit token that the gateway has had in a command or a roster.
-// Executors' tokens stay out of it: a gateway cannot verify one, and a false one would hide the true.
+// highestToken is the greatest commit token that the gateway has seen in a command or a roster. It ignores the
+// tokens that executors send: a gateway cannot verify them, and a forged one would hide the real one.
 type highestToken struct {
 	mu   sync.Mutex
 	text string
 }
 
-func (h *highestToken) note(token string) {
+func (p *highestToken) observe(token string) {
 	if token == "" {
 		return
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.text = max(h.text, token)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.text = max(p.text, token)
 }
 
 // CommitToken returns the token that executors and the directory are to keep, or "" if there is none yet.

@@ -18,45 +18,45 @@ var (
 func (g *Gateway) followCommands(ctx context.Context) error {
 	return g.Bus.FollowCommands(ctx, g.ID, func() {
 		select {
-		case <-g.following:
+		case <-g.subscribed:
 		default:
-			close(g.following)
+			close(g.subscribed)
 		}
 	}, g.deliver)
 }
 
-// deliver never waits for an executor, so a slow one holds up only itself.
+// deliver passes commands to their sessions. It never waits for an executor, so a slow one delays no other.
 func (g *Gateway) deliver(commands []message.Command) {
-	now, steady := g.Now(), time.Now()
+	now, monotonic := g.Now(), time.Now()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for i := range commands {
 		command, write := &commands[i], g.send
-		g.commitToken.note(command.CommitToken)
+		g.commitToken.observe(command.CommitToken)
 		if s := g.sessions[command.Session.ID]; command.Kind == message.Trigger && s != nil && s.ping != nil && !s.closed {
-			if s.window.Add(command, steady) {
-				s.writeWaiting(now, steady)
+			if s.window.Add(command, monotonic) {
+				s.writeWaiting(now, monotonic)
 				continue
 			}
 			write = failWith(errUnanswered)
 		}
-		// With the queue full it says nothing, and the scheduler asks again.
+		// If the queue is full the report is dropped, and the scheduler repeats the command.
 		if report := g.deliverOne(command, now, write); report != nil {
-			g.reports.tryAdd(&g.reports.own, *report)
+			g.reports.tryAdd(&g.reports.gatewayQuota, *report)
 		}
 	}
 }
 
-// deliverOne returns what to tell the scheduler, or nil. The caller holds the lock.
+// deliverOne writes one command, and returns the report for the scheduler, or nil. The caller holds the lock.
 func (g *Gateway) deliverOne(command *message.Command, now time.Time, write func(*message.Command) error) *message.Report {
-	fate, report := g.ledger.Deliver(command, now, write)
-	switch fate {
+	status, report := g.triggers.Deliver(command, now, write)
+	switch status {
 	case delivery.Sent:
-		g.Tally.Sent.Add(1)
+		g.Counters.Sent.Add(1)
 	case delivery.Unsent:
-		g.Tally.Unsent.Add(1)
+		g.Counters.Unsent.Add(1)
 	case delivery.Expired:
-		g.Tally.Expired.Add(1)
+		g.Counters.Expired.Add(1)
 	}
 	return report
 }
@@ -67,8 +67,8 @@ func failWith(cause error) func(*message.Command) error {
 
 func (g *Gateway) send(command *message.Command) error {
 	switch s := g.sessions[command.Session.ID]; {
-	case s == nil && command.Kind == message.Release && g.onRelease[command.Session.ID] != nil:
-		g.onRelease[command.Session.ID]()
+	case s == nil && command.Kind == message.Release && g.onCommitted[command.Session.ID] != nil:
+		g.onCommitted[command.Session.ID]()
 		return nil
 	case s == nil || s.closed:
 		return errClosed

@@ -18,8 +18,8 @@ import (
 
 const (
 	callTimeout = 5 * time.Second
-	// goodbyeTimeout bounds each step of stopping. If one fails, leases run out instead.
-	goodbyeTimeout = 2 * time.Second
+	// stopTimeout bounds each step of stopping. If a step fails, the leases expire instead.
+	stopTimeout = 2 * time.Second
 )
 
 // Config describes a gateway.
@@ -29,9 +29,9 @@ type Config struct {
 	Bus        Bus
 	Directory  Directory
 	Admin      Admin
-	KeepLogs   LogKeeper
-	TellStatus StatusTeller
-	// Standby reports whether executors must go elsewhere for now.
+	StoreLogs  LogStore
+	SendStatus StatusSender
+	// Standby reports whether this installation is a standby, which admits no executors.
 	Standby func() bool
 	Log     *slog.Logger
 }
@@ -39,50 +39,52 @@ type Config struct {
 // Gateway is one node.
 type Gateway struct {
 	Config
-	Tally   Tally
-	keys    keyring
-	reports *reportQueue
-	// following is closed once commands can reach the gateway.
-	following chan struct{}
-	listSoon  loop.Signal
-	// listedAt and heardAt are when the directory and the bus last worked.
-	listedAt, heardAt atomic.Pointer[time.Time]
-	failedProbes      atomic.Int64
-	floors            [ident.GatewayShards]atomic.Int64
+	Counters Counters
+	keys     keyring
+	reports  *reportQueue
+	// subscribed is closed once commands can reach the gateway.
+	subscribed chan struct{}
+	listSoon   loop.Signal
+	// listedAt is when the directory last stored the listings, and rosterSeenAt when a roster last arrived from the bus.
+	listedAt, rosterSeenAt atomic.Pointer[time.Time]
+	failedProbes           atomic.Int64
+	tokenFloors            [ident.GatewayShards]atomic.Int64
 	// completeFrom has the CompleteFrom of each shard's latest roster, in Unix nanoseconds.
 	completeFrom [ident.GatewayShards]atomic.Int64
 
 	commitToken highestToken
 
-	// refusals and lastListing make the status, and tellSoon is raised when that has news.
-	refusals    refusalList
-	lastListing atomic.Pointer[control.ProbeResult]
-	tellSoon    loop.Signal
+	// refusals and lastListing make up the status that is sent to the schedulers.
+	refusals      refusalList
+	lastListing   atomic.Pointer[control.ProbeResult]
+	statusChanged loop.Signal
 
 	// mu also orders a trigger with the drain or the end of its session.
 	mu       sync.Mutex
 	sessions map[string]*Session
 	ended    [ident.GatewayShards]roster.Ended
-	// nameBytes is the sum of the sessions'.
+	// nameBytes is the sum of Session.nameBytes.
 	nameBytes int
-	// onRelease has what waits in Commit, by the name that stands for its session.
-	onRelease map[string]func()
-	versions  [ident.GatewayShards]int64
-	// loadChanged marks the shards in which nothing but a load has changed.
-	loadChanged [ident.GatewayShards]bool
-	opened      int64
-	ledger      delivery.Ledger
-	stopping    bool
-	standing    roster.Standing
+	// onCommitted has a callback for each result that CommitResults waits for, by its session id.
+	onCommitted map[string]func()
+	versions    [ident.GatewayShards]int64
+	// loadChanged marks the shards in which an instance's load has changed since the last listing.
+	loadChanged   [ident.GatewayShards]bool
+	lastSessionID int64
+	triggers      delivery.Ledger
+	stopping      bool
+	connectivity  roster.Standing
 }
 
 // New returns a gateway that admits nobody until it is run.
 func New(cfg Config) *Gateway {
-	g := &Gateway{Config: cfg, following: make(chan struct{}), listSoon: loop.NewSignal(), tellSoon: loop.NewSignal(), sessions: map[string]*Session{}}
-	g.keys.loaded, g.keys.readSoon = make(chan struct{}), loop.NewSignal()
-	g.keys.nextRead.Store(new(make(chan struct{})))
-	g.onRelease = map[string]func(){}
-	g.reports = newReportQueue(cfg.Bus, cfg.Log)
+	g := &Gateway{
+		Config: cfg, reports: newReportQueue(cfg.Bus, cfg.Log),
+		subscribed: make(chan struct{}), listSoon: loop.NewSignal(), statusChanged: loop.NewSignal(),
+		sessions: map[string]*Session{}, onCommitted: map[string]func(){},
+	}
+	g.keys.loaded, g.keys.refreshSoon = make(chan struct{}), loop.NewSignal()
+	g.keys.nextRefresh.Store(new(make(chan struct{})))
 	return g
 }
 
@@ -91,7 +93,7 @@ func (g *Gateway) Now() time.Time { return g.keys.now() }
 
 // AwaitStart returns true once executors can be admitted, or false if ctx ends first.
 func (g *Gateway) AwaitStart(ctx context.Context) bool {
-	for _, done := range []chan struct{}{g.keys.loaded, g.following} {
+	for _, done := range []chan struct{}{g.keys.loaded, g.subscribed} {
 		select {
 		case <-done:
 		case <-ctx.Done():
@@ -108,19 +110,19 @@ func (g *Gateway) Run(ctx context.Context, serve func(context.Context)) {
 	inner, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	var workers sync.WaitGroup
-	workers.Go(func() { g.refreshKeys(inner) })
+	workers.Go(func() { g.refreshKeysLoop(inner) })
 	workers.Go(func() { g.reports.run(inner) })
 	workers.Go(func() { loop.Follow(inner, g.Log, "follow commands", g.followCommands) })
 	workers.Go(func() { loop.Follow(inner, g.Log, "follow rosters", g.followRosters) })
 
 	started := g.AwaitStart(ctx)
 	if started {
-		workers.Go(func() { g.keepListed(inner) })
-		workers.Go(func() { g.keepProbing(inner) })
-		workers.Go(func() { g.keepTelling(ctx) })
+		workers.Go(func() { g.listSessionsLoop(inner) })
+		workers.Go(func() { g.probeBusLoop(inner) })
+		workers.Go(func() { g.sendStatusLoop(ctx) })
 		defer context.AfterFunc(ctx, g.stopAdmitting)()
 		serve(ctx)
-		g.reports.awaitEmpty(inner, goodbyeTimeout)
+		g.reports.awaitEmpty(inner, stopTimeout)
 	}
 	stop()
 	workers.Wait()
@@ -133,26 +135,26 @@ func (g *Gateway) Run(ctx context.Context, serve func(context.Context)) {
 func (g *Gateway) Ready(context.Context) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	switch refusal := g.whyNotKeep(true); {
+	switch refusal := g.refusalFor(true); {
 	case g.keys.current.Load() == nil:
 		return errors.New("admin-svc has not yet given the gateway its keys")
 	case refusal != nil:
 		return refusal
-	case since(&g.heardAt) > roster.LeaseTTL:
+	case since(&g.rosterSeenAt) > roster.LeaseTTL:
 		return errors.New("no roster reaches the gateway")
 	}
 	return nil
 }
 
-// Listed returns an error while the directory does not answer.
-func (g *Gateway) Listed(context.Context) error {
+// CheckDirectory returns an error while the directory does not answer.
+func (g *Gateway) CheckDirectory(context.Context) error {
 	if g.keys.current.Load() != nil && !g.Standby() && since(&g.listedAt) > roster.LeaseTTL/2 {
 		return errors.New("the gateway cannot list its sessions there")
 	}
 	return nil
 }
 
-// since returns the longest of durations for what has never happened.
+// since returns the time since at, or the longest duration if at was never set.
 func since(at *atomic.Pointer[time.Time]) time.Duration {
 	if last := at.Load(); last != nil {
 		return time.Since(*last)

@@ -13,22 +13,22 @@ import (
 )
 
 const (
-	// keyRefresh bounds how long a revoked key goes on working, but for the 1.5 s that a frozen admin-svc adds.
-	keyRefresh = 2 * time.Second
-	// keyRest is the least time between readings, however many strangers try keys.
-	keyRest = 200 * time.Millisecond
+	// keyRefreshInterval bounds how long a revoked key goes on working. A frozen admin-svc node adds 1.5 s.
+	keyRefreshInterval = 2 * time.Second
+	// minKeyRefreshInterval limits the load that wrong keys can put on admin-svc, since each asks for a refresh.
+	minKeyRefreshInterval = 200 * time.Millisecond
 	// recheckTimeout bounds how long a refusal waits for a frozen admin-svc.
 	recheckTimeout = 2 * time.Second
 )
 
-// keyring is the last good word from admin-svc, which may be down for any time.
+// keyring has the latest integration keys and clock reading from admin-svc. They stay in force while admin-svc is down.
 type keyring struct {
 	// loaded is closed when current is first set.
 	loaded  chan struct{}
 	current atomic.Pointer[keyList]
-	// readSoon brings the next reading forward, and nextRead is closed when that one has ended.
-	readSoon loop.Signal
-	nextRead atomic.Pointer[chan struct{}]
+	// refreshSoon brings the next refresh forward, and nextRefresh is closed when that refresh has ended.
+	refreshSoon loop.Signal
+	nextRefresh atomic.Pointer[chan struct{}]
 }
 
 type keyList struct {
@@ -42,8 +42,8 @@ func (k *keyring) now() time.Time {
 	return list.clock.Now(time.Since(list.started))
 }
 
-// admit returns a fault unless the key is in force for the executor.
-func (k *keyring) admit(hash, executor string) error {
+// check returns a fault unless the key is in force for the executor.
+func (k *keyring) check(hash, executor string) error {
 	switch key, known := k.current.Load().byHash[hash]; {
 	case !known:
 		return fault.New(fault.Unauthenticated, "the integration key is missing, wrong or revoked")
@@ -53,25 +53,25 @@ func (k *keyring) admit(hash, executor string) error {
 	return nil
 }
 
-// admitAfresh is admit, but has the keys read again before it refuses. The key may have
-// been made a moment ago, and a client that was never admitted takes a refusal as final.
-func (k *keyring) admitAfresh(ctx context.Context, hash, executor string) error {
-	if k.admit(hash, executor) == nil {
+// checkWithRefresh is check, but refreshes the keys before it refuses. The key may have been created a moment ago,
+// and a client that was never admitted takes a refusal as final.
+func (k *keyring) checkWithRefresh(ctx context.Context, hash, executor string) error {
+	if k.check(hash, executor) == nil {
 		return nil
 	}
-	read := *k.nextRead.Load()
-	k.readSoon.Notify()
+	read := *k.nextRefresh.Load()
+	k.refreshSoon.Notify()
 	select {
 	case <-read:
 	case <-time.After(recheckTimeout):
 	case <-ctx.Done():
 	}
-	return k.admit(hash, executor)
+	return k.check(hash, executor)
 }
 
-// Admit returns the fault that Open would for a key.
-func (g *Gateway) Admit(ctx context.Context, key, executor string) error {
-	return g.keys.admitAfresh(ctx, control.HashKey(key), executor)
+// Authorize returns a fault unless the key is in force for the executor.
+func (g *Gateway) Authorize(ctx context.Context, key, executor string) error {
+	return g.keys.checkWithRefresh(ctx, control.HashKey(key), executor)
 }
 
 // Authenticate returns a fault unless the key is in force for some executor.
@@ -79,27 +79,31 @@ func (g *Gateway) Authenticate(ctx context.Context, key string) error {
 	if _, known := g.keys.current.Load().byHash[control.HashKey(key)]; known {
 		return nil
 	}
-	if err := g.Admit(ctx, key, ""); fault.Is(err, fault.Unauthenticated) {
+	if err := g.Authorize(ctx, key, ""); fault.Is(err, fault.Unauthenticated) {
 		return err
 	}
 	return nil
 }
 
-func (g *Gateway) refreshKeys(ctx context.Context) {
+func (g *Gateway) refreshKeysLoop(ctx context.Context) {
 	failure := loop.FailureLog{Log: g.Log, Action: "read the integration keys"}
 	list := keyList{started: time.Now()}
 	for readings := int64(1); ; readings++ {
-		read := *g.keys.nextRead.Swap(new(make(chan struct{})))
-		failure.Note(ctx, g.readKeys(ctx, &list, readings))
+		read := *g.keys.nextRefresh.Swap(new(make(chan struct{})))
+		failure.Note(ctx, g.refreshKeys(ctx, &list, readings))
 		close(read)
-		if !loop.Sleep(ctx, keyRest) || g.keys.current.Load() != nil && !g.keys.readSoon.Wait(ctx, keyRefresh-keyRest) {
+		loop.Sleep(ctx, minKeyRefreshInterval)
+		if g.keys.current.Load() != nil { // Until the first list has come, retry at the shortest interval.
+			g.keys.refreshSoon.Wait(ctx, keyRefreshInterval-minKeyRefreshInterval)
+		}
+		if ctx.Err() != nil {
 			return
 		}
 	}
 }
 
-// readKeys brings list up to date, and puts a copy of it in force.
-func (g *Gateway) readKeys(ctx context.Context, list *keyList, readings int64) error {
+// refreshKeys brings list up to date, and puts a copy of it in force.
+func (g *Gateway) refreshKeys(ctx context.Context, list *keyList, readings int64) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	asked := time.Since(list.started)
@@ -107,13 +111,16 @@ func (g *Gateway) readKeys(ctx context.Context, list *keyList, readings int64) e
 	if err != nil {
 		return err
 	}
-	// A gateway fires nothing, so it has no reason to doubt a jump: each reading confirms itself.
-	list.clock = list.clock.WithSample(clocksync.Sample{Database: keys.Now, Asked: asked, Answered: time.Since(list.started), Wall: keys.Now, Confirmations: readings})
+	// A gateway fires nothing, so it accepts every jump of the clock: each reading counts as a new confirmation.
+	list.clock = list.clock.WithSample(clocksync.Sample{
+		Database: keys.Now, Asked: asked, Answered: time.Since(list.started), Wall: keys.Now, Confirmations: readings,
+	})
 	list.byHash = make(map[string]control.Key, len(keys.Keys))
 	for _, key := range keys.Keys {
 		list.byHash[key.Hash] = key
 	}
-	if g.keys.current.Swap(new(*list)) == nil {
+	previous := g.keys.current.Swap(new(*list))
+	if previous == nil {
 		close(g.keys.loaded)
 	}
 	g.closeRevoked()
@@ -124,8 +131,8 @@ func (g *Gateway) closeRevoked() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, s := range g.sessions {
-		if err := g.keys.admit(s.keyHash, s.entry.Executor); err != nil && !s.closed {
-			g.Tally.Revoked.Add(1)
+		if err := g.keys.check(s.keyHash, s.entry.Executor); err != nil && !s.closed {
+			g.Counters.Revoked.Add(1)
 			s.link.Close(err)
 		}
 	}

@@ -45,18 +45,18 @@ func TestLongReportsCrowdTheQueueLongBeforeTheirNumberDoes(t *testing.T) {
 	text := strings.Repeat("x", 4<<10)
 	long := message.Report{Error: text, Headway: &message.Progress{Checkpoint: text}}
 	q := newReportQueue(nil, nil)
-	fill := func(from *share) (taken int) {
+	fill := func(from *quota) (taken int) {
 		for q.tryAdd(from, long) == nil {
 			taken++
 		}
 		return taken
 	}
 	const room = crowdedBytes / (8 << 10)
-	if flooder, other := fill(&share{}), fill(&share{}); flooder != room || other != minShare {
-		t.Errorf("it took %d of a flood and %d of another session, want %d and %d", flooder, other, room, minShare)
+	if flooder, other := fill(&quota{}), fill(&quota{}); flooder != room || other != minQuota {
+		t.Errorf("it took %d of a flood and %d of another session, want %d and %d", flooder, other, room, minQuota)
 	}
-	q.remove(room + minShare)
-	if again := fill(&share{}); again != room {
+	q.remove(room + minQuota)
+	if again := fill(&quota{}); again != room {
 		t.Errorf("once they were published it took %d", again)
 	}
 }

@@ -15,21 +15,21 @@ import (
 	"github.com/hotaru/hotaru/shared/message"
 )
 
-// Strangers choose what is remembered here, so every side of it is bounded.
+// Unauthenticated clients cause the refusals, so their number, size and age are all bounded.
 const (
 	maxRefusals = 100
 	// maxRefusalsOfHost keeps one host from pushing out the others.
 	maxRefusalsOfHost = 10
 	maxReasonBytes    = 512
-	refusalLife       = 24 * time.Hour
+	refusalRetention  = 24 * time.Hour
 )
 
 // Refusal is one connection that got no session, or lost it for breaking a limit or a rule.
 type Refusal struct {
 	Host string
-	// Executor and Instance are what it claimed to be, if it got that far.
+	// Executor and Instance are the names that the client gave, if it got that far.
 	Executor, Instance string
-	// Cause must read the same each time that the same thing is wrong.
+	// Cause must have the same text each time that the same thing is wrong, since refusals are counted by it.
 	Cause error
 }
 
@@ -45,24 +45,25 @@ func ReasonCode(refusal error) string {
 	}
 }
 
-// NoteRefusal remembers a refusal for the people who wonder where an executor is.
+// NoteRefusal records a refusal, so that operators can see why an executor is not connected.
 func (g *Gateway) NoteRefusal(r Refusal) {
-	// Executors try a standby all day long, and nothing is wrong with that.
+	// It is normal for executors to keep trying a standby.
 	if errors.Is(r.Cause, errStandby) {
 		return
 	}
 	reason := r.Cause.Error()
-	// Settings get mixed up, so a name may be a key.
+	// A misconfigured client may send its key as a name, and the key must not be shown.
 	for _, name := range []*string{&r.Executor, &r.Instance} {
 		if _, isKey := g.keys.current.Load().byHash[control.HashKey(*name)]; isKey {
-			reason, *name = strings.ReplaceAll(reason, *name, "(a key)"), "(a key)"
+			reason = strings.ReplaceAll(reason, *name, "(a key)")
+			*name = "(a key)"
 		}
 	}
 	g.refusals.add(api.RefusedConnection{
 		Gateway: g.ID, Host: r.Host, Reason: message.CleanText(reason, maxReasonBytes), Count: 1, LastAt: g.Now(),
 		Executor: message.CleanText(r.Executor, job.MaxNameLength), Instance: message.CleanText(r.Instance, job.MaxNameLength),
 	})
-	g.tellSoon.Notify()
+	g.statusChanged.Notify()
 }
 
 // refusalList has one entry for each host and reason, newest first.
@@ -90,7 +91,7 @@ func (l *refusalList) add(next api.RefusedConnection) {
 	l.entries = slices.Insert(l.entries[:min(len(l.entries), maxRefusals-1)], 0, next)
 }
 
-func (l *refusalList) at(now time.Time) []api.RefusedConnection {
+func (l *refusalList) current(now time.Time) []api.RefusedConnection {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.expire(now)
@@ -98,5 +99,5 @@ func (l *refusalList) at(now time.Time) []api.RefusedConnection {
 }
 
 func (l *refusalList) expire(now time.Time) {
-	l.entries = slices.DeleteFunc(l.entries, func(old api.RefusedConnection) bool { return now.Sub(old.LastAt) > refusalLife })
+	l.entries = slices.DeleteFunc(l.entries, func(old api.RefusedConnection) bool { return now.Sub(old.LastAt) > refusalRetention })
 }

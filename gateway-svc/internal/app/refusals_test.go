@@ -17,7 +17,7 @@ func TestARefusalIsForgottenADayAfterItsLastRepeat(t *testing.T) {
 		list.add(api.RefusedConnection{Host: host, Reason: "no", Count: 1, LastAt: noon.Add(time.Duration(i) * time.Hour)})
 	}
 	want := []api.RefusedConnection{{Host: "a", Reason: "no", Count: 2, LastAt: noon.Add(2 * time.Hour)}}
-	if got := list.at(noon.Add(25*time.Hour + time.Second)); !slices.Equal(got, want) {
+	if got := list.current(noon.Add(25*time.Hour + time.Second)); !slices.Equal(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
@@ -31,13 +31,13 @@ func TestRefusalsAreBoundedAndOneHostCannotPushOutTheOthers(t *testing.T) {
 	for i := range 1000 {
 		refuse("noisy", strconv.Itoa(i))
 	}
-	if got := list.at(noon); len(got) != maxRefusalsOfHost+1 || got[0].Reason != "999" || got[maxRefusalsOfHost].Host != "quiet" {
+	if got := list.current(noon); len(got) != maxRefusalsOfHost+1 || got[0].Reason != "999" || got[maxRefusalsOfHost].Host != "quiet" {
 		t.Errorf("got %+v", got)
 	}
 	for i := range 1000 {
 		refuse(strconv.Itoa(i), "no")
 	}
-	if got := list.at(noon); len(got) != maxRefusals || got[0].Host != "999" || got[maxRefusals-1].Host != "900" {
+	if got := list.current(noon); len(got) != maxRefusals || got[0].Host != "999" || got[maxRefusals-1].Host != "900" {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -12,27 +12,28 @@ import (
 )
 
 const (
-	// A session may have maxShare unpublished reports. Once the queue has crowdedQueue of them, or
-	// crowdedBytes of errors and checkpoints, it may have minShare, so one that floods shuts out no other.
-	maxShare     = 16_384
-	minShare     = 16
+	// A session may have maxQuota unpublished reports. Once the whole queue has crowdedQueue reports, or
+	// crowdedBytes of errors and checkpoints, that falls to minQuota, so that a session which floods blocks no
+	// other.
+	maxQuota     = 16_384
+	minQuota     = 16
 	crowdedQueue = 100_000
 	crowdedBytes = 32 << 20
-	// maxUndelivered is a full share and a full window.
+	// maxUndelivered has room for a full quota, and for a report about each trigger of a full delivery.Window.
 	maxUndelivered = 128 << 10
 
 	publishBatch = 5000
-	// publishRest lets reports gather under load. A lone one goes at once.
-	publishRest  = 10 * time.Millisecond
+	// publishPause follows a batch that was not full, so that reports gather under load. A lone report goes at once.
+	publishPause = 10 * time.Millisecond
 	publishRetry = 200 * time.Millisecond
 )
 
-// share is one source's part of the queue, whose lock guards it.
-type share struct {
+// quota counts the unpublished reports of one source. The queue's lock guards it.
+type quota struct {
 	waiting int
 	// room is closed when some of its reports are published, and emptied is called when all are.
 	room    chan struct{}
-	emptied func()
+	onEmpty func()
 }
 
 // reportQueue publishes reports in order. While one batch is under way the next gathers.
@@ -40,12 +41,12 @@ type reportQueue struct {
 	bus  Bus
 	log  *slog.Logger
 	wake loop.Signal
-	// own is the share of the gateway's own reports, and sessionless that of Commit.
-	own, sessionless share
+	// gatewayQuota is for the reports that the gateway makes itself, and sessionlessQuota for those of CommitResults.
+	gatewayQuota, sessionlessQuota quota
 
 	mu        sync.Mutex
 	reports   []message.Report
-	sources   []*share
+	sources   []*quota
 	textBytes int
 	published int64
 }
@@ -61,7 +62,7 @@ func newReportQueue(bus Bus, log *slog.Logger) *reportQueue {
 	return &reportQueue{bus: bus, log: log, wake: loop.NewSignal()}
 }
 
-func (q *reportQueue) add(ctx context.Context, from *share, report message.Report) error {
+func (q *reportQueue) add(ctx context.Context, from *quota, report message.Report) error {
 	for {
 		room := q.tryAdd(from, report)
 		if room == nil {
@@ -75,11 +76,11 @@ func (q *reportQueue) add(ctx context.Context, from *share, report message.Repor
 	}
 }
 
-// tryAdd returns nil if it has queued the report, and else what to wait for.
-func (q *reportQueue) tryAdd(from *share, report message.Report) <-chan struct{} {
+// tryAdd queues the report and returns nil. If the quota is used up, it returns a channel that closes when there is room.
+func (q *reportQueue) tryAdd(from *quota, report message.Report) <-chan struct{} {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if from.waiting >= maxShare || from.waiting >= minShare && (len(q.reports) >= crowdedQueue || q.textBytes >= crowdedBytes) {
+	if from.waiting >= maxQuota || from.waiting >= minQuota && (len(q.reports) >= crowdedQueue || q.textBytes >= crowdedBytes) {
 		if from.room == nil {
 			from.room = make(chan struct{})
 		}
@@ -89,9 +90,9 @@ func (q *reportQueue) tryAdd(from *share, report message.Report) <-chan struct{}
 	return nil
 }
 
-// addUndelivered queues a report about a trigger that waited in a session's window, even beyond
-// the session's share. Without it the attempt would be lost with the process, though it never began.
-func (q *reportQueue) addUndelivered(from *share, report message.Report) {
+// addUndelivered queues a report about a trigger that waited in a session's window, even beyond the session's
+// quota. Without the report, the attempt would count as lost with its process, though it never began.
+func (q *reportQueue) addUndelivered(from *quota, report message.Report) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if from.waiting < maxUndelivered {
@@ -99,23 +100,23 @@ func (q *reportQueue) addUndelivered(from *share, report message.Report) {
 	}
 }
 
-func (q *reportQueue) push(from *share, report message.Report) {
+func (q *reportQueue) push(from *quota, report message.Report) {
 	from.waiting++
 	q.textBytes += textBytesOf(&report)
 	q.reports, q.sources = append(q.reports, report), append(q.sources, from)
 	q.wake.Notify()
 }
 
-// afterPublished calls then once the share is empty, which may be at once.
-func (q *reportQueue) afterPublished(of *share, then func()) {
+// afterPublished runs callback once all of the source's reports are published, which may be at once.
+func (q *reportQueue) afterPublished(source *quota, callback func()) {
 	q.mu.Lock()
-	waiting := of.waiting > 0
+	waiting := source.waiting > 0
 	if waiting {
-		of.emptied = then
+		source.onEmpty = callback
 	}
 	q.mu.Unlock()
 	if !waiting {
-		then()
+		callback()
 	}
 }
 
@@ -135,7 +136,7 @@ func (q *reportQueue) run(ctx context.Context) {
 				emptied()
 			}
 			if len(batch) < publishBatch {
-				loop.Sleep(ctx, publishRest)
+				loop.Sleep(ctx, publishPause)
 			}
 		}
 	}
@@ -147,7 +148,7 @@ func (q *reportQueue) front() []message.Report {
 	return q.reports[:min(len(q.reports), publishBatch)]
 }
 
-// remove takes published reports off the front, and returns what must be called.
+// remove takes published reports off the front, and returns the afterPublished callbacks that are now due.
 func (q *reportQueue) remove(count int) (calls []func()) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -158,8 +159,9 @@ func (q *reportQueue) remove(count int) (calls []func()) {
 			close(from.room)
 			from.room = nil
 		}
-		if from.waiting == 0 && from.emptied != nil {
-			calls, from.emptied = append(calls, from.emptied), nil
+		if from.waiting == 0 && from.onEmpty != nil {
+			calls = append(calls, from.onEmpty)
+			from.onEmpty = nil
 		}
 	}
 	q.published += int64(count)

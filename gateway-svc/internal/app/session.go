@@ -34,7 +34,7 @@ type Registration struct {
 	Ping func()
 }
 
-// Session is one admitted connection. Its methods may be called at once, but none after Close.
+// Session is one admitted connection. Its methods are safe for concurrent use, but must not be called after Close.
 type Session struct {
 	gateway *Gateway
 	link    Link
@@ -42,8 +42,8 @@ type Session struct {
 	keyHash string
 	name    message.Session
 	process string
-	share   share
-	// nameBytes is its part of the gateway's.
+	quota   quota
+	// nameBytes is the memory that its names and labels take.
 	nameBytes int
 	// The gateway's lock guards the rest.
 	entry  roster.Entry
@@ -55,7 +55,7 @@ type Session struct {
 // another executor's, Invalid for a bad registration, and Unavailable if it is worth trying again.
 func (g *Gateway) Open(ctx context.Context, r Registration, link Link) (*Session, error) {
 	keyHash := control.HashKey(r.Key)
-	if err := g.keys.admitAfresh(ctx, keyHash, r.Executor); err != nil {
+	if err := g.keys.checkWithRefresh(ctx, keyHash, r.Executor); err != nil {
 		return nil, err
 	}
 	instance := r.Instance
@@ -64,11 +64,11 @@ func (g *Gateway) Open(ctx context.Context, r Registration, link Link) (*Session
 		return nil, err
 	}
 	s := &Session{gateway: g, link: link, ping: r.Ping, keyHash: keyHash}
-	s.describe(r.Executor, instance)
+	s.setEntry(r.Executor, instance)
 
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	switch refusal := g.whyNotKeep(instance.Native); {
+	switch refusal := g.refusalFor(instance.Native); {
 	case refusal != nil:
 		return nil, refusal
 	case len(g.sessions) >= maxSessions:
@@ -76,24 +76,25 @@ func (g *Gateway) Open(ctx context.Context, r Registration, link Link) (*Session
 	case g.nameBytes+s.nameBytes > maxNameBytes:
 		return nil, fault.New(fault.Unavailable, "this gateway has its limit of %d MiB of handler names and labels", maxNameBytes>>20)
 	}
-	g.opened++
+	g.lastSessionID++
 	g.nameBytes += s.nameBytes
-	s.name = message.Session{Gateway: g.ID, ID: strconv.FormatInt(g.opened, 36)}
+	s.name = message.Session{Gateway: g.ID, ID: strconv.FormatInt(g.lastSessionID, 36)}
 	s.entry.OpenedAt, s.entry.Instance.Sessions = g.Now(), []message.Session{s.name}
 	g.sessions[s.name.ID] = s
 	g.relist(s)
 	return s, nil
 }
 
-// describe keeps copies of the names, which would otherwise hold on to the whole registration, key and all.
-func (s *Session) describe(executor string, instance message.Instance) {
+// setEntry copies the names, since substrings would keep the whole registration in memory, with its key.
+func (s *Session) setEntry(executor string, instance message.Instance) {
 	keep := func(name string) string {
 		const stringHeader = 16
 		s.nameBytes += stringHeader + len(name)
 		return strings.Clone(name)
 	}
 	handlers, labels := instance.Handlers, instance.Labels
-	instance.ID, instance.Process, instance.Handlers, instance.Labels = keep(instance.ID), keep(instance.Process), nil, map[string]string{}
+	instance.ID, instance.Process = keep(instance.ID), keep(instance.Process)
+	instance.Handlers, instance.Labels = nil, map[string]string{}
 	for _, handler := range handlers {
 		instance.Handlers = append(instance.Handlers, keep(handler))
 	}
@@ -103,21 +104,21 @@ func (s *Session) describe(executor string, instance message.Instance) {
 	s.process, s.entry = instance.Process, roster.Entry{Executor: keep(executor), Instance: instance}
 }
 
-// relist has a change of s listed. The caller holds the lock.
+// relist makes the next exchange list the session's shard again. The caller holds the lock.
 func (g *Gateway) relist(s *Session) {
 	g.versions[ident.GatewayShard(s.entry.Executor)]++
 	g.listSoon.Notify()
 }
 
-// Report passes on a fact about an attempt. It waits while the session has its
-// share of unpublished reports, and gives up if ctx ends then.
+// Report queues a report for the scheduler. While the session's quota is used up, it waits until ctx ends.
 func (s *Session) Report(ctx context.Context, report message.Report) error {
-	report.Session, report.Process, report.Error = s.name, s.process, message.CleanText(report.Error, message.MaxErrorBytes)
-	if headway := report.Headway; headway != nil && len(headway.Checkpoint) > protocol.MaxCheckpoint {
+	report.Session, report.Process = s.name, s.process
+	report.Error = message.CleanText(report.Error, message.MaxErrorBytes)
+	if progress := report.Headway; progress != nil && len(progress.Checkpoint) > protocol.MaxCheckpoint {
 		// Cutting it would have the item resume from the wrong place.
 		return fault.New(fault.Invalid, "it sent a checkpoint of more than %d bytes", protocol.MaxCheckpoint)
 	}
-	return s.gateway.reports.add(ctx, &s.share, report)
+	return s.gateway.reports.add(ctx, &s.quota, report)
 }
 
 // Log returns once the chunks are stored.
@@ -125,7 +126,7 @@ func (s *Session) Log(ctx context.Context, chunks []message.LogChunk) error {
 	for i := range chunks {
 		chunks[i].Text = message.CleanText(chunks[i].Text, message.MaxChunkBytes)
 	}
-	return s.gateway.KeepLogs(ctx, chunks)
+	return s.gateway.StoreLogs(ctx, chunks)
 }
 
 // SetLoad notes how many attempts the instance runs or queues.
@@ -138,9 +139,10 @@ func (s *Session) SetLoad(load int) {
 		return
 	}
 	wasFull := instance.Full()
-	instance.Load, g.loadChanged[shard] = load, true
+	instance.Load = load
+	g.loadChanged[shard] = true
 	if instance.Full() != wasFull {
-		g.versions[shard]++ // Work may be waiting for this news, so it goes with the next beat.
+		g.versions[shard]++ // Work may be waiting for a free place, so do not wait for loadInterval.
 	}
 }
 
@@ -160,8 +162,9 @@ func (s *Session) Declare(ctx context.Context, jobs []spec.Job, update bool) (ap
 	return s.gateway.Admin.Declare(ctx, control.Declaration{KeyHash: s.keyHash, Executor: s.entry.Executor, Jobs: jobs, Update: update})
 }
 
-// Close ends the session. byProcess is set if the process closed the connection, and did not just fall silent or
-// get turned away. It stays listed until all that it reported is published, so that its absence is never seen before its last result.
+// Close ends the session. byProcess is set if the process closed the connection, rather than going silent or being
+// disconnected. The session stays listed until all of its reports are published, so that the scheduler never sees
+// it gone before it has seen its last result.
 func (s *Session) Close(byProcess bool) {
 	g := s.gateway
 	endedAt := g.Now()
@@ -169,7 +172,7 @@ func (s *Session) Close(byProcess bool) {
 	s.closed = true
 	s.deliverAll(s.window.Clear(), endedAt, g.send)
 	g.mu.Unlock()
-	g.reports.afterPublished(&s.share, func() {
+	g.reports.afterPublished(&s.quota, func() {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		delete(g.sessions, s.name.ID)

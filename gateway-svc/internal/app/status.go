@@ -10,28 +10,31 @@ import (
 )
 
 const (
-	// statusRest is the least time between two tellings, however many are refused.
-	statusRest    = time.Second
-	statusTimeout = 2 * time.Second
+	// minStatusInterval limits how often the status is sent, however many clients are refused.
+	minStatusInterval = time.Second
+	statusTimeout     = 2 * time.Second
 )
 
-// noteListing takes the outcome of an exchange with the directory.
+// noteListing records the result of an exchange with the directory, for the status.
 func (g *Gateway) noteListing(err error) {
 	var next control.ProbeResult
 	if err != nil {
 		next.Failure = message.CleanText(err.Error(), maxReasonBytes)
 	}
-	if last := g.lastListing.Swap(&next); last == nil || (last.Failure == "") != (err == nil) {
-		g.tellSoon.Notify()
+	last := g.lastListing.Swap(&next)
+	if last == nil || (last.Failure == "") != (err == nil) {
+		g.statusChanged.Notify()
 	}
 }
 
-// keepTelling repeats the status, so a scheduler that has restarted or missed one soon has it.
-func (g *Gateway) keepTelling(ctx context.Context) {
+// sendStatusLoop repeats the status, so that a scheduler which has restarted or missed one soon has it.
+func (g *Gateway) sendStatusLoop(ctx context.Context) {
 	failure := loop.FailureLog{Log: g.Log, Action: "tell every scheduler the gateway's status"}
-	for ok := true; ok && g.tellSoon.Wait(ctx, control.GatewayStatusInterval-statusRest); ok = loop.Sleep(ctx, statusRest) {
+	for g.statusChanged.Wait(ctx, control.GatewayStatusInterval-minStatusInterval) {
+		status := control.GatewayStatus{Gateway: g.ID, Directory: g.lastListing.Load(), Refused: g.refusals.current(g.Now())}
 		callCtx, cancel := context.WithTimeout(ctx, statusTimeout)
-		failure.Note(ctx, g.TellStatus(callCtx, control.GatewayStatus{Gateway: g.ID, Directory: g.lastListing.Load(), Refused: g.refusals.at(g.Now())}))
+		failure.Note(ctx, g.SendStatus(callCtx, status))
 		cancel()
+		loop.Sleep(ctx, minStatusInterval)
 	}
 }

@@ -18,10 +18,10 @@ func (s *Session) Pong() {
 	}
 }
 
-// writeWaiting writes the triggers that the window lets through. now is on the
-// database's clock, and steady on this host's. The caller holds the lock.
-func (s *Session) writeWaiting(now, steady time.Time) {
-	triggers, ping := s.window.Take(steady)
+// writeWaiting writes the triggers that the window lets through. now is on the database's clock, and monotonic on
+// this host's. The caller holds the lock.
+func (s *Session) writeWaiting(now, monotonic time.Time) {
+	triggers, ping := s.window.Take(monotonic)
 	s.deliverAll(triggers, now, s.gateway.send)
 	if ping {
 		s.ping()
@@ -39,12 +39,12 @@ func (s *Session) returnIfOverdue() {
 	}
 }
 
-// deliverAll takes triggers that have left the window. The caller holds the lock.
+// deliverAll delivers triggers that have left the window. The caller holds the lock.
 func (s *Session) deliverAll(triggers []message.Command, now time.Time, write func(*message.Command) error) {
 	g := s.gateway
 	for i := range triggers {
 		if report := g.deliverOne(&triggers[i], now, write); report != nil {
-			g.reports.addUndelivered(&s.share, *report)
+			g.reports.addUndelivered(&s.quota, *report)
 		}
 	}
 }

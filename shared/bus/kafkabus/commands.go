@@ -15,20 +15,19 @@ func (b *Bus) PublishCommands(ctx context.Context, commands []message.Command) e
 	return b.topics[Commands].publish(ctx, records, partitionOf)
 }
 
-// FollowCommands calls deliver with the gateway's commands, in order, until ctx
-// ends. It calls following once it can miss none. It outlasts a broken link, and
-// reads on from where it was.
-func (b *Bus) FollowCommands(ctx context.Context, gateway string, following func(), deliver func([]message.Command)) error {
+// FollowCommands calls deliver with the gateway's commands, in order, until ctx ends. It calls subscribed as soon
+// as no later command can be missed. After a broken connection it resumes where it was.
+func (b *Bus) FollowCommands(ctx context.Context, gateway string, subscribed func(), deliver func([]message.Command)) error {
 	t := b.topics[Commands]
-	f := follower{
-		topic:     t,
-		place:     func(partitions int) int { return partitionOf([]byte(gateway), partitions) },
-		following: following,
+	f := partitionReader{
+		topic:           t,
+		choosePartition: func(partitions int) int { return partitionOf([]byte(gateway), partitions) },
+		subscribed:      subscribed,
 		deliver: func(r record) {
 			if string(r.key) != gateway {
 				return
 			}
-			// One that cannot be read is as good as lost, and the scheduler repeats it.
+			// An unreadable command counts as lost, and the scheduler repeats it.
 			commands, err := commandCodec.unpack(nil, r.value)
 			t.logSkipped(r, err)
 			if len(commands) > 0 {

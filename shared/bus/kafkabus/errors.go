@@ -11,15 +11,14 @@ import (
 	"github.com/segmentio/kafka-go/protocol"
 )
 
-// ErrUnreachable is wrapped by errors that waiting may mend: no broker answers, or
-// the cluster cannot serve just now.
+// ErrUnreachable is wrapped by errors that may pass by themselves: no broker answers, or the cluster cannot serve just now.
 var ErrUnreachable = errors.New("Kafka is unreachable") //nolint:staticcheck // Kafka is a name.
 
 var errClosed = errors.New("the Kafka bus is closed")
 
-// explain sorts one of the client's errors into those that waiting may mend and
-// those that need an operator, and says what to look at.
-func explain(err error) error {
+// classify wraps ErrUnreachable around a client error that may pass by itself. To one that needs an operator, it
+// adds what to check.
+func classify(err error) error {
 	var (
 		code      kafka.Error
 		operation *net.OpError

@@ -22,8 +22,8 @@ const (
 	fetchBytes = 128 << 10
 )
 
-// fetched is a run of one partition's records.
-type fetched struct {
+// fetchResult is a run of one partition's records.
+type fetchResult struct {
 	records []record
 	next    int64
 	// drained is set if next had reached the high watermark.
@@ -35,8 +35,8 @@ type fetched struct {
 // fetch returns records from offset on, and waits up to pollWait for the first.
 // An offset that is out of range is returned as the bare kafka.OffsetOutOfRange,
 // since only the caller knows whether the topic or the offset is to blame.
-func (t *topic) fetch(ctx context.Context, partition int, offset int64) (fetched, error) {
-	response, err := askLeader(ctx, t, partition, func(ctx context.Context, client *kafka.Client) (*kafka.FetchResponse, error) {
+func (t *topic) fetch(ctx context.Context, partition int, offset int64) (fetchResult, error) {
+	response, err := callLeader(ctx, t, partition, func(ctx context.Context, client *kafka.Client) (*kafka.FetchResponse, error) {
 		return client.Fetch(ctx, &kafka.FetchRequest{
 			Topic: t.name, Partition: partition, Offset: offset, MinBytes: 1, MaxBytes: fetchBytes, MaxWait: pollWait,
 		})
@@ -45,9 +45,9 @@ func (t *topic) fetch(ctx context.Context, partition int, offset int64) (fetched
 		err = response.Error
 	}
 	if errors.Is(err, kafka.OffsetOutOfRange) {
-		return fetched{}, kafka.OffsetOutOfRange
+		return fetchResult{}, kafka.OffsetOutOfRange
 	}
-	result := fetched{next: offset}
+	result := fetchResult{next: offset}
 	for err == nil {
 		var r record
 		// A batch comes whole, so it may begin before the offset.
@@ -60,15 +60,15 @@ func (t *topic) fetch(ctx context.Context, partition int, offset int64) (fetched
 			return result, nil
 		}
 	}
-	return fetched{}, fmt.Errorf("read topic %s: %w", t.name, t.failed(ctx, err))
+	return fetchResult{}, fmt.Errorf("read topic %s: %w", t.name, t.markBroken(ctx, err))
 }
 
-// fetchOn is fetch for an offset that the topic itself gave. If that is out of
-// range, the topic is not what it was.
-func (t *topic) fetchOn(ctx context.Context, partition int, offset int64) (fetched, error) {
+// fetchContinuing is fetch for an offset that the topic itself gave. If that is out of range, the topic has been
+// deleted or truncated.
+func (t *topic) fetchContinuing(ctx context.Context, partition int, offset int64) (fetchResult, error) {
 	result, err := t.fetch(ctx, partition, offset)
 	if errors.Is(err, kafka.OffsetOutOfRange) {
-		err = fmt.Errorf("topic %s has lost records: %w", t.name, t.failed(ctx, err))
+		err = fmt.Errorf("topic %s has lost records: %w", t.name, t.markBroken(ctx, err))
 	}
 	return result, err
 }
@@ -90,13 +90,13 @@ func readRecord(records kafka.RecordReader) (record, error) {
 	return record{key: key, value: value, offset: r.Offset}, errors.Join(keyErr, valueErr)
 }
 
-// edge returns the offset that kafka.FirstOffset or kafka.LastOffset stands for.
-func (t *topic) edge(ctx context.Context, partition int, which int64) (offset int64, err error) {
-	err = t.try(ctx, func() error {
+// boundaryOffset returns the offset that kafka.FirstOffset or kafka.LastOffset stands for.
+func (t *topic) boundaryOffset(ctx context.Context, partition int, which int64) (offset int64, err error) {
+	err = t.retry(ctx, func() error {
 		if _, err := t.open(ctx); err != nil {
 			return err
 		}
-		response, err := askLeader(ctx, t, partition, func(ctx context.Context, client *kafka.Client) (*kafka.ListOffsetsResponse, error) {
+		response, err := callLeader(ctx, t, partition, func(ctx context.Context, client *kafka.Client) (*kafka.ListOffsetsResponse, error) {
 			return client.ListOffsets(ctx, &kafka.ListOffsetsRequest{
 				Topics: map[string][]kafka.OffsetRequest{t.name: {{Partition: partition, Timestamp: which}}},
 			})
@@ -107,22 +107,22 @@ func (t *topic) edge(ctx context.Context, partition int, which int64) (offset in
 			offset, err = max(found.FirstOffset, found.LastOffset), found.Error
 		}
 		if err != nil {
-			return fmt.Errorf("read the offsets of topic %s: %w", t.name, t.failed(ctx, err))
+			return fmt.Errorf("read the offsets of topic %s: %w", t.name, t.markBroken(ctx, err))
 		}
 		return nil
 	})
 	return offset, err
 }
 
-// follower reads one partition for as long as it is asked to, through any trouble.
-type follower struct {
+// partitionReader reads one partition until its context ends, and retries after every failure.
+type partitionReader struct {
 	topic *topic
-	// place chooses the partition.
-	place func(partitions int) int
+	// choosePartition is given the topic's number of partitions.
+	choosePartition func(partitions int) int
 	// backlog is how many records before the end it starts.
-	backlog   int64
-	following func()
-	deliver   func(record)
+	backlog    int64
+	subscribed func()
+	deliver    func(record)
 
 	started bool
 	layout  layout
@@ -130,10 +130,10 @@ type follower struct {
 }
 
 // run returns when ctx ends or the bus is closed.
-func (f *follower) run(ctx context.Context) error {
+func (f *partitionReader) run(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(f.topic.life, func() { cancel(errClosed) })()
+	defer context.AfterFunc(f.topic.lifetime, func() { cancel(errClosed) })()
 
 	failure := loop.FailureLog{Log: f.topic.log, Action: "read " + f.topic.name}
 	for ctx.Err() == nil {
@@ -146,18 +146,18 @@ func (f *follower) run(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-func (f *follower) step(ctx context.Context) error {
+func (f *partitionReader) step(ctx context.Context) error {
 	l, err := f.topic.open(ctx)
 	if err != nil {
 		return err
 	}
-	partition := f.place(l.partitions)
+	partition := f.choosePartition(l.partitions)
 	if !f.started || l != f.layout {
 		if err := f.seek(ctx, l, partition); err != nil {
 			return err
 		}
 	}
-	result, err := f.topic.fetchOn(ctx, partition, f.offset)
+	result, err := f.topic.fetchContinuing(ctx, partition, f.offset)
 	if err != nil {
 		return err
 	}
@@ -168,20 +168,20 @@ func (f *follower) step(ctx context.Context) error {
 	return nil
 }
 
-// seek goes to near the end at first. Later it goes to the oldest record, since
-// all that a new topic holds is news.
-func (f *follower) seek(ctx context.Context, l layout, partition int) error {
-	offset, err := f.topic.edge(ctx, partition, kafka.FirstOffset)
+// seek starts backlog records before the end. After a change of layout it starts at the oldest record, since none
+// of a recreated topic's records have been read.
+func (f *partitionReader) seek(ctx context.Context, l layout, partition int) error {
+	offset, err := f.topic.boundaryOffset(ctx, partition, kafka.FirstOffset)
 	if err != nil {
 		return err
 	}
 	if !f.started {
-		end, err := f.topic.edge(ctx, partition, kafka.LastOffset)
+		end, err := f.topic.boundaryOffset(ctx, partition, kafka.LastOffset)
 		if err != nil {
 			return err
 		}
 		offset = max(offset, end-f.backlog)
-		f.following()
+		f.subscribed()
 	}
 	f.started, f.layout, f.offset = true, l, offset
 	return nil

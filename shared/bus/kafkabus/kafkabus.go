@@ -19,7 +19,7 @@ import (
 const (
 	// requestTimeout is how long a broker may be silent before it is given up on.
 	requestTimeout = 6 * time.Second
-	// retryPause is the rest between the tries of a reader whose link is broken.
+	// retryPause is how long a reader waits after a failure.
 	retryPause = 250 * time.Millisecond
 )
 
@@ -43,19 +43,19 @@ type Bus struct {
 	topics  [len(specs)]*topic
 	reports reportReaders
 
-	life  context.Context // ends at Close
-	end   context.CancelFunc
-	loops sync.WaitGroup
+	lifetime context.Context // ends at Close
+	cancel   context.CancelFunc
+	loops    sync.WaitGroup
 }
 
 // New returns a bus that connects, and prepares each topic, on first use.
 func New(cfg Config) *Bus {
 	cfg.Namespace, cfg.Log = cmp.Or(cfg.Namespace, "hotaru"), cmp.Or(cfg.Log, slog.Default())
 	b := &Bus{log: cfg.Log, reports: reportReaders{tails: map[int]*tail{}, generations: map[int]int{}}}
-	b.life, b.end = context.WithCancel(context.Background())
+	b.lifetime, b.cancel = context.WithCancel(context.Background())
 	for i, spec := range specs {
-		b.topics[i] = newTopic(b.life, cfg, spec)
-		b.loops.Go(b.topics[i].watch)
+		b.topics[i] = newTopic(b.lifetime, cfg, spec)
+		b.loops.Go(b.topics[i].refreshLoop)
 	}
 	return b
 }
@@ -65,7 +65,7 @@ func New(cfg Config) *Bus {
 // on first use. Any other error needs an operator.
 func (b *Bus) Prepare(ctx context.Context, topics ...Topic) error {
 	for _, which := range topics {
-		b.topics[which].wanted.Store(true)
+		b.topics[which].inUse.Store(true)
 	}
 	for _, which := range topics {
 		if _, err := b.topics[which].open(ctx); err != nil {
@@ -77,7 +77,7 @@ func (b *Bus) Prepare(ctx context.Context, topics ...Topic) error {
 
 // Ready returns nil if every topic that was prepared or used is fit for use, and the leaders of its partitions answer now.
 func (b *Bus) Ready(ctx context.Context) error {
-	wanted := slices.DeleteFunc(slices.Clone(b.topics[:]), func(t *topic) bool { return !t.wanted.Load() })
+	wanted := slices.DeleteFunc(slices.Clone(b.topics[:]), func(t *topic) bool { return !t.inUse.Load() })
 	if len(wanted) == 0 {
 		wanted = append(wanted, b.topics[Commands])
 	}
@@ -94,7 +94,8 @@ func (b *Bus) Ready(ctx context.Context) error {
 func (b *Bus) Risks() (risks []string) {
 	for _, t := range b.topics {
 		if l := t.currentLink(); l != nil && l.replicas < t.wantedReplicas(l) {
-			risks = append(risks, fmt.Sprintf("The Kafka topic %s has a replication factor of %d, and should have %d.", t.name, l.replicas, t.wantedReplicas(l)))
+			risks = append(risks, fmt.Sprintf("The Kafka topic %s has a replication factor of %d, and should have %d.",
+				t.name, l.replicas, t.wantedReplicas(l)))
 		}
 	}
 	return risks
@@ -103,7 +104,7 @@ func (b *Bus) Risks() (risks []string) {
 // Close ends the bus's own goroutines and its connections. Later calls fail.
 func (b *Bus) Close() {
 	b.reports.mu.Lock() // so that no loop starts after the wait has begun
-	b.end()
+	b.cancel()
 	b.reports.mu.Unlock()
 	b.loops.Wait()
 	for _, t := range b.topics {

@@ -15,16 +15,18 @@ import (
 const (
 	// slowAfter is how long a leader may take before the other brokers are asked whether it still leads.
 	slowAfter = pollWait + 350*time.Millisecond
-	// leaderPoll is how often a slow request looks at what they have said.
+	// leaderPoll is how often a slow request checks whether the leader has changed.
 	leaderPoll = 50 * time.Millisecond
 )
 
 var errLeaderMoved = fmt.Errorf("%w: the partition's leader has changed", ErrUnreachable)
 
-// askLeader makes a request to a partition's leader. A frozen or powered-off broker breaks no
+// callLeader makes a request to a partition's leader. A frozen or powered-off broker breaks no
 // connection, so the request is given up as soon as the cluster has elected another leader.
 // The topic must have been opened.
-func askLeader[Response any](ctx context.Context, t *topic, partition int, request func(context.Context, *kafka.Client) (Response, error)) (Response, error) {
+func callLeader[Response any](
+	ctx context.Context, t *topic, partition int, request func(context.Context, *kafka.Client) (Response, error),
+) (Response, error) {
 	l := t.currentLink()
 	leader := l.leaderOf(partition)
 	if leader == "" {
@@ -35,7 +37,7 @@ func askLeader[Response any](ctx context.Context, t *topic, partition int, reque
 	defer cancel(nil)
 	slow := time.AfterFunc(slowAfter, func() {
 		for t.currentLink().leaderOf(partition) == leader {
-			t.lookSoon.Notify()
+			t.refreshSoon.Notify()
 			if !loop.Sleep(ctx, leaderPoll) {
 				return
 			}
@@ -45,7 +47,7 @@ func askLeader[Response any](ctx context.Context, t *topic, partition int, reque
 	defer slow.Stop()
 
 	response, err := request(ctx, l.client)
-	if t.currentLink() != l || t.life.Err() != nil {
+	if t.currentLink() != l || t.lifetime.Err() != nil {
 		l.close() // A request that began just as the link was closed has opened it again.
 	}
 	if err != nil && errors.Is(context.Cause(ctx), errLeaderMoved) {
@@ -65,7 +67,7 @@ func (t *topic) checkLeaders(ctx context.Context) error {
 			continue
 		}
 		asked[leader] = true
-		if _, err := t.edge(ctx, partition, kafka.LastOffset); err != nil {
+		if _, err := t.boundaryOffset(ctx, partition, kafka.LastOffset); err != nil {
 			return fmt.Errorf("the leader of partition %d (%s): %w", partition, cmp.Or(leader, "none"), err)
 		}
 	}

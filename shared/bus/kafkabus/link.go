@@ -13,10 +13,10 @@ import (
 	"github.com/segmentio/kafka-go"
 )
 
-// headStart is how long one broker is asked alone, before the next is asked too.
-const headStart = 100 * time.Millisecond
+// dialStagger is how long one broker is asked alone, before the next is asked too.
+const dialStagger = 100 * time.Millisecond
 
-// link is a client that has learnt about one topic from one broker, with what it learnt.
+// link is a Kafka client for one topic, with the metadata that it got from one broker when it connected.
 //
 // The client is given a single address. Given several, it would dial them in turn under one
 // deadline, so a silent broker would use that up. It also answers for metadata from a cache,
@@ -79,7 +79,7 @@ func dialAny(ctx context.Context, cfg Config, topic string, addresses []string) 
 			address := addresses[asked]
 			dialers.Go(func() { ask(address) })
 			asked++
-			next = time.After(headStart)
+			next = time.After(dialStagger)
 		}
 		select {
 		case got := <-answers:
@@ -88,7 +88,7 @@ func dialAny(ctx context.Context, cfg Config, topic string, addresses []string) 
 			}
 			failed++
 			// A refusal says more than a broker that is down.
-			if failure == nil || !errors.Is(explain(got.err), ErrUnreachable) {
+			if failure == nil || !errors.Is(classify(got.err), ErrUnreachable) {
 				failure = got.err
 			}
 		case <-next:

@@ -34,9 +34,8 @@ func partitionOf(key []byte, partitions int) int {
 	return kafka.Murmur2Balancer{Consistent: true}.Balance(kafka.Message{Key: key}, all...)
 }
 
-// publish returns once every in-sync replica has the records. place chooses each
-// one's partition, within which they keep their order.
-func (t *topic) publish(ctx context.Context, records []record, place func(key []byte, partitions int) int) error {
+// publish returns once every in-sync replica has the records. Records keep their order within a partition.
+func (t *topic) publish(ctx context.Context, records []record, choosePartition func(key []byte, partitions int) int) error {
 	if len(records) == 0 {
 		return nil
 	}
@@ -45,11 +44,11 @@ func (t *topic) publish(ctx context.Context, records []record, place func(key []
 		return err
 	}
 	if len(records) == 1 {
-		return t.produce(ctx, place(records[0].key, l.partitions), records)
+		return t.produce(ctx, choosePartition(records[0].key, l.partitions), records)
 	}
 	placed := make([][]record, l.partitions)
 	for _, r := range records {
-		partition := place(r.key, l.partitions)
+		partition := choosePartition(r.key, l.partitions)
 		placed[partition] = append(placed[partition], r)
 	}
 	var group sync.WaitGroup
@@ -70,7 +69,7 @@ func (t *topic) produce(ctx context.Context, partition int, records []record) er
 		for ; count < len(records) && size+records[count].size() <= requestBytes; count++ {
 			size += records[count].size()
 		}
-		if err := t.try(ctx, func() error { return t.send(ctx, partition, records[:count]) }); err != nil {
+		if err := t.retry(ctx, func() error { return t.send(ctx, partition, records[:count]) }); err != nil {
 			return err
 		}
 		records = records[count:]
@@ -87,7 +86,7 @@ func (t *topic) send(ctx context.Context, partition int, records []record) error
 	for i, r := range records {
 		batch[i] = kafka.Record{Key: kafka.NewBytes(r.key), Value: kafka.NewBytes(r.value), Headers: r.headers}
 	}
-	response, err := askLeader(ctx, t, partition, func(ctx context.Context, client *kafka.Client) (*kafka.ProduceResponse, error) {
+	response, err := callLeader(ctx, t, partition, func(ctx context.Context, client *kafka.Client) (*kafka.ProduceResponse, error) {
 		return client.Produce(ctx, &kafka.ProduceRequest{
 			Topic: t.name, Partition: partition, RequiredAcks: kafka.RequireAll,
 			Compression: t.spec.compression, Records: kafka.NewRecordReader(batch...),
@@ -97,7 +96,7 @@ func (t *topic) send(ctx context.Context, partition int, records []record) error
 		err = response.Error
 	}
 	if err != nil {
-		return fmt.Errorf("write to topic %s: %w", t.name, t.failed(ctx, err))
+		return fmt.Errorf("write to topic %s: %w", t.name, t.markBroken(ctx, err))
 	}
 	return nil
 }

@@ -74,7 +74,7 @@ func (b *Bus) ReadReports(ctx context.Context, shard int, position int64) (messa
 	return batch, nil
 }
 
-func (t *topic) reportsIn(result fetched, key string) (message.ReportBatch, error) {
+func (t *topic) reportsIn(result fetchResult, key string) (message.ReportBatch, error) {
 	batch := message.ReportBatch{Position: result.next, Drained: result.drained, More: result.more}
 	for _, r := range result.records {
 		if string(r.key) != key {
@@ -96,15 +96,15 @@ func (t *topic) reportsIn(result fetched, key string) (message.ReportBatch, erro
 	return batch, nil
 }
 
-// unknownKind finds the reports that must not reach a shard, which would release
-// what their executor keeps without having recorded it.
+// unknownKind finds the reports that must not reach a shard. The shard would tell the executor to drop a result
+// that it had not recorded.
 func unknownKind(r message.Report) bool { return !r.Kind.Known() }
 
-func (b *Bus) readShard(ctx context.Context, l layout, shard int, position int64, began time.Time) (fetched, error) {
+func (b *Bus) readShard(ctx context.Context, l layout, shard int, position int64, began time.Time) (fetchResult, error) {
 	t, partition := b.topics[Reports], shard%l.partitions
 	shared, err := b.tailOf(ctx, l, partition)
 	if err != nil {
-		return fetched{}, err
+		return fetchResult{}, err
 	}
 	if result, covered, err := shared.read(ctx, strconv.Itoa(shard), position, began); covered {
 		return result, err
@@ -113,9 +113,9 @@ func (b *Bus) readShard(ctx context.Context, l layout, shard int, position int64
 	if !errors.Is(err, kafka.OffsetOutOfRange) {
 		return result, err
 	}
-	position, err = t.edge(ctx, partition, kafka.FirstOffset)
+	position, err = t.boundaryOffset(ctx, partition, kafka.FirstOffset)
 	if err != nil {
-		return fetched{}, err
+		return fetchResult{}, err
 	}
 	return t.fetch(ctx, partition, position)
 }
@@ -134,21 +134,21 @@ func (b *Bus) tailOf(ctx context.Context, l layout, partition int) (*tail, error
 	if found != nil {
 		return found, nil
 	}
-	end, err := b.topics[Reports].edge(ctx, partition, kafka.LastOffset)
+	end, err := b.topics[Reports].boundaryOffset(ctx, partition, kafka.LastOffset)
 	if err != nil {
 		return nil, err
 	}
 
 	b.reports.mu.Lock()
 	defer b.reports.mu.Unlock()
-	if b.life.Err() != nil {
+	if b.lifetime.Err() != nil {
 		return nil, errClosed
 	}
 	found = running()
 	if found == nil {
 		found = &tail{topic: b.topics[Reports], layout: l, partition: partition, next: end, queues: map[string]*queue{}, readAt: time.Now()}
 		b.reports.tails[partition] = found
-		b.loops.Go(func() { found.run(b.life) })
+		b.loops.Go(func() { found.run(b.lifetime) })
 	}
 	return found, nil
 }

@@ -18,18 +18,17 @@ func (b *Bus) PublishRosters(ctx context.Context, rosters []message.Roster) erro
 	return b.topics[Rosters].publish(ctx, records, func([]byte, int) int { return 0 })
 }
 
-// FollowRosters calls deliver for each roster until ctx ends. It begins with the
-// latest few from before the call, from which a new gateway learns the highest
-// tokens. It outlasts a broken link.
+// FollowRosters calls deliver for each roster until ctx ends. It begins with the latest few from before the call,
+// from which a new gateway learns the highest tokens. After a broken connection it resumes where it was.
 func (b *Bus) FollowRosters(ctx context.Context, deliver func(message.Roster)) error {
 	t := b.topics[Rosters]
-	f := follower{
-		topic:     t,
-		place:     func(int) int { return 0 },
-		backlog:   rosterBacklog,
-		following: func() {},
+	f := partitionReader{
+		topic:           t,
+		choosePartition: func(int) int { return 0 },
+		backlog:         rosterBacklog,
+		subscribed:      func() {},
 		deliver: func(r record) {
-			// A scheduler that can read none is blind, and decides nothing about their executors.
+			// Skipping is safe: a scheduler without rosters decides nothing about their executors.
 			rosters, err := rosterCodec.unpack(nil, r.value)
 			t.logSkipped(r, err)
 			for _, roster := range rosters {

@@ -42,7 +42,7 @@ var specs = [...]spec{
 	Events:  {suffix: "execution-events", partitions: 8, retention: 7 * 24 * time.Hour, maxBytes: 1_000_000, compression: kafka.Snappy},
 }
 
-// safeReplicas lets a topic outlast one broker, with two left to agree.
+// safeReplicas lets a topic survive the loss of one broker with two replicas in sync.
 const safeReplicas = 3
 
 func (t *topic) wantedReplicas(l *link) int {
@@ -72,13 +72,15 @@ func (t *topic) create(ctx context.Context, l *link) error {
 	case errors.Is(err, kafka.TopicAlreadyExists):
 		return nil
 	case errors.Is(err, kafka.PolicyViolation):
-		return fmt.Errorf("it is missing, and the cluster's policy refuses one of its settings; create it with settings that the policy allows, "+
-			"cleanup.policy=delete and max.message.bytes of at least %d: %w", t.spec.maxBytes, err)
+		return fmt.Errorf("it is missing, and the cluster's policy refuses one of its settings; "+
+			"create it with settings that the policy allows, cleanup.policy=delete and max.message.bytes of at least %d: %w",
+			t.spec.maxBytes, err)
 	case errors.Is(err, kafka.TopicAuthorizationFailed), errors.Is(err, kafka.ClusterAuthorizationFailed):
-		return fmt.Errorf("it is missing, and this user may not create it; allow that, or create it with %d partitions, cleanup.policy=delete and max.message.bytes=%d: %w",
+		return fmt.Errorf("it is missing, and this user may not create it; "+
+			"allow that, or create it with %d partitions, cleanup.policy=delete and max.message.bytes=%d: %w",
 			t.spec.partitions, t.spec.maxBytes, err)
 	}
-	return fmt.Errorf("create it: %w", t.failed(ctx, err))
+	return fmt.Errorf("create it: %w", t.markBroken(ctx, err))
 }
 
 // check refuses the settings with which messages would be dropped or refused.
@@ -98,7 +100,7 @@ func (t *topic) check(ctx context.Context, l *link) error {
 		return nil
 	}
 	if err != nil {
-		return fmt.Errorf("read its settings: %w", t.failed(ctx, err))
+		return fmt.Errorf("read its settings: %w", t.markBroken(ctx, err))
 	}
 	for _, entry := range entries {
 		switch entry.ConfigName {

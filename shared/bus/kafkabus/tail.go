@@ -45,9 +45,9 @@ type queue struct {
 	from    int64
 	records []record
 	bytes   int
-	news    loop.Signal
-	// askedAt is when its reader was last found drained, or the broker was asked.
-	askedAt time.Time
+	arrived loop.Signal
+	// checkedAt is when its reader was last found drained, or the broker was asked for the partition's end.
+	checkedAt time.Time
 }
 
 // run ends with ctx, with the topic's layout, or when nobody reads.
@@ -64,11 +64,12 @@ func (t *tail) run(ctx context.Context) {
 		if err == nil && l != t.layout {
 			return
 		}
-		var result fetched
+		var result fetchResult
 		if err == nil {
-			result, err = t.topic.fetchOn(ctx, t.partition, offset)
+			result, err = t.topic.fetchContinuing(ctx, t.partition, offset)
 		}
-		if idle := t.add(result, err, began); idle {
+		idle := t.add(result, err, began)
+		if idle {
 			return
 		}
 		if err != nil {
@@ -79,7 +80,7 @@ func (t *tail) run(ctx context.Context) {
 	}
 }
 
-func (t *tail) add(result fetched, err error, began time.Time) (idle bool) {
+func (t *tail) add(result fetchResult, err error, began time.Time) (idle bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.err, t.more = err, result.more
@@ -94,12 +95,13 @@ func (t *tail) add(result fetched, err error, began time.Time) (idle bool) {
 		if q == nil {
 			continue
 		}
-		q.records, q.bytes = append(q.records, r), q.bytes+r.size()
+		q.records = append(q.records, r)
+		q.bytes += r.size()
 		for q.bytes > queueBytes {
 			q.dropBefore(q.records[0].offset + 1)
 		}
-		q.news.Notify()
-		if len(q.records) > 1 && began.Sub(q.askedAt) > tailIdle {
+		q.arrived.Notify()
+		if len(q.records) > 1 && began.Sub(q.checkedAt) > tailIdle {
 			delete(t.queues, string(r.key)) // the shard has moved to another node
 		}
 	}
@@ -108,34 +110,34 @@ func (t *tail) add(result fetched, err error, began time.Time) (idle bool) {
 
 func (t *tail) wakeAll() {
 	for _, q := range t.queues {
-		q.news.Notify()
+		q.arrived.Notify()
 	}
 }
 
-// read waits for the records of one key, until readWait after began. covered is
-// false if the tail cannot speak for the position.
-func (t *tail) read(ctx context.Context, key string, position int64, began time.Time) (_ fetched, covered bool, _ error) {
+// read waits for the records of one key, until readWait after began. covered is false if the queue does not reach
+// back or forward to position, and the caller must then fetch for itself.
+func (t *tail) read(ctx context.Context, key string, position int64, began time.Time) (_ fetchResult, covered bool, _ error) {
 	for {
 		t.mu.Lock()
 		t.readAt = time.Now()
 		q := t.queues[key]
 		if q == nil {
-			q = &queue{from: t.next, news: loop.NewSignal(), askedAt: began}
+			q = &queue{from: t.next, arrived: loop.NewSignal(), checkedAt: began}
 			t.queues[key] = q
 		}
 		if position < q.from || position > t.next || t.ended.Load() {
 			t.mu.Unlock()
-			return fetched{}, false, nil
+			return fetchResult{}, false, nil
 		}
 		q.dropBefore(position)
-		result := fetched{records: slices.Clone(q.records), next: t.next, drained: !t.completeAt.Before(began), more: t.more}
+		result := fetchResult{records: slices.Clone(q.records), next: t.next, drained: !t.completeAt.Before(began), more: t.more}
 		left, err := readWait-time.Since(began), t.err
 		found := len(result.records) > 0
-		// A busy shard is always woken by a fetch that began before its call, which
-		// proves nothing. So now and then it asks the broker.
-		ask := found && !result.drained && err == nil && began.Sub(q.askedAt) > drainInterval
+		// A busy shard is always woken by a fetch that began before its call, which cannot prove that it is
+		// drained. So now and then it asks the broker for the partition's end.
+		ask := found && !result.drained && err == nil && began.Sub(q.checkedAt) > drainInterval
 		if ask || result.drained {
-			q.askedAt = began
+			q.checkedAt = began
 		}
 		t.mu.Unlock()
 
@@ -146,18 +148,18 @@ func (t *tail) read(ctx context.Context, key string, position int64, began time.
 			return result, true, nil
 		case left <= 0:
 			return result, true, err
-		case !q.news.Wait(ctx, left):
-			return fetched{}, true, ctx.Err()
+		case !q.arrived.Wait(ctx, left):
+			return fetchResult{}, true, ctx.Err()
 		}
 	}
 }
 
 // confirm extends a result to the partition's present end, if the tail gets there
 // promptly. Otherwise it returns the result as it was.
-func (t *tail) confirm(ctx context.Context, key string, position int64, result fetched) fetched {
+func (t *tail) confirm(ctx context.Context, key string, position int64, result fetchResult) fetchResult {
 	ctx, cancel := context.WithTimeout(ctx, pollWait)
 	defer cancel()
-	end, err := t.topic.edge(ctx, t.partition, kafka.LastOffset)
+	end, err := t.topic.boundaryOffset(ctx, t.partition, kafka.LastOffset)
 	for err == nil {
 		t.mu.Lock()
 		q, next := t.queues[key], t.next
@@ -167,11 +169,11 @@ func (t *tail) confirm(ctx context.Context, key string, position int64, result f
 		}
 		if next >= end {
 			defer t.mu.Unlock()
-			return fetched{records: slices.Clone(q.records), next: next, drained: true}
+			return fetchResult{records: slices.Clone(q.records), next: next, drained: true}
 		}
 		t.mu.Unlock()
 		// The records up to the end may be other shards', which raise no signal.
-		q.news.Wait(ctx, time.Millisecond)
+		q.arrived.Wait(ctx, time.Millisecond)
 		err = ctx.Err()
 	}
 	return result

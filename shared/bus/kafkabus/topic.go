@@ -15,23 +15,23 @@ import (
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
-// layoutLife is how often a topic's layout is read while nothing fails.
-const layoutLife = 5 * time.Second
+// refreshInterval is how often a topic's layout is read while nothing fails.
+const refreshInterval = 5 * time.Second
 
-// topic is the way to one topic. Each has its own connections, so that trouble
-// with one, such as the events, does not disturb the others.
+// topic is the client for one topic. Each has its own connections, so that a failure of one, such as the events,
+// does not disturb the others.
 type topic struct {
-	name string
-	spec spec
-	cfg  Config
-	log  *slog.Logger
-	life context.Context
+	name     string
+	spec     spec
+	cfg      Config
+	log      *slog.Logger
+	lifetime context.Context
 
-	wanted atomic.Bool
+	inUse atomic.Bool
 	// opening admits one caller to refresh. Unlike a mutex, it can be given up on.
 	opening chan struct{}
-	// lookSoon has the layout read without waiting for layoutLife.
-	lookSoon loop.Signal
+	// refreshSoon brings the next refresh forward.
+	refreshSoon loop.Signal
 
 	mu sync.Mutex
 	// link is nil until the first refresh. broken is set from a failure until the next that succeeds.
@@ -51,39 +51,39 @@ type layout struct {
 	generation int
 }
 
-func newTopic(life context.Context, cfg Config, spec spec) *topic {
+func newTopic(lifetime context.Context, cfg Config, spec spec) *topic {
 	return &topic{
-		name: cfg.Namespace + "." + spec.suffix, spec: spec, cfg: cfg, log: cfg.Log, life: life,
-		opening: make(chan struct{}, 1), lookSoon: loop.NewSignal(), broken: true,
+		name: cfg.Namespace + "." + spec.suffix, spec: spec, cfg: cfg, log: cfg.Log, lifetime: lifetime,
+		opening: make(chan struct{}, 1), refreshSoon: loop.NewSignal(), broken: true,
 	}
 }
 
 // open returns the topic's layout, after creating or checking the topic if need be.
 func (t *topic) open(ctx context.Context) (layout, error) {
-	if t.life.Err() != nil {
+	if t.lifetime.Err() != nil {
 		return layout{}, errClosed
 	}
-	if known, usable := t.known(); usable {
+	if known, usable := t.currentLayout(); usable {
 		return known, nil
 	}
-	t.wanted.Store(true)
+	t.inUse.Store(true)
 	select {
 	case t.opening <- struct{}{}:
 		defer func() { <-t.opening }()
 	case <-ctx.Done():
-		return layout{}, fmt.Errorf("topic %s: %w", t.name, explain(ctx.Err()))
+		return layout{}, fmt.Errorf("topic %s: %w", t.name, classify(ctx.Err()))
 	}
-	if known, usable := t.known(); usable {
+	if known, usable := t.currentLayout(); usable {
 		return known, nil
 	}
-	if err := t.try(ctx, func() error { return t.refresh(ctx) }); err != nil {
+	if err := t.retry(ctx, func() error { return t.refresh(ctx) }); err != nil {
 		return layout{}, fmt.Errorf("topic %s: %w", t.name, err)
 	}
-	known, _ := t.known()
+	known, _ := t.currentLayout()
 	return known, nil
 }
 
-func (t *topic) known() (_ layout, usable bool) {
+func (t *topic) currentLayout() (_ layout, usable bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.layout, !t.broken
@@ -95,19 +95,19 @@ func (t *topic) currentLink() *link {
 	return t.link
 }
 
-// watch reads the layout again and again until the bus is closed, so that no caller has to wait for that.
-func (t *topic) watch() {
-	for t.lookSoon.Wait(t.life, layoutLife) {
+// refreshLoop keeps the layout up to date until the bus is closed, so that no caller has to wait for a refresh.
+func (t *topic) refreshLoop() {
+	for t.refreshSoon.Wait(t.lifetime, refreshInterval) {
 		if t.currentLink() == nil {
 			continue
 		}
 		select {
 		case t.opening <- struct{}{}:
-			_ = t.refresh(t.life) // The next caller of open meets the failure.
+			_ = t.refresh(t.lifetime) // The next caller of open gets the error.
 			<-t.opening
 		default:
 		}
-		loop.Sleep(t.life, retryPause)
+		loop.Sleep(t.lifetime, retryPause)
 	}
 }
 
@@ -115,7 +115,7 @@ func (t *topic) watch() {
 func (t *topic) refresh(ctx context.Context) error {
 	fresh, err := t.dial(ctx)
 	if err == nil && errors.Is(fresh.topicErr, kafka.UnknownTopicOrPartition) {
-		_ = t.failed(ctx, fresh.topicErr) // Its offsets are gone.
+		_ = t.markBroken(ctx, fresh.topicErr) // Its offsets are gone.
 		err = t.create(ctx, fresh)
 		fresh.close()
 		if err == nil {
@@ -127,7 +127,7 @@ func (t *topic) refresh(ctx context.Context) error {
 	}
 	if fresh.topicErr != nil {
 		fresh.close()
-		return t.failed(ctx, fresh.topicErr)
+		return t.markBroken(ctx, fresh.topicErr)
 	}
 	t.mu.Lock()
 	checked, present, broken := t.checked, t.link, t.broken
@@ -170,36 +170,37 @@ func (t *topic) dial(ctx context.Context) (*link, error) {
 	}
 	fresh, err := dialAny(ctx, t.cfg, t.name, addresses)
 	if err != nil {
-		return nil, t.failed(ctx, err)
+		return nil, t.markBroken(ctx, err)
 	}
 	return fresh, nil
 }
 
-// adopt returns the one of the two links that is no longer needed, if any.
+// adopt replaces the present link with fresh if that differs. It returns the link that is no longer needed, if any.
 func (t *topic) adopt(fresh *link) (unused *link) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	present := t.link
 	upToDate := !t.broken && present.replicas == fresh.replicas &&
 		slices.Equal(present.leaders, fresh.leaders) && slices.Equal(present.brokers, fresh.brokers)
-	if upToDate || t.life.Err() != nil {
+	if upToDate || t.lifetime.Err() != nil {
 		return fresh
 	}
 	if t.layout.partitions != 0 && t.layout.partitions != len(fresh.leaders) {
 		t.layout.generation++
 	}
-	t.link, t.layout.partitions, t.checked, t.broken = fresh, len(fresh.leaders), true, false
+	t.link, t.layout.partitions = fresh, len(fresh.leaders)
+	t.checked, t.broken = true, false
 	return present
 }
 
-// failed takes an error from the client, and returns it explained. It makes the next call
-// use a new link, since the client would go on with its cached leaders and its dead connections.
-func (t *topic) failed(ctx context.Context, err error) error {
+// markBroken takes an error from the client, and returns it classified. It makes the next call use a new link,
+// since the client would go on with its cached leaders and its dead connections.
+func (t *topic) markBroken(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
-		return explain(ctx.Err())
+		return classify(ctx.Err())
 	}
 	if errors.Is(err, errLeaderMoved) {
-		return err // The link that says so is new.
+		return err // The link that reported the move is already new.
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -208,13 +209,12 @@ func (t *topic) failed(ctx context.Context, err error) error {
 		t.layout.generation++
 		t.checked = false
 	}
-	return explain(err)
+	return classify(err)
 }
 
-// try repeats a call through the brief troubles that need no waiting out: once for a
-// connection that had died while idle, when a leader has just been replaced, and for
-// up to a second and a half while a broker says that the topic or its leader is on the way.
-func (t *topic) try(ctx context.Context, call func() error) error {
+// retry repeats a call after brief failures: once if a connection had died while idle, at once if the leader has
+// moved, and for up to 1.5 s while a broker says that the topic or its leader is not ready.
+func (t *topic) retry(ctx context.Context, call func() error) error {
 	const tries, firstPause = 9, 25 * time.Millisecond
 	for n := 0; ; n++ {
 		began := time.Now()
@@ -228,7 +228,10 @@ func (t *topic) try(ctx context.Context, call func() error) error {
 			return err
 		}
 		var code kafka.Error
-		if answered := errors.As(err, &code); n > 0 && !answered || !loop.Sleep(ctx, min(firstPause<<n, retryPause)) {
+		if answered := errors.As(err, &code); n > 0 && !answered {
+			return err
+		}
+		if !loop.Sleep(ctx, min(firstPause<<n, retryPause)) {
 			return err
 		}
 	}

@@ -27,14 +27,14 @@ func (*Bus) Ready(context.Context) error { return nil }
 
 // PublishCommands hands each command to its gateway, if that is following.
 func (b *Bus) PublishCommands(_ context.Context, commands []message.Command) error {
-	b.commands.tell(commands)
+	b.commands.publish(commands)
 	return nil
 }
 
-// FollowCommands calls deliver with the gateway's commands until ctx ends.
-// following is called once none can be missed.
-func (b *Bus) FollowCommands(ctx context.Context, gateway string, following func(), deliver func([]message.Command)) error {
-	return b.commands.follow(ctx, following, func(commands []message.Command) {
+// FollowCommands calls deliver with the gateway's commands until ctx ends. It calls subscribed as soon as no later
+// command can be missed.
+func (b *Bus) FollowCommands(ctx context.Context, gateway string, subscribed func(), deliver func([]message.Command)) error {
+	return b.commands.follow(ctx, subscribed, func(commands []message.Command) {
 		foreign := func(c message.Command) bool { return c.Session.Gateway != gateway }
 		if slices.ContainsFunc(commands, foreign) {
 			commands = slices.DeleteFunc(slices.Clone(commands), foreign)
@@ -48,7 +48,7 @@ func (b *Bus) FollowCommands(ctx context.Context, gateway string, following func
 // PublishRosters hands the rosters to whoever is following.
 func (b *Bus) PublishRosters(_ context.Context, rosters []message.Roster) error {
 	for _, roster := range rosters {
-		b.rosters.tell(roster)
+		b.rosters.publish(roster)
 	}
 	return nil
 }
@@ -64,7 +64,7 @@ type subscribers[T any] struct {
 	all []*func(T)
 }
 
-func (s *subscribers[T]) tell(news T) {
+func (s *subscribers[T]) publish(news T) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, deliver := range s.all {
@@ -72,11 +72,11 @@ func (s *subscribers[T]) tell(news T) {
 	}
 }
 
-func (s *subscribers[T]) follow(ctx context.Context, following func(), deliver func(T)) error {
+func (s *subscribers[T]) follow(ctx context.Context, subscribed func(), deliver func(T)) error {
 	s.mu.Lock()
 	s.all = append(s.all, &deliver)
 	s.mu.Unlock()
-	following()
+	subscribed()
 	<-ctx.Done()
 
 	s.mu.Lock()

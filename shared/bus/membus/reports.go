@@ -27,8 +27,8 @@ type reportLog struct {
 	// that an earlier process stored lies before it.
 	first   int64
 	reports []message.Report
-	// news is nil until the shard is first read.
-	news loop.Signal
+	// arrived is nil until the shard is first read.
+	arrived loop.Signal
 }
 
 // PublishReports adds each report to the log of its shard. A full log drops its oldest.
@@ -49,12 +49,12 @@ func (l *reportLog) add(report *message.Report) {
 		l.reports = slices.Grow(l.reports, len(l.reports)) // Doubling: append would copy a burst's backlog five times over.
 	}
 	l.reports = append(l.reports, *report)
-	if l.news == nil {
+	if l.arrived == nil {
 		l.drop(len(l.reports) - keptRead)
 		return
 	}
 	l.drop(len(l.reports) - maxUnread)
-	l.news.Notify()
+	l.arrived.Notify()
 }
 
 func (l *reportLog) drop(count int) {
@@ -79,8 +79,8 @@ func (b *Bus) ReadReports(ctx context.Context, shard int, position int64) (messa
 func (l *reportLog) read(position int64) (message.ReportBatch, loop.Signal) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.news == nil {
-		l.news = loop.NewSignal()
+	if l.arrived == nil {
+		l.arrived = loop.NewSignal()
 	}
 	if position < l.first || position > l.first+int64(len(l.reports)) {
 		position = l.first
@@ -89,5 +89,5 @@ func (l *reportLog) read(position int64) (message.ReportBatch, loop.Signal) {
 	unread := l.reports[position-l.first:]
 	count := min(len(unread), readBatch)
 	more := count < len(unread)
-	return message.ReportBatch{Reports: unread[:count:count], Position: position + int64(count), Drained: !more, More: more}, l.news
+	return message.ReportBatch{Reports: unread[:count:count], Position: position + int64(count), Drained: !more, More: more}, l.arrived
 }

@@ -126,7 +126,7 @@ func (c *Calendar) Excludes(local time.Time) bool {
 // endOfDay returns the last instant before the local date changes.
 func endOfDay(local time.Time) time.Time {
 	for today := dayOf(local); dayOf(local) == today; {
-		// Midnight is reckoned at the present offset, since in some zones a change of offset skips it.
+		// Compute midnight at the present offset, since in some zones a change of offset skips it.
 		_, offset := local.Zone()
 		next := (today + 1).date().Add(-time.Duration(offset) * time.Second).In(local.Location())
 		if _, change := local.ZoneBounds(); !change.IsZero() && change.After(local) && change.Before(next) {

@@ -36,7 +36,8 @@ func TestPreviewLeavesOutExcludedDaysAndKeepsExtraWorkingDays(t *testing.T) {
 	for _, slot := range preview.Times {
 		got = append(got, slot.Add(8*time.Hour).Format("02 15:04"))
 	}
-	if !slices.Equal(got, []string{"04 02:00", "14 02:00", "15 02:00"}) || len(preview.Warnings) > 0 || !strings.HasSuffix(preview.Description, "(Asia/Shanghai), but not on the days that the calendar cn excludes.") {
+	if !slices.Equal(got, []string{"04 02:00", "14 02:00", "15 02:00"}) || len(preview.Warnings) > 0 ||
+		!strings.HasSuffix(preview.Description, "(Asia/Shanghai), but not on the days that the calendar cn excludes.") {
 		t.Errorf("the local times are %v in %+v", got, preview)
 	}
 }

@@ -18,8 +18,7 @@ type Sample struct {
 	Confirmations int64
 }
 
-// Estimate is the time as one node makes it out. The zero value takes the
-// first sample on trust.
+// Estimate is one node's estimate of the database's clock. The zero value trusts its first sample.
 type Estimate struct {
 	// origin is the time at which the monotonic timer read zero.
 	origin        time.Time
@@ -34,37 +33,37 @@ type Estimate struct {
 
 // Now returns the time at a reading of the monotonic timer, in whole
 // microseconds. Short of a jump it is not ahead of the database's clock.
-func (r Estimate) Now(elapsed time.Duration) time.Time {
-	return r.origin.Add(elapsed).Truncate(time.Microsecond)
+func (e Estimate) Now(elapsed time.Duration) time.Time {
+	return e.origin.Add(elapsed).Truncate(time.Microsecond)
 }
 
-// WithSample returns the reckoning after a sample.
-func (r Estimate) WithSample(sample Sample) Estimate {
+// WithSample returns the estimate after a sample.
+func (e Estimate) WithSample(sample Sample) Estimate {
 	// At Answered the database's clock was within a round trip after its reading.
 	low := sample.Database
 	high := low.Add(sample.Answered - sample.Asked)
-	if r.origin.IsZero() {
+	if e.origin.IsZero() {
 		return trust(sample, low)
 	}
-	expected := r.origin.Add(sample.Answered)
+	expected := e.origin.Add(sample.Answered)
 	actual := clamp(expected, low, high)
 	near := func(t time.Time) bool { return t.Sub(clamp(t, low, high)).Abs() <= Tolerance }
 	// If the wall clock jumped too, time really has passed, as when a laptop wakes.
-	if near(expected) || near(sample.Wall.Add(r.Offset)) || near(sample.Wall) || sample.Confirmations != r.confirmations {
+	if near(expected) || near(sample.Wall.Add(e.Offset)) || near(sample.Wall) || sample.Confirmations != e.confirmations {
 		if actual.Equal(high) {
-			actual = low // The reckoning was ahead, and any later time might still be.
+			actual = low // The estimate was ahead, and any later time might still be.
 		}
 		return trust(sample, actual)
 	}
-	r.Jump = actual.Sub(expected)
-	return r
+	e.Jump = actual.Sub(expected)
+	return e
 }
 
-// WithJump returns the reckoning of a node that took its first sample on trust,
-// and then learns that the others hold firing for a jump.
-func (r Estimate) WithJump(jump time.Duration) Estimate {
-	r.origin, r.Offset, r.Jump = r.origin.Add(-jump), r.Offset-jump, jump
-	return r
+// WithJump corrects the estimate of a node that trusted its first sample, and then learns that the other nodes
+// hold firing because of a jump.
+func (e Estimate) WithJump(jump time.Duration) Estimate {
+	e.origin, e.Offset, e.Jump = e.origin.Add(-jump), e.Offset-jump, jump
+	return e
 }
 
 func trust(sample Sample, now time.Time) Estimate {

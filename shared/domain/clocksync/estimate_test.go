@@ -45,39 +45,39 @@ func TestDatabaseClockIsFollowedUnlessItJumpsAlone(t *testing.T) {
 		"a confirmation covers no later jump": {
 			steps: []clocks{{}, {confirmations: 1}, {database: hour, confirmations: 1}}, jump: hour},
 	} {
-		var r clocksync.Estimate
+		var e clocksync.Estimate
 		for i, step := range c.steps {
-			r = r.WithSample(step.sample(time.Duration(i) * time.Second))
+			e = e.WithSample(step.sample(time.Duration(i) * time.Second))
 		}
-		if shift := r.Now(time.Minute).Sub(origin.Add(time.Minute)); shift != c.shift || r.Jump != c.jump {
-			t.Errorf("%s: shifted by %s with a jump of %s, want %s and %s", name, shift, r.Jump, c.shift, c.jump)
+		if shift := e.Now(time.Minute).Sub(origin.Add(time.Minute)); shift != c.shift || e.Jump != c.jump {
+			t.Errorf("%s: shifted by %s with a jump of %s, want %s and %s", name, shift, e.Jump, c.shift, c.jump)
 		}
 	}
 }
 
 func TestSlowAnswersNeitherLookLikeJumpsNorPutTheTimeAheadOrBack(t *testing.T) {
 	random := rand.New(rand.NewPCG(2026, 1))
-	var r clocksync.Estimate
+	var e clocksync.Estimate
 	var elapsed time.Duration
 	for range 1000 {
 		read := elapsed + time.Duration(random.Int64N(int64(10*time.Second)))
 		answered := read + time.Duration(random.Int64N(int64(10*time.Second)))
-		before := r.Now(answered)
-		r = r.WithSample(clocksync.Sample{Database: origin.Add(read), Asked: elapsed, Answered: answered, Wall: origin.Add(answered)})
-		now := r.Now(answered)
-		if r.Jump != 0 || now.After(origin.Add(answered)) || now.Before(before) || now.Nanosecond()%1000 != 0 {
-			t.Fatalf("at %s the time goes from %s to %s, with a jump of %s", origin.Add(answered), before, now, r.Jump)
+		before := e.Now(answered)
+		e = e.WithSample(clocksync.Sample{Database: origin.Add(read), Asked: elapsed, Answered: answered, Wall: origin.Add(answered)})
+		now := e.Now(answered)
+		if e.Jump != 0 || now.After(origin.Add(answered)) || now.Before(before) || now.Nanosecond()%1000 != 0 {
+			t.Fatalf("at %s the time goes from %s to %s, with a jump of %s", origin.Add(answered), before, now, e.Jump)
 		}
 		elapsed = answered
 	}
 }
 
-func TestReckoningThatRanAheadFallsBackToTheReading(t *testing.T) {
-	r := clocksync.Estimate{}.WithSample(clocks{}.sample(0))
+func TestAnEstimateThatRanAheadFallsBackToTheReading(t *testing.T) {
+	e := clocksync.Estimate{}.WithSample(clocks{}.sample(0))
 	sample := clocks{database: -2 * time.Second}.sample(time.Minute)
 	sample.Asked -= time.Second
-	r = r.WithSample(sample)
-	if !r.Now(time.Minute).Equal(sample.Database) || r.Offset != -2*time.Second {
-		t.Errorf("the time is %s with an offset of %s, want %s and -2s", r.Now(time.Minute), r.Offset, sample.Database)
+	e = e.WithSample(sample)
+	if !e.Now(time.Minute).Equal(sample.Database) || e.Offset != -2*time.Second {
+		t.Errorf("the time is %s with an offset of %s, want %s and -2s", e.Now(time.Minute), e.Offset, sample.Database)
 	}
 }

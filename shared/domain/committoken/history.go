@@ -7,7 +7,7 @@ type History struct {
 	Key Key
 	// Accepted is the serial up to which an earlier restore has accounted for lost commits.
 	Accepted int64
-	// Shards is indexed by their numbers.
+	// Shards is indexed by shard number.
 	Shards []Shard
 }
 

@@ -98,8 +98,8 @@ func (d *decoder) expect(want kind, description string) bool {
 	return found == want
 }
 
-// value reads no more than most entries, if it is a list or a map.
-func (d *decoder) value(into reflect.Value, most int) {
+// value decodes the next value. If that is a list or a map, it may have at most limit entries.
+func (d *decoder) value(into reflect.Value, limit int) {
 	if d.peek() == null {
 		d.skip()
 		return
@@ -117,11 +117,11 @@ func (d *decoder) value(into reflect.Value, most int) {
 		d.float(into)
 	case reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
-		d.value(into.Elem(), most)
+		d.value(into.Elem(), limit)
 	case reflect.Slice:
-		d.list(into, most)
+		d.list(into, limit)
 	case reflect.Map:
-		d.entries(into, most)
+		d.entries(into, limit)
 	case reflect.Struct:
 		if instant, ok := into.Addr().Interface().(*time.Time); ok {
 			d.time(instant)
@@ -179,14 +179,14 @@ func (d *decoder) time(into *time.Time) {
 	}
 }
 
-func (d *decoder) list(into reflect.Value, most int) {
+func (d *decoder) list(into reflect.Value, limit int) {
 	if !d.expect(list, "a list") {
 		return
 	}
 	into.Set(reflect.MakeSlice(into.Type(), 0, 0))
 	length := 0
 	for d.enter(); d.more(); length++ {
-		if length >= most || d.faults.Full() {
+		if length >= limit || d.faults.Full() {
 			d.skip()
 			continue
 		}
@@ -198,21 +198,21 @@ func (d *decoder) list(into reflect.Value, most int) {
 		d.value(into.Index(length), unlimited)
 		d.path.pop()
 	}
-	d.checkLength(length, most)
+	d.checkLength(length, limit)
 }
 
-func (d *decoder) checkLength(length, most int) {
-	if length > most {
-		d.refuse("has %d items; the most is %d", length, most)
+func (d *decoder) checkLength(length, limit int) {
+	if length > limit {
+		d.refuse("has %d items; the most is %d", length, limit)
 	}
 }
 
 // members calls read with the key of each member of an object, once per key.
 // The value is next, for read to consume.
-func (d *decoder) members(most int, read func(key string)) {
+func (d *decoder) members(limit int, read func(key string)) {
 	seen, length := map[string]bool{}, 0
 	for d.enter(); d.more(); length++ {
-		if length >= most || d.faults.Full() {
+		if length >= limit || d.faults.Full() {
 			d.skip() // The key, and then its value.
 			d.skip()
 			continue
@@ -228,15 +228,15 @@ func (d *decoder) members(most int, read func(key string)) {
 		}
 		d.path.pop()
 	}
-	d.checkLength(length, most)
+	d.checkLength(length, limit)
 }
 
-func (d *decoder) entries(into reflect.Value, most int) {
+func (d *decoder) entries(into reflect.Value, limit int) {
 	if !d.expect(object, "an object") {
 		return
 	}
 	into.Set(reflect.MakeMap(into.Type()))
-	d.members(most, func(key string) {
+	d.members(limit, func(key string) {
 		if d.peek() == null {
 			d.skip()
 			return
@@ -263,7 +263,7 @@ func (d *decoder) fields(into reflect.Value) {
 			d.skip()
 		default:
 			given[key] = true
-			d.value(into.FieldByIndex(field.index), field.most)
+			d.value(into.FieldByIndex(field.index), field.limit)
 		}
 	})
 	for _, key := range shape.required {

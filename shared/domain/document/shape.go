@@ -21,10 +21,10 @@ type shape struct {
 
 type field struct {
 	index    []int
-	of       reflect.Type
+	typ      reflect.Type
 	readOnly bool
-	// most bounds the length of a list or a map.
-	most int
+	// limit bounds the length of a list or a map.
+	limit int
 }
 
 // shapes caches a *shape for each reflect.Type.
@@ -41,9 +41,9 @@ func shapeOf(structure reflect.Type) *shape {
 			continue
 		}
 		key := cmp.Or(name, declared.Name)
-		f := field{index: declared.Index, of: declared.Type, readOnly: declared.Tag.Get("readOnly") == "true", most: unlimited}
-		if most, err := strconv.Atoi(cmp.Or(declared.Tag.Get("maxItems"), declared.Tag.Get("maxProperties"))); err == nil {
-			f.most = most
+		f := field{index: declared.Index, typ: declared.Type, readOnly: declared.Tag.Get("readOnly") == "true", limit: unlimited}
+		if limit, err := strconv.Atoi(cmp.Or(declared.Tag.Get("maxItems"), declared.Tag.Get("maxProperties"))); err == nil {
+			f.limit = limit
 		}
 		s.fields[key] = f
 		if !f.readOnly {
@@ -57,10 +57,10 @@ func shapeOf(structure reflect.Type) *shape {
 	return s
 }
 
-// homeOf returns the key of the nested object that takes key, or "".
-func (s *shape) homeOf(key string) string {
+// parentOf returns the key of the nested object that takes key, or "".
+func (s *shape) parentOf(key string) string {
 	for _, outer := range s.writable {
-		if inner := s.fields[outer].of; inner.Kind() == reflect.Struct {
+		if inner := s.fields[outer].typ; inner.Kind() == reflect.Struct {
 			if _, known := shapeOf(inner).fields[key]; known {
 				return outer
 			}
@@ -77,8 +77,8 @@ type unknownKey struct {
 }
 
 func (u unknownKey) String() string {
-	if home := u.in.homeOf(u.key); home != "" {
-		return fmt.Sprintf("unknown key; did you mean %q?", home+"."+u.key)
+	if parent := u.in.parentOf(u.key); parent != "" {
+		return fmt.Sprintf("unknown key; did you mean %q?", parent+"."+u.key)
 	}
 	return "unknown key; " + Suggest(u.key, u.in.writable)
 }

@@ -48,7 +48,7 @@ const (
 	Corrupt      Reason = "corrupt"
 )
 
-// Why is a reason, with the particulars in words.
+// Why is a reason, with its details in words.
 type Why struct {
 	Reason Reason `json:"reason,omitempty"`
 	Detail string `json:"detail,omitempty"`
@@ -83,8 +83,8 @@ type Execution struct {
 	Queued bool `json:"queued,omitempty"`
 	// Requeued is set while an operator's retry waits for the job's other executions.
 	Requeued bool `json:"requeued,omitempty"`
-	// Backlog is set if it is catching up. It then delays the job's later slots,
-	// where another execution would have them skipped.
+	// Backlog is set if it catches up on a missed slot. The job's later slots then wait for it, and are not
+	// skipped for overlap.
 	Backlog bool `json:"backlog,omitempty"`
 	// Stop is set once the whole execution has been told to end.
 	Stop *Why `json:"stop,omitempty"`
@@ -102,7 +102,7 @@ type Execution struct {
 	// Follows is the execution that this one is a follow-up of, and Chain the jobs that led to it.
 	Follows ident.Execution `json:"follows,omitempty"`
 	Chain   []string        `json:"chain,omitempty"`
-	// FollowUps has the jobs that its end has asked for. Each outcome asks only once.
+	// FollowUps has the follow-ups that its end has requested. Each outcome requests them only once, even across retries.
 	FollowUps []FollowUpRef `json:"followUps,omitempty"`
 }
 
@@ -163,13 +163,13 @@ func (e *Execution) AcceptedAt() time.Time {
 	return e.earliest(e.RetriedAt, func(a *Attempt) time.Time { return a.AcceptedAt })
 }
 
-// earliest looks at the attempts that were dispatched at since or later.
-func (e *Execution) earliest(since time.Time, of func(*Attempt) time.Time) time.Time {
+// earliest returns the earliest nonzero time that timeOf gives for an attempt dispatched at since or later.
+func (e *Execution) earliest(since time.Time, timeOf func(*Attempt) time.Time) time.Time {
 	var first time.Time
 	for i := range e.Items {
 		for j := range e.Items[i].Attempts {
 			attempt := &e.Items[i].Attempts[j]
-			if at := of(attempt); !at.IsZero() && !attempt.DispatchedAt.Before(since) && (first.IsZero() || at.Before(first)) {
+			if at := timeOf(attempt); !at.IsZero() && !attempt.DispatchedAt.Before(since) && (first.IsZero() || at.Before(first)) {
 				first = at
 			}
 		}

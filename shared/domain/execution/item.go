@@ -30,7 +30,7 @@ type Item struct {
 	Progress   api.Progress `json:"progress,omitzero"`
 	// NotBefore is the end of a backoff.
 	NotBefore time.Time `json:"notBefore,omitzero"`
-	// Waited counts against startWithin. Time that Hotaru was blind is left out.
+	// Waited counts against startWithin. Time in which the scheduler had no roster is left out.
 	Waited time.Duration `json:"waited,omitempty"`
 	// Attempts leaves out those that provably never started. Only the last can be open.
 	Attempts []Attempt `json:"attempts,omitempty"`
@@ -49,7 +49,7 @@ func (i *Item) Number(attempt *Attempt) int {
 	return 1 + slices.IndexFunc(i.Attempts, func(other Attempt) bool { return other.Nonce == attempt.Nonce })
 }
 
-// Current reports whether attempt still speaks for the item.
+// Current reports whether attempt is the item's latest, and the item has not been started afresh since.
 func (i *Item) Current(attempt *Attempt) bool { return attempt == i.Last() && !attempt.Superseded }
 
 // Open returns the attempt that has not ended, or nil.
@@ -60,18 +60,18 @@ func (i *Item) Open() *Attempt {
 	return nil
 }
 
-// Standing returns the item's state, and the reason for it.
-func (i *Item) Standing() (api.State, Why) {
+// Status returns the item's state, and the reason for it.
+func (i *Item) Status() (api.State, Why) {
 	if attempt := i.Open(); attempt != nil && i.Outcome == "" {
 		if attempt.Queued() && attempt.SilentSince.IsZero() {
 			return api.Dispatched, Why{Reason: NoRoom, Detail: "it waits in the queue of instance " + attempt.Instance}
 		}
-		return attempt.Standing()
+		return attempt.Status()
 	}
 	return cmp.Or(i.Outcome, api.Waiting), i.Why
 }
 
-// Forget drops what the item's attempts have got done, so that the next starts from nothing.
+// Forget drops the item's checkpoint and progress, so that the next attempt starts from nothing.
 func (i *Item) Forget() {
 	i.Checkpoint, i.Progress = "", api.Progress{}
 	if last := i.Last(); last != nil {
@@ -99,8 +99,8 @@ type Attempt struct {
 	Session message.Session `json:"session,omitzero"`
 	// Repeats counts the triggers after the first. Each is committed before it is sent.
 	Repeats int `json:"repeats,omitempty"`
-	// Hold numbers the latest time that its process put it on hold, and Released the latest hold
-	// that the scheduler has ended. Released is committed before the process is told.
+	// Hold is the number of the latest hold that its process put it on, and Released that of the latest hold that
+	// the scheduler has ended. The end of a hold is committed before the process is told.
 	Hold     int `json:"hold,omitempty"`
 	Released int `json:"released,omitempty"`
 
@@ -124,7 +124,7 @@ type Attempt struct {
 	Why
 	// Late is set if its result came after it was given up.
 	Late bool `json:"late,omitempty"`
-	// Stale is set if by then the item had gone on without it.
+	// Stale is set if its late result came after the item had gone on without it.
 	Stale bool `json:"stale,omitempty"`
 	// Superseded is set once the item has been started afresh.
 	Superseded bool `json:"superseded,omitempty"`
@@ -140,7 +140,8 @@ type Attempt struct {
 	LogChunks int `json:"logChunks,omitempty"`
 }
 
-// Shed drops what is needed only to follow an attempt, once it has succeeded. That is a quarter of a typical history.
+// Shed drops the fields that are only needed while an attempt is open. It is called on success, and saves a
+// quarter of a typical history.
 func (a *Attempt) Shed() {
 	a.Process, a.Native, a.Session, a.HeardAt = "", false, message.Session{}, time.Time{}
 }
@@ -151,8 +152,8 @@ func (a *Attempt) Queued() bool { return a.State() == api.Dispatched && !a.Accep
 // OnHold reports whether the attempt has not begun, and cannot until the scheduler says so.
 func (a *Attempt) OnHold() bool { return a.Outcome == "" && a.Hold > a.Released }
 
-// Standing returns the attempt's state as people are shown it, and the reason for it.
-func (a *Attempt) Standing() (api.State, Why) {
+// Status returns the attempt's state as people are shown it, and the reason for it.
+func (a *Attempt) Status() (api.State, Why) {
 	switch {
 	case a.Outcome == Unknown && !a.ReturnedAt.IsZero():
 		return api.Running, a.Why

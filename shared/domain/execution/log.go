@@ -14,8 +14,8 @@ const (
 	LogCut = "\n[the log is cut here: it has reached its limit]\n"
 	// logGrace is how long after an execution's end the rest of its logs is waited for.
 	logGrace = 30 * time.Second
-	// closed is the number of a chunk that no other can follow.
-	closed = math.MaxInt32
+	// logClosed is the chunk number of a log that takes no more chunks.
+	logClosed = math.MaxInt32
 )
 
 // LogEnd is how far one attempt's stored log goes.
@@ -24,11 +24,11 @@ type LogEnd struct{ Number, Bytes int }
 // Add returns where the log ends after a chunk, and the text to store for it. It
 // reports false for a chunk that is a repeat, or past the limit.
 func (e LogEnd) Add(chunk message.LogChunk) (LogEnd, string, bool) {
-	if chunk.Number <= e.Number || e.Number == closed {
+	if chunk.Number <= e.Number || e.Number == logClosed {
 		return e, "", false
 	}
 	if room := protocol.MaxLog - e.Bytes; len(chunk.Text) > room || chunk.Number >= protocol.MaxLogChunks {
-		return LogEnd{closed, protocol.MaxLog}, strings.ToValidUTF8(chunk.Text[:min(len(chunk.Text), room)], "") + LogCut, true
+		return LogEnd{logClosed, protocol.MaxLog}, strings.ToValidUTF8(chunk.Text[:min(len(chunk.Text), room)], "") + LogCut, true
 	}
 	return LogEnd{chunk.Number, e.Bytes + len(chunk.Text)}, chunk.Text, true
 }

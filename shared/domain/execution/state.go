@@ -8,10 +8,10 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 )
 
-// activity orders the states of items: the execution shows the highest.
-var activity = []api.State{api.Waiting, api.Dispatched, api.Running, api.Stopping}
+// statesByActivity orders the states of items: the execution shows the highest.
+var statesByActivity = []api.State{api.Waiting, api.Dispatched, api.Running, api.Stopping}
 
-// Settle works out State, Why and EndedAt from the items, of which there must be some.
+// Settle sets State, Why and EndedAt from the items. The execution must have at least one.
 func (e *Execution) Settle() {
 	e.State, e.Why, e.EndedAt = "", Why{}, time.Time{}
 	for i := range e.Items {
@@ -19,17 +19,17 @@ func (e *Execution) Settle() {
 		if item.Outcome != "" {
 			continue
 		}
-		if state, why := item.Standing(); slices.Index(activity, state) > slices.Index(activity, e.State) {
+		if state, why := item.Status(); slices.Index(statesByActivity, state) > slices.Index(statesByActivity, e.State) {
 			e.State, e.Why = state, why
 		}
 	}
 	if e.State == "" {
-		e.conclude()
+		e.combineOutcomes()
 	}
 }
 
-// conclude gives the items one outcome. A skipped item counts neither way.
-func (e *Execution) conclude() {
+// combineOutcomes sets the execution's outcome from those of its items. A skipped item counts as neither success nor failure.
+func (e *Execution) combineOutcomes() {
 	e.EndedAt = e.CreatedAt
 	succeeded, counted, blamed := 0, 0, -1
 	for i := range e.Items {
@@ -55,7 +55,7 @@ func (e *Execution) conclude() {
 	default:
 		e.State, e.Why = e.Items[blamed].Outcome, e.Items[blamed].Why
 		if e.Mode != "" {
-			e.Detail = fmt.Sprintf("%d of %d items succeeded; item %d: %s", succeeded, counted, blamed, e.withStopsOfAll(e.Detail))
+			e.Detail = fmt.Sprintf("%d of %d items succeeded; item %d: %s", succeeded, counted, blamed, e.withUnconfirmedStops(e.Detail))
 		}
 	}
 }

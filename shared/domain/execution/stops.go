@@ -12,8 +12,8 @@ import (
 const (
 	stopConfirmed   = "; the stop was confirmed"
 	stopUnconfirmed = "; the stop was not confirmed"
-	// instancesNamed bounds the instances that one detail lists.
-	instancesNamed = 5
+	// maxNamedInstances bounds the instances that one detail lists.
+	maxNamedInstances = 5
 )
 
 // Confirmed returns the reason for a stop, saying that the handler has returned.
@@ -28,7 +28,7 @@ func (w Why) Unconfirmed() Why {
 	return w
 }
 
-// Pending returns the reason for a stop, saying neither.
+// Pending returns the reason for a stop, without saying whether the handler has returned.
 func (w Why) Pending() Why {
 	w.Detail = withoutConfirmation(w.Detail)
 	return w
@@ -54,8 +54,9 @@ func (e *Execution) UnconfirmedStops() (count int) {
 	return count
 }
 
-// withStopsOfAll returns one item's detail as that of the execution, which must not pass off one stop for all.
-func (e *Execution) withStopsOfAll(detail string) string {
+// withUnconfirmedStops turns one item's detail into the execution's. It names every instance that has not
+// confirmed a stop, since one item's confirmation says nothing of the others.
+func (e *Execution) withUnconfirmedStops(detail string) string {
 	var instances []string
 	for i := range e.Items {
 		if item := &e.Items[i]; item.stopUnconfirmed() {
@@ -68,14 +69,16 @@ func (e *Execution) withStopsOfAll(detail string) string {
 	}
 	slices.Sort(instances)
 	instances = slices.Compact(instances)
-	if len(instances) > instancesNamed {
-		instances = append(instances[:instancesNamed], "…")
+	if len(instances) > maxNamedInstances {
+		instances = append(instances[:maxNamedInstances], "…")
 	}
-	return fmt.Sprintf("%s; %d of the handlers did not confirm the stop, on %s", withoutConfirmation(detail), count, strings.Join(instances, ", "))
+	return fmt.Sprintf("%s; %d of the handlers did not confirm the stop, on %s",
+		withoutConfirmation(detail), count, strings.Join(instances, ", "))
 }
 
-// DoubtReturns stops showing as running the attempts that came back after they were given up,
-// if their process has left again. Nothing follows such an attempt, so a reader must do this.
+// DoubtReturns clears ReturnedAt of each attempt whose process has disconnected again, so that it no longer shows
+// as running. The scheduler does not track an attempt that it has given up, so whoever reads the execution must
+// call this.
 func (e *Execution) DoubtReturns(connected func(process string) bool) {
 	for i := range e.Items {
 		for n := range e.Items[i].Attempts {

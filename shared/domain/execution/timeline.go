@@ -12,8 +12,8 @@ import (
 
 const (
 	maxMoments = 500
-	// attemptsTold bounds the attempts that one explanation tells of.
-	attemptsTold = 10
+	// maxExplainedAttempts bounds the attempts that Explain describes.
+	maxExplainedAttempts = 10
 )
 
 // ending returns the kind of moment at which an attempt ended, and what it did in words.
@@ -77,7 +77,7 @@ func (e *Execution) Timeline() []api.Moment {
 			a, name := &item.Attempts[n], e.nameOf(i, n+1)
 			id := ident.Attempt{Execution: e.ID, Nonce: a.Nonce}.String()
 			add(a.DispatchedAt, "dispatched", id, "%s was sent to %s", name, a.Instance)
-			// A start is dated anew by its result, and may then seem to come before the acknowledgement that told of it.
+			// The result restates the start time, which may then be earlier than the acknowledgement.
 			if a.StartedAt.IsZero() || a.AcceptedAt.Before(a.StartedAt) {
 				add(a.AcceptedAt, "acknowledged", id, "%s was acknowledged", name)
 			}
@@ -143,12 +143,12 @@ func (e *Execution) Explain() string {
 	if started := e.StartedAt(); !started.IsZero() && e.Cause == Scheduled && e.Retries == 0 {
 		fmt.Fprintf(&text, " It started %s after its slot.", started.Sub(e.ScheduledAt).Round(time.Millisecond))
 	}
-	told := 0
+	explained := 0
 	for i := range e.Items {
 		for n := range e.Items[i].Attempts {
-			told++
-			if told > attemptsTold {
-				return text.String() + fmt.Sprintf(" It has %d more attempts.", e.Attempts()-attemptsTold)
+			explained++
+			if explained > maxExplainedAttempts {
+				return text.String() + fmt.Sprintf(" It has %d more attempts.", e.Attempts()-maxExplainedAttempts)
 			}
 			a := &e.Items[i].Attempts[n]
 			what := "is " + string(a.State())

@@ -45,13 +45,13 @@ func (e *Execution) View() api.Execution {
 // DetailView returns the execution with its items and attempts.
 func (e *Execution) DetailView() api.ExecutionDetail {
 	view, attempts := api.ExecutionDetail{Execution: e.View(), Timeline: e.Timeline()}, []api.Attempt{}
-	for _, sequel := range e.FollowUps {
-		view.FollowUps = append(view.FollowUps, api.FollowUp{Job: sequel.Job, On: sequel.On})
+	for _, followUp := range e.FollowUps {
+		view.FollowUps = append(view.FollowUps, api.FollowUp{Job: followUp.Job, On: followUp.On})
 	}
 	for i := range e.Items {
 		view.Items = append(view.Items, e.Items[i].view(i))
 		for n, attempt := range e.Items[i].Attempts {
-			state, why := attempt.Standing()
+			state, why := attempt.Status()
 			attempts = append(attempts, api.Attempt{
 				ID:           ident.Attempt{Execution: e.ID, Nonce: attempt.Nonce}.String(),
 				Item:         i,
@@ -76,8 +76,11 @@ func (e *Execution) DetailView() api.ExecutionDetail {
 }
 
 func (i *Item) view(number int) api.Item {
-	state, why := i.Standing()
-	view := api.Item{Number: number, State: state, Reason: string(why.Reason), Detail: why.Detail, Instance: i.Target, Checkpoint: i.Checkpoint, Progress: i.Progress}
+	state, why := i.Status()
+	view := api.Item{
+		Number: number, State: state, Reason: string(why.Reason), Detail: why.Detail,
+		Instance: i.Target, Checkpoint: i.Checkpoint, Progress: i.Progress,
+	}
 	if last := i.Last(); last != nil {
 		view.Instance = last.Instance
 	}
@@ -91,7 +94,10 @@ func (e *Execution) Event(at time.Time) event.Execution {
 
 // FirstEvent returns the event of an execution that was dispatched as it was created, however it stands now.
 func (e *Execution) FirstEvent() event.Execution {
-	first := Execution{ID: e.ID, Version: e.Version, ScheduledAt: e.ScheduledAt, State: api.Dispatched, Job: e.Job, Group: e.Group, Cause: e.Cause, CreatedAt: e.CreatedAt}
+	first := Execution{
+		ID: e.ID, Version: e.Version, ScheduledAt: e.ScheduledAt, State: api.Dispatched,
+		Job: e.Job, Group: e.Group, Cause: e.Cause, CreatedAt: e.CreatedAt,
+	}
 	return event.New(event.Data{Execution: first.View(), Revision: 1, Attempts: 1}, e.CreatedAt)
 }
 

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Kind says whose move it is.
+// Kind classifies a fault, and so tells the caller whether to fix the request, give up or retry.
 type Kind string
 
 // The kinds of fault.
@@ -49,8 +49,8 @@ func New(kind Kind, format string, args ...any) *Error {
 	return &Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
 }
 
-// Busy returns the fault for a call that is refused untried, because too many are under way.
-// It is Unavailable, so that whoever outlasts an outage outlasts this too.
+// Busy returns the fault for a call that is refused untried, because too many are under way. It is Unavailable, so
+// a caller that retries through an outage retries this too.
 func Busy(format string, args ...any) *Error {
 	busy := New(Unavailable, format, args...)
 	busy.RetryAfter = time.Second

@@ -106,7 +106,8 @@ func (r *reader) schedule(s *spec.Schedule) {
 	s.Cron, s.Every, s.Delay, s.At, s.Zone = cron, "", "", "", cmp.Or(s.Zone, "UTC")
 }
 
-// dispatch drops what the mode has no use for: the starter sends every attribute, and Hotaru refuses idle ones.
+// dispatch drops the fields that the mode does not use: Firefly's starter sends every attribute, and Hotaru
+// refuses unused ones.
 func (r *reader) dispatch(d *spec.Dispatch) {
 	r.choice("dispatchMode", modes, &d.Mode)
 	r.choice("routingStrategy", routes, &d.Route)

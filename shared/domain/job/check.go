@@ -16,10 +16,10 @@ import (
 // checker gathers faults. Each method returns the value as far as it is usable.
 type checker struct{ fault.Fields }
 
-func (c *checker) text(path, value string, most int) {
+func (c *checker) text(path, value string, limit int) {
 	switch length := utf8.RuneCountInString(value); {
-	case length > most:
-		c.Add(path, "has %d characters; the most is %d", length, most)
+	case length > limit:
+		c.Add(path, "has %d characters; the most is %d", length, limit)
 	case strings.ContainsRune(value, 0) || !utf8.ValidString(value):
 		c.Add(path, "holds NUL or invalid UTF-8")
 	}
@@ -39,16 +39,16 @@ func (c *checker) name(path, value string) string {
 	return value
 }
 
-// few reports whether a list or map is within its limit, and so worth a look at each entry.
-func (c *checker) few(path string, length, most int) bool {
-	if length > most {
-		c.Add(path, "there are %d; the most is %d", length, most)
+// withinLimit adds a fault if a list or map is too long, and reports whether its entries are worth checking.
+func (c *checker) withinLimit(path string, length, limit int) bool {
+	if length > limit {
+		c.Add(path, "there are %d; the most is %d", length, limit)
 	}
-	return length <= most
+	return length <= limit
 }
 
-func (c *checker) names(path string, values []string, most int) []string {
-	if !c.few(path, len(values), most) {
+func (c *checker) names(path string, values []string, limit int) []string {
+	if !c.withinLimit(path, len(values), limit) {
 		return nil
 	}
 	for i, value := range values {
@@ -71,7 +71,7 @@ func (c *checker) pathName(path, value string) string {
 }
 
 func (c *checker) params(params map[string]string) map[string]string {
-	if !c.few("params", len(params), MaxParams) {
+	if !c.withinLimit("params", len(params), MaxParams) {
 		return nil
 	}
 	size := 0
@@ -88,7 +88,7 @@ func (c *checker) params(params map[string]string) map[string]string {
 }
 
 func (c *checker) labels(path string, labels map[string]string) map[string]string {
-	if !c.few(path, len(labels), MaxLabels) {
+	if !c.withinLimit(path, len(labels), MaxLabels) {
 		return nil
 	}
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
@@ -103,9 +103,9 @@ func (c *checker) labels(path string, labels map[string]string) map[string]strin
 	return labels
 }
 
-func (c *checker) count(path string, value, most int) int {
-	if value < 1 || value > most {
-		c.Add(path, "%d is not between 1 and %d", value, most)
+func (c *checker) count(path string, value, limit int) int {
+	if value < 1 || value > limit {
+		c.Add(path, "%d is not between 1 and %d", value, limit)
 	}
 	return value
 }

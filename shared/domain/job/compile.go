@@ -60,7 +60,9 @@ func Compile(doc spec.Job, created time.Time, zones schedule.Zones) (*Definition
 	if doc.Timeout != "" {
 		def.Timeout = c.duration("timeout", doc.Timeout, 0)
 	}
-	def.Dispatch, def.Then, def.Script = c.dispatch(doc.Dispatch, doc.Retry), c.then(doc.Then), c.script(doc.Script)
+	def.Dispatch = c.dispatch(doc.Dispatch, doc.Retry)
+	def.Then = c.then(doc.Then)
+	def.Script = c.script(doc.Script)
 	def.Retry.All = doc.Retry.Scope == "all" && def.Dispatch.Mode != Unicast
 	if doc.Schedule.Calendar != "" {
 		def.Calendar = c.pathName("schedule.calendar", doc.Schedule.Calendar)

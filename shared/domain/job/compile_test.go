@@ -127,9 +127,9 @@ func TestTextIsLimitedInCharactersAndContent(t *testing.T) {
 	owner := field[string]{"owner", func(j *spec.Job) *string { return &j.Owner }}
 	runbook := field[string]{"runbook", func(j *spec.Job) *string { return &j.Runbook }}
 
-	for f, most := range map[*field[string]]int{&id: 256, &group: 256, &executor: 256, &handler: 256, &name: 256, &owner: 256, &runbook: 4096} {
-		f.accepts(t, strings.Repeat("账", most))
-		f.refuses(t, "the most is "+strconv.Itoa(most), strings.Repeat("x", most+1))
+	for f, limit := range map[*field[string]]int{&id: 256, &group: 256, &executor: 256, &handler: 256, &name: 256, &owner: 256, &runbook: 4096} {
+		f.accepts(t, strings.Repeat("账", limit))
+		f.refuses(t, "the most is "+strconv.Itoa(limit), strings.Repeat("x", limit+1))
 		f.refuses(t, "holds", "a\x00b", "a\xffb")
 	}
 	for _, f := range []field[string]{id, executor, handler} {
@@ -167,13 +167,13 @@ func TestParamsAndLabelsAreLimited(t *testing.T) {
 }
 
 func TestNumbersAreLimited(t *testing.T) {
-	for f, most := range map[*field[int]]int{
+	for f, limit := range map[*field[int]]int{
 		{"misfire.limit", func(j *spec.Job) *int { return &j.Misfire.Limit }}:   10_000,
 		{"overlap.limit", func(j *spec.Job) *int { return &j.Overlap.Limit }}:   10_000,
 		{"retry.attempts", func(j *spec.Job) *int { return &j.Retry.Attempts }}: 100,
 	} {
-		f.accepts(t, 1, most)
-		f.refuses(t, "between 1 and "+strconv.Itoa(most), -1, most+1)
+		f.accepts(t, 1, limit)
+		f.refuses(t, "between 1 and "+strconv.Itoa(limit), -1, limit+1)
 	}
 	factor := field[float64]{"retry.factor", func(j *spec.Job) *float64 { return &j.Retry.Factor }}
 	factor.accepts(t, 1, 100)

@@ -50,8 +50,8 @@ func dispatchWithDefaults(doc spec.Dispatch) spec.Dispatch {
 	return doc
 }
 
-// defaultMaxBackoff never cuts short a backoff that the user chose. One that
-// is refused is not copied, lest a field that nobody wrote be blamed too.
+// defaultMaxBackoff is never below the backoff that the user chose. An invalid backoff is not copied, or the fault
+// would also name a field that the user did not write.
 func defaultMaxBackoff(backoff spec.Duration) spec.Duration {
 	if first, err := backoff.Parse(); err == nil && first.Seconds() > 30 && first <= maxDuration {
 		return backoff

@@ -1,4 +1,5 @@
-// Package job turns a job's document into the definition that decisions use.
+// Package job checks a job's document and compiles it into the Definition that decisions use. It also has the
+// stored Record. A document is stored as it was written, so a default must never change.
 package job
 
 import (

@@ -94,11 +94,14 @@ func (d *Dispatch) Key(job string, params map[string]string) string {
 }
 
 func (c *checker) dispatch(doc spec.Dispatch, retry spec.Retry) *Dispatch {
-	d := Dispatch{Mode: oneOf(c, "dispatch.mode", doc.Mode, Unicast, Broadcast, Sharding), Selector: c.labels("dispatch.selector", doc.Selector)}
+	d := Dispatch{
+		Mode:     oneOf(c, "dispatch.mode", doc.Mode, Unicast, Broadcast, Sharding),
+		Selector: c.labels("dispatch.selector", doc.Selector),
+	}
 	if len(d.Selector) > 0 {
 		d.SelectorText = fmt.Sprintf("%q", d.Selector)[len("map"):]
 	}
-	// Whoever states a field expects it to have an effect. But one that depends on a misspelt choice is not to blame.
+	// Refuse a field that would have no effect, unless that is only because the choice that it depends on is misspelt.
 	misspelt := d.Mode == ""
 	applies := func(field string, stated, used bool, where string) bool {
 		if stated && !used && !misspelt {
@@ -147,7 +150,7 @@ func (c *checker) items(doc spec.Dispatch) []string {
 		c.Add("dispatch.items", "sharding needs 1 to %d items, not %d", MaxItems, doc.Items)
 		return nil
 	}
-	if !c.few("dispatch.itemParams", len(doc.ItemParams), MaxItems) {
+	if !c.withinLimit("dispatch.itemParams", len(doc.ItemParams), MaxItems) {
 		return nil
 	}
 	params, size := make([]string, doc.Items), 0
@@ -159,7 +162,8 @@ func (c *checker) items(doc spec.Dispatch) []string {
 			continue
 		}
 		c.text(path, doc.ItemParams[key], maxItemParamLength)
-		params[i], size = doc.ItemParams[key], size+len(doc.ItemParams[key])
+		params[i] = doc.ItemParams[key]
+		size += len(params[i])
 	}
 	if size > MaxParamBytes {
 		c.Add("dispatch.itemParams", "they take %d bytes; the most is %d (32 KiB)", size, MaxParamBytes)

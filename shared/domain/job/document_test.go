@@ -104,11 +104,11 @@ func TestEachListAndMapHasItsLimitInItsTag(t *testing.T) {
 		if value.Kind() != reflect.Slice && value.Kind() != reflect.Map {
 			return
 		}
-		most, err := strconv.Atoi(declared.Tag.Get("maxItems") + declared.Tag.Get("maxProperties"))
+		limit, err := strconv.Atoi(declared.Tag.Get("maxItems") + declared.Tag.Get("maxProperties"))
 		if err != nil {
 			t.Fatalf("%s has no limit", path)
 		}
-		for length, valid := range map[int]bool{most: true, most + 1: false} {
+		for length, valid := range map[int]bool{limit: true, limit + 1: false} {
 			if value.Kind() == reflect.Map {
 				value.Set(reflect.ValueOf(entries(length)))
 			} else {

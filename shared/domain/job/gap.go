@@ -43,8 +43,8 @@ func (r *Record) PendingGap(def *Definition, until time.Time) (Gap, bool) {
 	return Gap{Job: r.Key, Gap: gap}, true
 }
 
-// OpenGap returns the gap of a pause that lasts, which is stored only when the pause ends.
-// Slots from its expiry on are no part of it, even if the job's owner has not yet seen to that.
+// OpenGap returns the gap of a current pause, which is stored only when the pause ends. It leaves out the slots
+// after the pause's expiry, even if the job's owner has not yet ended the pause.
 func (r *Record) OpenGap(now time.Time, zones schedule.Zones) (api.Gap, bool) {
 	if r.Pause == nil {
 		return api.Gap{}, false
@@ -60,7 +60,7 @@ func (r *Record) OpenGap(now time.Time, zones schedule.Zones) (api.Gap, bool) {
 	return gap.Gap, ok
 }
 
-// SlotsOf returns up to limit of a gap's slots from one instant to another. s is the schedule that they were of.
+// SlotsOf returns up to limit of a gap's slots between from and to. s is the schedule that the job had during the gap.
 func SlotsOf(gap api.Gap, s schedule.Schedule, from, to time.Time, limit int) (slots []time.Time) {
 	slot := gap.First
 	if slot.Before(from) {

@@ -20,8 +20,8 @@ const (
 	slotsShown  = 5
 )
 
-// Plan returns what saving doc, which is valid and unmasked, would do. stored is nil for a new job.
-// proposed is what calendars would be by then; one that stays as it is must be the same in both.
+// Plan returns what saving doc, which is valid and unmasked, would do. stored is nil for a new job. proposed has
+// the calendars as they would be after the change. An unchanged calendar must be the same pointer in both sets.
 func Plan(stored *Record, doc spec.Job, calendars, proposed calendar.Set, now time.Time, zones schedule.Zones) api.PlannedJob {
 	planned, created := api.PlannedJob{Saved: api.Saved{ID: doc.ID, Outcome: api.Created}}, now
 	var old spec.Job
@@ -42,7 +42,8 @@ func Plan(stored *Record, doc spec.Job, calendars, proposed calendar.Set, now ti
 	was, will := calendars[before.Calendar], proposed[doc.Schedule.Calendar]
 	if after, err := Compile(doc, created, zones); err == nil && (old.Schedule != doc.Schedule || was != will) {
 		planned.Lost, planned.Gained = compareSlots(timetable{before.Schedule, was}, timetable{after.Schedule, will}, now)
-		if first := planned.Gained.First; stored != nil && len(first) > 0 && wasTheDaysRun(before.Schedule, stored.Cursor.Last, first[0].In(after.Schedule.Zone())) {
+		first := planned.Gained.First
+		if stored != nil && len(first) > 0 && wasOnlySlotOfDay(before.Schedule, stored.Cursor.Last, first[0].In(after.Schedule.Zone())) {
 			planned.SecondRun = first[0]
 		}
 	}
@@ -114,8 +115,8 @@ func compareSlots(before, after timetable, now time.Time) (lost, gained api.Slot
 	return lost, gained
 }
 
-// wasTheDaysRun reports whether last was the only slot of s on the day of local.
-func wasTheDaysRun(s schedule.Schedule, last, local time.Time) bool {
+// wasOnlySlotOfDay reports whether last was the only slot of s on the day of local.
+func wasOnlySlotOfDay(s schedule.Schedule, last, local time.Time) bool {
 	midnight := time.Date(local.Year(), local.Month(), local.Day(), 0, 0, 0, 0, local.Location())
 	count, only := s.Span(s.Next(midnight.Add(-1)), midnight.AddDate(0, 0, 1).Add(-1))
 	return count == 1 && only.Equal(last)

@@ -36,8 +36,8 @@ type Cursor struct {
 	Last time.Time
 }
 
-// Record is a job as it is stored. A deleted job keeps its record for as long
-// as its history, so that this stays reachable and a job of the same id cannot repeat a slot.
+// Record is a job as it is stored. A deleted job keeps its record for as long as its history. So the history can
+// still be read, and a new job of the same id cannot repeat a slot.
 type Record struct {
 	Key     Key
 	ID      string
@@ -47,10 +47,11 @@ type Record struct {
 	// Group and Executor repeat the document, for lists and in case it is corrupt.
 	Group    string
 	Executor string
-	// Retention, Needs and HasDeadline repeat it for the tasks that look for such jobs. Needs is from NeedsOf.
+	// Retention, Requirements and HasDeadline repeat the document, so that SQL can select by them. Requirements is
+	// from RequirementsOf.
 	Retention    time.Duration
 	Requirements string
-	// AllowedGroups is the groups whose jobs may follow it, as ReachOf has them.
+	// AllowedGroups has the groups whose jobs may be its follow-ups, as EncodeAllowedGroups writes them.
 	AllowedGroups string
 	CreatedAt     time.Time
 	UpdatedAt     time.Time
@@ -163,7 +164,8 @@ func (g Precondition) Allows(r *Record) error {
 	case g.Version == api.Absent:
 		return fault.New(fault.Conflict, "there is already a job %q", r.ID)
 	case g.Version != 0 && g.Version != r.Version:
-		return fault.New(fault.Conflict, "job %q has been edited by %s since version %d was read; it is now version %d", r.ID, r.UpdatedBy, g.Version, r.Version)
+		return fault.New(fault.Conflict, "job %q has been edited by %s since version %d was read; it is now version %d",
+			r.ID, r.UpdatedBy, g.Version, r.Version)
 	}
 	return r.MayBeReplacedBy(g.Executor)
 }

@@ -24,7 +24,7 @@ func (c *checker) then(doc spec.Then) *spec.Then {
 }
 
 func (c *checker) followUps(path string, ids []string) {
-	if !c.few(path, len(ids), maxFollowUps) {
+	if !c.withinLimit(path, len(ids), maxFollowUps) {
 		return
 	}
 	for i, id := range ids {
@@ -69,11 +69,11 @@ func (g Graph) Cycle(from []string) []string {
 	return nil
 }
 
-// EncodeAllowedGroups returns the stored form of the groups in which the author of a job could trigger jobs.
-// None stands for all. A follow-up is held to them when it runs, since by then its id may be another group's.
+// EncodeAllowedGroups returns the stored form of the groups in which a job's author may trigger jobs. No groups
+// means all. They are checked when a follow-up runs, since by then its id may belong to a job of another group.
 func EncodeAllowedGroups(groups []string) string { return strings.Join(groups, "/") }
 
-// AllowsGroup reports whether a job of the group may follow one with that reach.
-func AllowsGroup(reach, group string) bool {
-	return reach == "" || slices.Contains(strings.Split(reach, "/"), group)
+// AllowsGroup reports whether allowed, which is from EncodeAllowedGroups, includes the group.
+func AllowsGroup(allowed, group string) bool {
+	return allowed == "" || slices.Contains(strings.Split(allowed, "/"), group)
 }

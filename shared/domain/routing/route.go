@@ -36,7 +36,7 @@ func (r Route) Balances() bool {
 	return r != First && r != Last && r != ConsistentHash && r != Failover
 }
 
-// Memory is what one job's route remembers. Losing it costs only fairness.
+// Memory is the state of one job's route. Losing it costs only fairness.
 type Memory struct {
 	// Turn counts the job's dispatches.
 	Turn uint32
@@ -45,7 +45,7 @@ type Memory struct {
 
 type use struct{ count, last int64 }
 
-// Need is what a route may ask about the item to be placed. Each is called only by a route that needs it.
+// Need describes the item to be placed. A route calls only the methods that it uses.
 type Need interface {
 	// Random returns any number.
 	Random() uint64
@@ -109,7 +109,8 @@ func (m *Memory) leastUsed(route Route, instances []*message.Instance) *message.
 	return chosen
 }
 
-// Least returns the instance with the lowest score. Of equal ones it takes the first from the index from on.
+// Least returns the instance with the lowest score. It breaks ties in favour of the first at or after the index
+// from, wrapping round.
 func Least[Score cmp.Ordered](instances []*message.Instance, from uint32, score func(*message.Instance) Score) *message.Instance {
 	var best *message.Instance
 	var lowest Score

@@ -142,8 +142,7 @@ func (s *Schedule) readCron(doc spec.Schedule, problems *fault.Fields) {
 	}
 	switch doc.DST {
 	case "", "once":
-		// A schedule for all hours is a rhythm, which a clock change must not
-		// interrupt or bunch up.
+		// A schedule that matches every hour means a steady rate, which a change of the clocks must not interrupt or bunch up.
 		s.cron.once = s.cron.hours != allHours
 	case "wall":
 	default:

@@ -17,7 +17,7 @@ const (
 //
 // This file matches it against readings: what a wall clock shows, counted in
 // seconds as if it were UTC. Readings know nothing of zones, so each of their
-// days has 24 hours. stretch.go turns them into instants.
+// days has 24 hours. period.go turns them into instants.
 type expression struct {
 	seconds, minutes, hours, months set
 

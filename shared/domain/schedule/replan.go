@@ -2,9 +2,9 @@ package schedule
 
 import "time"
 
-// Replan returns the next slot of a job whose zone has got new rules. former is the same schedule
-// under the old ones. Under those, last is the job's latest slot that is accounted for and next
-// its earliest that is not; either may be zero. earlier is how much sooner its slots now come.
+// Replan returns the next slot of a job whose zone has new rules. former is the same schedule under the old rules.
+// By those, last is the job's latest slot that is accounted for, and next its earliest that is not; either may be
+// zero. earlier is how much sooner its slots now come.
 //
 // A slot is a local time, so each local time that had come by the old rules stays done, and each
 // that had not is still to do, even if by the new rules it is past.
@@ -19,7 +19,7 @@ func (s Schedule) Replan(former Schedule, last, next, now time.Time) (slot time.
 	case last.After(now):
 		doneTo = last // The clock has gone back.
 	}
-	// A schedule for all hours is a rhythm, which goes on from where it is.
+	// A schedule that matches every hour means a steady rate, so it goes on from where it is.
 	if s.cron.hours == allHours || sameClocks(s.zone, former.zone, doneTo) {
 		return s.Next(doneTo), 0
 	}
@@ -39,7 +39,7 @@ func (s Schedule) Replan(former Schedule, last, next, now time.Time) (slot time.
 
 // firstUnseenReading returns the first local second that the clocks of zone had not shown by at.
 func firstUnseenReading(zone *time.Location, at time.Time) int64 {
-	return max(Wall(at.In(zone)).Unix()+1, stretchAt(zone, at.Unix()).unseen)
+	return max(Wall(at.In(zone)).Unix()+1, periodAt(zone, at.Unix()).unseen)
 }
 
 // sameClocks reports whether two zones show the same local time at that instant, and have shown the same before it.

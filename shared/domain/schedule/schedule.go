@@ -68,7 +68,7 @@ func (s Schedule) Next(after time.Time) time.Time {
 	from := after.UnixMilli() + 1
 	if s.kind == Delay {
 		if s.start != noStart && s.start >= from {
-			return instant(s.start)
+			return fromUnixMilli(s.start)
 		}
 		from = after.Add(time.Millisecond-1).UnixMilli() + s.interval
 	}
@@ -76,7 +76,7 @@ func (s Schedule) Next(after time.Time) time.Time {
 	if !found || slot > s.end {
 		return time.Time{}
 	}
-	return instant(slot)
+	return fromUnixMilli(slot)
 }
 
 // IsSlot reports whether at is a slot of a job that has this cursor, which is the only one known of a Delay.
@@ -98,7 +98,7 @@ func (s Schedule) Span(from, to time.Time) (count int64, last time.Time) {
 	if later == 0 {
 		return 1, from.UTC()
 	}
-	return 1 + later, instant(s.nthLatest(lo, hi, 1))
+	return 1 + later, fromUnixMilli(s.nthLatest(lo, hi, 1))
 }
 
 // Latest returns the latest n slots in [from, to], oldest first. From counts as
@@ -112,7 +112,7 @@ func (s Schedule) Latest(from, to time.Time, n int) []time.Time {
 	slots := make([]time.Time, 1, min(int64(n), 1+later))
 	slots[0] = from.UTC()
 	if later >= int64(n) {
-		slots[0] = instant(s.nthLatest(lo, hi, int64(n)))
+		slots[0] = fromUnixMilli(s.nthLatest(lo, hi, int64(n)))
 	}
 	for len(slots) < cap(slots) {
 		slots = append(slots, s.Next(slots[len(slots)-1]))
@@ -170,6 +170,6 @@ func (s *Schedule) ticksBefore(limit int64) int64 {
 	return (max(limit-s.first, 0) + s.interval - 1) / s.interval
 }
 
-func instant(millisecond int64) time.Time { return time.UnixMilli(millisecond).UTC() }
+func fromUnixMilli(millisecond int64) time.Time { return time.UnixMilli(millisecond).UTC() }
 
 func ceilSecond(millisecond int64) int64 { return (millisecond + 999) / 1000 }

@@ -29,7 +29,7 @@ func Reached(wall time.Time, zone *time.Location) time.Time {
 		return found[0]
 	}
 	beforeJump := underOffsetOf(1, wall, zone)
-	return time.Unix(stretchAt(zone, beforeJump.Unix()).end, 0).In(zone)
+	return time.Unix(periodAt(zone, beforeJump.Unix()).end, 0).In(zone)
 }
 
 // underOffsetOf reads wall by the offset that zone has so many days later.

@@ -48,7 +48,7 @@ func (s *Schedule) clockWarnings(from, until int64) (warnings []string) {
 	if from > until {
 		return nil
 	}
-	for change := stretchAt(s.Zone(), from); change.start <= until+maxShift; change = change.following() {
+	for change := periodAt(s.Zone(), from); change.start <= until+maxShift; change = change.following() {
 		// A repeated reading has a pass on either side of the change.
 		repeated := max(change.unseen-change.opening(), 0)
 		if change.unseen == change.opening() || change.start+repeated <= from || change.start-repeated > until {
@@ -66,7 +66,7 @@ func (s *Schedule) clockWarnings(from, until int64) (warnings []string) {
 	return warnings
 }
 
-func describeChange(change stretch) string {
+func describeChange(change offsetPeriod) string {
 	direction := "forward"
 	if change.opening() < change.unseen {
 		direction = "back"
@@ -78,9 +78,8 @@ func describeChange(change stretch) string {
 		date, change.zone, direction, lengthInWords(shift*1000), clockTime(change.unseen), clockTime(change.opening()))
 }
 
-// effectOf says what the change that opens a stretch does to the slots, or ""
-// if it does nothing worth a warning.
-func (s *Schedule) effectOf(change stretch) string {
+// effectOf says what the change that opens a period does to the slots, or "" if it does nothing worth a warning.
+func (s *Schedule) effectOf(change offsetPeriod) string {
 	switch {
 	case s.kind == Cron:
 		return s.cron.effectOf(change)
@@ -92,7 +91,7 @@ func (s *Schedule) effectOf(change stretch) string {
 	}
 }
 
-func (e *expression) effectOf(change stretch) string {
+func (e *expression) effectOf(change offsetPeriod) string {
 	lo, hi := min(change.unseen, change.opening()), max(change.unseen, change.opening())
 	count := e.countReadings(lo, hi)
 	if count == 0 {

@@ -35,7 +35,7 @@ var (
 // BuiltIn returns the release that this program was built with.
 var BuiltIn = sync.OnceValue(func() *Data { return mustOpen(builtInArchive) })
 
-// First returns the release that Hotaru 0.1.0 planned its slots by. It did not store that.
+// First returns the zone data that Hotaru 0.1.0 planned its slots by, since 0.1.0 did not store which that was.
 var First = sync.OnceValue(func() *Data { return mustOpen(firstArchive) })
 
 // Data is one release. It is immutable, and safe to share.

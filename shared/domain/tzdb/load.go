@@ -122,8 +122,7 @@ func (d *Data) namedZone(name string) (*time.Location, error) {
 	return zone, nil
 }
 
-// nearestZone returns the zone whose name or city is a slip of the hand away
-// from name, or "" if none is.
+// nearestZone returns the zone whose name or city is a typo away from name, or "" if none is.
 func (d *Data) nearestZone(name string) string {
 	const longestName = 40
 	if len(name) > longestName {

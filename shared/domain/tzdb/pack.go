@@ -138,7 +138,8 @@ func (d *Data) CanReplace(present *Data, now time.Time) error {
 	}
 	for _, name := range present.allNames() {
 		if _, err := fs.Stat(d.files, name); err != nil {
-			return fmt.Errorf("the release %s lacks the zone %s, which jobs may name; take the wheel of PyPI's package tzdata", d.Release, name)
+			return fmt.Errorf("the release %s lacks the zone %s, which jobs may name; take the wheel of PyPI's package tzdata",
+				d.Release, name)
 		}
 	}
 	return nil

@@ -46,34 +46,34 @@ func (g *Gateway) List(sessions ...string) {
 	g.Listings[Shard].Entries = entries(sessions)
 }
 
-// Beat makes an exchange that must succeed, and returns the holdings by shard.
-func (g *Gateway) Beat(t *testing.T, now time.Time) map[int]roster.Holding {
+// Exchange makes an exchange that must succeed, and returns the leased shards by number.
+func (g *Gateway) Exchange(t *testing.T, now time.Time) map[int]roster.Holding {
 	t.Helper()
-	holdings, err := g.Directory.Exchange(t.Context(), g.ID, g.Listings, now, g.TTL)
+	leases, err := g.Directory.Exchange(t.Context(), g.ID, g.Listings, now, g.TTL)
 	if err != nil {
 		t.Fatal(err)
 	}
 	held := map[int]roster.Holding{}
-	for _, holding := range holdings {
-		held[holding.Shard] = holding
+	for _, leased := range leases {
+		held[leased.Shard] = leased
 	}
 	return held
 }
 
-// Hold is a Beat that must yield every shard. It returns the holding of Shard.
-func (g *Gateway) Hold(t *testing.T, now time.Time) roster.Holding {
+// LeaseAll is an Exchange that must lease every shard. It returns the lease of Shard.
+func (g *Gateway) LeaseAll(t *testing.T, now time.Time) roster.Holding {
 	t.Helper()
-	held := g.Beat(t, now)
+	held := g.Exchange(t, now)
 	if len(held) != len(g.Listings) {
 		t.Fatalf("%s holds %d shards, want all", g.ID, len(held))
 	}
 	return held[Shard]
 }
 
-// Follow is a Beat that must yield no shard.
-func (g *Gateway) Follow(t *testing.T, now time.Time) {
+// LeaseNone is an Exchange that must lease no shard.
+func (g *Gateway) LeaseNone(t *testing.T, now time.Time) {
 	t.Helper()
-	if held := g.Beat(t, now); len(held) > 0 {
+	if held := g.Exchange(t, now); len(held) > 0 {
 		t.Fatalf("%s holds %d shards, want none", g.ID, len(held))
 	}
 }
@@ -86,14 +86,16 @@ func (g *Gateway) Withdraw(t *testing.T, now time.Time) {
 	}
 }
 
-// Want checks when a holding was disturbed, and its sessions, given sorted.
+// Want checks a leased shard's DisturbedAt, and its sessions, which must be given sorted.
 func Want(t *testing.T, held roster.Holding, disturbedAt time.Time, sessions ...string) {
 	t.Helper()
 	// Each disturbance at the same time or an earlier one adds a nanosecond.
 	if after := held.DisturbedAt.Sub(disturbedAt); after < 0 || after >= time.Microsecond {
 		t.Errorf("disturbed at %s, want %s", held.DisturbedAt, disturbedAt)
 	}
-	got := slices.SortedFunc(slices.Values(held.Entries), func(a, b roster.Entry) int { return strings.Compare(a.Instance.ID, b.Instance.ID) })
+	got := slices.SortedFunc(slices.Values(held.Entries), func(a, b roster.Entry) int {
+		return strings.Compare(a.Instance.ID, b.Instance.ID)
+	})
 	if !reflect.DeepEqual(got, entries(sessions)) {
 		t.Errorf("entries are %+v, want those of %v", got, sessions)
 	}

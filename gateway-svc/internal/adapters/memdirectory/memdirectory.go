@@ -26,21 +26,23 @@ type lease struct {
 }
 
 // Exchange implements app.Directory.
-func (d *Directory) Exchange(_ context.Context, _ string, listings []app.Listing, now time.Time, _ time.Duration) ([]roster.Holding, error) {
+func (d *Directory) Exchange(
+	_ context.Context, _ string, listings []app.Listing, now time.Time, _ time.Duration,
+) ([]roster.Holding, error) {
 	d.setJoined(true, now)
-	holdings := make([]roster.Holding, len(listings))
+	leases := make([]roster.Holding, len(listings))
 	for i, listing := range listings {
 		l := &d.leases[listing.Shard]
-		if !l.held || l.token < listing.Floor {
-			l.held, l.token = true, max(l.token, listing.Floor)+1
+		if !l.held || l.token < listing.TokenFloor {
+			l.held, l.token = true, max(l.token, listing.TokenFloor)+1
 		}
 		d.commitToken = max(d.commitToken, listing.CommitToken)
-		holdings[i] = roster.Holding{
-			Shard: listing.Shard, Token: l.token, DisturbedAt: d.disturbedAt, Revision: strconv.FormatInt(listing.Version, 10), Entries: listing.Entries,
-			CommitToken: d.commitToken,
+		leases[i] = roster.Holding{
+			Shard: listing.Shard, Token: l.token, DisturbedAt: d.disturbedAt, CommitToken: d.commitToken,
+			Revision: strconv.FormatInt(listing.Version, 10), Entries: listing.Entries,
 		}
 	}
-	return holdings, nil
+	return leases, nil
 }
 
 // Withdraw implements app.Directory.

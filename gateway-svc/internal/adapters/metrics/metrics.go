@@ -1,4 +1,4 @@
-// Package metrics shows a gateway to Prometheus.
+// Package metrics exports a gateway's counters and gauges to Prometheus.
 package metrics
 
 import (
@@ -34,8 +34,10 @@ func New(gateway *app.Gateway) *Collector {
 	c := &Collector{gateway: gateway, refusals: prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "hotaru_gateway_refusals_total", Help: "Registrations that were rejected, by reasonCode.",
 	}, []string{"code"})}
-	// A series that is born at 1 shows no increase.
-	for _, code := range []string{protocol.NotServing, protocol.UnsupportedVersion, protocol.MissingCapabilities, protocol.BadKey, protocol.BadRegistration} {
+	// Start each series at 0, since Prometheus sees no increase in one that first appears at 1.
+	for _, code := range []string{
+		protocol.NotServing, protocol.UnsupportedVersion, protocol.MissingCapabilities, protocol.BadKey, protocol.BadRegistration,
+	} {
 		c.refusals.WithLabelValues(code)
 	}
 	return c
@@ -55,16 +57,16 @@ func (c *Collector) Collect(out chan<- prometheus.Metric) {
 	counter := func(desc *prometheus.Desc, value int64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.CounterValue, float64(value), labels...)
 	}
-	gauges, tally := c.gateway.Gauges(), &c.gateway.Tally
+	gauges, counters := c.gateway.Gauges(), &c.gateway.Counters
 	gauge(sessions, gauges.Sessions)
 	gauge(unsentBytes, gauges.UnsentBytes)
 	gauge(queuedReports, gauges.QueuedReports)
-	gauge(heldShards, int(tally.HeldShards.Load()))
+	gauge(heldShards, int(counters.HeldShards.Load()))
 	counter(reports, gauges.PublishedReports)
-	counter(commands, tally.Sent.Load(), "sent")
-	counter(commands, tally.Unsent.Load(), "unsent")
-	counter(commands, tally.Expired.Load(), "expired")
-	counter(revoked, tally.Revoked.Load())
-	counter(listingFailures, tally.ListingFailures.Load())
+	counter(commands, counters.Sent.Load(), "sent")
+	counter(commands, counters.Unsent.Load(), "unsent")
+	counter(commands, counters.Expired.Load(), "expired")
+	counter(revoked, counters.Revoked.Load())
+	counter(listingFailures, counters.ListingFailures.Load())
 	c.refusals.Collect(out)
 }

@@ -13,35 +13,35 @@ import (
 func TestTokensRiseAndListingsReturnAfterAFlush(t *testing.T) {
 	server := testserver.StartRedis(t)
 	a, b := pair(t, server.URL())
-	before := a.Hold(t, at(3))
+	before := a.LeaseAll(t, at(3))
 	server.Flush(t)
 	server.Do(t, "SCRIPT", "FLUSH")
 
-	after := b.Hold(t, at(4))
+	after := b.LeaseAll(t, at(4))
 	wantNewToken(t, before, after)
 	want(t, after, at(4), "b1")
-	a.Follow(t, at(5))
-	want(t, b.Hold(t, at(6)), at(5), "a1", "b1")
+	a.LeaseNone(t, at(5))
+	want(t, b.LeaseAll(t, at(6)), at(5), "a1", "b1")
 }
 
 func TestTokensFarAheadOfTheClockRiseAcrossFlushes(t *testing.T) {
 	server := testserver.StartRedis(t)
 	a, b := pair(t, server.URL())
-	a.Listings[directorytest.Shard].Floor = directorytest.FarFloor
-	first := a.Hold(t, at(3))
+	a.Listings[directorytest.Shard].TokenFloor = directorytest.FarFloor
+	first := a.LeaseAll(t, at(3))
 
 	server.Flush(t)
-	second := a.Hold(t, at(4)) // it has not heard its own roster
+	second := a.LeaseAll(t, at(4)) // it has not heard its own roster
 	wantNewToken(t, first, second)
 	want(t, second, at(4), "a1")
 
 	server.Flush(t)
-	b.Listings[directorytest.Shard].Floor = second.Token
-	third := b.Hold(t, at(5))
+	b.Listings[directorytest.Shard].TokenFloor = second.Token
+	third := b.LeaseAll(t, at(5))
 	wantNewToken(t, second, third)
 
 	b.Withdraw(t, at(6))
-	wantNewToken(t, third, gateway(t, "c", server.URL()).Hold(t, at(7)))
+	wantNewToken(t, third, gateway(t, "c", server.URL()).LeaseAll(t, at(7)))
 }
 
 func TestTokensRiseAcrossARestart(t *testing.T) {
@@ -49,7 +49,7 @@ func TestTokensRiseAcrossARestart(t *testing.T) {
 		t.Run(setting, func(t *testing.T) {
 			server := testserver.StartRedis(t, setting)
 			a := gateway(t, "a", server.URL())
-			before := lapse(t, a, at(1))
+			before := exchangeAndExpire(t, a, at(1))
 			server.Stop(t)
 			if held, err := exchange(t, a, at(2), time.Minute); err == nil || len(held) > 0 {
 				t.Fatalf("without Redis: %v, %v", held, err)
@@ -58,7 +58,7 @@ func TestTokensRiseAcrossARestart(t *testing.T) {
 				t.Error("withdrew without Redis")
 			}
 			server.Start(t)
-			after := awaitHold(t, a, at(3))
+			after := awaitLease(t, a, at(3))
 			wantNewToken(t, before, after)
 			want(t, after, at(3), "a1")
 		})
@@ -70,13 +70,13 @@ func TestRedisNeedNotBeUpAtFirst(t *testing.T) {
 	server.Stop(t)
 	a := gateway(t, "a", server.URL())
 	server.Start(t)
-	want(t, a.Hold(t, at(1)), at(1), "a1")
+	want(t, a.LeaseAll(t, at(1)), at(1), "a1")
 }
 
 func TestADeadlineEndsACallThatRedisDoesNotAnswer(t *testing.T) {
 	server := testserver.StartRedis(t)
 	a := gateway(t, "a", server.URL())
-	a.Hold(t, at(1))
+	a.LeaseAll(t, at(1))
 	server.Do(t, "CLIENT", "PAUSE", "60000", "WRITE")
 	began := time.Now()
 	// Left to itself, the client waits for 5 s.
@@ -84,14 +84,14 @@ func TestADeadlineEndsACallThatRedisDoesNotAnswer(t *testing.T) {
 		t.Errorf("after %s: %v", time.Since(began), err)
 	}
 	server.Do(t, "CLIENT", "UNPAUSE")
-	want(t, a.Hold(t, at(3)), at(1), "a1")
+	want(t, a.LeaseAll(t, at(3)), at(1), "a1")
 }
 
 func TestAClockSetBackDoesNotKeepADeadHolderAlive(t *testing.T) {
 	server := testserver.StartRedis(t)
 	_, b := pair(t, server.URL())
 	server.Do(t, "HSET", key, "alive:a", fmt.Sprint(time.Now().Add(time.Hour).UnixMicro(), 4_000_000))
-	want(t, b.Beat(t, at(3))[directorytest.Shard], at(3), "b1")
+	want(t, b.Exchange(t, at(3))[directorytest.Shard], at(3), "b1")
 }
 
 func TestAnUnreadableListingKeepsTheShardDisturbedUntilItIsReplaced(t *testing.T) {
@@ -100,13 +100,13 @@ func TestAnUnreadableListingKeepsTheShardDisturbedUntilItIsReplaced(t *testing.T
 			server := testserver.StartRedis(t)
 			a, b := pair(t, server.URL())
 			server.Do(t, "HSET", key, "entries:b", listing)
-			want(t, a.Hold(t, at(3)), at(3), "a1")
-			want(t, a.Hold(t, at(4)), at(4), "a1")
+			want(t, a.LeaseAll(t, at(3)), at(3), "a1")
+			want(t, a.LeaseAll(t, at(4)), at(4), "a1")
 
 			b.List("b2")
-			b.Follow(t, at(5))
-			want(t, a.Hold(t, at(6)), at(6), "a1", "b2")
-			want(t, a.Hold(t, at(7)), at(6), "a1", "b2")
+			b.LeaseNone(t, at(5))
+			want(t, a.LeaseAll(t, at(6)), at(6), "a1", "b2")
+			want(t, a.LeaseAll(t, at(7)), at(6), "a1", "b2")
 		})
 	}
 }

@@ -12,7 +12,7 @@ func FuzzNoErrorQuotesAPasswordWhereverItIsInTheURL(f *testing.F) {
 	f.Add("redis://127.0.0.1:1/", "?master_name=m&password=%zz")
 	f.Fuzz(func(t *testing.T, before, after string) {
 		const password = "hunter2"
-		switch connect, prefix, err := readURL(before + password + after); {
+		switch connect, prefix, err := parseURL(before + password + after); {
 		case err != nil && strings.Contains(err.Error(), password):
 			t.Errorf("the error is %q", err)
 		case err == nil && (connect == nil || prefix == "" || strings.ContainsAny(prefix, "{}")):

@@ -1,5 +1,5 @@
-// Package redisdirectory is the directory of gateways that share a Redis. All it
-// stores there, the gateways can write again.
+// Package redisdirectory is the directory of gateways that share a Redis. Each gateway shard is one hash, which
+// only Lua scripts change. Redis may lose any of it: the gateways write it again at their next exchange.
 package redisdirectory
 
 import (
@@ -17,8 +17,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/ident"
 )
 
-// go-redis has one logger for the process, and would repeat there, at every beat,
-// the errors that it also returns.
+// go-redis has one logger for the process. At every exchange it would log the errors that it also returns.
 var silenceClient = sync.OnceFunc(logging.Disable)
 
 // Directory implements app.Directory.
@@ -34,7 +33,7 @@ type Directory struct {
 // connect, so Redis need not be up. No error shows the password.
 func Open(url string, log *slog.Logger) (*Directory, error) {
 	silenceClient()
-	connect, prefix, err := readURL(url)
+	connect, prefix, err := parseURL(url)
 	if err != nil {
 		return nil, fmt.Errorf("read the Redis URL: %w", err)
 	}
@@ -45,17 +44,18 @@ func Open(url string, log *slog.Logger) (*Directory, error) {
 	return d, nil
 }
 
-// Close hangs up. It withdraws nobody.
+// Close closes the connections. It does not withdraw the gateway.
 func (d *Directory) Close() error { return d.client.Close() }
 
-// Exchange implements app.Directory. Holdings of one revision share their Entries,
-// which the caller must not change.
-func (d *Directory) Exchange(ctx context.Context, gateway string, listings []app.Listing, now time.Time, ttl time.Duration) ([]roster.Holding, error) {
+// Exchange implements app.Directory. Results with the same Revision share their Entries, which the caller must not change.
+func (d *Directory) Exchange(
+	ctx context.Context, gateway string, listings []app.Listing, now time.Time, ttl time.Duration,
+) ([]roster.Holding, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var (
-		holdings []roster.Holding
-		failed   failures
+		leases []roster.Holding
+		failed failures
 	)
 	// The second round is for the shards where Redis lacked the script or the entries.
 	for round := 1; len(listings) > 0; round++ {
@@ -64,25 +64,26 @@ func (d *Directory) Exchange(ctx context.Context, gateway string, listings []app
 			var err error
 			calls[i], err = d.shards[listing.Shard].request(ctx, gateway, listing, now, ttl)
 			if err != nil {
-				return holdings, fmt.Errorf("encode the sessions of shard %d: %w", listing.Shard, err)
+				return leases, fmt.Errorf("encode the sessions of shard %d: %w", listing.Shard, err)
 			}
 		}
 		d.run(ctx, calls)
 
 		var again []app.Listing
 		for i, listing := range listings {
-			switch holding, err := d.shards[listing.Shard].accept(calls[i], listing, now, d.log); {
-			case round == 1 && forgotten(err):
+			leased, err := d.shards[listing.Shard].applyReply(calls[i], listing, now, d.log)
+			switch {
+			case round == 1 && needsFullCall(err):
 				again = append(again, listing)
 			case err != nil:
 				failed = append(failed, err)
-			case holding != nil:
-				holdings = append(holdings, *holding)
+			case leased != nil:
+				leases = append(leases, *leased)
 			}
 		}
 		listings = again
 	}
-	return holdings, failed.summary("exchange with Redis")
+	return leases, failed.summary("exchange with Redis")
 }
 
 // Withdraw implements app.Directory.

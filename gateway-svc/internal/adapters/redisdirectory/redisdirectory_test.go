@@ -43,21 +43,21 @@ func gateway(t *testing.T, id, url string) *directorytest.Gateway {
 	return g
 }
 
-// pair returns a holder and a follower, which joined at(1) and at(2).
+// pair returns the holder of the shards and another gateway, which joined at(1) and at(2).
 func pair(t *testing.T, url string) (a, b *directorytest.Gateway) {
 	t.Helper()
 	a, b = gateway(t, "a", url), gateway(t, "b", url)
-	a.Hold(t, at(1))
-	b.Follow(t, at(2))
+	a.LeaseAll(t, at(1))
+	b.LeaseNone(t, at(2))
 	return a, b
 }
 
-// lapse makes a last beat, which has run out before any other can follow.
-func lapse(t *testing.T, g *directorytest.Gateway, now time.Time) roster.Holding {
+// exchangeAndExpire makes a last beat, which has run out before any other can follow.
+func exchangeAndExpire(t *testing.T, g *directorytest.Gateway, now time.Time) roster.Holding {
 	t.Helper()
 	last := *g
 	last.TTL = time.Microsecond
-	return last.Beat(t, now)[directorytest.Shard]
+	return last.Exchange(t, now)[directorytest.Shard]
 }
 
 func exchange(t *testing.T, g *directorytest.Gateway, now time.Time, within time.Duration) ([]roster.Holding, error) {
@@ -66,8 +66,8 @@ func exchange(t *testing.T, g *directorytest.Gateway, now time.Time, within time
 	return g.Directory.Exchange(ctx, g.ID, g.Listings, now, g.TTL)
 }
 
-// awaitHold beats until the gateway holds every shard.
-func awaitHold(t *testing.T, g *directorytest.Gateway, now time.Time) roster.Holding {
+// awaitLease beats until the gateway holds every shard.
+func awaitLease(t *testing.T, g *directorytest.Gateway, now time.Time) roster.Holding {
 	t.Helper()
 	testserver.Eventually(t, time.Minute, func() error {
 		held, err := exchange(t, g, now, 2*time.Second)
@@ -76,7 +76,7 @@ func awaitHold(t *testing.T, g *directorytest.Gateway, now time.Time) roster.Hol
 		}
 		return err
 	})
-	return g.Hold(t, now)
+	return g.LeaseAll(t, now)
 }
 
 func TestConformance(t *testing.T) {

@@ -37,7 +37,7 @@ func newCall(ctx context.Context, verb, script, key string, args ...any) call {
 	return call{cmd}
 }
 
-// run makes the calls in one round trip to each node. Each has its own outcome.
+// run makes the calls in one round trip to each node. Each call has its own result.
 func (d *Directory) run(ctx context.Context, calls []call) {
 	_, err := d.client.Pipelined(ctx, func(pipe redis.Pipeliner) error {
 		for _, c := range calls {
@@ -57,7 +57,7 @@ func (d *Directory) run(ctx context.Context, calls []call) {
 			c.SetErr(errors.New(cause))
 		}
 	}
-	// A node that hangs redirects nobody, so its successor has to be looked for.
+	// A node that hangs sends no redirection, so ask the cluster who has replaced it.
 	if cluster, ok := d.client.(*redis.ClusterClient); ok {
 		cluster.ReloadState(ctx)
 	}

@@ -18,18 +18,18 @@ import (
 
 var errUnlisted = errors.New("the gateway's sessions are not stored")
 
-// shard is what this process remembers of one gateway shard, mostly to save
-// transfers. The script checks each memory against what is stored.
+// shard caches what Redis has for one gateway shard, so that unchanged entries are not transferred again. The
+// script checks the cached version and revision at each call.
 type shard struct {
 	key string
 	// listed is set if the last exchange left version in Redis.
 	listed  bool
 	version int64
-	// held is the latest holding. Its token is a floor that needs no bus.
+	// held is the latest lease. Its token serves as a floor even while the bus is down.
 	held roster.Holding
-	// blind is set while held lacks a listing that could not be read.
-	blind bool
-	// disturbed is as Redis last gave it, which after a flush may be earlier than held has it.
+	// incomplete is set while held lacks a gateway's entries, because they could not be decoded.
+	incomplete bool
+	// disturbed is the latest value from Redis. After a flush it may be earlier than held.DisturbedAt.
 	disturbed int64
 }
 
@@ -47,12 +47,12 @@ func (s *shard) request(ctx context.Context, gateway string, listing app.Listing
 			return call{}, err
 		}
 	}
-	return newCall(ctx, verb, script, s.key, gateway, now.UnixNano(),
-		ttl.Microseconds(), max(listing.Floor, s.held.Token), listing.Version, entries, s.held.Revision, s.blind, listing.CommitToken), nil
+	return newCall(ctx, verb, script, s.key, gateway, now.UnixNano(), ttl.Microseconds(),
+		max(listing.TokenFloor, s.held.Token), listing.Version, entries, s.held.Revision, s.incomplete, listing.CommitToken), nil
 }
 
-// accept reads the reply to a request. The holding is nil if the shard is another's.
-func (s *shard) accept(c call, listing app.Listing, now time.Time, log *slog.Logger) (*roster.Holding, error) {
+// applyReply updates the cache from the reply to a request. It returns nil if another gateway leases the shard.
+func (s *shard) applyReply(c call, listing app.Listing, now time.Time, log *slog.Logger) (*roster.Holding, error) {
 	s.listed = false
 	reply, err := c.StringSlice()
 	switch {
@@ -61,7 +61,7 @@ func (s *shard) accept(c call, listing app.Listing, now time.Time, log *slog.Log
 	case slices.Equal(reply, []string{"unlisted"}):
 		return nil, errUnlisted
 	case slices.Equal(reply, []string{"listed"}):
-		s.listed, s.version, s.blind, s.disturbed, s.held = true, listing.Version, false, 0, roster.Holding{Token: s.held.Token}
+		*s = shard{key: s.key, listed: true, version: listing.Version, held: roster.Holding{Token: s.held.Token}}
 		return nil, nil
 	case len(reply) < 5:
 		return nil, fmt.Errorf("unexpected reply %q", reply)
@@ -76,29 +76,31 @@ func (s *shard) accept(c call, listing app.Listing, now time.Time, log *slog.Log
 	s.held.CommitToken = reply[4]
 	if revision := reply[3]; revision != s.held.Revision {
 		s.held.Revision = revision
-		s.merge(reply[5:], log)
+		s.setEntries(reply[5:], log)
 	}
 	if disturbed != s.disturbed {
 		s.disturbed = disturbed
 		s.held.DisturbedAt = roster.Disturbed(s.held.DisturbedAt, time.Unix(0, disturbed))
 	}
-	if s.blind {
-		// Absence means nothing while sessions are hidden. The next request tells Redis.
+	if s.incomplete {
+		// While some sessions are missing, absence from the roster proves nothing. The next request tells Redis so.
 		s.held.DisturbedAt = roster.Disturbed(s.held.DisturbedAt, now)
 	}
 	return new(s.held), nil
 }
 
-// merge takes each gateway's id followed by its entries.
-func (s *shard) merge(pairs []string, log *slog.Logger) {
-	wasBlind := s.blind
-	s.held.Entries, s.blind = nil, false
+// setEntries takes each gateway's id followed by its entries.
+func (s *shard) setEntries(pairs []string, log *slog.Logger) {
+	wasIncomplete := s.incomplete
+	s.held.Entries, s.incomplete = nil, false
 	for ; len(pairs) >= 2; pairs = pairs[2:] {
 		entries, err := decodeEntries(pairs[1])
-		if err != nil && !wasBlind {
-			log.Warn("cannot read a gateway's sessions in Redis; the shard's roster stays incomplete", "key", s.key, "gateway", pairs[0], "error", err)
+		if err != nil && !wasIncomplete {
+			log.Warn("cannot read a gateway's sessions in Redis; the shard's roster stays incomplete",
+				"key", s.key, "gateway", pairs[0], "error", err)
 		}
-		s.held.Entries, s.blind = append(s.held.Entries, entries...), s.blind || err != nil
+		s.held.Entries = append(s.held.Entries, entries...)
+		s.incomplete = s.incomplete || err != nil
 	}
 }
 
@@ -114,7 +116,7 @@ func decodeEntries(text string) ([]roster.Entry, error) {
 	return entries, nil
 }
 
-// forgotten reports whether a call did nothing, for want of what a fuller one brings.
-func forgotten(err error) bool {
+// needsFullCall reports whether a call did nothing because Redis lacked the script or the entries.
+func needsFullCall(err error) bool {
 	return errors.Is(err, errUnlisted) || redis.HasErrorPrefix(err, "NOSCRIPT")
 }

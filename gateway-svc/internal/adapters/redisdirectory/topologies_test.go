@@ -18,13 +18,13 @@ func TestSentinelLeadsToTheNewMaster(t *testing.T) {
 	u := parse(t, group.URL())
 	u.Host, u.RawQuery = testserver.FreeAddr(t), u.RawQuery+"&addr="+u.Host
 	a, b := pair(t, u.String())
-	want(t, a.Hold(t, at(3)), at(2), "a1", "b1")
+	want(t, a.LeaseAll(t, at(3)), at(2), "a1", "b1")
 	a.TTL = time.Second
-	before := a.Hold(t, at(3))
+	before := a.LeaseAll(t, at(3))
 	group.Master.Do(t, "WAIT", "1", "10000")
 
 	group.Master.Stop(t)
-	after := awaitHold(t, b, at(4))
+	after := awaitLease(t, b, at(4))
 	wantNewToken(t, before, after)
 	want(t, after, at(4), "b1")
 	if holder := group.Replica.Do(t, "HGET", key, "holder"); holder != "b" {
@@ -45,8 +45,8 @@ func TestCluster(t *testing.T) {
 	})
 
 	a, b := pair(t, cluster.URL())
-	want(t, a.Hold(t, at(3)), at(2), "a1", "b1")
-	before := a.Beat(t, at(3))
+	want(t, a.LeaseAll(t, at(3)), at(2), "a1", "b1")
+	before := a.Exchange(t, at(3))
 	lost := cluster.Nodes[0]
 	count := len(strings.Fields(lost.Do(t, "KEYS", "hotaru:*")))
 	lost.Stop(t)
@@ -55,9 +55,9 @@ func TestCluster(t *testing.T) {
 	}
 
 	lost.Start(t)
-	awaitHold(t, a, at(5))
+	awaitLease(t, a, at(5))
 	risen := 0
-	for shard, after := range a.Beat(t, at(5)) {
+	for shard, after := range a.Exchange(t, at(5)) {
 		if after.Token > before[shard].Token {
 			risen++
 		}
@@ -66,7 +66,7 @@ func TestCluster(t *testing.T) {
 		t.Errorf("%d tokens rose, want the %d of the node that came back empty", risen, count)
 	}
 	a.Withdraw(t, at(6))
-	want(t, awaitHold(t, b, at(6)), at(6), "b1")
+	want(t, awaitLease(t, b, at(6)), at(6), "b1")
 }
 
 func TestTLSChecksTheCertificateUnlessToldNotTo(t *testing.T) {
@@ -74,7 +74,7 @@ func TestTLSChecksTheCertificateUnlessToldNotTo(t *testing.T) {
 	if _, err := exchange(t, gateway(t, "a", url), at(1), time.Minute); err == nil || !strings.Contains(err.Error(), "certificate") {
 		t.Errorf("with an unknown authority: %v", err)
 	}
-	want(t, gateway(t, "a", url+"?skip_verify=true").Hold(t, at(1)), at(1), "a1")
+	want(t, gateway(t, "a", url+"?skip_verify=true").LeaseAll(t, at(1)), at(1), "a1")
 }
 
 func parse(t *testing.T, rawURL string) *url.URL {

@@ -20,9 +20,9 @@ var validPrefix = regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,64}$`)
 // connector makes a client, which has yet to connect.
 type connector func() redis.UniversalClient
 
-// readURL returns the way to Redis, and the key prefix. No error
-// quotes the URL or wraps one that does: a mistyped password can be in any part.
-func readURL(rawURL string) (connect connector, prefix string, err error) {
+// parseURL returns a connector and the key prefix. No error quotes the URL or wraps one that does: a mistyped
+// password can be in any part.
+func parseURL(rawURL string) (connect connector, prefix string, err error) {
 	u, query, err := splitURL(rawURL)
 	if err != nil {
 		return nil, "", err
@@ -54,7 +54,7 @@ func readURL(rawURL string) (connect connector, prefix string, err error) {
 		}
 	}
 
-	// The caller's next beat is the retry, and its deadline must beat the lease.
+	// No retries: the gateway's next exchange is the retry, and each must end before the lease does.
 	query.Set("max_retries", "-1")
 	query.Set("dialer_retries", "1")
 	query.Set("context_timeout_enabled", "true")

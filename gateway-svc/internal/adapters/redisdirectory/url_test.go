@@ -75,7 +75,7 @@ func TestTheDocumentedRightsAreEnough(t *testing.T) {
 	u.User, u.Path = url.UserPassword("gateway", "p@ss/word"), "/2"
 	a, b := pair(t, u.String())
 	a.Withdraw(t, at(3))
-	want(t, b.Hold(t, at(4)), at(3), "b1")
+	want(t, b.LeaseAll(t, at(4)), at(3), "b1")
 	if keyspace := server.Do(t, "INFO", "keyspace"); !strings.Contains(keyspace, "db2:keys=16,") {
 		t.Errorf("want one key for each shard in database 2: %s", keyspace)
 	}

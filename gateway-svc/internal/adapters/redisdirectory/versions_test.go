@@ -24,9 +24,9 @@ func TestTheShardOfEveryReleaseIsTakenOverWhole(t *testing.T) {
 		a, b := pair(t, server.URL())
 		b.List()
 		b.TTL, b.Listings[directorytest.Shard].Entries = 200*365*24*time.Hour, recording.Full[[]roster.Entry]()
-		b.Follow(t, at(3))
-		a.Listings[directorytest.Shard].Floor = directorytest.FarFloor
-		s := sample{Hash: map[string]string{}, Token: lapse(t, a, at(4)).Token, Entries: recording.JSON(t, b.Listings[directorytest.Shard].Entries)}
+		b.LeaseNone(t, at(3))
+		a.Listings[directorytest.Shard].TokenFloor = directorytest.FarFloor
+		s := sample{Hash: map[string]string{}, Token: exchangeAndExpire(t, a, at(4)).Token, Entries: recording.JSON(t, b.Listings[directorytest.Shard].Entries)}
 		for field := range strings.FieldsSeq(server.Do(t, "HKEYS", key)) {
 			s.Hash[field] = server.Do(t, "HGET", key, field)
 		}
@@ -39,7 +39,7 @@ func TestTheShardOfEveryReleaseIsTakenOverWhole(t *testing.T) {
 		for field, value := range s.Hash {
 			server.Do(t, "HSET", key, field, strings.ReplaceAll(value, `{"executor"`, `{"ofALaterRelease":[{}],"executor"`))
 		}
-		held := directorytest.NewGateway("c", open(t, server.URL())).Hold(t, at(5))
+		held := directorytest.NewGateway("c", open(t, server.URL())).LeaseAll(t, at(5))
 		recording.WantWhole(t, s.Entries, held.Entries)
 		if held.Token <= s.Token {
 			t.Errorf("token %d became %d", s.Token, held.Token)
@@ -50,7 +50,7 @@ func TestTheShardOfEveryReleaseIsTakenOverWhole(t *testing.T) {
 func TestAShardOfALaterFormatIsNeitherHeldNorChanged(t *testing.T) {
 	server := testserver.StartRedis(t)
 	a := gateway(t, "a", server.URL())
-	a.Hold(t, at(1))
+	a.LeaseAll(t, at(1))
 	server.Do(t, "HINCRBY", key, "format", "1")
 	before := server.Do(t, "HGETALL", key)
 

@@ -13,8 +13,8 @@ import (
 // Nodes has a client for each scheduler node.
 type Nodes []*rpc.Client
 
-// TellStatus is an app.StatusTeller. A node that hangs keeps it from no other.
-func (nodes Nodes) TellStatus(ctx context.Context, status control.GatewayStatus) error {
+// SendStatus is an app.StatusSender. It calls the nodes concurrently, so one that hangs delays no other.
+func (nodes Nodes) SendStatus(ctx context.Context, status control.GatewayStatus) error {
 	errs := make([]error, len(nodes))
 	var calls sync.WaitGroup
 	for i, node := range nodes {

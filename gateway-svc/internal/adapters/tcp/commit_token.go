@@ -6,8 +6,8 @@ import (
 	"github.com/hotaru/hotaru/contracts/protocol"
 )
 
-// addCommitToken adds the gateway's commit token to the open frame, unless the session has been sent it.
-// Heartbeats have it too, so that an idle instance knows of the work that others were given. The caller holds the lock.
+// addCommitToken adds the gateway's commit token to the open frame, unless the session already has it. Heartbeats
+// carry it too, so that an idle instance also keeps the latest. The caller holds the lock.
 func (c *connection) addCommitToken(out *protocol.Encoder) {
 	if token := c.server.Gateway.CommitToken(); token != c.sentCommitToken {
 		out.Text(protocol.KeyCommitToken, token)

@@ -21,8 +21,8 @@ import (
 
 const (
 	registerTimeout = 10 * time.Second
-	// fireflySilence is four and a half of that client's heartbeats.
-	fireflySilence = 45 * time.Second
+	// fireflyReadTimeout is four and a half heartbeat intervals of Firefly's client.
+	fireflyReadTimeout = 45 * time.Second
 
 	// maxUnsent bounds what waits for one executor. It holds a burst of 100,000 triggers.
 	maxUnsent = 32 << 20
@@ -36,25 +36,25 @@ var errBackedUp = errors.New("it does not read what is sent to it")
 // connection implements app.Link.
 type connection struct {
 	server *Server
-	// conn carries frames, and wire is beneath its TLS. They are the same for plain TCP.
-	conn, wire *tap
-	log        *slog.Logger
-	// stranger is its place among those that have not registered.
-	stranger *stranger
+	// conn carries frames, and socket is the TCP connection beneath its TLS. They are the same for plain TCP.
+	conn, socket *observedConn
+	log          *slog.Logger
+	// pending is its entry in the server's list of connections that have not registered.
+	pending *pendingConn
 	// ctx ends, with the cause, when the connection is to close.
-	ctx    context.Context
-	hangUp context.CancelCauseFunc
-	wake   loop.Signal
+	ctx        context.Context
+	disconnect context.CancelCauseFunc
+	wake       loop.Signal
 
-	// These are set at registration. silence is then how long a read may take.
+	// These are set at registration.
 	session            *app.Session
 	executor, instance string
 	native             bool
-	silence            time.Duration
+	readTimeout        time.Duration
 	declaring          atomic.Bool
 	logging            atomic.Bool
-	helpers            sync.WaitGroup
-	// wasSilent is set if the read that failed had first waited for half of silence.
+	workers            sync.WaitGroup
+	// wasSilent is set if the read that failed had waited for more than half of readTimeout.
 	wasSilent bool
 
 	mu  sync.Mutex
@@ -66,22 +66,25 @@ type connection struct {
 }
 
 func newConnection(ctx context.Context, raw net.Conn, server *Server) *connection {
-	wire := &tap{Conn: raw}
-	c := &connection{server: server, conn: wire, wire: wire, log: server.Log.With("remote", raw.RemoteAddr().String()), wake: loop.NewSignal()}
-	if server.TLS != nil {
-		c.conn = &tap{Conn: tls.Server(wire, server.TLS)}
+	socket := &observedConn{Conn: raw}
+	c := &connection{
+		server: server, conn: socket, socket: socket, wake: loop.NewSignal(),
+		log: server.Log.With("remote", raw.RemoteAddr().String()),
 	}
-	c.ctx, c.hangUp = context.WithCancelCause(ctx)
+	if server.TLS != nil {
+		c.conn = &observedConn{Conn: tls.Server(socket, server.TLS)}
+	}
+	c.ctx, c.disconnect = context.WithCancelCause(ctx)
 	host, _, _ := net.SplitHostPort(raw.RemoteAddr().String()) // A TCP address has both parts.
-	c.stranger = server.strangers.meet(host, c.hangUp)
-	wire.heard = func(bytes int) { server.strangers.heard(c.stranger, bytes) }
+	c.pending = server.pending.add(host, c.disconnect)
+	socket.onRead = func(bytes int) { server.pending.addBytes(c.pending, bytes) }
 	// Closing the TLS layer would wait to write to a peer that may not read.
 	context.AfterFunc(c.ctx, func() { _ = raw.Close() })
 	return c
 }
 
 // Close implements app.Link.
-func (c *connection) Close(cause error) { c.hangUp(cause) }
+func (c *connection) Close(cause error) { c.disconnect(cause) }
 
 // Unsent implements app.Link.
 func (c *connection) Unsent() int {
@@ -90,15 +93,15 @@ func (c *connection) Unsent() int {
 	return len(c.out.Bytes) + int(c.writing.Load())
 }
 
-// Read gives a registered executor its allowance of silence afresh.
+// Read starts the read timeout anew, once the executor has registered.
 func (c *connection) Read(p []byte) (int, error) {
-	if c.silence == 0 {
+	if c.readTimeout == 0 {
 		return c.conn.Read(p)
 	}
 	began := time.Now()
-	_ = c.conn.SetReadDeadline(began.Add(c.silence)) // If it is closed, Read says so.
+	_ = c.conn.SetReadDeadline(began.Add(c.readTimeout)) // If it is closed, Read says so.
 	n, err := c.conn.Read(p)
-	if err != nil && time.Since(began) > c.silence/2 {
+	if err != nil && time.Since(began) > c.readTimeout/2 {
 		c.wasSilent = true
 	}
 	return n, err
@@ -107,22 +110,23 @@ func (c *connection) Read(p []byte) (int, error) {
 func (c *connection) serve() {
 	in := protocol.NewReader(c)
 	err := c.register(in)
-	c.wire.heard = nil
-	c.server.strangers.forget(c.stranger)
+	c.socket.onRead = nil
+	c.server.pending.remove(c.pending)
 	if err != nil {
-		c.hangUp(err)
+		c.disconnect(err)
 		return
 	}
 	c.log.Info("executor connected")
-	c.helpers.Go(c.write)
-	if err = c.receive(in); fault.Is(err, fault.Invalid) {
+	c.workers.Go(c.writeLoop)
+	err = c.receive(in)
+	if fault.Is(err, fault.Invalid) {
 		// The protocol has no frame in which to tell the executor.
 		c.noteRefusal(err)
 	}
-	c.hangUp(err)
+	c.disconnect(err)
 	// A close that follows a silence may be a proxy's, which gave up on a process that still runs.
 	c.session.Close(closedByPeer(context.Cause(c.ctx)) && !c.wasSilent)
-	c.helpers.Wait()
+	c.workers.Wait()
 	c.log.Info("executor disconnected", "cause", context.Cause(c.ctx))
 }
 
@@ -156,22 +160,22 @@ func (c *connection) queue(encode func(*protocol.Encoder) error) error {
 	return nil
 }
 
-// answer queues a frame that the executor waits for, and hangs up if it cannot.
-func (c *connection) answer(encode func(*protocol.Encoder)) {
+// reply queues a frame that the executor waits for, and disconnects if it cannot.
+func (c *connection) reply(encode func(*protocol.Encoder)) {
 	if err := c.queue(func(out *protocol.Encoder) error {
 		encode(out)
 		return nil
 	}); err != nil {
-		c.hangUp(err)
+		c.disconnect(err)
 	}
 }
 
-// buffers lets an idle connection hold none.
+// buffers pools the write buffers, so that an idle connection holds none.
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// write sends all that has gathered, in as few calls as it can. Heartbeats come
-// from here, so they go on while the reader waits for the bus.
-func (c *connection) write() {
+// writeLoop writes the queued frames, in as few calls as it can. It also sends the heartbeats, so that they go on
+// while the reader waits for the bus.
+func (c *connection) writeLoop() {
 	var heartbeat <-chan time.Time
 	if c.native {
 		ticker := time.NewTicker(protocol.HeartbeatInterval)
@@ -184,14 +188,14 @@ func (c *connection) write() {
 			return
 		case <-c.wake:
 		case <-heartbeat:
-			_ = c.queue(func(out *protocol.Encoder) error { // What fills the queue serves as well.
+			_ = c.queue(func(out *protocol.Encoder) error { // If the queue is full, its frames serve as heartbeats.
 				c.addCommitToken(out.Begin(protocol.Heartbeat))
 				out.End()
 				return nil
 			})
 		}
 		if err := c.flush(); err != nil {
-			c.hangUp(err)
+			c.disconnect(err)
 		}
 	}
 }

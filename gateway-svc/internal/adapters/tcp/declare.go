@@ -19,9 +19,9 @@ import (
 
 const (
 	declareTimeout = 30 * time.Second
-	// maxRemarks bounds the error or the warnings of an answer. A client hangs up on
-	// a frame that is too long, and would then declare the same jobs for ever.
-	maxRemarks = 64 << 10
+	// maxReplyText bounds the error or the warnings of a reply. A client disconnects at a frame that is too long,
+	// and would then declare the same jobs for ever.
+	maxReplyText = 64 << 10
 )
 
 // jobsOf orders jobs by their keys, since a payload has no order and the answer names jobs by number.
@@ -49,7 +49,7 @@ func jobsOf(frame *protocol.Frame) ([]spec.Job, error) {
 func (c *connection) declare(frame *protocol.Frame) {
 	jobs, err := jobsOf(frame)
 	update := frame.Is(protocol.KeyUpdate)
-	c.helpers.Go(func() {
+	c.workers.Go(func() {
 		ctx, cancel := context.WithTimeout(c.ctx, declareTimeout)
 		defer cancel()
 		var applied api.Applied
@@ -57,13 +57,14 @@ func (c *connection) declare(frame *protocol.Frame) {
 			applied, err = c.session.Declare(ctx, jobs, update)
 		}
 		c.declaring.Store(false)
-		c.answer(func(out *protocol.Encoder) {
+		c.reply(func(out *protocol.Encoder) {
 			defer out.Begin(protocol.Declared).End()
 			if err != nil {
-				out.Text(protocol.KeyError, message.CleanText(err.Error(), maxRemarks)).Flag(protocol.KeyRetry, fault.Is(err, fault.Unavailable))
+				out.Text(protocol.KeyError, message.CleanText(err.Error(), maxReplyText))
+				out.Flag(protocol.KeyRetry, fault.Is(err, fault.Unavailable))
 				return
 			}
-			room := maxRemarks
+			room := maxReplyText
 			for i, saved := range applied.Jobs {
 				out.Text(protocol.OutcomePrefix+strconv.Itoa(i), string(saved.Outcome))
 				if warning := strings.Join(saved.Warnings, " "); warning != "" && len(warning) <= room {

@@ -14,8 +14,8 @@ import (
 
 const (
 	logTimeout = 15 * time.Second
-	// lastWords is how long storing outlasts the session. A process that has died cannot send its logs again.
-	lastWords = time.Second
+	// logGrace is how long storing goes on after the session has ended. A process that has died cannot resend its logs.
+	logGrace = time.Second
 	// maxFrameChunks bounds the work that one frame is for the database.
 	maxFrameChunks = 1000
 )
@@ -35,15 +35,15 @@ func chunksOf(frame *protocol.Frame) (chunks []message.LogChunk, err error) {
 	return chunks, nil
 }
 
-// keepLogs answers from another goroutine, so that results do not wait for logs.
+// storeLogs answers from another goroutine, so that results do not wait for logs.
 // The executor sends no more until then, which is what bounds a flood.
-func (c *connection) keepLogs(chunks []message.LogChunk) {
-	c.helpers.Go(func() {
-		ctx, cancel := app.Outlast(c.ctx, logTimeout, lastWords)
+func (c *connection) storeLogs(chunks []message.LogChunk) {
+	c.workers.Go(func() {
+		ctx, cancel := app.WithGrace(c.ctx, logTimeout, logGrace)
 		defer cancel()
 		err := c.session.Log(ctx, chunks)
 		c.logging.Store(false)
-		c.answer(func(out *protocol.Encoder) {
+		c.reply(func(out *protocol.Encoder) {
 			out.Begin(protocol.Logged)
 			if err != nil {
 				out.Text(protocol.KeyError, err.Error())

@@ -12,13 +12,16 @@ import (
 	"github.com/hotaru/hotaru/shared/message"
 )
 
-// maxMalformed is how many lines that are no frames a session may send.
+// maxMalformed is how many malformed lines a session may send.
 const maxMalformed = 100
 
 var errUnregistered = errors.New("it unregistered")
 
-var results = map[string]message.ReportKind{
-	protocol.Succeeded: message.Succeeded, protocol.Failed: message.Failed, protocol.Cancelled: message.Cancelled, protocol.HandedOver: message.HandedOver,
+var resultKinds = map[string]message.ReportKind{
+	protocol.Succeeded:  message.Succeeded,
+	protocol.Failed:     message.Failed,
+	protocol.Cancelled:  message.Cancelled,
+	protocol.HandedOver: message.HandedOver,
 }
 
 // receive reads frames until the session ends, and returns why it did. That
@@ -49,7 +52,7 @@ func (c *connection) receive(in *protocol.Reader) error {
 			}
 		case protocol.Drain:
 			c.session.Drain()
-			c.answer(func(out *protocol.Encoder) { out.Begin(protocol.Drained).End() })
+			c.reply(func(out *protocol.Encoder) { out.Begin(protocol.Drained).End() })
 		case protocol.Declare:
 			if !c.declaring.CompareAndSwap(false, true) {
 				return fault.New(fault.Invalid, "it declared jobs before the last were answered")
@@ -63,7 +66,7 @@ func (c *connection) receive(in *protocol.Reader) error {
 			if err != nil {
 				return err
 			}
-			c.keepLogs(chunks)
+			c.storeLogs(chunks)
 		case protocol.Heartbeat:
 			c.session.SetLoad(smallCountOf(frame, protocol.KeyLoad))
 		case protocol.Pong:
@@ -74,7 +77,7 @@ func (c *connection) receive(in *protocol.Reader) error {
 	}
 }
 
-// countOf takes a negative number for none.
+// countOf reads a number, and returns 0 for a negative one.
 func countOf(frame *protocol.Frame, key string) int64 { return max(frame.Int(key), 0) }
 
 // smallCountOf is countOf for a number that must fit an int on any platform.
@@ -104,19 +107,20 @@ func reportOf(frame *protocol.Frame, native bool, now time.Time) (message.Report
 		// Firefly's clients store a refusal as a failure, and give that to every repeat.
 		report.Kind, report.Error = message.Refused, protocol.Overloaded
 	default:
-		report.Kind, report.Error = results[frame.Get(protocol.KeyStatus)], frame.Get(protocol.KeyError)
+		report.Kind, report.Error = resultKinds[frame.Get(protocol.KeyStatus)], frame.Get(protocol.KeyError)
 		report.StartedAt, report.Permanent, report.Kept = startedAt, frame.Is(protocol.KeyPermanent), native
 		report.Shutdown = frame.Is(protocol.KeyShutdown)
 		if endedAt := frame.Ago(protocol.KeyEndedAgo, now); !endedAt.IsZero() {
 			report.At = endedAt
 		}
 	}
-	headway := message.Progress{
-		Done: countOf(frame, protocol.KeyDone), Total: countOf(frame, protocol.KeyTotal), LogChunks: smallCountOf(frame, protocol.KeyLogChunks),
-		Sequence: countOf(frame, protocol.KeySequence), Checkpoint: strings.Clone(frame.Get(protocol.KeyCheckpoint)),
+	progress := message.Progress{
+		Done: countOf(frame, protocol.KeyDone), Total: countOf(frame, protocol.KeyTotal),
+		LogChunks: smallCountOf(frame, protocol.KeyLogChunks),
+		Sequence:  countOf(frame, protocol.KeySequence), Checkpoint: strings.Clone(frame.Get(protocol.KeyCheckpoint)),
 	}
-	if native && headway != (message.Progress{}) {
-		report.Headway = new(headway)
+	if native && progress != (message.Progress{}) {
+		report.Headway = new(progress)
 	}
 	return report, report.Kind != ""
 }

@@ -16,51 +16,51 @@ import (
 // tlsHandshakeRecord is the first byte that a TLS client sends.
 const tlsHandshakeRecord = 0x16
 
-// tap notes how a peer began, which tells a probe from a client that has gone wrong.
-type tap struct {
+// observedConn records the first byte that the peer sent, which tells a port probe from a misconfigured client.
+type observedConn struct {
 	net.Conn
-	spoke bool
-	first byte
-	// heard, if set, is told the length of each read.
-	heard func(bytes int)
+	received  bool
+	firstByte byte
+	// onRead, if set, is called with the length of each read.
+	onRead func(bytes int)
 }
 
-func (t *tap) Read(p []byte) (int, error) {
+func (t *observedConn) Read(p []byte) (int, error) {
 	n, err := t.Conn.Read(p)
-	if n > 0 && !t.spoke {
-		t.spoke, t.first = true, p[0]
+	if n > 0 && !t.received {
+		t.received, t.firstByte = true, p[0]
 	}
-	if t.heard != nil {
-		t.heard(n)
+	if t.onRead != nil {
+		t.onRead(n)
 	}
 	return n, err
 }
 
 func (c *connection) noteRefusal(cause error) {
-	if c.server.TLS == nil && c.conn.first == tlsHandshakeRecord {
+	if c.server.TLS == nil && c.conn.firstByte == tlsHandshakeRecord {
 		cause = errors.New("it speaks TLS, and this gateway has no certificate")
 	}
-	c.server.Gateway.NoteRefusal(app.Refusal{Host: c.stranger.host, Executor: c.executor, Instance: c.instance, Cause: cause})
+	c.server.Gateway.NoteRefusal(app.Refusal{Host: c.pending.host, Executor: c.executor, Instance: c.instance, Cause: cause})
 }
 
-// noteBreak takes the error that came instead of a first frame. A probe, which
-// sends nothing or only shakes hands, is no refusal.
-func (c *connection) noteBreak(err error) {
-	stage, spoke := "the first frame is incomplete", c.conn.spoke
+// noteMissingFirstFrame records the error that came instead of a first frame as a refusal. It ignores a probe,
+// which sends nothing or only completes the TLS handshake.
+func (c *connection) noteMissingFirstFrame(err error) {
+	stage, received := "the first frame is incomplete", c.conn.received
 	if secure, ok := c.conn.Conn.(*tls.Conn); ok && !secure.ConnectionState().HandshakeComplete {
-		stage, spoke = "the TLS handshake failed", c.wire.spoke
+		stage, received = "the TLS handshake failed", c.socket.received
 	}
 	switch cause := context.Cause(c.ctx); {
-	case !spoke:
-	case errors.Is(cause, errCrowded):
+	case !received:
+	case errors.Is(cause, errTooManyPending):
 		c.noteRefusal(cause)
 	case cause == nil:
-		c.noteRefusal(fmt.Errorf("%s: %s", stage, plainly(err)))
+		c.noteRefusal(fmt.Errorf("%s: %s", stage, stableText(err)))
 	}
 }
 
-// plainly words an error without the port or the time, which differ at each try.
-func plainly(err error) string {
+// stableText describes an error without the port or the time, which differ at each try.
+func stableText(err error) string {
 	operation, onNetwork := errors.AsType[*net.OpError](err)
 	invalid, _ := errors.AsType[x509.CertificateInvalidError](err)
 	switch {

@@ -17,7 +17,7 @@ import (
 	"github.com/hotaru/hotaru/shared/message"
 )
 
-// These bound what a stranger can make the gateway hold.
+// These bound the memory that an unauthenticated client can take.
 const (
 	maxRegistration     = protocol.MaxValue
 	maxRegistrationKeys = 256
@@ -38,26 +38,28 @@ func (c *connection) register(in *protocol.Reader) error {
 	case errors.Is(err, protocol.ErrMalformed), errors.Is(err, protocol.ErrTooLong):
 		return c.reject(protocol.BadRegistration, err)
 	case err != nil:
-		c.noteBreak(err)
-		if !errors.Is(err, io.EOF) && c.server.strangers.mayWarn(time.Now()) { // That is how a port probe ends.
-			c.log.Warn("a connection ended before it registered", "error", cmp.Or(context.Cause(c.ctx), err))
+		c.noteMissingFirstFrame(err)
+		if !errors.Is(err, io.EOF) { // A port probe ends with EOF.
+			c.warnLimited("a connection ended before it registered", "error", cmp.Or(context.Cause(c.ctx), err))
 		}
 		return err
 	}
 	r, code, err := registrationOf(frame)
 	c.native = slices.Contains(r.agreed, protocol.CanAccount)
-	c.executor, c.instance = message.CleanText(r.executor, job.MaxNameLength), message.CleanText(frame.Get(protocol.KeyInstance), job.MaxNameLength)
+	c.executor = message.CleanText(r.executor, job.MaxNameLength)
+	c.instance = message.CleanText(frame.Get(protocol.KeyInstance), job.MaxNameLength)
 	c.log = c.log.With("executor", c.executor, "instance", c.instance)
 	if err != nil {
 		return c.reject(code, err)
 	}
-	// A wrong key is kept waiting, and a list of handlers can take eight times the room of its text.
-	if err := c.server.Gateway.Admit(c.ctx, r.key, r.executor); err != nil {
+	// Check the key before parsing the rest. A wrong key waits for a refresh of the keys, and meanwhile a parsed
+	// list of handlers could take eight times the memory of its text.
+	if err := c.server.Gateway.Authorize(c.ctx, r.key, r.executor); err != nil {
 		return c.reject(app.ReasonCode(err), err)
 	}
 
 	// The answer is queued first, because a trigger may follow as soon as the session is open.
-	c.answer(func(out *protocol.Encoder) {
+	c.reply(func(out *protocol.Encoder) {
 		out.Begin(protocol.Registered).Text(protocol.KeyVersion, r.version).
 			Text(protocol.KeyCapabilities, strings.Join(r.agreed, ",")).Text(protocol.KeyGateway, c.server.Gateway.ID).End()
 	})
@@ -69,9 +71,9 @@ func (c *connection) register(in *protocol.Reader) error {
 	if err != nil {
 		return c.reject(app.ReasonCode(err), err)
 	}
-	c.silence = fireflySilence
+	c.readTimeout = fireflyReadTimeout
 	if c.native {
-		c.silence = protocol.SilenceLimit
+		c.readTimeout = protocol.SilenceLimit
 	}
 	return nil
 }
@@ -126,12 +128,19 @@ func instanceOf(frame *protocol.Frame, native bool) message.Instance {
 func (c *connection) reject(code string, cause error) error {
 	c.server.Refused(code)
 	c.noteRefusal(cause)
-	if code != protocol.NotServing && c.server.strangers.mayWarn(time.Now()) {
-		c.log.Warn("refused an executor", "code", code, "error", cause)
+	if code != protocol.NotServing {
+		c.warnLimited("refused an executor", "code", code, "error", cause)
 	}
 	var out protocol.Encoder
 	out.Begin(protocol.Rejected).Text(protocol.KeyReason, cause.Error()).Text(protocol.KeyReasonCode, code).
 		Text("minimumVersion", "1").Text("maximumVersion", protocol.Version).End()
-	_, _ = c.conn.Write(out.Bytes) // One that has gone needs no reason.
+	_, _ = c.conn.Write(out.Bytes) // A client that has gone needs no reason.
 	return cause
+}
+
+// warnLimited logs a warning about a connection that has not registered, unless there have been too many lately.
+func (c *connection) warnLimited(text string, args ...any) {
+	if c.server.pending.takeWarning(time.Now()) {
+		c.log.Warn(text, args...)
+	}
 }

@@ -27,7 +27,8 @@ func (c *connection) Send(command *message.Command) error {
 		case command.Kind == message.Release && c.native:
 			out.Begin(protocol.Release).Text(protocol.KeyAttempt, attempt).End()
 		case command.Kind == message.Confirm && c.native:
-			out.Begin(protocol.Checkpointed).Text(protocol.KeyAttempt, attempt).Int(protocol.KeySequence, command.Sequence).Flag(protocol.KeyStale, command.Stale).End()
+			out.Begin(protocol.Checkpointed).Text(protocol.KeyAttempt, attempt).
+				Int(protocol.KeySequence, command.Sequence).Flag(protocol.KeyStale, command.Stale).End()
 		default:
 			return fmt.Errorf("it cannot be sent the command %q", command.Kind)
 		}
@@ -36,7 +37,7 @@ func (c *connection) Send(command *message.Command) error {
 }
 
 func (c *connection) ping() {
-	c.answer(func(out *protocol.Encoder) { out.Begin(protocol.Ping).End() })
+	c.reply(func(out *protocol.Encoder) { out.Begin(protocol.Ping).End() })
 }
 
 func (c *connection) encodeTrigger(out *protocol.Encoder, attempt string, command *message.Command) error {
@@ -66,12 +67,14 @@ func (c *connection) encodeTrigger(out *protocol.Encoder, attempt string, comman
 	}
 	// Firefly numbers no broadcast, and a handler that found a number would do only a part of its work.
 	if share := work.Share; share != nil && !c.native && !share.Pinned {
-		out.Int(fireflyShard+"index", int64(share.Item)).Int(fireflyShard+"total", int64(share.Items)).Text(fireflyShard+"param", share.Param)
+		out.Int(fireflyShard+"index", int64(share.Item)).Int(fireflyShard+"total", int64(share.Items)).
+			Text(fireflyShard+"param", share.Param)
 	}
 	out.End()
-	// Such a client would drop the frame without a word.
+	// A Firefly client would silently drop a longer frame.
 	if size := len(out.Bytes) - start; !c.native && size > protocol.MaxFireflyFrame {
-		return fmt.Errorf("with its parameters escaped the trigger takes %d bytes, and a Firefly client reads %d", size, protocol.MaxFireflyFrame)
+		return fmt.Errorf("with its parameters escaped the trigger takes %d bytes, and a Firefly client reads %d",
+			size, protocol.MaxFireflyFrame)
 	}
 	return nil
 }
@@ -89,9 +92,11 @@ func encodeNativeWork(out *protocol.Encoder, work *message.Work) error {
 			Flag(protocol.KeyPinned, share.Pinned).Flag(protocol.KeyAtOnce, share.AtOnce)
 	}
 	if script := work.Script; script != nil {
-		start := len(out.Text(protocol.KeyLanguage, script.Language).Int(protocol.KeyJobVersion, script.Version).Bytes)
+		out.Text(protocol.KeyLanguage, script.Language).Int(protocol.KeyJobVersion, script.Version)
+		start := len(out.Bytes)
+		out.Text(protocol.KeyScript, script.Source)
 		// No other value can grow so long. The client would cut it, and run what is left.
-		if size := len(out.Text(protocol.KeyScript, script.Source).Bytes) - start; size > protocol.MaxValue {
+		if size := len(out.Bytes) - start; size > protocol.MaxValue {
 			return fmt.Errorf("escaped, its script takes %d bytes, and a client reads %d", size, protocol.MaxValue)
 		}
 	}

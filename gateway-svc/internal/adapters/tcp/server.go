@@ -1,4 +1,5 @@
-// Package tcp speaks the executor protocol.
+// Package tcp serves the executor protocol, to native clients and to Firefly's. Each connection has one reader and
+// one writer goroutine. Sending only queues a frame, and what a connection can make the gateway hold is bounded.
 package tcp
 
 import (
@@ -24,11 +25,11 @@ type Server struct {
 	Gateway *app.Gateway
 	// Traced is zero if triggers are to have no traceparent.
 	Traced tracing.Ratio
-	// Refused is told the code of each rejection.
+	// Refused is called with the code of each rejection.
 	Refused func(code string)
 	Log     *slog.Logger
 
-	strangers strangers
+	pending pendingConns
 }
 
 // Serve returns once ctx has ended and every connection is closed.

@@ -36,8 +36,8 @@ func readBody(body io.ReadCloser, limit int64) ([]byte, error) {
 	return text, err
 }
 
-// meteredBody takes room for what it reads, and fails with errNotCommitted if there is none.
-// A length that is only claimed takes none.
+// meteredBody acquires from room each byte that it reads, and fails with errNotCommitted if there is none left.
+// Content-Length alone acquires nothing.
 type meteredBody struct {
 	io.ReadCloser
 	room  *semaphore.Weighted
@@ -53,17 +53,17 @@ func (b *meteredBody) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// decodeRegistration returns a nil address if it is none that could be called.
+// decodeRegistration returns a nil address if the registered one cannot be called.
 func decodeRegistration(body []byte) (executor string, address *url.URL, err error) {
-	var said struct{ RegistryGroup, RegistryKey, RegistryValue string }
-	if json.Unmarshal(body, &said) != nil || said.RegistryGroup != "EXECUTOR" {
+	var fields struct{ RegistryGroup, RegistryKey, RegistryValue string }
+	if json.Unmarshal(body, &fields) != nil || fields.RegistryGroup != "EXECUTOR" {
 		return "", nil, fault.New(fault.Invalid, "the request is not the registration of an XXL-JOB executor")
 	}
-	address, err = url.Parse(strings.TrimRight(strings.TrimSpace(said.RegistryValue), "/"))
-	if err != nil || strings.ContainsAny(said.RegistryValue, "?#") || !isCallable(address) {
+	address, err = url.Parse(strings.TrimRight(strings.TrimSpace(fields.RegistryValue), "/"))
+	if err != nil || strings.ContainsAny(fields.RegistryValue, "?#") || !isCallable(address) {
 		address = nil
 	}
-	return said.RegistryKey, address, nil
+	return fields.RegistryKey, address, nil
 }
 
 func isCallable(address *url.URL) bool {
@@ -73,7 +73,8 @@ func isCallable(address *url.URL) bool {
 	}
 	// Each call parses it again, as text.
 	again, err := url.Parse(address.String())
-	return err == nil && again.Host == address.Host && address.Hostname() != "" && address.User == nil && (address.Scheme == "http" || address.Scheme == "https")
+	return err == nil && again.Host == address.Host && address.Hostname() != "" && address.User == nil &&
+		(address.Scheme == "http" || address.Scheme == "https")
 }
 
 // result is one item of a callback.
@@ -81,15 +82,15 @@ type result struct {
 	LogID      receipt.ID
 	HandleCode int
 	HandleMsg  string
-	// ExecuteResult stands for those two in version 2.2.
+	// ExecuteResult replaces the two fields above in version 2.2.
 	ExecuteResult struct {
 		Code int
 		Msg  string
 	}
 }
 
-// readCallback leaves out the results of the old centre's runs. It decodes one
-// result at a time, since a list of empty ones would take ten times its text.
+// readCallback leaves out the results of runs that XXL-JOB's own centre started. It decodes one result at a time,
+// since a list of empty ones would take ten times the memory of its text.
 func readCallback(body io.ReadCloser) (results []result, err error) {
 	list, err := readBody(body, maxCallbackBytes)
 	if err != nil {
@@ -108,12 +109,13 @@ func readCallback(body io.ReadCloser) (results []result, err error) {
 	}
 	for in.More() {
 		var next result
-		switch {
-		case in.Decode(&next) != nil:
+		if err := in.Decode(&next); err != nil {
 			return nil, errNoResults
+		}
+		switch {
 		case !next.LogID.Ours():
-		case len(results) == maxFollowed:
-			return nil, fault.New(fault.Invalid, "the callback has more than %d results", maxFollowed)
+		case len(results) == maxTracked:
+			return nil, fault.New(fault.Invalid, "the callback has more than %d results", maxTracked)
 		default:
 			results = append(results, result{
 				LogID: next.LogID, HandleCode: cmp.Or(next.HandleCode, next.ExecuteResult.Code),

@@ -19,14 +19,14 @@ const (
 	// maxCallbacks bounds the batches that are read or wait for the scheduler, and maxCallbacksBytes their bodies.
 	maxCallbacks      = 1024
 	maxCallbacksBytes = 4 * maxCallbackBytes
-	// callbackPatience is within the 3 s that an executor waits for its answer.
-	callbackPatience = 2500 * time.Millisecond
-	// callbackLife is how long storing goes on after that, since the Go executor sends a result only once.
-	callbackLife = 10 * time.Minute
-	// resendLife is that for the Java executor. It ends before the next resend, so an outage piles none up.
-	resendLife = 25 * time.Second
-	// maxTakers is how many results of a batch are stored at once.
-	maxTakers = 8
+	// callbackWait is how long the reply waits for the commit. It is within the 3 s that an executor waits.
+	callbackWait = 2500 * time.Millisecond
+	// goStoreTimeout is how long storing may go on after that. The Go executor sends a result only once.
+	goStoreTimeout = 10 * time.Minute
+	// javaStoreTimeout ends before the Java executor's next resend, so that resends do not pile up in an outage.
+	javaStoreTimeout = 25 * time.Second
+	// maxConcurrentStores is how many results of a batch are stored at once.
+	maxConcurrentStores = 8
 )
 
 var errNotCommitted = errors.New("the results are not committed yet; send them again")
@@ -41,9 +41,9 @@ func (s *server) callback(r *request) error {
 	default:
 		return errNotCommitted
 	}
-	body := &meteredBody{ReadCloser: r.Body, room: s.callbackRoom}
+	body := &meteredBody{ReadCloser: r.Body, room: s.callbackBytes}
 	release := func() {
-		s.callbackRoom.Release(body.taken)
+		s.callbackBytes.Release(body.taken)
 		<-s.callbacks
 	}
 	results, err := readCallback(body)
@@ -51,65 +51,66 @@ func (s *server) callback(r *request) error {
 		release()
 		return err
 	}
-	life := resendLife
+	timeout := javaStoreTimeout
 	if r.fromGo() {
-		life = callbackLife
+		timeout = goStoreTimeout
 	}
 	done, token, at := make(chan error, 1), r.token, s.Gateway.Now()
 	s.mu.Lock()
 	s.spawn(func() {
 		defer release()
-		ctx, cancel := app.Outlast(s.ctx, life, callbackPatience)
+		ctx, cancel := app.WithGrace(s.ctx, timeout, callbackWait)
 		defer cancel()
-		done <- s.takeResults(ctx, token, results, at)
+		done <- s.storeResults(ctx, token, results, at)
 	})
 	s.mu.Unlock()
 	select {
 	case err := <-done:
 		return err
-	case <-time.After(callbackPatience):
+	case <-time.After(callbackWait):
 		return errNotCommitted
 	}
 }
 
-// takeResults stores all that it can, even if some are refused.
-func (s *server) takeResults(ctx context.Context, token string, results []result, at time.Time) error {
+// storeResults stores all that it can, even if some are refused.
+func (s *server) storeResults(ctx context.Context, token string, results []result, at time.Time) error {
 	reports := make([][]message.Report, len(results))
-	var takers errgroup.Group
-	takers.SetLimit(maxTakers)
+	var stores errgroup.Group
+	stores.SetLimit(maxConcurrentStores)
 	for i, result := range results {
-		takers.Go(func() (err error) {
-			reports[i], err = s.takeResult(ctx, token, result, at)
+		stores.Go(func() (err error) {
+			reports[i], err = s.storeResult(ctx, token, result, at)
 			return err
 		})
 	}
-	refusal := takers.Wait()
-	// The receipts have them now, so whoever follows an attempt reports it again.
-	ctx, cancel := context.WithTimeout(ctx, callbackPatience)
+	refusal := stores.Wait()
+	// The receipts have the results now. If this commit fails, each attempt's tracker reports its result again.
+	ctx, cancel := context.WithTimeout(ctx, callbackWait)
 	defer cancel()
-	if s.Gateway.Commit(ctx, slices.Concat(reports...)) != nil {
+	if err := s.Gateway.CommitResults(ctx, slices.Concat(reports...)); err != nil {
 		return errNotCommitted
 	}
 	return refusal
 }
 
-func (s *server) takeResult(ctx context.Context, token string, result result, at time.Time) ([]message.Report, error) {
-	r, err := s.ledger.change(ctx, receipt.Change{ID: result.LogID})
+func (s *server) storeResult(ctx context.Context, token string, result result, at time.Time) ([]message.Report, error) {
+	r, err := s.receipts.change(ctx, receipt.Change{ID: result.LogID})
 	if err != nil {
 		return nil, errNotCommitted
 	}
 	if r == nil {
-		return nil, nil // It is past retention. A refusal would only bring it back.
+		return nil, nil // The receipt is past retention. After a refusal the executor would only send the result again.
 	}
-	if err := s.Gateway.Admit(ctx, token, r.Executor); err != nil {
+	if err := s.Gateway.Authorize(ctx, token, r.Executor); err != nil {
 		return nil, err
 	}
 	if r.Stage != receipt.Ended {
 		change := receipt.Change{ID: result.LogID, Stage: receipt.Ended, Result: message.Succeeded, At: at}
 		if result.HandleCode != codeOK {
-			change.Result, change.Error = message.Failed, cmp.Or(plain(result.HandleMsg), fmt.Sprintf("it ended with the code %d", result.HandleCode))
+			change.Result = message.Failed
+			change.Error = cmp.Or(replaceBR(result.HandleMsg), fmt.Sprintf("it ended with the code %d", result.HandleCode))
 		}
-		r, err = s.ledger.change(ctx, change)
+		r, err = s.receipts.change(ctx, change)
 		if err != nil {
 			return nil, errNotCommitted
 		}
@@ -117,6 +118,6 @@ func (s *server) takeResult(ctx context.Context, token string, result result, at
 	if r == nil || r.Stage != receipt.Ended {
 		return nil, nil
 	}
-	s.fetchLater(instanceKey{r.Executor, r.Instance}, r.Attempt)
+	s.fetchLogEnd(instanceKey{r.Executor, r.Instance}, r.Attempt)
 	return r.Reports(), nil
 }

@@ -31,8 +31,8 @@ func newDialer(networks []netip.Prefix) *net.Dialer {
 	}}
 }
 
-// knock finds out whether a URL's port is open, and sends nothing to it.
-func knock(ctx context.Context, address string, networks []netip.Prefix) error {
+// probePort finds out whether a URL's port is open, and sends nothing to it.
+func probePort(ctx context.Context, address string, networks []netip.Prefix) error {
 	target, _ := url.Parse(address) // It was parsed when it was registered.
 	conn, err := newDialer(networks).DialContext(ctx, "tcp", net.JoinHostPort(target.Hostname(), cmp.Or(target.Port(), target.Scheme)))
 	if err != nil {
@@ -71,7 +71,8 @@ func checkHost(ctx context.Context, host string, networks []netip.Prefix) error 
 		return fault.New(fault.Invalid, "its host %.256q cannot be resolved", host)
 	}
 	for _, address := range addresses {
-		if err = checkAddress(address, networks); err == nil {
+		err = checkAddress(address, networks)
+		if err == nil {
 			break
 		}
 	}

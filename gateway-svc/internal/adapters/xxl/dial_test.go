@@ -23,7 +23,7 @@ func TestANameIsCheckedByTheAddressThatIsDialled(t *testing.T) {
 		_, err := p.call(t.Context(), "/beat", struct{}{})
 		return err
 	}
-	if err := beat("127.0.0.2/32"); !errors.Is(err, errUnreached) || !strings.Contains(err.Error(), "outside the networks") || calls.Load() != 0 {
+	if err := beat("127.0.0.2/32"); !errors.Is(err, errNotConnected) || !strings.Contains(err.Error(), "outside the networks") || calls.Load() != 0 {
 		t.Errorf("outside the networks it had %d calls: %v", calls.Load(), err)
 	}
 	if err := beat("127.0.0.1/32"); err != nil {

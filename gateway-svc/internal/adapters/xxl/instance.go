@@ -17,28 +17,29 @@ import (
 )
 
 const (
-	// Silence is counted in ticks, so that a gateway which was frozen blames nobody for it.
+	// Silence is counted in ticks and not by the clock, so that a gateway which was frozen does not take its
+	// executors for silent.
 	tick = time.Second
-	// maxSilentTicks is three registrations.
+	// maxSilentTicks is three intervals between registrations.
 	maxSilentTicks = 90
 	// maxClosedTicks is how long its port may refuse connections. The Go executor registers before it listens.
 	maxClosedTicks = 5
-	// An idle instance is knocked on this often, so that its token does not go to whoever gets its address next.
-	knockTicks = 10
+	// The port of an idle instance is probed this often, so that its token is not sent to whoever gets its address next.
+	probeTicks = 10
 
-	// maxFollowed bounds the attempts of one instance, and maxCalls the calls to it at once.
-	maxFollowed = 10_000
-	maxCalls    = 16
+	// maxTracked bounds the attempts of one instance, and maxCalls the concurrent calls to it.
+	maxTracked = 10_000
+	maxCalls   = 16
 )
 
 var (
-	errStopping   = errors.New("this gateway is stopping")
-	errReplaced   = errors.New("it has registered anew")
-	errSilent     = errors.New("it has stopped registering")
-	errPortClosed = errors.New("its port is closed")
-	errLeft       = errors.New("it unregistered")
-	errStranger   = errors.New("what answers at its address has another token")
-	errNoLedger   = errors.New("its gateway cannot reach the scheduler")
+	errStopping            = errors.New("this gateway is stopping")
+	errReplaced            = errors.New("it has registered anew")
+	errSilent              = errors.New("it has stopped registering")
+	errPortClosed          = errors.New("its port is closed")
+	errUnregistered        = errors.New("it unregistered")
+	errWrongToken          = errors.New("what answers at its address has another token")
+	errReceiptsUnreachable = errors.New("its gateway cannot reach the scheduler")
 )
 
 // instance is the session of one registered address. It implements app.Link.
@@ -51,30 +52,30 @@ type instance struct {
 	opened  chan struct{}
 	log     *slog.Logger
 	// ctx ends, with the cause, when the session is to close.
-	ctx    context.Context
-	hangUp context.CancelCauseFunc
-	calls  chan struct{}
-	// silentTicks counts from its last registration. portClosed is what the last call found.
-	silentTicks      atomic.Int64
-	portClosed, left atomic.Bool
+	ctx        context.Context
+	disconnect context.CancelCauseFunc
+	calls      chan struct{}
+	// silentTicks counts from the last registration. portClosed is set if the last call's connection was refused.
+	silentTicks              atomic.Int64
+	portClosed, unregistered atomic.Bool
 
 	// mu is taken under the gateway's lock, so the session is not called under it.
-	mu        sync.Mutex
-	followed  map[ident.Attempt]*follower
-	followers sync.WaitGroup
+	mu       sync.Mutex
+	trackers map[ident.Attempt]*tracker
+	running  sync.WaitGroup
 }
 
 func newInstance(s *server, key instanceKey, peer peer) *instance {
 	i := &instance{
 		server: s, key: key, peer: peer, log: s.Log.With("executor", key.executor, "instance", key.id),
-		opened: make(chan struct{}), calls: make(chan struct{}, maxCalls), followed: map[ident.Attempt]*follower{},
+		opened: make(chan struct{}), calls: make(chan struct{}, maxCalls), trackers: map[ident.Attempt]*tracker{},
 	}
-	i.ctx, i.hangUp = context.WithCancelCause(s.ctx)
+	i.ctx, i.disconnect = context.WithCancelCause(s.ctx)
 	return i
 }
 
 // Close implements app.Link.
-func (i *instance) Close(cause error) { i.hangUp(cause) }
+func (i *instance) Close(cause error) { i.disconnect(cause) }
 
 // Unsent implements app.Link.
 func (*instance) Unsent() int { return 0 }
@@ -85,47 +86,47 @@ func (i *instance) Send(command *message.Command) error {
 	case kind == message.Query, kind == message.Withdraw, kind == message.Cancel:
 	case kind != message.Trigger || command.Work == nil:
 		return fmt.Errorf("it cannot be sent the command %q", kind)
-	case i.ledger.failing.Load() > 0:
-		// Were it taken, Hotaru's own trouble would count as the executor's silence.
-		return errNoLedger
+	case i.receipts.retrying.Load() > 0:
+		// If the trigger were accepted, Hotaru's own outage would count as the executor's silence.
+		return errReceiptsUnreachable
 	}
-	return i.follow(command.Attempt, new(*command))
+	return i.track(command.Attempt, new(*command))
 }
 
-// lookAt has an attempt that has a receipt followed, and looked at now.
-func (i *instance) lookAt(attempt ident.Attempt) {
-	_ = i.follow(attempt, nil) // It only saves time, or fetches a log.
+// pollNow makes a tracker poll an attempt that has a receipt, and starts one if need be.
+func (i *instance) pollNow(attempt ident.Attempt) {
+	_ = i.track(attempt, nil) // A failure only delays a report, or loses a log.
 }
 
-func (i *instance) follow(attempt ident.Attempt, command *message.Command) error {
+func (i *instance) track(attempt ident.Attempt, command *message.Command) error {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	f := i.followed[attempt]
+	t := i.trackers[attempt]
 	switch {
 	case i.ctx.Err() != nil:
 		return context.Cause(i.ctx)
-	case f == nil && len(i.followed) >= maxFollowed:
-		return fmt.Errorf("it has its limit of %d attempts", maxFollowed)
-	case f == nil:
-		f = &follower{instance: i, attempt: attempt, wake: loop.NewSignal()}
+	case t == nil && len(i.trackers) >= maxTracked:
+		return fmt.Errorf("it has its limit of %d attempts", maxTracked)
+	case t == nil:
+		t = &tracker{instance: i, attempt: attempt, wake: loop.NewSignal()}
 		if command != nil && command.Kind == message.Trigger {
-			f.trigger = command
+			t.trigger = command
 		}
-		i.followed[attempt] = f
-		i.followers.Go(func() {
+		i.trackers[attempt] = t
+		i.running.Go(func() {
 			<-i.opened
-			f.run()
+			t.run()
 			i.mu.Lock()
 			defer i.mu.Unlock()
-			delete(i.followed, attempt)
+			delete(i.trackers, attempt)
 		})
 	default:
-		f.wake.Notify()
+		t.wake.Notify()
 	}
 	if command != nil {
-		f.asked.Store(true)
+		t.asked.Store(true)
 		if command.Kind == message.Cancel {
-			f.cancelled.Store(true)
+			t.cancelled.Store(true)
 		}
 	}
 	return nil
@@ -135,20 +136,20 @@ func (i *instance) follow(attempt ident.Attempt, command *message.Command) error
 func (i *instance) renew() bool {
 	i.silentTicks.Store(0)
 	i.portClosed.Store(false)
-	return !i.left.Load() && i.ctx.Err() == nil
+	return !i.unregistered.Load() && i.ctx.Err() == nil
 }
 
-func (i *instance) leave() {
-	i.left.Store(true)
+func (i *instance) drain() {
+	i.unregistered.Store(true)
 	i.session.Drain()
 }
 
-// live keeps the session for as long as the executor seems to be there.
-func (i *instance) live() {
+// supervise closes the session once the executor has unregistered, closed its port or gone silent.
+func (i *instance) supervise() {
 	i.log.Info("executor connected", "protocol", "xxl-job")
 	for ticks, closedTicks := 1, 0; loop.Sleep(i.ctx, tick); ticks++ {
 		i.mu.Lock()
-		load := len(i.followed)
+		load := len(i.trackers)
 		i.mu.Unlock()
 		i.session.SetLoad(load)
 		if i.portClosed.Load() {
@@ -158,41 +159,42 @@ func (i *instance) live() {
 		if !i.portClosed.Load() {
 			closedTicks = 0
 		}
-		switch silent := i.silentTicks.Add(1); {
-		case i.left.Load() && load == 0:
-			i.hangUp(errLeft)
-		case closedTicks > maxClosedTicks, load == 0 && ticks%knockTicks == 0 && knock(i.ctx, i.peer.url, i.Networks) != nil:
-			i.hangUp(errPortClosed)
+		silent := i.silentTicks.Add(1)
+		switch {
+		case i.unregistered.Load() && load == 0:
+			i.disconnect(errUnregistered)
+		case closedTicks > maxClosedTicks, load == 0 && ticks%probeTicks == 0 && probePort(i.ctx, i.peer.url, i.Networks) != nil:
+			i.disconnect(errPortClosed)
 		// It may have been registering with a gateway that has just gone.
-		case silent > maxSilentTicks && i.Gateway.Settled(i.key.executor):
-			i.hangUp(errSilent)
+		case silent > maxSilentTicks && i.Gateway.RosterComplete(i.key.executor):
+			i.disconnect(errSilent)
 		}
 	}
-	i.forget(i)
-	// No follower starts once the lock has been held after ctx's end.
+	i.removeInstance(i)
+	// No tracker starts once the lock has been held after ctx's end.
 	i.mu.Lock()
 	cause := context.Cause(i.ctx)
 	i.mu.Unlock()
-	i.followers.Wait()
-	i.session.Close(errors.Is(cause, errLeft) || errors.Is(cause, errPortClosed) || errors.Is(cause, errStranger))
+	i.running.Wait()
+	i.session.Close(errors.Is(cause, errUnregistered) || errors.Is(cause, errPortClosed) || errors.Is(cause, errWrongToken))
 	i.log.Info("executor disconnected", "cause", cause)
 }
 
-// call is peer.call, in its turn.
+// call is peer.call within the limit of maxCalls.
 func (i *instance) call(ctx context.Context, route string, request any) (r reply, err error) {
-	err = i.inTurn(ctx, func() error {
+	err = i.withCallSlot(ctx, func() error {
 		r, err = i.peer.call(ctx, route, request)
 		return err
 	})
 	return r, err
 }
 
-func (i *instance) inTurn(ctx context.Context, call func() error) error {
+func (i *instance) withCallSlot(ctx context.Context, call func() error) error {
 	select {
 	case i.calls <- struct{}{}:
 		defer func() { <-i.calls }()
 	case <-ctx.Done():
-		return fmt.Errorf("%w: it is slow to answer other calls", errUnreached)
+		return fmt.Errorf("%w: it is slow to answer other calls", errNotConnected)
 	}
 	err := call()
 	i.portClosed.Store(errors.Is(err, syscall.ECONNREFUSED))

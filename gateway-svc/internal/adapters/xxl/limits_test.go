@@ -21,10 +21,10 @@ func TestARequestOverALimitIsRefusedWithTheLimit(t *testing.T) {
 	results := func(count int) io.ReadCloser {
 		return bodyOf("[" + strings.Repeat(`{"logId":4611686018427387905},`, count) + `{"logId":1}]`)
 	}
-	if got, err := readCallback(results(maxFollowed)); len(got) != maxFollowed {
+	if got, err := readCallback(results(maxTracked)); len(got) != maxTracked {
 		t.Errorf("at the limit it gave %d results, %v", len(got), err)
 	}
-	_, tooMany := readCallback(results(maxFollowed + 1))
+	_, tooMany := readCallback(results(maxTracked + 1))
 	_, tooLong := readCallback(bodyOf(strings.Repeat(" ", maxCallbackBytes) + "[]"))
 	_, _, registration := new(server).readRegistration(&request{Request: &http.Request{Body: bodyOf(strings.Repeat(" ", maxRegistration+1))}})
 	for cause, err := range map[string]error{"10000 results": tooMany, "16777216 bytes": tooLong, "16384 bytes": registration} {
@@ -60,14 +60,14 @@ func TestAReplyOverTheLimitIsNotRead(t *testing.T) {
 }
 
 func TestAnInstanceAtItsLimitTakesNoFurtherAttempt(t *testing.T) {
-	i := &instance{ctx: t.Context(), followed: map[ident.Attempt]*follower{}}
-	for nonce := range uint64(maxFollowed) {
-		i.followed[ident.Attempt{Nonce: nonce}] = &follower{}
+	i := &instance{ctx: t.Context(), trackers: map[ident.Attempt]*tracker{}}
+	for nonce := range uint64(maxTracked) {
+		i.trackers[ident.Attempt{Nonce: nonce}] = &tracker{}
 	}
-	if err := i.follow(ident.Attempt{Nonce: maxFollowed}, nil); err == nil || !strings.Contains(err.Error(), "limit of 10000 attempts") {
+	if err := i.track(ident.Attempt{Nonce: maxTracked}, nil); err == nil || !strings.Contains(err.Error(), "limit of 10000 attempts") {
 		t.Errorf("one more: %v", err)
 	}
-	if err := i.follow(ident.Attempt{Nonce: 1}, nil); err != nil {
+	if err := i.track(ident.Attempt{Nonce: 1}, nil); err != nil {
 		t.Errorf("one that it has: %v", err)
 	}
 }

@@ -20,35 +20,36 @@ import (
 const (
 	// maxLogReply holds more than a whole log of ours, even with every byte escaped.
 	maxLogReply = 7 * protocol.MaxLog
-	// maxLiveChunks leaves numbers for the end of the log of an attempt that runs for many hours.
-	maxLiveChunks = receipt.LastChunk - 100
-	maxUnfetched  = 4096
+	// maxLiveChunks keeps some chunk numbers free for the end of the log of an attempt that runs for many hours.
+	maxLiveChunks  = receipt.LastChunk - 100
+	maxPendingLogs = 4096
 )
 
-// unfetched is an attempt whose log waits for its instance to register.
-type unfetched struct {
-	of      instanceKey
-	attempt ident.Attempt
+// pendingLog is an attempt whose log waits for its instance to register.
+type pendingLog struct {
+	instance instanceKey
+	attempt  ident.Attempt
 }
 
-// fetchLater has the end of an attempt's log fetched. After an outage a result can come before any registration.
-func (s *server) fetchLater(of instanceKey, attempt ident.Attempt) {
+// fetchLogEnd has the end of an attempt's log fetched: now, or when its instance registers. After an outage a
+// result can come before any registration.
+func (s *server) fetchLogEnd(of instanceKey, attempt ident.Attempt) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if i := s.instances[of]; i != nil {
-		i.lookAt(attempt)
+		i.pollNow(attempt)
 	} else {
-		s.unfetched = append(s.unfetched[max(0, len(s.unfetched)-maxUnfetched+1):], unfetched{of, attempt})
+		s.pendingLogs = append(s.pendingLogs[max(0, len(s.pendingLogs)-maxPendingLogs+1):], pendingLog{of, attempt})
 	}
 }
 
-// fetchUnfetched gives a new session the logs that have waited for it. The caller holds the lock.
-func (s *server) fetchUnfetched(i *instance) {
-	s.unfetched = slices.DeleteFunc(s.unfetched, func(u unfetched) bool {
-		if u.of == i.key {
-			i.lookAt(u.attempt)
+// fetchPendingLogs starts fetching the logs that have waited for this instance. The caller holds the lock.
+func (s *server) fetchPendingLogs(i *instance) {
+	s.pendingLogs = slices.DeleteFunc(s.pendingLogs, func(u pendingLog) bool {
+		if u.instance == i.key {
+			i.pollNow(u.attempt)
 		}
-		return u.of == i.key
+		return u.instance == i.key
 	})
 }
 
@@ -59,16 +60,16 @@ type logPage struct {
 	IsEnd      bool
 }
 
-// fetchLog stores what is new in the executor's log of the attempt. If it is the last fetch, it ends ours.
-func (f *follower) fetchLog(r *receipt.Receipt, last bool) {
+// fetchLog stores what is new in the executor's log of the attempt. If last is set, it also ends the stored log.
+func (t *tracker) fetchLog(r *receipt.Receipt, last bool) {
 	// Only the trigger tells what must be masked.
-	if r.LogEnded() || r.Secret && f.trigger == nil || !last && r.Chunks >= maxLiveChunks {
+	if r.LogEnded() || r.Secret && t.trigger == nil || !last && r.Chunks >= maxLiveChunks {
 		return
 	}
-	log, logged := &receipt.Log{After: r.Lines, AfterPartial: r.Partial, To: r.Lines, Last: last}, f.logged
-	page, err := f.readLog(r)
+	log, logged := &receipt.Log{After: r.Lines, AfterPartial: r.Partial, To: r.Lines, Last: last}, t.loggedBytes
+	page, err := t.readLog(r)
 	// The Go executor answers with a notice unless its program keeps logs.
-	notice := f.peer.inGo && page.IsEnd && strings.Contains(page.LogContent, "LogHandler")
+	notice := t.peer.isGo && page.IsEnd && strings.Contains(page.LogContent, "LogHandler")
 	switch {
 	case err != nil && last:
 		text := "[the rest of the log could not be fetched: " + err.Error() + "]\n"
@@ -83,27 +84,27 @@ func (f *follower) fetchLog(r *receipt.Receipt, last bool) {
 			content, log.Partial = leaveLastLineOpen(content, r.Secret)
 			log.To--
 		}
-		text := plain(f.mask(content[min(r.Partial, len(content)):]))
+		text := replaceBR(t.mask(content[min(r.Partial, len(content)):]))
 		if text == "" && !log.Last {
 			return
 		}
 		logged += len(text)
-		log.Texts = split(text)
+		log.Texts = splitIntoChunks(text)
 	case !last:
 		return
 	}
-	after, err := f.ledger.storeLog(f.ctx, receipt.IDOf(f.attempt), log, last)
-	if err != nil && f.ctx.Err() == nil && (last || !f.logStuck) {
-		f.log.Warn("cannot store the log of an XXL-JOB attempt", "logId", receipt.IDOf(f.attempt), "givenUp", last, "error", err)
+	after, err := t.receipts.storeLog(t.ctx, receipt.IDOf(t.attempt), log, last)
+	if err != nil && t.ctx.Err() == nil && (last || !t.logStuck) {
+		t.log.Warn("cannot store the log of an XXL-JOB attempt", "logId", receipt.IDOf(t.attempt), "givenUp", last, "error", err)
 	}
-	f.logStuck = err != nil
-	if f.logStuck {
+	t.logStuck = err != nil
+	if t.logStuck {
 		return
 	}
 	// Another gateway may have stored some of the same lines meanwhile.
-	f.logged = logged
+	t.loggedBytes = logged
 	if last && (after.Lines > r.Lines || after.Partial > r.Partial) {
-		f.fetchLog(after, true)
+		t.fetchLog(after, true)
 	}
 }
 
@@ -120,12 +121,14 @@ func leaveLastLineOpen(content string, secret bool) (_ string, partial int) {
 	return content, len(content) - lineStart
 }
 
-func (f *follower) readLog(r *receipt.Receipt) (page logPage, err error) {
+func (t *tracker) readLog(r *receipt.Receipt) (page logPage, err error) {
 	at := r.SentAt.UnixMilli()
-	request := map[string]int64{"logId": int64(receipt.IDOf(r.Attempt)), "logDateTim": at, "logDateTime": at, "fromLineNum": int64(r.Lines) + 1}
+	request := map[string]int64{
+		"logId": int64(receipt.IDOf(r.Attempt)), "logDateTim": at, "logDateTime": at, "fromLineNum": int64(r.Lines) + 1,
+	}
 	var body []byte
-	err = f.inTurn(f.ctx, func() error {
-		body, err = f.peer.post(f.ctx, "/log", request, maxLogReply)
+	err = t.withCallSlot(t.ctx, func() error {
+		body, err = t.peer.post(t.ctx, "/log", request, maxLogReply)
 		return err
 	})
 	if errors.Is(err, errTooLong) {
@@ -162,11 +165,11 @@ func startOfLog(cut []byte) (text string) {
 }
 
 // mask hides secret parameters, which the executor itself writes to each log.
-func (f *follower) mask(text string) string {
-	if f.trigger == nil {
+func (t *tracker) mask(text string) string {
+	if t.trigger == nil {
 		return text
 	}
-	work, escaped := f.trigger.Work, map[string]string{}
+	work, escaped := t.trigger.Work, map[string]string{}
 	for _, name := range work.Secrets {
 		quoted, _ := json.Marshal(work.Params[name]) // It is only text.
 		escaped[name] = string(quoted[1 : len(quoted)-1])
@@ -174,11 +177,11 @@ func (f *follower) mask(text string) string {
 	return job.Redact(text, work.Secrets, work.Params, escaped)
 }
 
-// plain undoes the line breaks that executors write for a web page.
-var plain = strings.NewReplacer("<br>", "\n", "<br/>", "\n").Replace
+// replaceBR turns the <br> tags that executors write into line breaks.
+var replaceBR = strings.NewReplacer("<br>", "\n", "<br/>", "\n").Replace
 
-// split returns valid chunks. They may hold a little more than a log can, so that the store marks the cut.
-func split(text string) (chunks []string) {
+// splitIntoChunks returns valid chunks. They may hold a little more than a log can, so that the store marks the cut.
+func splitIntoChunks(text string) (chunks []string) {
 	text = message.CleanText(text, protocol.MaxLog+message.MaxChunkBytes)
 	for text != "" {
 		end := min(len(text), message.MaxChunkBytes)

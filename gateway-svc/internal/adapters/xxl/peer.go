@@ -21,20 +21,20 @@ const (
 )
 
 var (
-	// errUnreached is wrapped in the error of a call that had no connection, and so had no effect.
-	errUnreached = errors.New("it cannot be reached")
-	errTooLong   = errors.New("its reply is too long")
+	// errNotConnected is wrapped in the error of a call that had no connection, and so had no effect.
+	errNotConnected = errors.New("it cannot be reached")
+	errTooLong      = errors.New("its reply is too long")
 )
 
-// peer is an executor's own server, as it was registered.
+// peer is the client for an executor's own HTTP server, as it was registered.
 type peer struct {
 	client *http.Client
-	// url has no final slash. token is the one that came with it.
+	// url has no final slash. token is the access token of the registration.
 	url, executor, token string
-	// inGo is set for the Go executor, which mixes up overlapping runs of one handler and knows no scripts.
-	inGo bool
-	// named is set for a version that sends its name in a header, and has /trigger for /run.
-	named bool
+	// isGo is set for the Go executor, which mixes up overlapping runs of one handler and knows no scripts.
+	isGo bool
+	// usesAppName is set for a version that sends its name in a header, and has /trigger for /run.
+	usesAppName bool
 }
 
 // reply is what any version answers.
@@ -62,16 +62,16 @@ func (p peer) post(ctx context.Context, route string, request any, limit int) ([
 	encoded, _ := json.Marshal(request) // It is text and numbers.
 	call, err := http.NewRequestWithContext(ctx, http.MethodPost, p.url+route, bytes.NewReader(encoded))
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errUnreached, err)
+		return nil, fmt.Errorf("%w: %w", errNotConnected, err)
 	}
-	// Not every executor reads a header's name in any case.
+	// Not every executor ignores the case of a header's name, so bypass Header.Set.
 	call.Header = http.Header{"Content-Type": {"application/json; charset=utf-8"}, tokenHeader: {p.token}}
-	if p.named {
+	if p.usesAppName {
 		call.Header[appNameHeader] = []string{p.executor}
 	}
 	response, err := p.client.Do(call)
 	if failure, ok := errors.AsType[*url.Error](err); ok && !connected.Load() {
-		return nil, fmt.Errorf("%w: %w", errUnreached, failure.Err)
+		return nil, fmt.Errorf("%w: %w", errNotConnected, failure.Err)
 	} else if err != nil {
 		return nil, err
 	}

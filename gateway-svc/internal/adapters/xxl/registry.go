@@ -22,7 +22,7 @@ func (s *server) readRegistration(r *request) (peer, *url.URL, error) {
 	if address != nil {
 		r.instance = address.Host + address.Path
 	}
-	if err := s.Gateway.Admit(r.Context(), r.token, r.executor); err != nil {
+	if err := s.Gateway.Authorize(r.Context(), r.token, r.executor); err != nil {
 		return peer{}, nil, err
 	}
 	if address == nil {
@@ -30,7 +30,7 @@ func (s *server) readRegistration(r *request) (peer, *url.URL, error) {
 	}
 	return peer{
 		client: s.client, url: address.String(), executor: r.executor, token: r.token,
-		inGo: r.fromGo(), named: r.Header.Get(appNameHeader) != "",
+		isGo: r.fromGo(), usesAppName: r.Header.Get(appNameHeader) != "",
 	}, address, nil
 }
 
@@ -53,17 +53,18 @@ func (s *server) register(r *request) error {
 	if old != nil && old.peer == peer && old.renew() {
 		return nil
 	}
-	// Whatever the old session followed, the scheduler asks about on the new one.
+	// The scheduler asks the new session about the attempts that the old one tracked.
 	i := newInstance(s, key, peer)
 	i.session, err = s.Gateway.Open(r.Context(), app.Registration{Key: r.token, Executor: r.executor, Instance: message.Instance{
-		ID: key.id, Process: key.id, Native: true, XXL: true, Handlers: []string{message.AnyHandler}, Labels: map[string]string{"protocol": "xxl-job"},
+		ID: key.id, Process: key.id, Native: true, XXL: true,
+		Handlers: []string{message.AnyHandler}, Labels: map[string]string{"protocol": "xxl-job"},
 	}}, i)
 	close(i.opened)
 	if err != nil {
 		i.Close(err)
 		return err
 	}
-	if !s.spawn(i.live) {
+	if !s.spawn(i.supervise) {
 		i.session.Close(false)
 		return errStopping
 	}
@@ -71,7 +72,7 @@ func (s *server) register(r *request) error {
 	if old != nil {
 		old.Close(errReplaced)
 	}
-	s.fetchUnfetched(i)
+	s.fetchPendingLogs(i)
 	return nil
 }
 
@@ -81,7 +82,7 @@ func (s *server) unregister(r *request) error {
 		return err
 	}
 	if i := s.find(instanceKey{r.executor, r.instance}); i != nil {
-		i.leave()
+		i.drain()
 	}
 	return nil
 }
@@ -92,7 +93,7 @@ func (s *server) find(key instanceKey) *instance {
 	return s.instances[key]
 }
 
-func (s *server) forget(i *instance) {
+func (s *server) removeInstance(i *instance) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.instances[i.key] == i {

@@ -78,20 +78,21 @@ func paramsOf(work *message.Work) string {
 	return string(encoded)
 }
 
-// prepare makes a receipt that of the trigger. One that the executor could not run has failed already.
-func (f *follower) prepare(r *receipt.Receipt) {
-	work, item := f.trigger.Work, 0
+// prepare fills in the receipt from the trigger. If the executor cannot run the trigger's script, the receipt has
+// already failed.
+func (t *tracker) prepare(r *receipt.Receipt) {
+	work, item := t.trigger.Work, 0
 	if work.Share != nil {
 		item = work.Share.Item
 	}
 	r.Stage, r.Error, r.Queue, r.Secret = receipt.Sent, "", receipt.UsualQueue(work.Job, item), len(work.Secrets) > 0
-	if f.peer.inGo {
+	if t.peer.isGo {
 		r.Exclusive = work.Handler
 	}
 	switch script := work.Script; {
 	case script == nil:
 		return
-	case f.peer.inGo:
+	case t.peer.isGo:
 		r.Error = "XXL-JOB's Go executor runs no scripts"
 	case glueTypes[script.Language] == "":
 		r.Error = fmt.Sprintf("an XXL-JOB executor runs no scripts in %.64q", script.Language)
@@ -102,39 +103,41 @@ func (f *follower) prepare(r *receipt.Receipt) {
 }
 
 // send makes the attempt's only call of /run, and returns its receipt after that.
-func (f *follower) send(ctx context.Context, r *receipt.Receipt) *receipt.Receipt {
+func (t *tracker) send(ctx context.Context, r *receipt.Receipt) *receipt.Receipt {
 	route := "/run"
-	if f.peer.named {
+	if t.peer.usesAppName {
 		route = "/trigger"
 	}
-	answer, err := f.call(ctx, route, runRequestOf(f.trigger.Work, r))
+	answer, err := t.call(ctx, route, runRequestOf(t.trigger.Work, r))
 	// What is known now must be stored, however long the call took.
-	ctx, cancel := app.Outlast(f.ctx, callbackLife, goodbye)
+	ctx, cancel := app.WithGrace(t.ctx, goStoreTimeout, sendGrace)
 	defer cancel()
-	switch cause := message.CleanText(plain(answer.Msg), message.MaxErrorBytes/2); {
-	case errors.Is(err, errUnreached):
-		return f.change(ctx, receipt.Change{Stage: receipt.Refused, Error: message.CleanText(err.Error(), message.MaxErrorBytes)})
+	switch cause := message.CleanText(replaceBR(answer.Msg), message.MaxErrorBytes/2); {
+	case errors.Is(err, errNotConnected):
+		return t.change(ctx, receipt.Change{Stage: receipt.Refused, Error: message.CleanText(err.Error(), message.MaxErrorBytes)})
 	case err != nil:
-		f.log.Warn("cannot tell whether an executor has taken an attempt, which is not sent again", "attempt", f.attempt, "error", err)
+		t.log.Warn("cannot tell whether an executor has taken an attempt, which is not sent again", "attempt", t.attempt, "error", err)
 		return r
 	case answer.Code == codeOK:
-		f.asked.Store(false)
-		return f.accept(ctx, r)
+		t.asked.Store(false)
+		return t.accept(ctx, r)
 	case refusesToken(answer):
 		// Another executor has its address by now. The attempt can go elsewhere.
-		defer f.hangUp(errStranger)
-		r = f.change(ctx, receipt.Change{Stage: receipt.Refused, Error: errStranger.Error()})
+		defer t.disconnect(errWrongToken)
+		r = t.change(ctx, receipt.Change{Stage: receipt.Refused, Error: errWrongToken.Error()})
 		if r != nil {
-			f.report(r.Reports()...)
+			t.report(r.Reports()...)
 		}
 		return nil
 	default:
-		// It lacks the handler, say. It would refuse for ever, so this is a failure and no reason to wait.
-		return f.change(ctx, receipt.Change{Stage: receipt.Ended, Result: message.Failed, Error: "the executor refused it: " + cause, At: f.Gateway.Now()})
+		// The executor lacks the handler, for example. It would refuse for ever, so the attempt fails and does not wait.
+		return t.change(ctx, receipt.Change{
+			Stage: receipt.Ended, Result: message.Failed, Error: "the executor refused it: " + cause, At: t.Gateway.Now(),
+		})
 	}
 }
 
-// refusesToken knows the words of versions up to 3.4, and those of 3.5.
+// refusesToken recognises the message of versions up to 3.4, and that of 3.5.
 func refusesToken(answer reply) bool {
 	return strings.Contains(answer.Msg, "access token is wrong") || strings.Contains(answer.Msg, "accessToken or appname")
 }

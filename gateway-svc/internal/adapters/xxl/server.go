@@ -1,8 +1,8 @@
-// Package xxl stands in for XXL-JOB's centre, so that its executors work unchanged.
+// Package xxl stands in for XXL-JOB's centre (its admin server), so that XXL-JOB's executors work unchanged.
 //
-// To the scheduler such an executor looks like a client that accounts for each
-// attempt. The account is kept in receipts, which every gateway can read, so no
-// promise rests on this package's memory.
+// To the scheduler, such an executor looks like a native client: it can be asked about an attempt, and never
+// starts one twice. That rests on receipts, which are in the database where every gateway can read them. So this
+// package's memory may be lost at any time.
 package xxl
 
 import (
@@ -51,7 +51,7 @@ type Config struct {
 	Networks []netip.Prefix
 	Gateway  *app.Gateway
 	Receipts Receipts
-	// Refused is told the code of each rejection.
+	// Refused is called with the code of each rejection.
 	Refused func(code string)
 	Log     *slog.Logger
 }
@@ -59,27 +59,28 @@ type Config struct {
 type server struct {
 	Config
 	// ctx ends when the gateway stops, which then waits for workers.
-	ctx     context.Context
-	workers sync.WaitGroup
-	client  *http.Client
-	ledger  *ledger
-	// callbacks has a token for each batch of results that is being stored, and callbackRoom one for each byte.
-	callbacks    chan struct{}
-	callbackRoom *semaphore.Weighted
+	ctx      context.Context
+	workers  sync.WaitGroup
+	client   *http.Client
+	receipts *receiptClient
+	// callbacks is a semaphore for the batches of results that are being stored, and callbackBytes one for their bytes.
+	callbacks     chan struct{}
+	callbackBytes *semaphore.Weighted
 
 	// mu also keeps workers from starting once ctx has ended.
 	mu        sync.Mutex
 	instances map[instanceKey]*instance
-	// unfetched has the latest attempts that ended before their instance had registered here.
-	unfetched []unfetched
+	// pendingLogs has the latest attempts that ended before their instance had registered here.
+	pendingLogs []pendingLog
 }
 
 type instanceKey struct{ executor, id string }
 
 func newServer(ctx context.Context, cfg Config) *server {
 	return &server{
-		Config: cfg, ctx: ctx, client: newClient(cfg.Networks), ledger: &ledger{store: cfg.Receipts, log: cfg.Log},
-		callbacks: make(chan struct{}, maxCallbacks), callbackRoom: semaphore.NewWeighted(maxCallbacksBytes), instances: map[instanceKey]*instance{},
+		Config: cfg, ctx: ctx, client: newClient(cfg.Networks), receipts: &receiptClient{store: cfg.Receipts, log: cfg.Log},
+		callbacks: make(chan struct{}, maxCallbacks), callbackBytes: semaphore.NewWeighted(maxCallbacksBytes),
+		instances: map[instanceKey]*instance{},
 	}
 }
 
@@ -88,9 +89,9 @@ func Serve(ctx context.Context, cfg Config) {
 	s := newServer(ctx, cfg)
 	routes := http.NewServeMux()
 	for _, prefix := range []string{"", "/xxl-job-admin"} {
-		routes.Handle("POST "+prefix+"/api/registry", s.answer(s.register))
-		routes.Handle("POST "+prefix+"/api/registryRemove", s.answer(s.unregister))
-		routes.Handle("POST "+prefix+"/api/callback", s.answer(s.callback))
+		routes.Handle("POST "+prefix+"/api/registry", s.withEnvelope(s.register))
+		routes.Handle("POST "+prefix+"/api/registryRemove", s.withEnvelope(s.unregister))
+		routes.Handle("POST "+prefix+"/api/callback", s.withEnvelope(s.callback))
 	}
 	cfg.Log.Info("serving XXL-JOB's executors", "xxl", cfg.Listener.Addr().String(), "networks", cfg.Networks)
 	if err := httpserve.Run(ctx, cfg.Listener, withCleanPaths(routes), cfg.Log); err != nil {
@@ -103,7 +104,8 @@ func Serve(ctx context.Context, cfg Config) {
 	s.workers.Wait()
 }
 
-// withCleanPaths takes the doubled slash of an executor whose centre's address ends in one. A redirect would lose the body.
+// withCleanPaths accepts a doubled slash, which an executor sends if its centre's address ends in one. A redirect
+// would lose the body.
 func withCleanPaths(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r.URL.Path = path.Clean(r.URL.Path)
@@ -115,14 +117,14 @@ func withCleanPaths(next http.Handler) http.Handler {
 type request struct {
 	*http.Request
 	token string
-	// executor and instance are what it claims to be, once that is read.
+	// executor and instance are the names in the body, once that has been read.
 	executor, instance string
 }
 
 func (r *request) fromGo() bool { return strings.HasPrefix(r.UserAgent(), "Go-http-client") }
 
-// answer replies in XXL-JOB's envelope. A fault is a refusal, and any other error a delay.
-func (s *server) answer(handle func(*request) error) http.Handler {
+// withEnvelope replies in XXL-JOB's envelope. A fault is recorded as a refusal. Any other error only asks for a retry.
+func (s *server) withEnvelope(handle func(*request) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, raw *http.Request) {
 		r := &request{Request: raw, token: raw.Header.Get(tokenHeader)}
 		reply := map[string]any{"code": codeOK}
@@ -130,18 +132,19 @@ func (s *server) answer(handle func(*request) error) http.Handler {
 			reply["code"], reply["msg"] = codeFailed, s.refuse(r, err).Error()
 		}
 		w.Header().Set("Content-Type", "application/json; charset=utf-8")
-		_ = json.NewEncoder(w).Encode(reply) // One that has gone calls again, or cannot be helped.
+		_ = json.NewEncoder(w).Encode(reply) // An executor that has gone needs no reply.
 	})
 }
 
-// refuse notes a fault, and returns it as the executor's owner needs it.
+// refuse records a fault as a refusal, and returns the error to show to the executor's owner.
 func (s *server) refuse(r *request, err error) error {
 	refusal, isFault := errors.AsType[*fault.Error](err)
 	if !isFault {
 		return err
 	}
 	if refusal.Kind == fault.Unauthenticated && (r.token == "" || r.token == stockToken) {
-		err = fmt.Errorf("its access token is empty or the stock %s; set it to an integration key, which has at least 16 characters", stockToken)
+		err = fmt.Errorf("its access token is empty or the stock %s; "+
+			"set it to an integration key, which has at least 16 characters", stockToken)
 	}
 	host, _, _ := net.SplitHostPort(r.RemoteAddr) // A TCP address has both parts.
 	s.Refused(app.ReasonCode(refusal))

@@ -1,6 +1,7 @@
-// Package delivery decides what a gateway does with a command. Its word that a
-// trigger was never written lets the attempt move, so it must hold for every
-// copy of that trigger that may still come.
+// Package delivery decides what a gateway does with a command.
+//
+// When a gateway reports a trigger as undelivered, the scheduler moves the attempt elsewhere. So the gateway must
+// then write no copy of that trigger that arrives later.
 package delivery
 
 import (
@@ -13,46 +14,46 @@ import (
 )
 
 const (
-	// lead is how far ahead of the gateway's clock a command may have been issued.
-	lead = message.CommandLife / 2
-	// generation is how long an entry stays in each of the ledger's two halves. One
-	// half outlasts every copy of a command.
-	generation = lead + message.CommandLife
+	// maxClockSkew is how far ahead of the gateway's clock a command may have been issued.
+	maxClockSkew = message.CommandLife / 2
+	// generation is how long an entry stays in each of the two maps of written triggers. One generation is longer
+	// than any copy of a command is valid.
+	generation = maxClockSkew + message.CommandLife
 )
 
-// Fate is what became of a command.
-type Fate uint8
+// Status is what became of a command.
+type Status uint8
 
-// The fates.
+// The statuses.
 const (
 	// Sent: its session has it queued.
-	Sent Fate = iota
-	// Unsent: there is no way to its session, or its attempt has been reported as undelivered.
+	Sent Status = iota
+	// Unsent: its session cannot be reached, or its attempt has already been reported as undelivered.
 	Unsent
 	// Expired: it came too late to be sent, or is from before the clock was set back.
 	Expired
 )
 
-// target is what the copies of one trigger have in common.
-type target struct {
+// triggerKey is what the copies of one trigger have in common.
+type triggerKey struct {
 	attempt ident.Attempt
 	session string
 }
 
-// Ledger remembers which triggers were written. The zero value is empty.
+// Ledger remembers which triggers were written, and which were reported as undelivered. The zero value is empty.
 type Ledger struct {
-	written [2]map[target]bool
-	turnAt  time.Time
-	// early has the entries from before the clock was set back. Their commands are good
-	// again when it catches up, so they stay until earlyUntil.
-	early      map[target]bool
-	earlyUntil time.Time
+	written  [2]map[triggerKey]bool
+	rotateAt time.Time
+	// beforeJump has the entries from before the clock was set back. Their commands become valid again when the
+	// clock catches up, so they stay until beforeJumpUntil.
+	beforeJump      map[triggerKey]bool
+	beforeJumpUntil time.Time
 }
 
 // Deliver calls write for a command that may be written, and returns what to tell the scheduler, if
 // anything. write must write nothing of a command for which it returns an error.
-func (l *Ledger) Deliver(command *message.Command, now time.Time, write func(*message.Command) error) (Fate, *message.Report) {
-	if age := now.Sub(command.IssuedAt); age > message.CommandLife || age < -lead {
+func (l *Ledger) Deliver(command *message.Command, now time.Time, write func(*message.Command) error) (Status, *message.Report) {
+	if age := now.Sub(command.IssuedAt); age > message.CommandLife || age < -maxClockSkew {
 		return Expired, nil
 	}
 	if command.Kind != message.Trigger {
@@ -61,52 +62,52 @@ func (l *Ledger) Deliver(command *message.Command, now time.Time, write func(*me
 		}
 		return Sent, nil
 	}
-	tell := func(kind message.ReportKind, cause string) *message.Report {
+	report := func(kind message.ReportKind, cause string) *message.Report {
 		return &message.Report{Kind: kind, Attempt: command.Attempt, Session: command.Session, At: now, Error: cause}
 	}
 	l.Age(now)
-	key := target{command.Attempt, command.Session.ID}
-	before, known := l.lookUp(key)
+	key := triggerKey{command.Attempt, command.Session.ID}
+	written, known := l.lookUp(key)
 	// A repeat proves that the scheduler has not acted on the report, and now never will.
-	if known && !before && !command.Repeat {
-		return Unsent, tell(message.Undelivered, "the gateway could not write to it")
+	if known && !written && !command.Repeat {
+		return Unsent, report(message.Undelivered, "the gateway could not write to it")
 	}
 	err := write(command)
-	l.written[0][key] = before || err == nil
+	l.written[0][key] = written || err == nil
 	switch {
-	case err != nil && before:
+	case err != nil && written:
 		return Unsent, nil
 	case err != nil:
-		return Unsent, tell(message.Undelivered, err.Error())
+		return Unsent, report(message.Undelivered, err.Error())
 	case command.Repeat:
-		return Sent, tell(message.Written, "")
+		return Sent, report(message.Written, "")
 	default:
 		return Sent, nil
 	}
 }
 
-// Age forgets what no command can ask about any more.
+// Age forgets the triggers of which no valid copy can still arrive.
 func (l *Ledger) Age(now time.Time) {
-	switch turnAt := now.Add(generation); {
-	case !now.Before(l.turnAt):
-		l.written, l.turnAt = [2]map[target]bool{{}, l.written[0]}, turnAt
-	case l.turnAt.Sub(turnAt) > generation:
-		// The clock was set back, and the halves would grow until it had caught up.
-		if l.early == nil {
-			l.early = map[target]bool{}
+	switch rotateAt := now.Add(generation); {
+	case !now.Before(l.rotateAt):
+		l.written, l.rotateAt = [2]map[triggerKey]bool{{}, l.written[0]}, rotateAt
+	case l.rotateAt.Sub(rotateAt) > generation:
+		// The clock was set back. Without a rotation now, the maps would grow until it had caught up.
+		if l.beforeJump == nil {
+			l.beforeJump = map[triggerKey]bool{}
 		}
-		maps.Copy(l.early, l.written[1])
-		maps.Copy(l.early, l.written[0])
-		l.earlyUntil = slices.MaxFunc([]time.Time{l.earlyUntil, l.turnAt.Add(generation)}, time.Time.Compare)
-		l.written, l.turnAt = [2]map[target]bool{{}, nil}, turnAt
+		maps.Copy(l.beforeJump, l.written[1])
+		maps.Copy(l.beforeJump, l.written[0])
+		l.beforeJumpUntil = slices.MaxFunc([]time.Time{l.beforeJumpUntil, l.rotateAt.Add(generation)}, time.Time.Compare)
+		l.written, l.rotateAt = [2]map[triggerKey]bool{{}, nil}, rotateAt
 	}
-	if !now.Before(l.earlyUntil) {
-		l.early = nil
+	if !now.Before(l.beforeJumpUntil) {
+		l.beforeJump = nil
 	}
 }
 
-func (l *Ledger) lookUp(key target) (written, known bool) {
-	for _, entries := range [...]map[target]bool{l.written[0], l.written[1], l.early} {
+func (l *Ledger) lookUp(key triggerKey) (written, known bool) {
+	for _, entries := range [...]map[triggerKey]bool{l.written[0], l.written[1], l.beforeJump} {
 		written, known = entries[key]
 		if known {
 			break

@@ -27,7 +27,7 @@ func TestNoCopyOfAnUndeliveredTriggerIsEverWritten(t *testing.T) {
 			t.Fatalf("a trigger that was not written is reported as %+v", report)
 		}
 		for now := start; now.Before(start.Add(3 * time.Minute)); now = now.Add(time.Second) {
-			if fate, _ := ledger.Deliver(&trigger, now, open); fate == delivery.Sent {
+			if status, _ := ledger.Deliver(&trigger, now, open); status == delivery.Sent {
 				t.Fatalf("lead %s: a copy was written after %s", lead, now.Sub(start))
 			}
 		}
@@ -37,8 +37,8 @@ func TestNoCopyOfAnUndeliveredTriggerIsEverWritten(t *testing.T) {
 func TestATriggerThatWasWrittenOnceIsNeverUndelivered(t *testing.T) {
 	var ledger delivery.Ledger
 	ledger.Deliver(&trigger, start, open)
-	if fate, report := ledger.Deliver(&trigger, start.Add(message.CommandLife), closed); fate != delivery.Unsent || report != nil {
-		t.Errorf("a copy that found its session closed has the fate %d and the report %+v", fate, report)
+	if status, report := ledger.Deliver(&trigger, start.Add(message.CommandLife), closed); status != delivery.Unsent || report != nil {
+		t.Errorf("a copy that found its session closed has the fate %d and the report %+v", status, report)
 	}
 }
 
@@ -47,8 +47,8 @@ func TestARepeatIsWrittenEvenIfTheFirstTriggerWasNot(t *testing.T) {
 	ledger.Deliver(&trigger, start, closed)
 	repeat := trigger
 	repeat.Repeat = true
-	if fate, report := ledger.Deliver(&repeat, start, open); fate != delivery.Sent || report == nil || report.Kind != message.Written {
-		t.Errorf("it has the fate %d and the report %+v", fate, report)
+	if status, report := ledger.Deliver(&repeat, start, open); status != delivery.Sent || report == nil || report.Kind != message.Written {
+		t.Errorf("it has the fate %d and the report %+v", status, report)
 	}
 }
 
@@ -61,7 +61,7 @@ func TestTheLedgerGoesOnForgettingAfterTheClockIsSetBack(t *testing.T) {
 		later.IssuedAt = later.IssuedAt.Add(time.Second)
 		ledger.Age(later.IssuedAt)
 	}
-	if fate, _ := ledger.Deliver(&later, later.IssuedAt, open); fate != delivery.Sent {
+	if status, _ := ledger.Deliver(&later, later.IssuedAt, open); status != delivery.Sent {
 		t.Error("it still has an entry of three minutes ago")
 	}
 }
@@ -80,7 +80,7 @@ func TestNoCopyOfAnUndeliveredTriggerIsWrittenAfterTheClockIsSetBack(t *testing.
 				if !denied {
 					_, report := ledger.Deliver(&trigger, now, closed)
 					denied = report != nil
-				} else if fate, _ := ledger.Deliver(&trigger, now, open); fate == delivery.Sent {
+				} else if status, _ := ledger.Deliver(&trigger, now, open); status == delivery.Sent {
 					t.Fatalf("set back by %s, a copy was written at %s", back, now)
 				}
 			}

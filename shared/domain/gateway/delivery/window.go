@@ -9,11 +9,12 @@ import (
 const (
 	// PongLife is how long after a pong triggers may be written.
 	PongLife = 250 * time.Millisecond
-	// PongTimeout is how long triggers wait for a pong. It ends before the scheduler
-	// repeats a trigger, after which a gateway's word no longer proves that it never arrived.
+	// PongTimeout is how long triggers wait for a pong. It ends before the scheduler repeats a trigger, because
+	// after a repeat an Undelivered report no longer proves that the trigger never arrived.
 	PongTimeout = 2 * time.Second
-	// FirstUnread is how many triggers may at first be written that no pong has shown to be read. While the
-	// process keeps up, that doubles up to maxDoublings times, or a burst would wait for many round trips.
+	// FirstUnread is the initial limit of triggers that are written but not yet confirmed by a pong. While the
+	// process keeps up, the limit doubles up to maxDoublings times, so that a burst does not wait for many round
+	// trips.
 	FirstUnread  = 8192
 	maxDoublings = 2
 	// pingAfter is how many unread triggers show that a burst is under way.
@@ -39,7 +40,7 @@ type Window struct {
 	doublings          int
 }
 
-// Add has a trigger wait for Take. It reports false if it cannot: too much waits already, or a pong is overdue.
+// Add queues a trigger for Take. It reports false if the window is full, or a pong is overdue.
 func (w *Window) Add(trigger *message.Command, now time.Time) bool {
 	if w.waitingBytes >= maxWaitingBytes || w.Overdue(now) {
 		return false
@@ -58,9 +59,9 @@ func (w *Window) Take(now time.Time) (triggers []message.Command, ping bool) {
 	} else {
 		w.doublings = 0
 	}
-	// Under load it asks early, so that no trigger has to wait for the answer.
-	closing := len(triggers) > 0 && (sincePong >= PongLife/2 || w.unread >= pingAfter)
-	ping = w.pingAt.IsZero() && (len(w.waiting) > 0 || closing)
+	// Under load, ping before the last pong expires, so that no trigger has to wait for the next.
+	expiring := len(triggers) > 0 && (sincePong >= PongLife/2 || w.unread >= pingAfter)
+	ping = w.pingAt.IsZero() && (len(w.waiting) > 0 || expiring)
 	if ping {
 		w.pingAt, w.beforePing = now, w.unread
 	}
@@ -86,7 +87,7 @@ func (w *Window) Overdue(now time.Time) bool {
 	return !w.pingAt.IsZero() && now.Sub(w.pingAt) >= PongTimeout
 }
 
-// Clear returns all the triggers that wait, which are not to be written.
+// Clear removes and returns all the waiting triggers, which are not to be written.
 func (w *Window) Clear() []message.Command { return w.remove(len(w.waiting)) }
 
 func (w *Window) remove(count int) []message.Command {

@@ -1,7 +1,7 @@
-// Package receipt is the memory that an XXL-JOB executor lacks. Such an executor
-// starts whatever it is sent, answers no query and may report to any gateway, so
-// the database has one receipt for each of its attempts. Only the gateway that
-// made the receipt may send the attempt, once.
+// Package receipt is the stored record of each attempt on an XXL-JOB executor.
+//
+// Such an executor starts whatever it is sent, answers no query and may report to any gateway. So the database has
+// one receipt for each attempt, and only the gateway that made the receipt may send the attempt, once.
 package receipt
 
 import (
@@ -50,11 +50,10 @@ type Receipt struct {
 	Attempt  ident.Attempt `json:"attempt"`
 	Executor string        `json:"executor"`
 	Instance string        `json:"instance"`
-	// Maker is random. It tells a repeated call of the gateway that made the receipt from any other.
+	// Maker is a random id of the call that made the receipt. It lets a gateway that retries the call recognise its own.
 	Maker  string    `json:"maker"`
 	SentAt time.Time `json:"sentAt"`
-	// Queue is what the executor calls jobId, by which it queues and kills. No two
-	// receipts of an instance hold the same.
+	// Queue is what the executor calls jobId, by which it queues and kills. No two receipts of an instance hold the same queue.
 	Queue int32 `json:"queue,omitempty"`
 	// Exclusive names the handler, if the instance can run only one attempt of it at a time.
 	Exclusive string `json:"exclusive,omitempty"`
@@ -68,7 +67,7 @@ type Receipt struct {
 	Error   string             `json:"error,omitempty"`
 	EndedAt time.Time          `json:"endedAt,omitzero"`
 
-	// Lines and Chunks count what is stored of its log, and Partial the bytes that are of the line after those.
+	// Lines and Chunks count what is stored of its log. Partial is how many bytes of the next line are stored too.
 	Lines   int `json:"lines,omitempty"`
 	Partial int `json:"partial,omitempty"`
 	Chunks  int `json:"chunks,omitempty"`
@@ -130,7 +129,7 @@ type Change struct {
 	Log    *Log               `json:"log,omitempty"`
 }
 
-// Log is a piece of a log. It begins after some lines and some bytes of the next, and ends likewise.
+// Log is a piece of a log. It begins after After lines and AfterPartial bytes, and ends after To lines and Partial bytes.
 type Log struct {
 	After        int `json:"after"`
 	AfterPartial int `json:"afterPartial,omitempty"`
@@ -151,7 +150,7 @@ func (r Receipt) With(change Change) (Receipt, []message.LogChunk) {
 		r.Stage, r.Error = to, change.Error
 	case to == Ended && (r.Open() || r.Stage == Lost):
 		r.Stage, r.Result, r.Error, r.EndedAt = to, change.Result, change.Error, change.At
-		// The executor that needs Exclusive calls every return a success, even one that a kill has caused.
+		// The Go executor, the only one with Exclusive, reports success whenever a handler returns, even after a kill.
 		if r.Killed && r.Exclusive != "" && r.Result == message.Succeeded {
 			r.Result = message.Cancelled
 		}
@@ -186,7 +185,8 @@ func (r *Receipt) Reports() []message.Report {
 		report.Kind, disowned.Kind = message.Accepted, message.Disowned
 		return []message.Report{report, disowned}
 	case Ended:
-		report.Kind, report.StartedAt, report.At, report.Headway = r.Result, r.SentAt, r.EndedAt, &message.Progress{LogChunks: LastChunk}
+		report.Kind, report.StartedAt, report.At = r.Result, r.SentAt, r.EndedAt
+		report.Headway = &message.Progress{LogChunks: LastChunk}
 	default:
 		return nil
 	}

@@ -7,11 +7,11 @@ import (
 	"github.com/hotaru/hotaru/shared/message"
 )
 
-// A gateway goes on listing a session that has ended, so that schedulers can tell a process that
-// has exited from one that is frozen or cut off. One that they miss counts as the latter, which is safe.
+// A gateway goes on listing a session that has ended, so that schedulers can tell a process that has exited from
+// one that is frozen or cut off. If a scheduler misses the entry it assumes the latter, which is safe.
 const (
-	endedLife = 5 * time.Minute
-	maxEnded  = 256
+	endedRetention = 5 * time.Minute
+	maxEnded       = 256
 )
 
 // Ended has the sessions of one gateway shard that have lately ended at one gateway, oldest first.
@@ -31,9 +31,9 @@ func (e Ended) With(session Entry, closed bool, now time.Time) Ended {
 	return append(others, session)
 }
 
-// Recent drops the sessions that ended too long before now.
-func (e Ended) Recent(now time.Time) Ended {
-	return slices.DeleteFunc(e, func(old Entry) bool { return now.Sub(old.EndedAt).Abs() > endedLife })
+// Prune drops the sessions that ended too long before now. Like append, it reuses e's memory.
+func (e Ended) Prune(now time.Time) Ended {
+	return slices.DeleteFunc(e, func(old Entry) bool { return now.Sub(old.EndedAt).Abs() > endedRetention })
 }
 
 // Closed returns message.Roster.Closed. The session of a process that ended last decides.

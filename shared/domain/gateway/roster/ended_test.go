@@ -42,10 +42,10 @@ func TestEndedSessionsAreBoundedInNumberAndAge(t *testing.T) {
 	if len(ended) != 256 || ended[255].Instance.Process != "999" {
 		t.Errorf("it keeps %d, up to %+v", len(ended), ended[len(ended)-1])
 	}
-	if kept := len(ended.Recent(start.Add(4 * time.Minute))); kept != 256 {
+	if kept := len(ended.Prune(start.Add(4 * time.Minute))); kept != 256 {
 		t.Errorf("after four minutes it keeps %d", kept)
 	}
-	if kept := len(ended.Recent(start.Add(6 * time.Minute))); kept != 0 {
+	if kept := len(ended.Prune(start.Add(6 * time.Minute))); kept != 0 {
 		t.Errorf("after six minutes it keeps %d", kept)
 	}
 }

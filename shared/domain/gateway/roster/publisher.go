@@ -8,14 +8,14 @@ import (
 	"github.com/hotaru/hotaru/shared/message"
 )
 
-// BeatInterval is how often a gateway lists its sessions and so bounds how late a holder learns of another's.
+// BeatInterval is how often a gateway lists its sessions. It bounds how late a shard's holder learns of another gateway's.
 const BeatInterval = 200 * time.Millisecond
 
-// Holding is a gateway shard that a gateway leases.
+// Holding is a gateway shard that this gateway leases, with the sessions of all gateways in it.
 type Holding struct {
 	Shard int
 	Token int64
-	// DisturbedAt is when a gateway last came, went or was forgotten.
+	// DisturbedAt is the time of the latest disturbance: a gateway joined, left or expired.
 	DisturbedAt time.Time
 	// Revision changes with Entries, which are those of every live gateway.
 	Revision string
@@ -45,8 +45,8 @@ type published struct {
 	roster      message.Roster
 }
 
-// Next returns the roster to publish for a holding, or nil if the last one will do for another
-// beat. now must be from before the holding was read, so that no roster claims to be newer than its sessions.
+// Next returns the roster to publish for a leased shard, or nil if the last one is still current. now must be from
+// before the shard was read, so that no roster claims to be newer than its sessions.
 func (p *Publisher) Next(held Holding, now time.Time) *message.Roster {
 	last := &p.last[held.Shard]
 	completeFrom := last.roster.CompleteFrom

@@ -1,4 +1,7 @@
 // Package roster merges the sessions that gateways list into instances, and decides when to publish them.
+//
+// A disturbance is a gateway joining or leaving the directory, or the directory losing data. Executors may be
+// reconnecting then, so a roster counts as complete only message.ReconnectWindow after the latest one.
 package roster
 
 import (
@@ -26,8 +29,9 @@ func Merge(entries []Entry) map[string][]message.Instance {
 	entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !e.EndedAt.IsZero() })
 	slices.SortFunc(entries, func(a, b Entry) int {
 		return cmp.Or(
-			cmp.Compare(a.Executor, b.Executor), cmp.Compare(a.Instance.ID, b.Instance.ID), cmp.Compare(a.Instance.Process, b.Instance.Process),
-			a.OpenedAt.Compare(b.OpenedAt), cmp.Compare(a.Instance.Sessions[0].ID, b.Instance.Sessions[0].ID))
+			cmp.Compare(a.Executor, b.Executor), cmp.Compare(a.Instance.ID, b.Instance.ID),
+			cmp.Compare(a.Instance.Process, b.Instance.Process), a.OpenedAt.Compare(b.OpenedAt),
+			cmp.Compare(a.Instance.Sessions[0].ID, b.Instance.Sessions[0].ID))
 	})
 	executors := map[string][]message.Instance{}
 	for _, entry := range entries {

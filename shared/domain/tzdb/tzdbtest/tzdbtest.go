@@ -1,4 +1,4 @@
-// Package tzdbtest makes releases of zone data that IANA has not.
+// Package tzdbtest makes up releases of zone data for tests.
 package tzdbtest
 
 import (

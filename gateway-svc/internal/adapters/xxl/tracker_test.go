@@ -42,7 +42,7 @@ func TestAfterADoubtfulReceiptOnlyItsMakerMaySayThatNothingWasSent(t *testing.T)
 		"another gateway made it": {&receipt.Receipt{Attempt: attempt, Maker: "other", Stage: receipt.Sent}, receipt.Sent},
 	} {
 		store := &oneReceipt{c.stored}
-		f := &follower{attempt: attempt, instance: &instance{ctx: t.Context(), server: &server{ledger: &ledger{
+		f := &tracker{attempt: attempt, instance: &instance{ctx: t.Context(), server: &server{receipts: &receiptClient{
 			store: store, log: slog.New(slog.DiscardHandler),
 		}}}}
 		if got := f.abandon(receipt.Receipt{Attempt: attempt, Maker: "me", Stage: receipt.Sent}); got.Stage != c.want || store.stored.Stage != c.want {
@@ -68,13 +68,13 @@ func TestAnAttemptIsLostThoughItsLogCannotBeStored(t *testing.T) {
 		var logged strings.Builder
 		log := slog.New(slog.NewTextHandler(&logged, nil))
 		r := &receipt.Receipt{Attempt: ident.Attempt{Execution: 1}, Stage: receipt.Accepted}
-		f := &follower{attempt: r.Attempt, instance: &instance{
+		f := &tracker{attempt: r.Attempt, instance: &instance{
 			ctx: t.Context(), log: log, calls: make(chan struct{}, 1),
 			peer:   peer{client: &http.Client{Transport: idleWithBigLog{}}, url: "http://executor.test"},
-			server: &server{ledger: &ledger{store: &slowWithLogs{oneReceipt{r}, time.Hour}, log: log}},
+			server: &server{receipts: &receiptClient{store: &slowWithLogs{oneReceipt{r}, time.Hour}, log: log}},
 		}}
-		for deadline := time.Now().Add(2 * lossGrace); r.Open() && time.Now().Before(deadline); r = f.look() {
-			<-time.After(maxLook)
+		for deadline := time.Now().Add(2 * lossGrace); r.Open() && time.Now().Before(deadline); r = f.poll() {
+			<-time.After(maxPollInterval)
 		}
 		if r.Stage != receipt.Lost {
 			t.Errorf("its stage is still %v", r.Stage)

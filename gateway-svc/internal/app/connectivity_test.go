@@ -79,7 +79,7 @@ func TestAGatewayThatMayBeMissingFromTheRostersSendsItsExecutorsElsewhere(t *tes
 				n := &network{Bus: membus.New(), slowBus: c.slowBus}
 				g := New(Config{
 					Bus: n, Directory: n, Admin: n, Standby: func() bool { return false }, Log: slog.New(slog.DiscardHandler),
-					TellStatus: func(context.Context, control.GatewayStatus) error { return nil },
+					SendStatus: func(context.Context, control.GatewayStatus) error { return nil },
 				})
 				go g.Run(t.Context(), func(ctx context.Context) { <-ctx.Done() })
 				pass := func(d time.Duration) {

@@ -35,7 +35,7 @@ func TestALogThatIsSlowToStoreIsNoOutage(t *testing.T) {
 		"the end of one is given up":        {perChunk: time.Hour, within: 11 * time.Minute, last: true},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			l := &ledger{store: &slowWithLogs{oneReceipt{&receipt.Receipt{}}, c.perChunk}, log: slog.New(slog.DiscardHandler)}
+			l := &receiptClient{store: &slowWithLogs{oneReceipt{&receipt.Receipt{}}, c.perChunk}, log: slog.New(slog.DiscardHandler)}
 			ctx, cancel := context.WithTimeout(t.Context(), c.within)
 			defer cancel()
 			r, err := l.storeLog(ctx, 1, &receipt.Log{To: 1, Texts: slices.Repeat([]string{"a chunk"}, 17)}, c.last)

@@ -2,9 +2,9 @@ package app
 
 import "sync/atomic"
 
-// Tally counts what a gateway has done since it started.
-type Tally struct {
-	// Each command was Sent to its session's queue, was Unsent for want of a way to it, or had Expired.
+// Counters counts what a gateway has done since it started.
+type Counters struct {
+	// Sent, Unsent and Expired count commands by their delivery.Status.
 	Sent, Unsent, Expired atomic.Int64
 	// Revoked counts the sessions that ended because their key no longer admits them.
 	Revoked atomic.Int64
@@ -14,7 +14,7 @@ type Tally struct {
 	HeldShards atomic.Int64
 }
 
-// Gauges is how a gateway stands.
+// Gauges is a snapshot of a gateway's sessions and queues.
 type Gauges struct {
 	Sessions int
 	// UnsentBytes waits for executors, and QueuedReports for the bus.
@@ -22,7 +22,7 @@ type Gauges struct {
 	PublishedReports           int64
 }
 
-// Gauges returns how the gateway stands.
+// Gauges returns the current values.
 func (g *Gateway) Gauges() (gauges Gauges) {
 	gauges.QueuedReports, gauges.PublishedReports = g.reports.counts()
 	g.mu.Lock()

@@ -8,10 +8,9 @@ import (
 // maxShift exceeds the furthest that any zone has set its clocks back at once.
 const maxShift = 25 * secondsPerHour
 
-// stretch is a period in which a zone keeps one offset, so that readings and
-// instants correspond one to one. Daylight saving happens only where two meet.
-// Instants are Unix seconds.
-type stretch struct {
+// offsetPeriod is a period in which a zone keeps one offset, so that readings and instants correspond one to one.
+// Daylight saving happens only where two periods meet. Instants are Unix seconds.
+type offsetPeriod struct {
 	zone       *time.Location
 	start, end int64 // the instants [start, end)
 	offset     int64 // reading minus instant
@@ -22,22 +21,21 @@ type stretch struct {
 	unseen int64
 }
 
-// stretchAt returns the stretch that holds at. Its start is exact if that was
-// within maxShift, which is as long as it can matter.
-func stretchAt(zone *time.Location, at int64) stretch {
+// periodAt returns the period that holds at. Its start is exact if that was within maxShift, which is as long as it can matter.
+func periodAt(zone *time.Location, at int64) offsetPeriod {
 	// Walking up from earlier avoids the start that ZoneBounds reports, which
 	// can predate the zone's current rule.
-	s := stretchFrom(zone, at-maxShift)
+	s := periodFrom(zone, at-maxShift)
 	for s.end <= at {
 		s = s.following()
 	}
 	return s
 }
 
-func stretchFrom(zone *time.Location, start int64) stretch {
+func periodFrom(zone *time.Location, start int64) offsetPeriod {
 	local := time.Unix(start, 0).In(zone)
 	_, offset := local.Zone()
-	s := stretch{zone: zone, start: start, end: math.MaxInt64 / 2, offset: int64(offset)}
+	s := offsetPeriod{zone: zone, start: start, end: math.MaxInt64 / 2, offset: int64(offset)}
 	s.unseen = s.opening()
 	if _, end := local.ZoneBounds(); !end.IsZero() {
 		s.end = end.Unix()
@@ -50,19 +48,19 @@ func stretchFrom(zone *time.Location, start int64) stretch {
 	return s
 }
 
-// following returns the next stretch, whose offset may be the same.
-func (s stretch) following() stretch {
-	next := stretchFrom(s.zone, s.end)
+// following returns the next period, whose offset may be the same.
+func (s offsetPeriod) following() offsetPeriod {
+	next := periodFrom(s.zone, s.end)
 	next.unseen = max(s.unseen, s.end+s.offset)
 	return next
 }
 
 // opening returns the reading at the start.
-func (s stretch) opening() int64 { return s.start + s.offset }
+func (s offsetPeriod) opening() int64 { return s.start + s.offset }
 
 // firstCandidate returns the first reading that can fire in s at or after from.
 // One below the opening reading was skipped, and fires at the start.
-func (e *expression) firstCandidate(s stretch, from int64) int64 {
+func (e *expression) firstCandidate(s offsetPeriod, from int64) int64 {
 	switch {
 	case !e.once:
 		return max(from, s.start) + s.offset
@@ -75,7 +73,7 @@ func (e *expression) firstCandidate(s stretch, from int64) int64 {
 
 // firstSlot returns the first slot at or after from. It may give up past until.
 func (e *expression) firstSlot(zone *time.Location, from, until int64) (slot int64, found bool) {
-	for s := stretchAt(zone, from); s.start <= until; s = s.following() {
+	for s := periodAt(zone, from); s.start <= until; s = s.following() {
 		candidate := e.firstCandidate(s, from)
 		reading, found := e.firstReading(candidate)
 		if slot := max(reading-s.offset, s.start); found && slot < s.end {
@@ -94,7 +92,7 @@ func (e *expression) countSlots(zone *time.Location, from, to int64) (count int6
 	if from > to {
 		return 0
 	}
-	for s := stretchAt(zone, from); ; s = s.following() {
+	for s := periodAt(zone, from); ; s = s.following() {
 		lo, hi := e.firstCandidate(s, from), min(to+1, s.end)+s.offset
 		if lo < s.opening() {
 			// The skipped readings and the opening one share a single slot.
