@@ -43,9 +43,11 @@ func protect(source string) string {
 		if found == `\\` {
 			return found
 		}
-		return hexStart + hex.EncodeToString([]byte(found)) + hexEnd
+		return toHex(found)
 	})
 }
+
+func toHex(text string) string { return hexStart + hex.EncodeToString([]byte(text)) + hexEnd }
 
 func mayBeMisread(r rune) bool { return r != '\n' && r != '\t' && !strconv.IsPrint(r) }
 

@@ -44,11 +44,14 @@ func WithoutDefaults(doc spec.Job) spec.Job {
 
 // YAML returns the file in a form that Read gives back exactly, and that has no terminal control character.
 func (f File) YAML() (string, error) {
-	root, err := toNode(f)
-	if err != nil {
-		return "", err
+	var text strings.Builder
+	if len(f.Calendars) > 0 {
+		if err := writeList(&text, "calendars", f.Calendars, nil); err != nil {
+			return "", err
+		}
 	}
-	return dump(root)
+	err := writeList(&text, "jobs", f.Jobs, nil)
+	return text.String(), err
 }
 
 // CommentedJob is a job, and the comments that stand above it.
@@ -59,36 +62,58 @@ type CommentedJob struct {
 
 // CommentedYAML is File.YAML with comments. Each takes one line, whatever it holds.
 func CommentedYAML(preface []string, jobs []CommentedJob) (string, error) {
-	root, err := toNode(map[string]any{"jobs": append([]CommentedJob{}, jobs...)})
+	var text strings.Builder
+	writeComments(&text, "", preface)
+	err := writeList(&text, "jobs", jobs, func(j CommentedJob) []string { return j.Comments })
+	return text.String(), err
+}
+
+// writeList encodes one item at a time, since the encoder needs some 50 KiB for each job of a document.
+// commentsOf may be nil.
+func writeList[T any](text *strings.Builder, key string, items []T, commentsOf func(T) []string) error {
+	if len(items) == 0 {
+		text.WriteString(key + ": []\n")
+		return nil
+	}
+	header := key + ":\n"
+	text.WriteString(header)
+	for _, item := range items {
+		alone, err := encode(map[string][]T{key: {item}})
+		if err != nil {
+			return fmt.Errorf("encode the %s: %w", key, err)
+		}
+		if commentsOf != nil {
+			writeComments(text, "  ", commentsOf(item))
+		}
+		text.WriteString(strings.TrimPrefix(alone, header))
+	}
+	return nil
+}
+
+func writeComments(text *strings.Builder, indent string, comments []string) {
+	for _, comment := range comments {
+		oneLine := strings.ReplaceAll(escapeUnprintable(comment), "\n", `\n`)
+		text.WriteString(strings.TrimRight(indent+"# "+oneLine, " ") + "\n")
+	}
+}
+
+// encode goes through JSON, so that the keys have the names and the order of the json tags.
+func encode(value any) (string, error) {
+	data, err := json.Marshal(value)
 	if err != nil {
 		return "", err
 	}
-	key, items := root.Content[0], root.Content[1].Content
-	key.HeadComment = commentLines(preface)
-	for i, item := range items {
-		item.HeadComment = commentLines(jobs[i].Comments)
-	}
-	return dump(root)
-}
-
-func commentLines(comments []string) string {
-	lines := make([]string, len(comments))
-	for i, comment := range comments {
-		oneLine := strings.ReplaceAll(escapeUnprintable(comment), "\n", `\n`)
-		lines[i] = strings.TrimRight("# "+oneLine, " ")
-	}
-	return strings.Join(lines, "\n")
-}
-
-func dump(root *yaml.Node) (string, error) {
-	data, err := yaml.Dump(root, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
-	if err != nil {
-		return "", fmt.Errorf("encode the jobs: %w", err)
-	}
+	tokens := json.NewDecoder(bytes.NewReader(data))
+	tokens.UseNumber()
+	data, err = yaml.Dump(nextNode(tokens), yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
 	// The encoder leaves some unprintable characters as they are, such as those that reverse the direction of text.
 	// styleOf has put them all between double quotes, where YAML has Go's escapes.
-	return escapeUnprintable(string(data)), nil
+	return escapeUnprintable(unprotect(string(data), false)), err
 }
+
+// The encoder would escape an emoji, put a script that has one on a single line, and escape all that follows
+// a leading byte order mark. So those characters pass through it in the hex of protect.go, as does hexStart itself.
+var overEscaped = regexp.MustCompile(`[\x{10000}-\x{10FFFF}\x{FEFF}` + hexStart + `]+`)
 
 func isUnprintable(r rune) bool { return r != '\n' && !strconv.IsPrint(r) }
 
@@ -102,17 +127,6 @@ func escapeUnprintable(text string) string {
 		}
 	}
 	return escaped.String()
-}
-
-// toNode goes through JSON, so that the keys have the names and the order of the json tags.
-func toNode(value any) (*yaml.Node, error) {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return nil, fmt.Errorf("encode the jobs: %w", err)
-	}
-	tokens := json.NewDecoder(bytes.NewReader(data))
-	tokens.UseNumber()
-	return nextNode(tokens), nil
 }
 
 // nextNode reads one value from tokens, which must be valid JSON.
@@ -130,7 +144,7 @@ func nextNode(tokens *json.Decoder) *yaml.Node {
 		_, _ = tokens.Token() // The closing bracket.
 		return n
 	case string:
-		return &yaml.Node{Kind: yaml.ScalarNode, Value: token, Style: styleOf(token)}
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: overEscaped.ReplaceAllStringFunc(token, toHex), Style: styleOf(token)}
 	case nil:
 		return &yaml.Node{Kind: yaml.ScalarNode}
 	default:

@@ -31,7 +31,7 @@ func TestYAMLIsWrittenAsAPersonWould(t *testing.T) {
 		Calendars: []spec.Calendar{{Name: "cn", Weekend: []string{"sat"}}},
 		Jobs: []spec.Job{{
 			ID: "a.b", Name: "每日 账单", Params: map[string]string{"n": "007"}, Retry: spec.Retry{Attempts: 3}, Timeout: "90s",
-			Script: spec.Script{Source: "if x; then\n\n  y # z\nfi\n"},
+			Script: spec.Script{Source: "if x; then\n\n  y # z 😀\nfi\n"},
 		}},
 	}.YAML()
 	const want = `calendars:
@@ -52,7 +52,7 @@ jobs:
       source: |
         if x; then
 
-          y # z
+          y # z 😀
         fi
 `
 	if err != nil || got != want {
@@ -64,7 +64,7 @@ func FuzzWrittenTextIsReadBackExactly(f *testing.F) {
 	for _, text := range []string{
 		"", "~", "null", "007", "1e3", "<<", "********", "a: b", "a #b", "- a", " a ", "a\tb", "a\r\nb", "a\nb", "a\nb\n", "a\nb\n\n", "\na", " a\nb", "a \nb",
 		"a\n---\nb", "a\n# b\n...\n", "\x1b[2J\x00\x7f\u0085\u202e\u2028\ufeff", "😀\U000e0001", `\"'`, `a\`, "{a}", "*a", "&a", "!a", "%a", "a\n  b\n\nc",
-		strings.Repeat("\u202e", 200), `\ud83d\ude00`, "a\n\\ud83d\\ude00", "\ufdd061\ufdd1",
+		strings.Repeat("\u202e", 200), `\ud83d\ude00`, "a\n\\ud83d\\ude00", "\ufdd061\ufdd1", "\ufeff😀",
 	} {
 		f.Add(text)
 	}
