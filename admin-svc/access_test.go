@@ -50,7 +50,7 @@ func routesOf(t *testing.T, n *node) routeTable {
 		}
 	}
 	slices.SortFunc(table.routes, func(a, b servedRoute) int { return cmp.Compare(a.id, b.id) })
-	n.scheduler.note("job.create", "invoice", "billing")
+	n.scheduler.addAuditEntry("job.create", "invoice", "billing")
 	return table
 }
 
@@ -162,7 +162,10 @@ func TestEachRoleReachesExactlyItsRoutesAndEachRefusalIsAuditedOnce(t *testing.T
 					if got.status/100 != 2 {
 						t.Errorf("%s was refused %v: %s", user.name, route, got.body)
 					}
-				} else if refused++; got.status != http.StatusForbidden || n.scheduler.changeCount() != before {
+					continue
+				}
+				refused++
+				if got.status != http.StatusForbidden || n.scheduler.changeCount() != before {
 					t.Errorf("%s was let into %v: %d", user.name, route, got.status)
 				}
 			}

@@ -197,10 +197,14 @@ func TestListsPassOnTheirFiltersAndPaging(t *testing.T) {
 	labels, since := map[string]string{"db": "a=b", "tier": ""}, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	_, err := n.admin.Jobs(client.JobFilter{Group: "账单", Executor: "a+b", Labels: labels, Search: "bill", Paused: true}).Page(ctx, 7, "x.y")
 	check(t, err)
-	equal(t, lastCall[control.JobQuery](t, n.scheduler), control.JobQuery{Paging: paging, Groups: []string{"账单"}, Executor: "a+b", Labels: labels, Search: "bill", Paused: true})
+	equal(t, lastCall[control.JobQuery](t, n.scheduler), control.JobQuery{
+		Paging: paging, Groups: []string{"账单"}, Executor: "a+b", Labels: labels, Search: "bill", Paused: true,
+	})
 	_, err = n.admin.Executions(client.ExecutionFilter{Job: "a#b", Group: "g", State: api.Failed, Unfinished: true, Since: since}).Page(ctx, 7, "x.y")
 	check(t, err)
-	equal(t, lastCall[control.ExecutionQuery](t, n.scheduler), control.ExecutionQuery{Paging: paging, Job: "a#b", Groups: []string{"g"}, State: api.Failed, Unfinished: true, Since: since})
+	equal(t, lastCall[control.ExecutionQuery](t, n.scheduler), control.ExecutionQuery{
+		Paging: paging, Job: "a#b", Groups: []string{"g"}, State: api.Failed, Unfinished: true, Since: since,
+	})
 	_, err = n.admin.Gaps("a#b").Page(ctx, 7, "x.y")
 	check(t, err)
 	equal(t, lastCall[control.JobPaging](t, n.scheduler), control.JobPaging{Paging: paging, Job: "a#b"})

@@ -128,7 +128,7 @@ func TestTheAuditLogOfBothServicesIsPagedAsOne(t *testing.T) {
 	testserver.Databases(t, func(t *testing.T, db database.Config) {
 		n := startReady(t, db)
 		for i := range 4 {
-			n.scheduler.note("job.create", fmt.Sprint("job-", i), "billing")
+			n.scheduler.addAuditEntry("job.create", fmt.Sprint("job-", i), "billing")
 			check(t, errOf(n.admin.CreateToken(t.Context(), api.TokenRequest{Name: fmt.Sprint("token-", i)})))
 		}
 		whole := auditLog(t, n.admin, client.AuditFilter{})

@@ -96,7 +96,9 @@ func TestTheClusterPageComesFromOneDiagnosisAndItsActionsReachTheScheduler(t *te
 	for path, draining := range map[string]bool{"/cluster/drain": true, "/cluster/undrain": false} {
 		n.browse(t, n.admin, path+"?node=node-1", url.Values{"reason": {"patching"}}, http.StatusSeeOther)
 		got := lastCall[control.Drain](t, n.scheduler)
-		equal(t, got, control.Drain{Origin: control.Origin{Actor: "user:admin", Reason: "patching", Key: got.Key, Deadline: got.Deadline}, Node: "node-1", Draining: draining})
+		equal(t, got, control.Drain{
+			Origin: control.Origin{Actor: "user:admin", Reason: "patching", Key: got.Key, Deadline: got.Deadline}, Node: "node-1", Draining: draining,
+		})
 	}
 	n.browse(t, n.admin, "/cluster/confirm-clock", url.Values{}, http.StatusSeeOther)
 	n.browse(t, n.admin, "/cluster", nil, http.StatusOK, "/cluster/release")
@@ -162,7 +164,8 @@ func TestTheEditorKnowsTheHandlersOfMoreExecutorsThanAPageHolds(t *testing.T) {
 	t.Parallel()
 	n := startOnSQLite(t)
 	n.scheduler.set(func() {
-		n.scheduler.executors = append(slices.Repeat([]api.Executor{{Name: "d"}}, control.MaxPageSize), api.Executor{Name: "last", Instances: []api.Instance{{Handlers: []string{"bill"}}}})
+		n.scheduler.executors = append(slices.Repeat([]api.Executor{{Name: "d"}}, control.MaxPageSize),
+			api.Executor{Name: "last", Instances: []api.Instance{{Handlers: []string{"bill"}}}})
 	})
 	n.browse(t, n.admin, "/new-job", nil, http.StatusOK, `data-handler="bill"`)
 }

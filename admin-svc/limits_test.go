@@ -52,7 +52,8 @@ func TestScopesSecretsAndRotationsAreBounded(t *testing.T) {
 	t.Parallel()
 	n, ctx := startOnSQLite(t), t.Context()
 	const tooMany = "there are 1001; the most is 1000"
-	wantProblem(t, errOf(n.admin.CreateUser(ctx, api.UserRequest{Name: "u", Roles: slices.Repeat([]api.Grant{{Group: "g", Role: "viewer"}}, 1001)})), http.StatusBadRequest, tooMany)
+	wantProblem(t, errOf(n.admin.CreateUser(ctx, api.UserRequest{Name: "u", Roles: slices.Repeat([]api.Grant{{Group: "g", Role: "viewer"}}, 1001)})),
+		http.StatusBadRequest, tooMany)
 	wantProblem(t, errOf(n.admin.CreateKey(ctx, api.KeyRequest{Name: "k", Executors: slices.Repeat([]string{"e"}, 1001)})), http.StatusBadRequest, tooMany)
 	wantProblem(t, errOf(n.admin.CreateUser(ctx, api.UserRequest{Name: "u", Password: strings.Repeat("x", 1025)})), http.StatusBadRequest, "12 to 1024 characters")
 	for range 10 {

@@ -96,7 +96,7 @@ func (n *node) login(t *testing.T, name, password string) *client.Client {
 // exec changes the node's tables, for what the API cannot do.
 func (n *node) exec(t *testing.T, statement string, args ...any) {
 	t.Helper()
-	db, err := database.Open(t.Context(), n.database, "admin", os.DirFS("internal/adapters/sqlstore/migrations"))
+	db, err := database.Open(t.Context(), n.database, "admin", os.DirFS("internal/adapters/sqlstore"))
 	check(t, err)
 	defer db.Close()
 	_, err = db.Write.ExecContext(t.Context(), statement, args...)

@@ -5,7 +5,7 @@ import (
 
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/argonhash"
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/sqlstore"
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/shared/database"
 )
 
@@ -18,6 +18,6 @@ func ResetPassword(ctx context.Context, db database.Config, user string) (passwo
 		return "", err
 	}
 	defer store.Close()
-	reset, err := app.Users{Reader: store, Accounts: store, Passwords: argonhash.New()}.ResetPasswordFromHost(ctx, user)
+	reset, err := identity.Users{Reader: store, Accounts: store, Passwords: argonhash.New()}.ResetPasswordFromHost(ctx, user)
 	return reset.Password, err
 }

@@ -1,5 +1,5 @@
-// Package admin is the service that people and programs ask: it serves the
-// API and the console, and decides who may do what.
+// Package admin serves the API and the console, decides who may do what, and sends alerts.
+// Run wires the use cases in internal/app to the adapters in internal/adapters.
 package admin
 
 import (
@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/adapters/alertstore"
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/argonhash"
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/calls"
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/casbinpolicy"
@@ -20,11 +19,13 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/httpapi"
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/jwttoken"
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/notify"
-	"github.com/hotaru/hotaru/admin-svc/internal/adapters/scheduler"
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/sqlstore"
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
 	"github.com/hotaru/hotaru/admin-svc/internal/app/alerts"
-	"github.com/hotaru/hotaru/admin-svc/internal/app/usecases"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/audit"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/cluster"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/jobs"
+	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/health"
 	"github.com/hotaru/hotaru/shared/httpserve"
@@ -86,12 +87,12 @@ func serve(ctx context.Context, cfg Config) error {
 	defer store.Close()
 
 	passwords := argonhash.New()
-	firstStart := app.FirstStart{Installation: store, Passwords: passwords, Show: func(generated app.Secrets) {
+	firstStart := identity.FirstStart{Store: store, Passwords: passwords, ShowSecrets: func(generated identity.Secrets) {
 		if cfg.OnFirstStart != nil {
 			cfg.OnFirstStart(Generated(generated))
 		}
 	}}
-	signingKey, err := firstStart.Ensure(ctx, app.Secrets{AdminPassword: cfg.AdminPassword, IntegrationKey: cfg.IntegrationKey})
+	signingKey, err := firstStart.Ensure(ctx, identity.Secrets{AdminPassword: cfg.AdminPassword, IntegrationKey: cfg.IntegrationKey})
 	if err != nil {
 		return fmt.Errorf("set up the first login: %w", err)
 	}
@@ -100,43 +101,41 @@ func serve(ctx context.Context, cfg Config) error {
 		return err
 	}
 
-	clock := sqlstore.NewClock(store.DB())
-	schedulers := scheduler.Client{RPC: cfg.Scheduler, Now: clock.Now}
+	scheduler := control.SchedulerClient{RPC: cfg.Scheduler, Now: store.Clock().Now}
 	cfg.Health.Set("database", store.Ready)
-	cfg.Health.Set("scheduler", schedulers.Ready)
+	cfg.Health.Set("scheduler", func(ctx context.Context) error {
+		_, err := control.Call(ctx, scheduler, control.SchedulerReady, struct{}{})
+		return err
+	})
 
-	policy, refusals := casbinpolicy.Policy{}, &app.Refusals{Writer: store, Log: cfg.Log}
-	keys, alertStore := app.Keys{Store: store}, alertstore.Store{DB: store.DB(), Audit: store.InsertAudit}
-	alerting := &alerts.Service{
-		Setups: alertStore, Watches: alertStore, Outbox: alertStore, History: alertStore,
-		Troubles: schedulers.Troubles, Sender: notify.New(nil), Timing: alerts.DefaultTiming(), Log: cfg.Log,
-	}
-	jobs := app.Jobs{Reader: schedulers, History: schedulers, Editor: schedulers, Operator: schedulers, ChannelNames: alerting.ChannelNames}
-	executions := app.Executions{Reader: schedulers, Operator: schedulers, Jobs: schedulers}
-	declarations := app.Declarations{Keys: store, Jobs: jobs, Policy: policy, Refusals: refusals}
-	logins := app.Logins{
+	policy, refusals := casbinpolicy.Policy{}, &audit.RefusalLog{Writer: store, Log: cfg.Log}
+	logins := identity.Logins{
 		Users: store, Accounts: store, Passwords: passwords, Sessions: sessions, Policy: policy, Refusals: refusals,
-		Failures: &app.FallbackFailures{Shared: store}, Guesses: app.NewGuesses(),
+		Failures: &identity.FallbackCounter{Shared: store}, PendingChecks: identity.NewPendingChecks(),
 	}
-	zones := &app.Zones{Keeper: schedulers}
-	useCases := usecases.All{
-		Logins:     logins,
-		Users:      app.Users{Reader: store, Accounts: store, Passwords: passwords},
-		Tokens:     app.Tokens{Reader: store, Accounts: store},
-		Keys:       keys,
-		Audit:      app.Audit{Parts: []app.AuditReader{store, schedulers}},
-		Jobs:       jobs,
-		Executions: executions,
-		Bulk:       app.Bulk{Jobs: jobs, Executions: executions},
-		Calendars:  app.Calendars{Keeper: schedulers, Zones: zones},
-		Zones:      zones,
-		Cluster:    app.Cluster{Control: schedulers},
-		Doctor:     app.Doctor{Examiner: schedulers, Ready: cfg.Health.Ready, Alerts: alerting.Findings},
-		Alerts:     alerting,
-		Firefly:    app.Firefly{Declarations: declarations},
-		Ready:      cfg.Health.Ready,
+	users := identity.Users{Reader: store, Accounts: store, Passwords: passwords}
+	tokens := identity.Tokens{Reader: store, Accounts: store}
+	keys := identity.Keys{Store: store, Policy: policy, Refusals: refusals}
+	auditLog := audit.Log{Store: store, Scheduler: scheduler}
+	alerting := &alerts.Service{
+		Configs: store, Polls: store, Queue: store, History: store, Sender: notify.New(nil), Timing: alerts.DefaultTiming(), Log: cfg.Log,
+		Troubles: func(ctx context.Context, query control.TroubleQuery) (control.Troubles, error) {
+			return control.Call(ctx, scheduler, control.ListTroubles, query)
+		},
 	}
-	handler, err := httpapi.New(useCases, cfg.Health.Metrics(), cfg.Log)
+	zones, nodes := &cluster.Zones{Scheduler: scheduler}, cluster.Service{Scheduler: scheduler}
+	doctor := cluster.Doctor{Scheduler: scheduler, Ready: cfg.Health.Ready, Alerts: alerting.Findings}
+	calendars := jobs.Calendars{Scheduler: scheduler, ZoneData: zones.Current}
+	jobService := jobs.Service{Scheduler: scheduler, Calendars: calendars, ChannelNames: alerting.ChannelNames}
+	executions := jobs.Executions{Scheduler: scheduler}
+	bulk := jobs.Bulk{Jobs: jobService, Executions: executions}
+	declarations := jobs.Declarations{Keys: keys, Jobs: jobService}
+
+	handler, err := httpapi.New(httpapi.UseCases{
+		Logins: logins, Users: users, Tokens: tokens, Keys: keys, Audit: auditLog, Alerts: alerting,
+		Jobs: jobService, Executions: executions, Bulk: bulk, Calendars: calendars, Zones: zones, Cluster: nodes, Doctor: doctor,
+		Firefly: jobs.Firefly{Declarations: declarations}, Ready: cfg.Health.Ready,
+	}, cfg.Health.Metrics(), cfg.Log)
 	if err != nil {
 		return err
 	}
@@ -148,14 +147,17 @@ func serve(ctx context.Context, cfg Config) error {
 	group.Go(func() error { return httpserve.Run(ctx, cfg.API, httpserve.BoundBodies(handler), cfg.Log) })
 	group.Go(func() error { return httpserve.Run(ctx, cfg.Calls, server, cfg.Log) })
 	if cfg.Console != nil {
-		pages := console.New(ctx, useCases, cfg.Log)
+		pages := console.New(ctx, console.UseCases{
+			Logins: logins, Users: users, Tokens: tokens, Keys: keys, Audit: auditLog, Alerts: alerting,
+			Jobs: jobService, Executions: executions, Bulk: bulk, Calendars: calendars, Zones: zones, Cluster: nodes, Doctor: doctor,
+		}, cfg.Log)
 		group.Go(func() error { return httpserve.Run(ctx, cfg.Console, httpserve.BoundBodies(pages), cfg.Log) })
 	}
 	group.Go(func() error { return alerting.Run(ctx) })
-	var chores sync.WaitGroup
-	defer chores.Wait()
-	chores.Go(func() { zones.Follow(ctx, cfg.Log) })
-	chores.Go(func() { refusals.Run(ctx) })
-	chores.Go(func() { app.PruneAudit(ctx, store, cfg.Log) })
+	var background sync.WaitGroup
+	defer background.Wait()
+	background.Go(func() { zones.Run(ctx, cfg.Log) })
+	background.Go(func() { refusals.Run(ctx) })
+	background.Go(func() { audit.Prune(ctx, store, cfg.Log) })
 	return group.Wait()
 }

@@ -146,14 +146,14 @@ func startScheduler(t *testing.T) *fakeScheduler {
 	answer(f, server, control.LoadZones, func(control.ZoneLoad) (api.LoadedZones, error) { return api.LoadedZones{}, nil })
 	// A node asks this by itself, so it does not count as the last call.
 	control.GetZoneArchive.Handle(server, func(context.Context, string) (api.ZoneArchive, error) { return api.ZoneArchive{}, nil })
-	f.answerInquiries(server)
+	f.answerDiagnostics(server)
 
 	background(t, func(ctx context.Context) error { return httpserve.Run(ctx, pipe, server, log) })
 	return f
 }
 
-// answerInquiries tells of every job whoever asks, so that it is admin-svc that must hold back.
-func (f *fakeScheduler) answerInquiries(server *rpc.Server) {
+// answerDiagnostics tells of every job whoever asks, so that it is admin-svc that must hold back.
+func (f *fakeScheduler) answerDiagnostics(server *rpc.Server) {
 	answer(f, server, control.PlanJobs, func(call control.Save) (api.Plan, error) {
 		return api.Plan{Jobs: []api.PlannedJob{{Saved: api.Saved{ID: call.Jobs[0].ID}}}}, nil
 	})
@@ -194,8 +194,8 @@ func (f *fakeScheduler) answerInquiries(server *rpc.Server) {
 	})
 }
 
-// note adds to the scheduler's part of the audit log.
-func (f *fakeScheduler) note(action, subject, group string) {
+// addAuditEntry adds to the scheduler's part of the audit log.
+func (f *fakeScheduler) addAuditEntry(action, subject, group string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	at := time.Now().Truncate(time.Microsecond)

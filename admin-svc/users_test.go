@@ -86,7 +86,8 @@ func TestWrongPasswordsAreCountedAcrossNodesUntilTheWindowEnds(t *testing.T) {
 		if seconds, err := strconv.Atoi(got.header.Get("Retry-After")); err != nil || seconds < 1 || seconds > 300 {
 			t.Errorf("Retry-After: %q", got.header.Get("Retry-After"))
 		}
-		equal(t, summaries(auditLog(t, one.admin, client.AuditFilter{Actor: "anonymous"})), slices.Repeat([]string{"anonymous user.login u (from 127.0.0.1) refused"}, 11))
+		equal(t, summaries(auditLog(t, one.admin, client.AuditFilter{Actor: "anonymous"})),
+			slices.Repeat([]string{"anonymous user.login u (from 127.0.0.1) refused"}, 11))
 		two.login(t, "admin", password)
 
 		one.exec(t, `UPDATE login_failures SET ends_at = ends_at - $1`, (5 * time.Minute).Microseconds())

@@ -51,7 +51,8 @@ func (f *flags) Run(ctx context.Context) error {
 	log.Info("serving", "api", api.Addr().String(), "console", settings.Address(console))
 	return checks.ServeDuring(ctx, probes, log, func(ctx context.Context) error {
 		return admin.Run(ctx, admin.Config{
-			Database: store, API: api, Console: console, Calls: calls, Secret: f.ClusterSecret, Scheduler: scheduler, Health: checks, Log: log,
+			Database: store, API: api, Console: console, Calls: calls, Secret: f.ClusterSecret, Scheduler: scheduler,
+			Health: checks, Log: log,
 			AdminPassword: f.AdminPassword, IntegrationKey: f.IntegrationKey,
 			OnFirstStart: func(made admin.Generated) { settings.ShowSecrets(made.AdminPassword, made.IntegrationKey) },
 		})

@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	saltBytes = 16
-	sumBytes  = 32
-	maxAtOnce = 4
-	maxWait   = 10 * time.Second
+	saltBytes     = 16
+	sumBytes      = 32
+	maxConcurrent = 4
+	maxWait       = 10 * time.Second
 	// A stored hash that states more than these is damaged, and must not take the node down.
 	maxMemoryKiB, maxPasses = 256 << 10, 32
 
@@ -42,18 +42,18 @@ var (
 	errMalformed = errors.New("the stored hash is not argon2id in the PHC form")
 )
 
-// Passwords implements app.Passwords. It hashes only a few at a time, so that a
+// Passwords implements identity.Passwords. It hashes only a few at a time, so that a
 // flood of logins takes neither all memory nor the processors that fire jobs.
 type Passwords struct {
-	turns chan struct{}
+	semaphore chan struct{}
 }
 
 // New returns a hasher that uses up to half of the processors.
 func New() *Passwords {
-	return &Passwords{turns: make(chan struct{}, min(max(runtime.GOMAXPROCS(0)/2, 1), maxAtOnce))}
+	return &Passwords{semaphore: make(chan struct{}, min(max(runtime.GOMAXPROCS(0)/2, 1), maxConcurrent))}
 }
 
-// Hash implements app.Passwords.
+// Hash implements identity.Passwords.
 func (p *Passwords) Hash(ctx context.Context, password string) (string, error) {
 	salt := make([]byte, saltBytes)
 	rand.Read(salt)
@@ -65,7 +65,7 @@ func (p *Passwords) Hash(ctx context.Context, password string) (string, error) {
 		encoding.EncodeToString(salt), encoding.EncodeToString(sum)), nil
 }
 
-// Matches implements app.Passwords.
+// Matches implements identity.Passwords.
 func (p *Passwords) Matches(ctx context.Context, password, hash string) (bool, error) {
 	if hash == "" {
 		_, err := p.Hash(ctx, password)
@@ -88,7 +88,8 @@ func parse(hash string) (stated cost, salt, sum []byte, err error) {
 	_, costErr := fmt.Sscanf(parts[0], costFormat, &stated.memoryKiB, &stated.passes, &stated.threads)
 	salt, saltErr := encoding.DecodeString(parts[1])
 	sum, sumErr := encoding.DecodeString(parts[2])
-	if errors.Join(costErr, saltErr, sumErr) != nil || stated.passes == 0 || stated.passes > maxPasses || stated.threads == 0 || stated.memoryKiB > maxMemoryKiB {
+	if errors.Join(costErr, saltErr, sumErr) != nil ||
+		stated.passes == 0 || stated.passes > maxPasses || stated.threads == 0 || stated.memoryKiB > maxMemoryKiB {
 		return cost{}, nil, nil, errMalformed
 	}
 	return stated, salt, sum, nil
@@ -98,8 +99,8 @@ func (p *Passwords) derive(ctx context.Context, password string, salt []byte, c 
 	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
 	select {
-	case p.turns <- struct{}{}:
-		defer func() { <-p.turns }()
+	case p.semaphore <- struct{}{}:
+		defer func() { <-p.semaphore }()
 		return argon2.IDKey([]byte(password), salt, c.passes, c.memoryKiB, c.threads, sumBytes), nil
 	case <-ctx.Done():
 		return nil, fault.New(fault.Unavailable, "too many logins are waiting; try again")

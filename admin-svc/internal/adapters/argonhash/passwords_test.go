@@ -41,8 +41,8 @@ func TestADamagedHashIsAnError(t *testing.T) {
 func TestALoginGivesUpWhileEveryTurnIsTaken(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		passwords := New()
-		for range cap(passwords.turns) {
-			passwords.turns <- struct{}{}
+		for range cap(passwords.semaphore) {
+			passwords.semaphore <- struct{}{}
 		}
 		if _, err := passwords.Matches(t.Context(), "any", ""); !fault.Is(err, fault.Unavailable) {
 			t.Errorf("got %v", err)

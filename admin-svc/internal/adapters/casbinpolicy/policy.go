@@ -7,7 +7,7 @@ import (
 	"github.com/casbin/casbin/v2"
 	"github.com/casbin/casbin/v2/model"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 )
 
 const rules = `
@@ -27,12 +27,12 @@ e = some(where (p.eft == allow))
 m = r.act == p.act && (g(r.sub, p.sub, r.dom) || g(r.sub, p.sub, "all"))
 `
 
-// Policy implements app.Policy. It loads one user's bindings into an enforcer
+// Policy implements identity.Policy. It loads one user's bindings into an enforcer
 // of their own, so there is no shared copy to lock or to go stale.
 type Policy struct{}
 
-// Rights implements app.Policy.
-func (Policy) Rights(user app.User) (app.Rights, error) {
+// Rights implements identity.Policy.
+func (Policy) Rights(user identity.User) (identity.Rights, error) {
 	parsed, err := model.NewModelFromString(rules)
 	if err != nil {
 		return nil, fmt.Errorf("read the model: %w", err)
@@ -48,7 +48,7 @@ func (Policy) Rights(user app.User) (app.Rights, error) {
 		if _, err := enforcer.AddGroupingPolicy(subject, role, domain(binding.Group)); err != nil {
 			return nil, fmt.Errorf("bind %s: %w", role, err)
 		}
-		for _, permission := range app.Permissions[binding.Role] {
+		for _, permission := range identity.Permissions[binding.Role] {
 			if _, err := enforcer.AddPolicy(role, string(permission)); err != nil {
 				return nil, fmt.Errorf("let %s %s: %w", role, permission, err)
 			}
@@ -58,7 +58,7 @@ func (Policy) Rights(user app.User) (app.Rights, error) {
 }
 
 func domain(group string) string {
-	if group == app.AllGroups {
+	if group == identity.AllGroups {
 		return "all"
 	}
 	return "group:" + group
@@ -69,7 +69,7 @@ type rights struct {
 	subject  string
 }
 
-func (r rights) Allows(permission app.Permission, group string) bool {
+func (r rights) Allows(permission identity.Permission, group string) bool {
 	allowed, err := r.enforcer.Enforce(r.subject, domain(group), string(permission))
 	return err == nil && allowed
 }

@@ -18,72 +18,68 @@ type channelsPage struct {
 	Deliveries api.Page[api.Delivery]
 }
 
-func (s *server) channels(v *visit) (page, error) {
+func (s *server) channels(r *request) (page, error) {
 	all := control.Paging{Limit: control.MaxPageSize}
-	channels, err := s.Alerts.Channels(v.ctx, v.caller, all)
+	channels, err := s.Alerts.Channels(r.ctx, r.caller, all)
 	if err != nil {
 		return page{}, err
 	}
-	hosts, err := s.Alerts.Hosts(v.ctx, v.caller, all)
+	hosts, err := s.Alerts.Hosts(r.ctx, r.caller, all)
 	if err != nil {
 		return page{}, err
 	}
-	deliveries, err := s.Alerts.Deliveries(v.ctx, v.caller, alerts.DeliveryFilter{}, v.paging())
-	return page{Template: "channels", Title: v.T("Alert channels"), Data: channelsPage{channels.Items, hosts.Items, deliveries}, Refresh: usualRefresh}, err
+	deliveries, err := s.Alerts.Deliveries(r.ctx, r.caller, alerts.DeliveryFilter{}, r.paging())
+	return page{
+		Template: "channels", Title: r.T("Alert channels"),
+		Data: channelsPage{channels.Items, hosts.Items, deliveries}, Refresh: defaultRefresh,
+	}, err
 }
 
-// stateOfAlerts judges each channel by its latest delivery that has been tried.
-func (s *server) stateOfAlerts(v *visit) (*api.Integration, error) {
-	all := control.Paging{Limit: control.MaxPageSize}
-	channels, err := s.Alerts.Channels(v.ctx, v.caller, all)
-	if err != nil || len(channels.Items) == 0 {
-		return &api.Integration{State: api.IntegrationOff, Detail: v.T("No channel is set up, so nobody is told of failures.")}, err
+func (r *request) describeAlerts(health alerts.Health) *api.Integration {
+	detail := r.T("%d channel|%d channels", health.Channels)
+	switch health.State {
+	case api.IntegrationOff:
+		detail = r.T("No channel is set up, so nobody is told of failures.")
+	case api.IntegrationFailing:
+		detail = health.Failure.Channel + ": " + r.translate(health.Failure.LastError)
 	}
-	deliveries, err := s.Alerts.Deliveries(v.ctx, v.caller, alerts.DeliveryFilter{}, all)
-	state := &api.Integration{State: api.IntegrationUnknown, Detail: v.T("%d channel|%d channels", len(channels.Items))}
-	for _, channel := range channels.Items {
-		at := slices.IndexFunc(deliveries.Items, func(d api.Delivery) bool {
-			return d.Channel == channel.Name && (d.State == api.DeliverySent || d.LastError != "")
-		})
-		if at < 0 {
-			continue
-		}
-		if latest := deliveries.Items[at]; latest.State != api.DeliverySent {
-			return &api.Integration{State: api.IntegrationFailing, Detail: channel.Name + ": " + v.say(latest.LastError)}, err
-		}
-		state.State = api.IntegrationOK
-	}
-	return state, err
+	return &api.Integration{State: health.State, Detail: detail}
 }
 
 // editChannel makes a new channel if the query names none.
-func (s *server) editChannel(v *visit) (*form, error) {
-	name, f := v.named(channelsPath, v.T("Edit"), v.T("Its host must be among the allowed hosts."))
-	if err := v.administer("channel.save", name); err != nil {
+func (s *server) editChannel(r *request) (*form, error) {
+	name, f := r.namedForm(channelsPath, r.T("Edit"), r.T("Its host must be among the allowed hosts."))
+	if err := r.requireAdmin(alerts.ActionSaveChannel, name); err != nil {
 		return nil, err
 	}
 	mail := when("type", string(api.ChannelEmail))
-	f.Submit, f.Fields = v.T("Save"), []field{
-		{Name: "type", Label: v.T("Type"), Kind: choiceField, Options: v.options("webhook", "email", "slack", "dingtalk", "wecom", "feishu")},
-		{Name: "url", Label: "URL", Required: true, Hint: v.T("http or https. For email: smtp, smtps or smtp+plain.")},
-		{Name: "secret", Label: v.T("Secret"), Kind: passwordField, Hint: v.T("The signing secret, or the SMTP password.")},
-		{Name: "username", Label: v.T("User name"), When: mail},
-		{Name: "from", Label: v.T("Sender"), When: mail},
-		{Name: "to", Label: v.T("Recipients"), Kind: listField, When: mail, Hint: v.T("One on each line.")},
-		{Name: "ehlo", Label: v.T("EHLO name"), When: mail, Hint: v.T("Leave it empty for the name of Hotaru's host.")},
-		{Name: "groups", Label: v.T("Groups"), Kind: listField, Hint: v.T("One on each line. Leave it empty for all.")},
-		{Name: "kinds", Label: v.T("Troubles"), Kind: checksField, Options: v.options("failed", "missed", "deadline", "offline", "unstopped", "silent"), Hint: v.T("Tick none for all.")},
-		v.reasonField(),
+	f.Submit, f.Fields = r.T("Save"), []field{
+		{
+			Name: "type", Label: r.T("Type"), Kind: choiceField,
+			Options: r.options("webhook", "email", "slack", "dingtalk", "wecom", "feishu"),
+		},
+		{Name: "url", Label: "URL", Required: true, Hint: r.T("http or https. For email: smtp, smtps or smtp+plain.")},
+		{Name: "secret", Label: r.T("Secret"), Kind: passwordField, Hint: r.T("The signing secret, or the SMTP password.")},
+		{Name: "username", Label: r.T("User name"), When: mail},
+		{Name: "from", Label: r.T("Sender"), When: mail},
+		{Name: "to", Label: r.T("Recipients"), Kind: listField, When: mail, Hint: r.T("One on each line.")},
+		{Name: "ehlo", Label: r.T("EHLO name"), When: mail, Hint: r.T("Leave it empty for the name of Hotaru's host.")},
+		{Name: "groups", Label: r.T("Groups"), Kind: listField, Hint: r.T("One on each line. Leave it empty for all.")},
+		{
+			Name: "kinds", Label: r.T("Troubles"), Kind: checksField,
+			Options: r.options("failed", "missed", "deadline", "offline", "unstopped", "silent"), Hint: r.T("Tick none for all."),
+		},
+		r.reasonField(),
 	}
 	if name == "" {
-		f.Title, f.Fields = v.T("New channel"), slices.Insert(f.Fields, 0, field{Name: "name", Label: v.T("Name"), Required: true})
-		f.expect(api.Absent)
+		f.Title, f.Fields = r.T("New channel"), slices.Insert(f.Fields, 0, field{Name: "name", Label: r.T("Name"), Required: true})
+		f.expectVersion(api.Absent)
 	} else {
-		doc, err := s.Alerts.Channel(v.ctx, v.caller, name)
+		doc, err := s.Alerts.Channel(r.ctx, r.caller, name)
 		if err != nil {
 			return nil, err
 		}
-		f.expect(doc.Version)
+		f.expectVersion(doc.Version)
 		for field, value := range map[string]string{
 			"type": string(doc.Type), "url": doc.URL, "secret": doc.Secret, "username": doc.Username, "from": doc.From,
 			"ehlo": doc.EHLO, "to": strings.Join(doc.To, "\n"), "groups": strings.Join(doc.Groups, "\n"),
@@ -94,23 +90,25 @@ func (s *server) editChannel(v *visit) (*form, error) {
 			f.Values.Add("kinds", string(kind))
 		}
 	}
-	f.Do = func(in *input) (outcome, error) {
+	f.Do = func(in *input) (formResult, error) {
 		doc := in.channel()
-		doc.ExpectedVersion = in.expected()
-		_, err := s.Alerts.PutChannel(v.ctx, v.caller, in.nameToSave(name), doc, in.text("reason"))
+		doc.ExpectedVersion = in.expectedVersion()
+		_, err := s.Alerts.PutChannel(r.ctx, r.caller, in.nameToSave(name), doc, in.text("reason"))
 		if name == "" {
-			err = blameName(err, "name", v.T("This name is taken."), func() error {
-				_, err := s.Alerts.Channel(v.ctx, v.caller, in.text("name"))
+			err = explainNameTaken(err, "name", r.T("This name is taken."), func() error {
+				_, err := s.Alerts.Channel(r.ctx, r.caller, in.text("name"))
 				return err
 			})
 		}
-		return outcome{Message: v.T("Saved.")}, err
+		return formResult{Message: r.T("Saved.")}, err
 	}
 	return &f, nil
 }
 
 func (in *input) channel() api.Channel {
-	doc := api.Channel{Type: api.ChannelType(in.text("type")), URL: in.text("url"), Secret: in.verbatim("secret"), Groups: in.list("groups")}
+	doc := api.Channel{
+		Type: api.ChannelType(in.text("type")), URL: in.text("url"), Secret: in.verbatim("secret"), Groups: in.list("groups"),
+	}
 	if doc.Type == api.ChannelEmail {
 		doc.Username, doc.From, doc.To = in.text("username"), in.text("from"), in.list("to")
 		doc.EHLO = in.text("ehlo")
@@ -121,33 +119,39 @@ func (in *input) channel() api.Channel {
 	return doc
 }
 
-func (s *server) testChannel(v *visit) (*form, error) {
-	name, f := v.named(channelsPath, v.T("Send a test"), v.T("Sends one message through the channel now."))
-	f.Do = func(*input) (outcome, error) {
-		delivery, err := s.Alerts.TestChannel(v.ctx, v.caller, name)
+func (s *server) testChannel(r *request) (*form, error) {
+	name, f := r.namedForm(channelsPath, r.T("Send a test"), r.T("Sends one message through the channel now."))
+	f.Do = func(*input) (formResult, error) {
+		delivery, err := s.Alerts.TestChannel(r.ctx, r.caller, name)
 		if err == nil && delivery.State != api.DeliverySent {
-			err = fault.New(fault.Conflict, "%s", v.T("It was not delivered: %s", v.say(delivery.LastError)))
+			err = fault.New(fault.Conflict, "%s", r.T("It was not delivered: %s", r.translate(delivery.LastError)))
 		}
-		return outcome{Message: v.T("It was delivered.")}, err
+		return formResult{Message: r.T("It was delivered.")}, err
 	}
-	return &f, v.administer("channel.test", name)
+	return &f, r.requireAdmin(alerts.ActionTestChannel, name)
 }
 
-func (s *server) deleteChannel(v *visit) (*form, error) {
-	return v.deletion(channelsPath, "channel.delete", v.T("It gets no further alerts."), s.Alerts.DeleteChannel)
+func (s *server) deleteChannel(r *request) (*form, error) {
+	return r.deleteForm(channelsPath, alerts.ActionDeleteChannel, r.T("It gets no further alerts."), s.Alerts.DeleteChannel)
 }
 
-func (s *server) allowHost(v *visit) (*form, error) {
+func (s *server) allowHost(r *request) (*form, error) {
 	return &form{
-		Title: v.T("Allow a host"), Submit: v.T("Allow"), Back: channelsPath,
-		Fields: []field{{Name: "host", Label: v.T("Host"), Required: true, Hint: v.T("A name or an IP address. Without a port, it stands for every port.")}, v.reasonField()},
-		Do: func(in *input) (outcome, error) {
-			_, err := s.Alerts.Allow(v.ctx, v.caller, in.text("host"), in.text("reason"))
-			return outcome{Message: v.T("Saved.")}, err
+		Title: r.T("Allow a host"), Submit: r.T("Allow"), Back: channelsPath,
+		Fields: []field{
+			{
+				Name: "host", Label: r.T("Host"), Required: true,
+				Hint: r.T("A name or an IP address. Without a port, it stands for every port."),
+			},
+			r.reasonField(),
 		},
-	}, v.administer("host.allow", "")
+		Do: func(in *input) (formResult, error) {
+			_, err := s.Alerts.Allow(r.ctx, r.caller, in.text("host"), in.text("reason"))
+			return formResult{Message: r.T("Saved.")}, err
+		},
+	}, r.requireAdmin(alerts.ActionAllowHost, "")
 }
 
-func (s *server) disallowHost(v *visit) (*form, error) {
-	return v.deletion(channelsPath, "host.disallow", v.T("Channels can no longer call it."), s.Alerts.Disallow)
+func (s *server) disallowHost(r *request) (*form, error) {
+	return r.deleteForm(channelsPath, alerts.ActionDisallowHost, r.T("Channels can no longer call it."), s.Alerts.Disallow)
 }

@@ -11,9 +11,9 @@ import (
 const (
 	barStep     = 10
 	chartHeight = 100
-	// leastHeight keeps one failure among thousands of successes in sight.
-	leastHeight = 2
-	tickEvery   = 6
+	// minBlockHeight keeps one failure among thousands of successes in sight.
+	minBlockHeight = 2
+	tickEvery      = 6
 )
 
 // chart has a bar for each hour.
@@ -44,23 +44,24 @@ type hour struct {
 	estimated bool
 }
 
-func (v *visit) draw(c chart, hours []hour, scale func(int64) string) chart {
+func (r *request) drawChart(c chart, hours []hour, scale func(int64) string) chart {
 	var highest int64
 	for _, h := range hours {
 		highest = max(highest, sum(h.values))
 	}
-	top, zone := roundUp(highest), v.Zone("")
+	top, zone := roundUp(highest), r.Zone("")
 	c.Top, c.Middle, c.Zone = scale(top), scale(top/2), zone.String()
 	for i, h := range hours {
-		b, y := bar{X: i * barStep, Title: v.Stamp(h.from, "") + "\n" + h.text}, float64(chartHeight)
+		b, y := bar{X: i * barStep, Title: r.FormatTime(h.from, "") + "\n" + h.text}, float64(chartHeight)
 		for n, value := range h.values {
 			if value > 0 {
-				height := math.Round(max(float64(value)*chartHeight/float64(top), leastHeight))
+				height := math.Round(max(float64(value)*chartHeight/float64(top), minBlockHeight))
 				y = max(y-height, 0)
 				b.Blocks = append(b.Blocks, block{Class: c.Legend[n].Value, Y: y, Height: height})
 			}
 		}
-		c.Bars, c.Estimated = append(c.Bars, b), c.Estimated || h.estimated
+		c.Bars = append(c.Bars, b)
+		c.Estimated = c.Estimated || h.estimated
 		if i%tickEvery == 0 {
 			c.Ticks = append(c.Ticks, h.from.In(zone).Format("15:04"))
 		}
@@ -86,39 +87,50 @@ func roundUp(value int64) int64 {
 	}
 }
 
-func (v *visit) outcomesChart(past []api.PastHour) chart {
+func (r *request) outcomesChart(past []api.PastHour) chart {
 	hours := make([]hour, len(past))
 	var all, failed int64
 	for i, h := range past {
 		hours[i] = hour{from: h.From, values: []int64{h.Succeeded, h.Skipped + h.Cancelled, h.Failed}, estimated: h.Estimated,
-			text: v.T("%s succeeded, %s failed, %s cancelled, %s skipped", grouped(h.Succeeded), grouped(h.Failed), grouped(h.Cancelled), grouped(h.Skipped))}
-		all, failed = all+sum(hours[i].values), failed+h.Failed
+			text: r.T("%s succeeded, %s failed, %s cancelled, %s skipped",
+				formatCount(h.Succeeded), formatCount(h.Failed), formatCount(h.Cancelled), formatCount(h.Skipped))}
+		all += sum(hours[i].values)
+		failed += h.Failed
 	}
-	return v.draw(chart{
-		Title: v.T("Outcomes, last 24 hours"), Summary: v.T("%s ended, %s failed", grouped(all), grouped(failed)),
-		Legend: []option{{"succeeded", v.tongue().word(api.Succeeded)}, {"skipped", v.T("skipped or cancelled")}, {"failed", v.tongue().word(api.Failed)}},
-	}, hours, grouped)
+	return r.drawChart(chart{
+		Title: r.T("Outcomes, last 24 hours"), Summary: r.T("%s ended, %s failed", formatCount(all), formatCount(failed)),
+		Legend: []option{
+			{"succeeded", r.locale().word(api.Succeeded)},
+			{"skipped", r.T("skipped or cancelled")},
+			{"failed", r.locale().word(api.Failed)},
+		},
+	}, hours, formatCount)
 }
 
-func (v *visit) latenessChart(past []api.PastHour) chart {
+func (r *request) latenessChart(past []api.PastHour) chart {
 	hours := make([]hour, len(past))
 	var worst int64
 	for i, h := range past {
-		hours[i] = hour{from: h.From, values: []int64{h.LatenessP50Millis, h.LatenessP99Millis - h.LatenessP50Millis}, estimated: h.Estimated,
-			text: "p50 " + v.Millis(h.LatenessP50Millis) + ", p99 " + v.Millis(h.LatenessP99Millis)}
+		hours[i] = hour{from: h.From, values: []int64{h.LatenessP50Millis, h.LatenessP99Millis - h.LatenessP50Millis},
+			estimated: h.Estimated,
+			text:      "p50 " + r.Millis(h.LatenessP50Millis) + ", p99 " + r.Millis(h.LatenessP99Millis)}
 		worst = max(worst, h.LatenessP99Millis)
 	}
-	return v.draw(chart{
-		Title: v.T("Lateness, last 24 hours"), Summary: v.T("worst p99: %s", v.Millis(worst)), Legend: []option{{"median", "p50"}, {"tail", "p99"}},
-	}, hours, v.Millis)
+	return r.drawChart(chart{
+		Title: r.T("Lateness, last 24 hours"), Summary: r.T("worst p99: %s", r.Millis(worst)),
+		Legend: []option{{"median", "p50"}, {"tail", "p99"}},
+	}, hours, r.Millis)
 }
 
-func (v *visit) loadChart(coming []api.ComingHour) chart {
+func (r *request) loadChart(coming []api.ComingHour) chart {
 	hours := make([]hour, len(coming))
 	var all int64
 	for i, h := range coming {
-		hours[i] = hour{from: h.From, values: []int64{h.Slots}, estimated: h.Estimated, text: v.T("%s slot|%s slots", grouped(h.Slots))}
+		hours[i] = hour{from: h.From, values: []int64{h.Slots}, estimated: h.Estimated, text: r.T("%s slot|%s slots", formatCount(h.Slots))}
 		all += h.Slots
 	}
-	return v.draw(chart{Title: v.T("Load, next 24 hours"), Summary: v.T("%s slot|%s slots", grouped(all)), Legend: []option{{"load", v.T("slots")}}}, hours, grouped)
+	return r.drawChart(chart{
+		Title: r.T("Load, next 24 hours"), Summary: r.T("%s slot|%s slots", formatCount(all)),
+		Legend: []option{{"load", r.T("slots")}},
+	}, hours, formatCount)
 }

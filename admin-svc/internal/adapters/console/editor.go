@@ -10,7 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/audit"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/jobs"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/fault"
@@ -18,101 +20,92 @@ import (
 )
 
 type editorPage struct {
-	New bool
-	// Offers has the handlers of each connected executor.
-	Offers map[string][]string
+	// Handlers has the handlers of each connected executor.
+	Handlers map[string][]string
 }
 
-// offers returns the handlers that the instances of each executor offer.
-func (s *server) offers(v *visit) (map[string][]string, error) {
-	executors, err := s.Cluster.Executors(v.ctx, v.caller, unpaged)
-	offers := map[string][]string{}
-	for _, executor := range executors.Items {
-		var handlers []string
-		for _, instance := range executor.Instances {
-			handlers = append(handlers, instance.Handlers...)
-		}
-		offers[executor.Name] = distinct(handlers)
+func (s *server) newJob(r *request) (*form, error) {
+	if !r.MayInSomeGroup(identity.Edit) {
+		return nil, r.require(identity.Edit, audit.Action{Name: jobs.ActionSave})
 	}
-	return offers, err
-}
-
-func (s *server) newJob(v *visit) (*form, error) {
-	if !v.MaySomewhere(app.Edit) {
-		return nil, v.require(app.Edit, app.Act{Action: "job.save"})
+	doc := spec.Job{
+		Executor: r.Query("executor"), Handler: r.Query("handler"),
+		Schedule: spec.Schedule{Cron: "0 0 2 * * *", Zone: r.viewerZone.String()},
 	}
-	doc := spec.Job{Executor: v.Query("executor"), Handler: v.Query("handler"), Schedule: spec.Schedule{Cron: "0 0 2 * * *", Zone: v.viewerZone.String()}}
-	if roles := v.Me().Roles; !v.May(app.Edit, "default") {
-		doc.Group = roles[slices.IndexFunc(roles, func(g api.Grant) bool { return v.May(app.Edit, g.Group) })].Group
+	if roles := r.Me().Roles; !r.May(identity.Edit, "default") {
+		doc.Group = roles[slices.IndexFunc(roles, func(g api.Grant) bool { return r.May(identity.Edit, g.Group) })].Group
 	}
-	if model := v.Query("like"); model != "" {
-		found, err := s.Jobs.Get(v.ctx, v.caller, model)
+	if model := r.Query("like"); model != "" {
+		found, err := s.Jobs.Get(r.ctx, r.caller, model)
 		if err != nil {
 			return nil, err
 		}
 		doc = found.Job
 		doc.ID = ""
 	}
-	return s.editor(v, form{Title: v.T("New job"), Submit: v.T("Create job"), Back: "/jobs"}, api.Job{Job: doc})
+	return s.editor(r, form{Title: r.T("New job"), Submit: r.T("Create job"), Back: "/jobs"}, api.Job{Job: doc})
 }
 
-func (s *server) editJob(v *visit) (*form, error) {
-	found, f, err := s.jobForm(v, app.Edit, "job.save", v.T("Edit"))
+func (s *server) editJob(r *request) (*form, error) {
+	found, f, err := s.jobForm(r, identity.Edit, jobs.ActionSave, r.T("Edit"))
 	if err != nil {
 		return nil, err
 	}
-	f.Submit = v.T("Save")
-	return s.editor(v, f, found)
+	f.Submit = r.T("Save")
+	return s.editor(r, f, found)
 }
 
-func (s *server) editor(v *visit, f form, of api.Job) (*form, error) {
-	offers, err := s.offers(v)
+func (s *server) editor(r *request, f form, subject api.Job) (*form, error) {
+	handlers, err := s.Cluster.Handlers(r.ctx, r.caller)
 	if err != nil {
 		return nil, err
 	}
-	calendars, err := s.Calendars.List(v.ctx, v.caller, unpaged)
+	calendars, err := s.Calendars.List(r.ctx, r.caller, unpaged)
 	var calendarNames []string
 	for _, each := range calendars.Items {
 		calendarNames = append(calendarNames, each.Name)
 	}
-	fields, isNew := v.jobFields(slices.Sorted(maps.Keys(offers)), calendarNames), of.ID == ""
-	f.Template, f.Extra, f.Values = "editor", editorPage{New: isNew, Offers: offers}, valuesOf(of.Job, fields)
-	f.Fields = slices.Concat(fields, []field{v.reasonField()})
-	f.expect(cmp.Or(of.Status.Version, api.Absent))
-	f.Do = func(in *input) (outcome, error) {
+	fields, isNew := r.jobFields(slices.Sorted(maps.Keys(handlers)), calendarNames), subject.ID == ""
+	if !isNew {
+		fields = slices.DeleteFunc(fields, func(f field) bool { return slices.Contains(creationOnly, f.Name) })
+	}
+	f.Template, f.Extra, f.Values = "editor", editorPage{Handlers: handlers}, valuesOf(subject.Job, fields)
+	f.Fields = slices.Concat(fields, []field{r.reasonField()})
+	f.expectVersion(cmp.Or(subject.Status.Version, api.Absent))
+	f.Do = func(in *input) (formResult, error) {
 		edit := api.Job{Job: in.document(), Status: api.JobStatus{Version: api.Absent}}
 		if !isNew {
-			edit.ID, edit.Status.Version = of.ID, in.expected()
+			edit.ID, edit.Status.Version = subject.ID, in.expectedVersion()
 		}
 		if err := in.faults.Err(); err != nil {
-			return outcome{}, err
+			return formResult{}, err
 		}
-		if !isNew && edit.Status.Version != of.Status.Version {
-			in.values.Set(versionField.Name, strconv.FormatInt(of.Status.Version, 10))
-			return outcome{}, v.overtaken(of, edit.Job)
+		if !isNew && edit.Status.Version != subject.Status.Version {
+			in.values.Set(versionField.Name, strconv.FormatInt(subject.Status.Version, 10))
+			return formResult{}, r.editConflict(subject, edit.Job)
 		}
-		saved, err := s.Jobs.Put(v.ctx, v.caller, edit.ID, edit, in.text("reason"))
+		saved, err := s.Jobs.Put(r.ctx, r.caller, edit.ID, edit, in.text("reason"))
 		if isNew {
-			err = blameName(err, "id", v.T("A job with this id exists already."), func() error {
-				_, err := s.Jobs.Get(v.ctx, v.caller, edit.ID)
+			err = explainNameTaken(err, "id", r.T("A job with this id exists already."), func() error {
+				_, err := s.Jobs.Get(r.ctx, r.caller, edit.ID)
 				return err
 			})
 		}
-		message := []string{v.T("Saved as version %d.", saved.Status.Version)}
+		message := []string{r.T("Saved as version %d.", saved.Status.Version)}
 		if saved.Outcome == api.Unchanged {
-			message[0] = v.T("Nothing had changed.")
+			message[0] = r.T("Nothing had changed.")
 		}
 		for _, warning := range saved.Warnings {
-			message = append(message, v.say(warning))
+			message = append(message, r.translate(warning))
 		}
-		return outcome{Message: strings.Join(message, " "), To: pathOf("/jobs", edit.ID)}, err
+		return formResult{Message: strings.Join(message, " "), RedirectTo: pathOf("/jobs", edit.ID)}, err
 	}
 	return &f, err
 }
 
-// overtaken says what saving an edit once more would do to the version that was saved meanwhile.
-func (v *visit) overtaken(current api.Job, edit spec.Job) error {
-	lines := []string{v.T("Version %d was saved while you were editing. Saving again changes it like this:", current.Status.Version)}
+// editConflict says what saving an edit once more would do to the version that was saved meanwhile.
+func (r *request) editConflict(current api.Job, edit spec.Job) error {
+	lines := []string{r.T("Version %d was saved while you were editing. Saving again changes it like this:", current.Status.Version)}
 	for _, d := range job.Differences(current.Job, edit) {
 		lines = append(lines, fmt.Sprintf("%s: %.200s → %.200s", d.Path, cmp.Or(d.Before, "–"), cmp.Or(d.After, "–")))
 	}
@@ -126,25 +119,25 @@ type previewPart struct {
 }
 
 // previewSchedule answers the editor as the schedule is typed. A mistake is an answer too.
-func (s *server) previewSchedule(v *visit) (page, error) {
-	fields := slices.DeleteFunc(v.jobFields(nil, nil), func(f field) bool { return !strings.HasPrefix(f.Name, kindField) })
-	in := &input{visit: v, fields: fields, values: v.r.PostForm}
+func (s *server) previewSchedule(r *request) (page, error) {
+	fields := slices.DeleteFunc(r.jobFields(nil, nil), func(f field) bool { return !strings.HasPrefix(f.Name, kindField) })
+	in := &input{request: r, fields: fields, values: r.http.PostForm}
 	doc := in.document().Schedule
 	part, err := previewPart{Zone: doc.Zone}, in.faults.Err()
 	if err == nil {
 		var preview api.Preview
-		preview, err = s.Calendars.Preview(v.ctx, v.caller, api.PreviewRequest{Schedule: doc}, v.Now())
-		part.Sentence, part.Times, part.Warnings = v.Describe(doc), preview.Times, preview.Warnings
+		preview, err = s.Calendars.Preview(r.ctx, r.caller, api.PreviewRequest{Schedule: doc}, r.Now())
+		part.Sentence, part.Times, part.Warnings = r.Describe(doc), preview.Times, preview.Warnings
 	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Kind == fault.Invalid {
 		part, err = previewPart{}, nil
-		for _, wrong := range refusal.Fields {
-			label := wrong.Path
-			if at := slices.IndexFunc(fields, func(f field) bool { return f.Name == wrong.Path }); at >= 0 {
+		for _, invalid := range refusal.Fields {
+			label := invalid.Path
+			if at := slices.IndexFunc(fields, func(f field) bool { return f.Name == invalid.Path }); at >= 0 {
 				label = fields[at].Label
 			}
-			part.Causes = append(part.Causes, label+": "+v.say(wrong.Cause))
+			part.Causes = append(part.Causes, label+": "+r.translate(invalid.Cause))
 		}
 	}
-	return page{Template: "preview", Title: v.T("Schedule"), Data: part}, err
+	return page{Template: "preview", Title: r.T("Schedule"), Data: part}, err
 }

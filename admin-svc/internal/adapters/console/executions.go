@@ -5,7 +5,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/audit"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/jobs"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/control"
@@ -30,32 +32,35 @@ type executionsPage struct {
 	States   []api.State
 }
 
-func (s *server) executions(v *visit) (_ page, err error) {
-	query := control.ExecutionQuery{Paging: v.paging(), Job: v.Query("job")}
-	if state := v.Query("state"); state == "unfinished" {
+func (s *server) executions(r *request) (_ page, err error) {
+	query := control.ExecutionQuery{Paging: r.paging(), Job: r.Query("job")}
+	if state := r.Query("state"); state == "unfinished" {
 		query.Unfinished = true
 	} else {
 		query.State = api.State(state)
 	}
-	if within, err := spec.Duration(v.Query("within")).Parse(); err == nil {
-		query.Since = v.Now().Add(-within)
+	if within, err := spec.Duration(r.Query("within")).Parse(); err == nil {
+		query.Since = r.Now().Add(-within)
 	}
 	var found api.Page[api.Execution]
-	if !v.outOfScope() {
-		found, err = s.Executions.List(v.ctx, v.caller, v.Query("group"), query)
+	if !r.filtersOnUnreadableGroup() {
+		found, err = s.Executions.List(r.ctx, r.caller, r.Query("group"), query)
 		if err != nil {
 			return page{}, err
 		}
 	}
 	data := executionsPage{
-		List: executionList{Items: found.Items}, Next: found.Next, Filtered: v.Query("job")+v.Query("state")+v.Query("within")+v.Query("group") != "",
-		States: []api.State{api.Waiting, api.Dispatched, api.Running, api.Stopping, api.Succeeded, api.Failed, api.Cancelled, api.Skipped},
+		List: executionList{Items: found.Items}, Next: found.Next,
+		Filtered: r.Query("job")+r.Query("state")+r.Query("within")+r.Query("group") != "",
+		States: []api.State{
+			api.Waiting, api.Dispatched, api.Running, api.Stopping, api.Succeeded, api.Failed, api.Cancelled, api.Skipped,
+		},
 	}
-	data.List.Zones, err = s.zonesOf(v, found.Items...)
-	return page{Template: "executions", Title: v.T("Executions"), Data: data, Refresh: usualRefresh}, err
+	data.List.Zones, err = s.zonesOf(r, found.Items...)
+	return page{Template: "executions", Title: r.T("Executions"), Data: data, Refresh: defaultRefresh}, err
 }
 
-func (s *server) zonesOf(v *visit, executions ...api.Execution) (map[string]string, error) {
+func (s *server) zonesOf(r *request, executions ...api.Execution) (map[string]string, error) {
 	zones := map[string]string{}
 	if len(executions) == 0 {
 		return zones, nil
@@ -64,8 +69,8 @@ func (s *server) zonesOf(v *visit, executions ...api.Execution) (map[string]stri
 	for _, e := range executions {
 		ids = append(ids, e.Job)
 	}
-	jobs, err := s.Jobs.List(v.ctx, v.caller, "", control.JobQuery{IDs: distinct(ids)})
-	for _, job := range jobs.Items {
+	found, err := s.Jobs.List(r.ctx, r.caller, "", control.JobQuery{IDs: distinct(ids)})
+	for _, job := range found.Items {
 		zones[job.ID] = job.Schedule.Zone
 	}
 	return zones, err
@@ -76,8 +81,8 @@ type executionPage struct {
 	Zone string
 	// JobGone is set if the job has been deleted, or moved out of the caller's groups.
 	JobGone bool
-	// Began is the first moment, from which the timeline counts.
-	Began time.Time
+	// Start is the first moment, from which the timeline counts.
+	Start time.Time
 	// Item is the one that attempts, timeline and logs are narrowed to, or nil.
 	Item *api.Item
 	// Succeeded counts items.
@@ -93,27 +98,25 @@ func (p executionPage) Grid() []api.Item {
 	return p.Items
 }
 
-// Retriable reports whether the execution has ended with something left to try.
-func (p executionPage) Retriable() bool {
-	return !p.JobGone && p.State.Finished() && (p.State != api.Succeeded || slices.ContainsFunc(p.Items, func(i api.Item) bool { return i.State == api.Failed || i.State == api.Cancelled }))
-}
+// Retriable reports whether to offer a retry.
+func (p executionPage) Retriable() bool { return !p.JobGone && jobs.IsRetriable(p.ExecutionDetail) }
 
-func (s *server) execution(v *visit) (page, error) {
-	found, err := s.Executions.Get(v.ctx, v.caller, v.id())
+func (s *server) execution(r *request) (page, error) {
+	found, err := s.Executions.Get(r.ctx, r.caller, r.id())
 	if err != nil {
 		return page{}, err
 	}
-	zones, err := s.zonesOf(v, found.Execution)
+	zones, err := s.zonesOf(r, found.Execution)
 	zone, exists := zones[found.Job]
-	data := executionPage{ExecutionDetail: found, Zone: zone, JobGone: !exists, Began: found.CreatedAt}
+	data := executionPage{ExecutionDetail: found, Zone: zone, JobGone: !exists, Start: found.CreatedAt}
 	if len(found.Timeline) > 0 {
-		data.Began = found.Timeline[0].At
+		data.Start = found.Timeline[0].At
 	}
 	for i, item := range found.Items {
 		if item.State == api.Succeeded {
 			data.Succeeded++
 		}
-		if strconv.Itoa(item.Number) == v.Query("item") {
+		if strconv.Itoa(item.Number) == r.Query("item") {
 			data.Item = &found.Items[i]
 		}
 	}
@@ -126,7 +129,7 @@ func (s *server) execution(v *visit) (page, error) {
 	data.MoreAttempts = max(len(data.Attempts)-attemptsShown, 0)
 	if data.MoreAttempts > 0 {
 		// Of too many, those that went wrong are the ones to see.
-		slices.SortStableFunc(data.Attempts, func(a, b api.Attempt) int { return rank(a) - rank(b) })
+		slices.SortStableFunc(data.Attempts, func(a, b api.Attempt) int { return succeededLast(a) - succeededLast(b) })
 		data.Attempts = data.Attempts[:attemptsShown]
 	}
 	all := len(data.Timeline)
@@ -140,47 +143,52 @@ func (s *server) execution(v *visit) (page, error) {
 	return page{Template: "execution", Title: found.Job, Data: data, Refresh: time.Second}, err
 }
 
-// withoutRepeats keeps only the first of each step that all items go through.
-func withoutRepeats(timeline []api.Moment) []api.Moment {
+// routineSteps are the kinds of step that all items go through.
+var routineSteps = []string{"dispatched", "acknowledged", "started", "succeeded", "stopping", "cancelled"}
+
+// withoutRepeats keeps only the first of each routine step.
+func withoutRepeats(timeline []api.Moment) (kept []api.Moment) {
 	seen := map[string]bool{}
-	return slices.DeleteFunc(timeline, func(m api.Moment) bool {
-		repeat := seen[m.Kind]
-		seen[m.Kind] = slices.Contains([]string{"dispatched", "acknowledged", "started", "succeeded", "stopping", "cancelled"}, m.Kind)
-		return repeat
-	})
+	for _, step := range timeline {
+		if !seen[step.Kind] || !slices.Contains(routineSteps, step.Kind) {
+			kept = append(kept, step)
+		}
+		seen[step.Kind] = true
+	}
+	return kept
 }
 
-func rank(a api.Attempt) int {
+func succeededLast(a api.Attempt) int {
 	if a.State == string(api.Succeeded) {
 		return 1
 	}
 	return 0
 }
 
-func (s *server) executionForm(v *visit, action, title string) (form, error) {
-	found, err := s.Executions.Get(v.ctx, v.caller, v.id())
+func (s *server) executionForm(r *request, action, title string) (form, error) {
+	found, err := s.Executions.Get(r.ctx, r.caller, r.id())
 	if err == nil {
-		err = v.require(app.Operate, app.Act{Action: action, Subject: found.Job, Group: found.Group})
+		err = r.require(identity.Operate, audit.Action{Name: action, Subject: found.Job, Group: found.Group})
 	}
 	return form{Title: title, Submit: title, Subject: found.Job, Back: pathOf("/executions", found.ID)}, err
 }
 
-func (s *server) cancelExecution(v *visit) (*form, error) {
-	f, err := s.executionForm(v, "execution.cancel", v.T("Cancel execution"))
-	f.Intro, f.Danger = v.T("Ends what waits, and tells running attempts to stop."), true
-	f.Fields = []field{v.reasonField(), {Name: "force", Kind: checkField, Label: v.T("End it at once, without waiting for its handlers")}}
-	f.Do = func(in *input) (outcome, error) {
-		_, err := s.Executions.Cancel(v.ctx, v.caller, v.id(), api.CancelRequest{Reason: in.text("reason"), Force: in.checked("force")})
-		return outcome{Message: v.T("It was told to stop.")}, err
+func (s *server) cancelExecution(r *request) (*form, error) {
+	f, err := s.executionForm(r, jobs.ActionCancel, r.T("Cancel execution"))
+	f.Intro, f.Danger = r.T("Ends what waits, and tells running attempts to stop."), true
+	f.Fields = []field{r.reasonField(), {Name: "force", Kind: checkField, Label: r.T("End it at once, without waiting for its handlers")}}
+	f.Do = func(in *input) (formResult, error) {
+		_, err := s.Executions.Cancel(r.ctx, r.caller, r.id(), api.CancelRequest{Reason: in.text("reason"), Force: in.checked("force")})
+		return formResult{Message: r.T("It was told to stop.")}, err
 	}
 	return &f, err
 }
 
-func (s *server) retryExecution(v *visit) (*form, error) {
-	f, err := s.executionForm(v, "execution.retry", v.T("Retry failed items"))
-	f.Intro = v.T("The items that did not succeed get fresh attempts, under the job as it is now. They keep their keys and checkpoints.")
-	return v.confirmation(f, v.T("It is being retried."), func(reason string) error {
-		_, err := s.Executions.Retry(v.ctx, v.caller, v.id(), reason)
+func (s *server) retryExecution(r *request) (*form, error) {
+	f, err := s.executionForm(r, jobs.ActionRetry, r.T("Retry failed items"))
+	f.Intro = r.T("The items that did not succeed get fresh attempts, under the job as it is now. They keep their keys and checkpoints.")
+	return r.reasonForm(f, r.T("It is being retried."), func(reason string) error {
+		_, err := s.Executions.Retry(r.ctx, r.caller, r.id(), reason)
 		return err
 	}), err
 }

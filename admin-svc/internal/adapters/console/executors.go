@@ -3,6 +3,7 @@ package console
 import (
 	"slices"
 
+	"github.com/hotaru/hotaru/admin-svc/internal/app/cluster"
 	"github.com/hotaru/hotaru/contracts/api"
 )
 
@@ -27,53 +28,58 @@ type executorRow struct {
 	Count, Load, Busiest int
 }
 
-func (s *server) executors(v *visit) (page, error) {
-	executors, err := s.Cluster.Executors(v.ctx, v.caller, v.paging())
+// shows reports whether a cordon appears in the row.
+func (row *executorRow) shows(cordon api.Cordon) bool {
+	listed := slices.ContainsFunc(row.Instances, func(instance api.Instance) bool { return instance.ID == cordon.Instance })
+	return cordon.Executor == row.Name && (cordon.Instance == "" || listed)
+}
+
+func (s *server) executors(r *request) (page, error) {
+	executors, err := s.Cluster.Executors(r.ctx, r.caller, r.paging())
 	if err != nil {
 		return page{}, err
 	}
-	cordons, err := s.Cluster.Cordons(v.ctx, v.caller, unpaged)
+	cordons, err := s.Cluster.Cordons(r.ctx, r.caller, unpaged)
 	if err != nil {
 		return page{}, err
 	}
-	cluster, err := s.Cluster.Get(v.ctx, v.caller)
-	data := executorsPage{Next: executors.Next, Refused: cluster.Refused, Cordons: cordons.Items}
+	state, err := s.Cluster.Get(r.ctx, r.caller)
+	data := executorsPage{Next: executors.Next, Refused: state.Refused, Cordons: slices.Clone(cordons.Items)}
 	for _, executor := range executors.Items {
 		row := executorRow{Executor: executor, Count: len(executor.Instances), Busiest: 1, Cordons: map[string]*api.Cordon{}}
 		for _, instance := range executor.Instances {
-			row.Handlers, row.Load, row.Busiest = append(row.Handlers, instance.Handlers...), row.Load+instance.Load, max(row.Busiest, instance.Load)
+			row.Load += instance.Load
+			row.Busiest = max(row.Busiest, instance.Load)
 		}
-		row.Handlers, row.Instances = distinct(row.Handlers), row.Instances[:min(row.Count, instancesShown)]
-		data.Cordons = slices.DeleteFunc(data.Cordons, func(c api.Cordon) bool {
-			switch {
-			case c.Executor != executor.Name:
-				return false
-			case c.Instance == "":
-				row.Cordon = &c
-				return true
-			default:
-				row.Cordons[c.Instance] = &c
-				return slices.ContainsFunc(row.Instances, func(i api.Instance) bool { return i.ID == c.Instance })
+		row.Handlers = cluster.HandlersOf(executor)
+		row.Instances = row.Instances[:min(row.Count, instancesShown)]
+		for _, cordon := range cordons.Items {
+			if cordon.Executor == executor.Name {
+				row.Cordons[cordon.Instance] = &cordon
 			}
-		})
+		}
+		row.Cordon = row.Cordons[""]
+		data.Cordons = slices.DeleteFunc(data.Cordons, row.shows)
 		data.Executors = append(data.Executors, row)
 	}
-	return page{Template: "executors", Title: v.T("Executors"), Data: data, Refresh: usualRefresh}, err
+	return page{Template: "executors", Title: r.T("Executors"), Data: data, Refresh: defaultRefresh}, err
 }
 
-func (s *server) cordon(cordoned bool) func(*visit) (*form, error) {
-	return func(v *visit) (*form, error) {
-		executor, instance := v.query.Get("executor"), v.query.Get("instance")
-		f, action, done := form{Title: v.T("Uncordon"), Intro: v.T("It gets new attempts again.")}, "executor.uncordon", v.T("Uncordoned.")
+func (s *server) cordon(cordoned bool) func(*request) (*form, error) {
+	return func(r *request) (*form, error) {
+		executor, instance := r.query.Get("executor"), r.query.Get("instance")
+		f := form{Title: r.T("Uncordon"), Intro: r.T("It gets new attempts again.")}
+		action, done := cluster.ActionUncordon, r.T("Uncordoned.")
 		if cordoned {
-			f, action, done = form{Title: v.T("Cordon"), Intro: v.T("It gets no new attempts. Those under way go on.")}, "executor.cordon", v.T("Cordoned.")
+			f = form{Title: r.T("Cordon"), Intro: r.T("It gets no new attempts. Those under way go on.")}
+			action, done = cluster.ActionCordon, r.T("Cordoned.")
 		}
 		f.Submit, f.Subject, f.Back = f.Title, executor, "/executors"
 		if instance != "" {
 			f.Subject += " / " + instance
 		}
-		return v.confirmation(f, done, func(reason string) error {
-			return s.Cluster.SetCordon(v.ctx, v.caller, executor, api.CordonRequest{Instance: instance, Reason: reason}, cordoned)
-		}), v.administer(action, executor)
+		return r.reasonForm(f, done, func(reason string) error {
+			return s.Cluster.SetCordon(r.ctx, r.caller, executor, api.CordonRequest{Instance: instance, Reason: reason}, cordoned)
+		}), r.requireAdmin(action, executor)
 	}
 }

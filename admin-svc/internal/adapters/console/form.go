@@ -28,22 +28,22 @@ type form struct {
 	Values url.Values
 	// Extra is for its own template.
 	Extra any
-	Do    func(*input) (outcome, error)
+	Do    func(*input) (formResult, error)
 
 	Refusal string
 	causes  map[string][]string
 }
 
-// outcome is what follows an action.
-type outcome struct {
+// formResult is what follows an action.
+type formResult struct {
 	Message string
-	// To is the next page. Without one, the visitor is back where the form was opened.
-	To string
+	// RedirectTo is the next page. Without one, the user is back where the form was opened.
+	RedirectTo string
 	// Secret and Results are shown at once, since no page could show them later.
 	Secret  string
 	Results []api.BulkResult
-	// Again shows the form again, as a dry run does.
-	Again bool
+	// ShowAgain shows the form again, as a dry run does.
+	ShowAgain bool
 }
 
 // The kinds of field. One of no kind is a line of text.
@@ -61,11 +61,15 @@ const (
 	listField = "list"
 	// pairsField is rows of a name and a value, which is a choice if there are options.
 	pairsField = "pairs"
+	// jsonField holds, as JSON, a value whose type has no other kind of field.
+	jsonField = "json"
 )
 
 // field is named by the path that a fault would give it.
 type field struct {
 	Name, Label, Kind, Hint, Placeholder string
+	// Section is where the job editor shows the field. It is empty for a field that is no part of the job.
+	Section string
 	// Options of a line of text are only suggestions.
 	Options  []option
 	Required bool
@@ -89,10 +93,10 @@ func (f field) applies(values url.Values) bool {
 	return !slices.ContainsFunc(f.When, func(c condition) bool { return !slices.Contains(c.Is, values.Get(c.Field)) })
 }
 
-func (v *visit) options(values ...string) []option {
+func (r *request) options(values ...string) []option {
 	options := make([]option, len(values))
 	for i, value := range values {
-		options[i] = option{value, v.tongue().word(value)}
+		options[i] = option{value, r.locale().word(value)}
 	}
 	return options
 }
@@ -105,12 +109,12 @@ func suggestions(values ...string) []option {
 	return options
 }
 
-func (v *visit) reasonField() field {
-	return field{Name: "reason", Label: v.T("Reason"), Hint: v.T("Optional. It goes to the audit log.")}
+func (r *request) reasonField() field {
+	return field{Name: "reason", Label: r.T("Reason"), Hint: r.T("Optional. It goes to the audit log.")}
 }
 
-// onceField holds a key under which sending the form twice does the work once.
-var onceField = field{Name: "once", Kind: hiddenField}
+// idempotencyKeyField holds a key under which sending the form twice does the work once.
+var idempotencyKeyField = field{Name: "once", Kind: hiddenField}
 
 // filledField is a field as a template shows it.
 type filledField struct {
@@ -127,16 +131,18 @@ type pair struct{ Name, Value string }
 // Has reports whether a box is ticked.
 func (f filledField) Has(value string) bool { return slices.Contains(f.Values, value) }
 
-// Filled returns the fields whose names start with any of the prefixes, or with none given, all.
-func (f *form) Filled(prefixes ...string) (filled []filledField) {
+// Filled returns the fields of the sections, or with none given, all fields.
+func (f *form) Filled(sections ...string) (filled []filledField) {
 	for _, each := range f.Fields {
-		top, _, _ := strings.Cut(each.Name, ".")
-		if len(prefixes) > 0 && !slices.Contains(prefixes, each.Name) && !slices.Contains(prefixes, top+".") {
+		if len(sections) > 0 && !slices.Contains(sections, each.Section) {
 			continue
 		}
-		shown := filledField{field: each, Value: f.Values.Get(each.Name), Values: f.Values[each.Name], Causes: f.causes[each.Name], Applies: each.applies(f.Values)}
+		shown := filledField{
+			field: each, Value: f.Values.Get(each.Name), Values: f.Values[each.Name],
+			Causes: f.causes[each.Name], Applies: each.applies(f.Values),
+		}
 		switch {
-		case each.Name == onceField.Name && shown.Value == "":
+		case each.Name == idempotencyKeyField.Name && shown.Value == "":
 			shown.Value = rand.Text()
 		case each.Kind == passwordField && shown.Value != spec.Masked:
 			shown.Value = ""
@@ -152,9 +158,18 @@ func (f *form) Filled(prefixes ...string) (filled []filledField) {
 	return filled
 }
 
-// Unfolded reports whether any of those fields has a value or a fault.
-func (f *form) Unfolded(prefixes ...string) bool {
-	return slices.ContainsFunc(f.Filled(prefixes...), func(each filledField) bool {
+// fold is a section that can be folded away.
+type fold struct {
+	Title  string
+	Fields []filledField
+}
+
+// Fold returns a section under a title.
+func (f *form) Fold(section, title string) fold { return fold{Title: title, Fields: f.Filled(section)} }
+
+// IsOpen reports whether any of the fields has a value or a fault.
+func (f fold) IsOpen() bool {
+	return slices.ContainsFunc(f.Fields, func(each filledField) bool {
 		return each.Value != "" || len(each.Pairs) > 1 || len(each.Causes) > 0
 	})
 }
@@ -176,21 +191,22 @@ func setPairs(values url.Values, name string, entries map[string]string) {
 	}
 }
 
-// blame puts each cause beside its field, and what concerns no field that is shown above them all.
-func (f *form) blame(v *visit, refusal *fault.Error) {
+// showRefusal puts each cause beside its field. A cause that belongs to no visible field goes above them all.
+func (f *form) showRefusal(r *request, refusal *fault.Error) {
 	f.causes = map[string][]string{}
-	general := []string{v.say(refusal.Message)}
-	for _, wrong := range refusal.Fields {
+	general := []string{r.translate(refusal.Message)}
+	for _, invalid := range refusal.Fields {
 		owner := ""
 		for _, each := range f.Fields {
-			rest, inside := strings.CutPrefix(wrong.Path, each.Name)
-			if inside && (rest == "" || rest[0] == '.' || rest[0] == '[') && len(each.Name) > len(owner) && each.Kind != hiddenField && each.applies(f.Values) {
+			rest, inside := strings.CutPrefix(invalid.Path, each.Name)
+			inside = inside && (rest == "" || rest[0] == '.' || rest[0] == '[')
+			if inside && len(each.Name) > len(owner) && each.Kind != hiddenField && each.applies(f.Values) {
 				owner = each.Name
 			}
 		}
-		cause := v.say(wrong.Cause)
-		if owner != wrong.Path {
-			cause = wrong.Path + ": " + cause
+		cause := r.translate(invalid.Cause)
+		if owner != invalid.Path {
+			cause = invalid.Path + ": " + cause
 		}
 		if owner == "" {
 			general = append(general, cause)
@@ -200,14 +216,14 @@ func (f *form) blame(v *visit, refusal *fault.Error) {
 	}
 	f.Refusal = strings.TrimSpace(strings.Join(general, "\n"))
 	if f.Refusal == "" {
-		f.Refusal = v.T("Nothing was changed. See the marked fields.")
+		f.Refusal = r.T("Nothing was changed. See the marked fields.")
 	}
 }
 
 // form serves an action. build refuses a caller who could not carry it out.
-func (s *server) form(build func(*visit) (*form, error)) func(*visit) error {
-	return func(v *visit) error {
-		f, err := build(v)
+func (s *server) form(build func(*request) (*form, error)) func(*request) error {
+	return func(r *request) error {
+		f, err := build(r)
 		if err != nil {
 			return err
 		}
@@ -215,40 +231,40 @@ func (s *server) form(build func(*visit) (*form, error)) func(*visit) error {
 		if p.Template == "" {
 			p.Template = "form"
 		}
-		if v.r.Method != http.MethodPost {
-			return s.show(v, status, p)
+		if r.http.Method != http.MethodPost {
+			return s.writePage(r, status, p)
 		}
-		in := &input{visit: v, fields: f.Fields, values: v.r.PostForm, before: f.Values}
+		in := &input{request: r, fields: f.Fields, values: r.http.PostForm, initial: f.Values}
 		done, err := f.Do(in)
 		err = in.explainStale(err)
 		f.Values = in.values
 		switch refusal, refused := errors.AsType[*fault.Error](err); {
 		case err != nil:
-			status, f.Refusal = s.explain(v, err)
+			status, f.Refusal = s.describeError(r, err)
 			if refused {
-				f.blame(v, refusal)
+				f.showRefusal(r, refusal)
 			}
 			// A refusal uses its key up. With no answer the work may be done, and only the same key is safe.
 			if status < http.StatusInternalServerError {
-				f.Values.Del(onceField.Name)
+				f.Values.Del(idempotencyKeyField.Name)
 			}
 		case done.Secret != "" || done.Results != nil:
-			p.Template, f.Extra = "outcome", done
-		case !done.Again:
-			v.flash(done.Message)
-			if done.To == "" && !v.inDialog() {
-				done.To = f.Back
+			p.Template, f.Extra = "result", done
+		case !done.ShowAgain:
+			r.setFlash(done.Message)
+			if done.RedirectTo == "" && !r.wantsFragment() {
+				done.RedirectTo = f.Back
 			}
-			v.redirect(done.To)
+			r.redirect(done.RedirectTo)
 			return nil
 		}
-		return s.show(v, status, p)
+		return s.writePage(r, status, p)
 	}
 }
 
-// confirmation is an action that asks only for a reason.
-func (v *visit) confirmation(f form, message string, do func(reason string) error) *form {
-	f.Fields = []field{v.reasonField()}
-	f.Do = func(in *input) (outcome, error) { return outcome{Message: message}, do(in.text("reason")) }
+// reasonForm is an action that asks only for a reason.
+func (r *request) reasonForm(f form, message string, do func(reason string) error) *form {
+	f.Fields = []field{r.reasonField()}
+	f.Do = func(in *input) (formResult, error) { return formResult{Message: message}, do(in.text("reason")) }
 	return &f
 }

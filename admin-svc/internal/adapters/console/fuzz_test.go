@@ -14,14 +14,14 @@ func FuzzEditorForm(f *testing.F) {
 	f.Add("id=a&executor=e&handler=h&schedule=cron&schedule.cron=0+2+*+*+*&schedule.zone=UTC&retry.attempts=3&retry.factor=1.5&alerts.mute=on")
 	f.Add("id=a&executor=e&handler=h&params:name=a&params:value=x%0D%0Ay&params:name=+b&params:value=&then.success=c%0A%0Ab&dispatch.mode=sharding&dispatch.items=4")
 	f.Add("labels:name=&labels:value=1&retry.factor=1e999&retry.attempts=x&schedule=at")
-	v := visitIn("en")
-	fields := v.jobFields(nil, nil)
+	r := requestIn("en")
+	fields := r.jobFields(nil, nil)
 	f.Fuzz(func(t *testing.T, body string) {
 		values, err := url.ParseQuery(body)
 		if err != nil || !isUTF8(values) {
 			t.Skip("it reaches no form")
 		}
-		in := &input{visit: v, fields: fields, values: values}
+		in := &input{request: r, fields: fields, values: values}
 		doc := in.document()
 		if _, err := job.Compile(doc, time.Unix(0, 0), tzdb.BuiltIn()); err != nil || in.faults.Err() != nil {
 			return
@@ -37,20 +37,20 @@ func FuzzTypedTime(f *testing.F) {
 	for i, seed := range []string{"2030-10-27T02:30", "2011-12-30T12:00:00", "2030-01-31T02:00:00.5+08:00", "9999-12-31T23:00", "1970-01-01T00:00"} {
 		f.Add(seed, uint16(i*100))
 	}
-	v, zones := visitIn("en"), tzdb.BuiltIn().Names()
+	r, zones := requestIn("en"), tzdb.BuiltIn().Names()
 	f.Fuzz(func(t *testing.T, typed string, pick uint16) {
 		zone := zoneNamed(t, zones[int(pick)%len(zones)])
-		at, cause := v.readTime(typed, zone)
+		at, cause := r.parseTime(typed, zone)
 		if cause != "" {
 			return
 		}
-		if linked, cause := v.readTime(instant(at), time.UTC); !linked.Equal(at) || at.IsZero() {
+		if linked, cause := r.parseTime(formatInstant(at), time.UTC); !linked.Equal(at) || at.IsZero() {
 			t.Fatalf("read as %s, and its link as %s, %s", at, linked, cause)
 		}
 		// The calendar goes from cell to cell, and would never end otherwise.
 		for _, view := range spans {
-			from, to := view.around(at.In(zone))
-			if _, next := view.around(to); at.Before(from) || !from.Before(to) || !to.Before(next) {
+			from, to := view.bounds(at.In(zone))
+			if _, next := view.bounds(to); at.Before(from) || !from.Before(to) || !to.Before(next) {
 				t.Fatalf("the %s around %s is from %s to %s, and the next to %s", view, at.In(zone), from, to, next)
 			}
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 )
 
-const stripLength = 10
+const recentShown = 10
 
 type jobsPage struct {
 	Rows []jobRow
@@ -22,14 +22,14 @@ type jobsPage struct {
 
 type jobRow struct {
 	api.Job
-	// Strip is the latest executions, oldest first.
-	Strip []api.Execution
+	// Recent is the latest executions, oldest first.
+	Recent []api.Execution
 	// Last is the latest that has started and ended.
 	Last api.Execution
 }
 
-// labelsOf reads "db=orders, tier=1". A name alone asks for an empty value.
-func labelsOf(text string) map[string]string {
+// parseLabels reads "db=orders, tier=1". A name alone asks for an empty value.
+func parseLabels(text string) map[string]string {
 	labels := map[string]string{}
 	for entry := range strings.SplitSeq(text, ",") {
 		if name, value, _ := strings.Cut(entry, "="); strings.TrimSpace(name) != "" {
@@ -39,18 +39,19 @@ func labelsOf(text string) map[string]string {
 	return labels
 }
 
-func (v *visit) selector() api.Selector {
-	return api.Selector{Group: v.Query("group"), Executor: v.Query("executor"), Labels: labelsOf(v.Query("labels"))}
+func (r *request) selector() api.Selector {
+	return api.Selector{Group: r.Query("group"), Executor: r.Query("executor"), Labels: parseLabels(r.Query("labels"))}
 }
 
-func (s *server) jobs(v *visit) (_ page, err error) {
-	selector := v.selector()
+func (s *server) jobs(r *request) (_ page, err error) {
+	selector := r.selector()
 	query := control.JobQuery{
-		Paging: v.paging(), Search: v.Query("search"), Executor: selector.Executor, Labels: selector.Labels, Paused: v.Query("paused") != "", Recent: stripLength,
+		Paging: r.paging(), Search: r.Query("search"), Executor: selector.Executor, Labels: selector.Labels,
+		Paused: r.Query("paused") != "", Recent: recentShown,
 	}
 	var found api.Page[api.Job]
-	if !v.outOfScope() {
-		found, err = s.Jobs.List(v.ctx, v.caller, selector.Group, query)
+	if !r.filtersOnUnreadableGroup() {
+		found, err = s.Jobs.List(r.ctx, r.caller, selector.Group, query)
 		if err != nil {
 			return page{}, err
 		}
@@ -58,29 +59,31 @@ func (s *server) jobs(v *visit) (_ page, err error) {
 	narrowed, selects := query.Search != "" || query.Paused, selector.Group+selector.Executor != "" || len(selector.Labels) > 0
 	data := jobsPage{Next: found.Next, Filtered: narrowed || selects, Selectable: selects && !narrowed}
 	for _, each := range found.Items {
-		row := jobRow{Job: each, Strip: slices.Clone(each.Status.Recent)}
-		slices.Reverse(row.Strip)
-		for _, e := range row.Strip {
+		row := jobRow{Job: each, Recent: slices.Clone(each.Status.Recent)}
+		slices.Reverse(row.Recent)
+		for _, e := range row.Recent {
 			if !e.RunningSince().IsZero() && !e.EndedAt.IsZero() {
 				row.Last = e
 			}
 		}
-		data.Rows, data.Groups, data.Executors = append(data.Rows, row), append(data.Groups, each.Group), append(data.Executors, each.Executor)
+		data.Rows = append(data.Rows, row)
+		data.Groups = append(data.Groups, each.Group)
+		data.Executors = append(data.Executors, each.Executor)
 	}
 	data.Groups, data.Executors = distinct(data.Groups), distinct(data.Executors)
-	return page{Template: "jobs", Title: v.T("Jobs"), Data: data, Refresh: usualRefresh}, nil
+	return page{Template: "jobs", Title: r.T("Jobs"), Data: data, Refresh: defaultRefresh}, nil
 }
 
 func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 
 // DescribePause says who paused a job, why, and until when.
-func (v *visit) DescribePause(pause *api.Pause, jobZone string) string {
-	text := v.T("Paused by %s.", pause.Actor)
+func (r *request) DescribePause(pause *api.Pause, jobZone string) string {
+	text := r.T("Paused by %s.", pause.Actor)
 	if pause.Reason != "" {
-		text = v.T("Paused by %s: %s", pause.Actor, pause.Reason)
+		text = r.T("Paused by %s: %s", pause.Actor, pause.Reason)
 	}
 	if !pause.Until.IsZero() {
-		text += " " + v.T("(until %s)", v.Stamp(pause.Until, jobZone))
+		text += " " + r.T("(until %s)", r.FormatTime(pause.Until, jobZone))
 	}
 	return text
 }

@@ -23,17 +23,17 @@ type preferences struct {
 
 var offeredLanguages = language.NewMatcher([]language.Tag{language.English, language.SimplifiedChinese})
 
-func (v *visit) readPreferences() preferences {
-	stored, _ := url.ParseQuery(v.cookie(preferencesCookie))
+func (r *request) readPreferences() preferences {
+	stored, _ := url.ParseQuery(r.cookie(preferencesCookie))
 	p := preferences{
 		Language: oneOf(stored.Get("language"), "", "en", "zh"), Theme: oneOf(stored.Get("theme"), "auto", "light", "dark"),
 		Zones: oneOf(stored.Get("zones"), "job", "viewer", "utc"), viewerZone: time.UTC,
 	}
 	if p.Language == "" {
-		_, index := language.MatchStrings(offeredLanguages, v.r.Header.Get("Accept-Language"))
+		_, index := language.MatchStrings(offeredLanguages, r.http.Header.Get("Accept-Language"))
 		p.Language = []string{"en", "zh"}[index]
 	}
-	if zone, err := v.zoneData().Load(v.cookie(zoneCookie)); err == nil {
+	if zone, err := r.zoneData().Load(r.cookie(zoneCookie)); err == nil {
 		p.viewerZone = zone
 	}
 	return p
@@ -44,12 +44,12 @@ func oneOf(value string, choices ...string) string {
 	return choices[max(slices.Index(choices, value), 0)]
 }
 
-func (s *server) setPreferences(v *visit) error {
+func (s *server) setPreferences(r *request) error {
 	chosen := url.Values{}
 	for _, name := range []string{"language", "theme", "zones"} {
-		chosen.Set(name, v.r.PostForm.Get(name))
+		chosen.Set(name, r.http.PostForm.Get(name))
 	}
-	v.setCookie(preferencesCookie, chosen.Encode(), 365*24*time.Hour)
-	v.redirect(localPath(v.r.PostForm.Get("back")))
+	r.setCookie(preferencesCookie, chosen.Encode(), 365*24*time.Hour)
+	r.redirect(localPath(r.http.PostForm.Get("back")))
 	return nil
 }

@@ -16,30 +16,30 @@ import (
 	"github.com/hotaru/hotaru/shared/httpserve"
 )
 
-// page is what a template is given, with the visit.
+// page is what a template is given, with the request.
 type page struct {
-	*visit
+	*request
 	Template, Title string
 	Data            any
 	// Refresh is how often an open page is rendered again, or zero for never.
 	Refresh time.Duration
 }
 
-// Part gives other data to a template that needs the visit too.
-func (p page) Part(data any) page {
+// WithData gives other data to a template that needs the request too.
+func (p page) WithData(data any) page {
 	p.Data = data
 	return p
 }
 
-func templateFuncs(t *tongue) template.FuncMap {
+func templateFuncs(t *locale) template.FuncMap {
 	return template.FuncMap{
-		"t": t.phrase, "word": t.word, "say": t.say, "path": pathOf, "join": strings.Join,
-		"instant": instant, "number": grouped,
+		"t": t.phrase, "word": t.word, "translate": t.translate, "path": pathOf, "join": strings.Join,
+		"instant": formatInstant, "number": formatCount,
 		"detail": func(reason, text string) string {
 			if reason == string(execution.HandlerError) {
 				return text // The words are the handler's.
 			}
-			return t.say(text)
+			return t.translate(text)
 		},
 		"isLink": func(text string) bool {
 			return (strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")) && !strings.ContainsAny(text, " \n")
@@ -55,93 +55,93 @@ func templateFuncs(t *tongue) template.FuncMap {
 	}
 }
 
-// grouped writes a count with commas between its thousands.
-func grouped(count int64) string {
+// formatCount writes a count with commas between its thousands.
+func formatCount(count int64) string {
 	if count < 1000 {
 		return strconv.FormatInt(count, 10)
 	}
-	return fmt.Sprintf("%s,%03d", grouped(count/1000), count%1000)
+	return fmt.Sprintf("%s,%03d", formatCount(count/1000), count%1000)
 }
 
-func (v *visit) render(name string, data any) (string, error) {
+func (r *request) render(name string, data any) (string, error) {
 	var html bytes.Buffer
-	err := v.tongue().templates.ExecuteTemplate(&html, name, data)
+	err := r.locale().templates.ExecuteTemplate(&html, name, data)
 	return html.String(), err
 }
 
-func (v *visit) content(p page) (string, error) {
-	p.visit = v
-	return v.render(p.Template, p)
+func (r *request) renderContent(p page) (string, error) {
+	p.request = r
+	return r.render(p.Template, p)
 }
 
 // page serves a page whole, as a part, or as a stream of its content.
-func (s *server) page(build func(*visit) (page, error)) func(*visit) error {
-	return func(v *visit) error {
-		if v.wantsStream() {
-			return s.keepLive(v, build)
+func (s *server) page(build func(*request) (page, error)) func(*request) error {
+	return func(r *request) error {
+		if r.wantsStream() {
+			return s.streamPage(r, build)
 		}
-		p, err := build(v)
+		p, err := build(r)
 		if err != nil {
 			return err
 		}
-		return s.show(v, http.StatusOK, p)
+		return s.writePage(r, http.StatusOK, p)
 	}
 }
 
-// show writes nothing if it fails, so an error page can follow.
-func (s *server) show(v *visit, status int, p page) error {
-	html, err := v.content(p)
-	if err == nil && !v.inDialog() {
-		p.visit = v
-		html, err = v.render("layout", struct {
+// writePage writes nothing if it fails, so an error page can follow.
+func (s *server) writePage(r *request, status int, p page) error {
+	html, err := r.renderContent(p)
+	if err == nil && !r.wantsFragment() {
+		p.request = r
+		html, err = r.render("layout", struct {
 			page
 			Content       template.HTML
 			Assets, Flash string
-		}{p, template.HTML(html), s.assets, v.takeFlash()})
+		}{p, template.HTML(html), s.assets, r.takeFlash()})
 	}
 	if err != nil {
 		return fmt.Errorf("render %s: %w", p.Template, err)
 	}
-	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	v.w.WriteHeader(status)
-	_, _ = v.w.Write([]byte(html)) // A visitor who has gone needs no answer.
+	r.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	r.w.WriteHeader(status)
+	_, _ = r.w.Write([]byte(html)) // A user who has gone needs no answer.
 	return nil
 }
 
-// explain shows only what was written for the caller to read, and logs the rest.
-func (s *server) explain(v *visit, err error) (status int, text string) {
+// describeError shows only what was written for the caller to read, and logs the rest.
+func (s *server) describeError(r *request, err error) (status int, text string) {
 	refusal, ok := errors.AsType[*fault.Error](err)
 	if !ok {
-		if v.ctx.Err() == nil {
-			s.log.Error("console request failed", "route", v.r.Pattern, "error", err)
+		if r.ctx.Err() == nil {
+			s.log.Error("console request failed", "route", r.http.Pattern, "error", err)
 		}
-		return http.StatusInternalServerError, v.T("The request failed. The cause is in the server's log.")
+		return http.StatusInternalServerError, r.T("The request failed. The cause is in the server's log.")
 	}
-	parts := []string{v.say(refusal.Message)}
+	parts := []string{r.translate(refusal.Message)}
 	for _, field := range refusal.Fields {
-		parts = append(parts, field.Path+": "+v.say(field.Cause))
+		parts = append(parts, field.Path+": "+r.translate(field.Cause))
 	}
 	return httpserve.StatusOf(refusal.Kind), strings.TrimSpace(strings.Join(parts, "\n"))
 }
 
-func (s *server) errorPage(v *visit, err error) (int, page) {
-	status, text := s.explain(v, err)
-	p := page{Template: "error", Title: v.T("That did not work"), Data: text}
+func (s *server) errorPage(r *request, err error) (int, page) {
+	status, text := s.describeError(r, err)
+	p := page{Template: "error", Title: r.T("That did not work"), Data: text}
 	switch status {
 	case http.StatusForbidden:
-		p.Title = v.T("Not allowed")
+		p.Title = r.T("Not allowed")
 	case http.StatusNotFound:
-		p.Title = v.T("Not found")
+		p.Title = r.T("Not found")
 	case http.StatusServiceUnavailable:
-		p.Title = v.T("Hotaru cannot answer right now")
+		p.Title = r.T("Hotaru cannot answer right now")
 	}
 	return status, p
 }
 
-func (s *server) fail(v *visit, err error) {
-	status, p := s.errorPage(v, err)
-	if err := s.show(v, status, p); err != nil {
+func (s *server) fail(r *request, err error) {
+	status, p := s.errorPage(r, err)
+	if err := s.writePage(r, status, p); err != nil {
 		s.log.Error("cannot show an error page", "error", err)
-		http.Error(v.w, http.StatusText(status), status)
+		http.Error(r.w, http.StatusText(status), status)
 	}
 }

@@ -1,5 +1,8 @@
 // Package console serves the web console. Its pages are rendered here, from the
 // use cases that the API has, so roles and the audit log are the same for both.
+//
+// It decides only how things are shown: every rule is in a use case. A page is a function that returns
+// a page, and an action one that returns a form; server.go lists both. Every POST carries a CSRF token.
 package console
 
 import (
@@ -11,8 +14,12 @@ import (
 	"log/slog"
 	"net/http"
 
+	"github.com/hotaru/hotaru/admin-svc/internal/app/alerts"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/audit"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/cluster"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/jobs"
 	"github.com/hotaru/hotaru/admin-svc/internal/app/quota"
-	"github.com/hotaru/hotaru/admin-svc/internal/app/usecases"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
@@ -22,8 +29,25 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 //go:embed static templates zh.json
 var files embed.FS
 
+// UseCases is what the console shows and does.
+type UseCases struct {
+	Logins     identity.Logins
+	Users      identity.Users
+	Tokens     identity.Tokens
+	Keys       identity.Keys
+	Audit      audit.Log
+	Jobs       jobs.Service
+	Executions jobs.Executions
+	Bulk       jobs.Bulk
+	Calendars  jobs.Calendars
+	Zones      *cluster.Zones
+	Cluster    cluster.Service
+	Doctor     cluster.Doctor
+	Alerts     *alerts.Service
+}
+
 type server struct {
-	usecases.All
+	UseCases
 	log *slog.Logger
 	// stopping ends the streams, which would otherwise hold up a shutdown.
 	stopping <-chan struct{}
@@ -33,28 +57,31 @@ type server struct {
 }
 
 // New returns the console's handler. Its streams end with ctx.
-func New(ctx context.Context, useCases usecases.All, log *slog.Logger) http.Handler {
+func New(ctx context.Context, useCases UseCases, log *slog.Logger) http.Handler {
 	static, _ := fs.Sub(files, "static") // It is embedded.
-	s := &server{All: useCases, log: log, stopping: ctx.Done(), streams: quota.New[string](maxStreams, streamsPerUser), assets: "/static/" + fingerprint(static)}
+	s := &server{
+		UseCases: useCases, log: log, stopping: ctx.Done(),
+		streams: quota.New[string](maxStreams, streamsPerUser), assets: "/static/" + fingerprint(static),
+	}
 	mux, assets := http.NewServeMux(), http.StripPrefix(s.assets, http.FileServerFS(static))
 	mux.HandleFunc("GET "+s.assets+"/{file}", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "max-age=31536000, immutable")
 		assets.ServeHTTP(w, r)
 	})
-	mux.Handle("GET /login", s.open(s.showLogin))
-	mux.Handle("POST /login", s.open(s.login))
-	mux.Handle("POST /logout", s.open(s.logout))
-	mux.Handle("POST /preferences", s.open(s.setPreferences))
-	mux.Handle("POST /preview", s.guarded(s.page(s.previewSchedule)))
-	mux.Handle("GET /executions/{id}/logs", s.guarded(s.logs))
+	mux.Handle("GET /login", s.withoutLogin(s.showLogin))
+	mux.Handle("POST /login", s.withoutLogin(s.login))
+	mux.Handle("POST /logout", s.withoutLogin(s.logout))
+	mux.Handle("POST /preferences", s.withoutLogin(s.setPreferences))
+	mux.Handle("POST /preview", s.withLogin(s.page(s.previewSchedule)))
+	mux.Handle("GET /executions/{id}/logs", s.withLogin(s.logs))
 	for path, build := range s.pages() {
-		mux.Handle("GET "+path, s.guarded(s.page(build)))
+		mux.Handle("GET "+path, s.withLogin(s.page(build)))
 	}
 	for path, build := range s.forms() {
-		mux.Handle("GET "+path, s.guarded(s.form(build)))
-		mux.Handle("POST "+path, s.guarded(s.form(build)))
+		mux.Handle("GET "+path, s.withLogin(s.form(build)))
+		mux.Handle("POST "+path, s.withLogin(s.form(build)))
 	}
-	mux.Handle("/", s.guarded(func(v *visit) error { return fault.New(fault.NotFound, "%s", v.T("There is no such page.")) }))
+	mux.Handle("/", s.withLogin(func(r *request) error { return fault.New(fault.NotFound, "%s", r.T("There is no such page.")) }))
 
 	sameOrigin := http.NewCrossOriginProtection().Handler(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -66,8 +93,8 @@ func New(ctx context.Context, useCases usecases.All, log *slog.Logger) http.Hand
 	})
 }
 
-func (s *server) pages() map[string]func(*visit) (page, error) {
-	return map[string]func(*visit) (page, error){
+func (s *server) pages() map[string]func(*request) (page, error) {
+	return map[string]func(*request) (page, error){
 		"/{$}":                s.overview,
 		"/jobs":               s.jobs,
 		"/jobs/{id}":          s.job,
@@ -86,8 +113,8 @@ func (s *server) pages() map[string]func(*visit) (page, error) {
 	}
 }
 
-func (s *server) forms() map[string]func(*visit) (*form, error) {
-	return map[string]func(*visit) (*form, error){
+func (s *server) forms() map[string]func(*request) (*form, error) {
+	return map[string]func(*request) (*form, error){
 		"/new-job":                    s.newJob,
 		"/jobs/{id}/edit":             s.editJob,
 		"/jobs/{id}/trigger":          s.triggerJob,

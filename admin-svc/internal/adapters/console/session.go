@@ -17,77 +17,80 @@ const (
 	// sessionCookie holds when the token expires, a tilde, and the token.
 	sessionCookie = "hotaru_session"
 	// refreshWithin is longer than a stream lasts, so an open page keeps its session.
-	refreshWithin = 3 * streamLife
+	refreshWithin = 3 * streamLifetime
 )
 
-// guarded serves what needs a login. It reads no form before it knows whose it is.
-func (s *server) guarded(handle func(*visit) error) http.Handler {
-	return s.serve(func(v *visit) error {
-		if err := s.authenticate(v); err == nil {
-			return v.readAnd(maxForm, handle)
-		} else if !fault.Is(err, fault.Unauthenticated) {
+// withLogin serves what needs a login. It reads no form before it knows whose it is.
+func (s *server) withLogin(handle func(*request) error) http.Handler {
+	return s.serve(func(r *request) error {
+		err := s.authenticate(r)
+		if err == nil {
+			return r.parseAndHandle(maxForm, handle)
+		}
+		if !fault.Is(err, fault.Unauthenticated) {
 			return err
 		}
-		v.setCookie(sessionCookie, "", -time.Second)
+		r.setCookie(sessionCookie, "", -time.Second)
 		switch {
-		case v.wantsStream():
-			return v.startStream().send("expired", "", "")
-		case v.inDialog():
-			return fault.New(fault.Unauthenticated, "%s", v.T("Your session has ended. Log in again in another tab to keep what you have typed."))
-		case v.Here() == "/":
-			v.redirect("/login")
+		case r.wantsStream():
+			return r.startStream().send("expired", "", "")
+		case r.wantsFragment():
+			return fault.New(fault.Unauthenticated, "%s",
+				r.T("Your session has ended. Log in again in another tab to keep what you have typed."))
+		case r.CurrentURL() == "/":
+			r.redirect("/login")
 		default:
-			v.redirect("/login?next=" + url.QueryEscape(v.Here()))
+			r.redirect("/login?next=" + url.QueryEscape(r.CurrentURL()))
 		}
 		return nil
 	})
 }
 
-func (s *server) authenticate(v *visit) (err error) {
-	expiry, token, found := strings.Cut(v.cookie(sessionCookie), "~")
+func (s *server) authenticate(r *request) (err error) {
+	expiry, token, found := strings.Cut(r.cookie(sessionCookie), "~")
 	if !found {
 		return fault.New(fault.Unauthenticated, "log in")
 	}
-	v.caller, err = s.Logins.Authenticate(v.ctx, token)
+	r.caller, err = s.Logins.Authenticate(r.ctx, token)
 	if err != nil {
 		return err
 	}
-	v.token = token
+	r.token = token
 	if seconds, _ := strconv.ParseInt(expiry, 10, 64); time.Until(time.Unix(seconds, 0)) < refreshWithin {
 		// A session at its greatest length just runs out.
-		if login, err := s.Logins.Refresh(v.ctx, v.caller); err == nil {
-			v.keepSession(login)
+		if login, err := s.Logins.Refresh(r.ctx, r.caller); err == nil {
+			r.setSessionCookie(login)
 		}
 	}
 	return nil
 }
 
-func (v *visit) keepSession(login api.Login) {
-	v.token = login.Token
-	v.setCookie(sessionCookie, fmt.Sprintf("%d~%s", login.ExpiresAt.Unix(), login.Token), time.Until(login.ExpiresAt))
+func (r *request) setSessionCookie(login api.Login) {
+	r.token = login.Token
+	r.setCookie(sessionCookie, fmt.Sprintf("%d~%s", login.ExpiresAt.Unix(), login.Token), time.Until(login.ExpiresAt))
 }
 
 type loginPage struct{ Username, Refusal string }
 
-func (s *server) showLogin(v *visit) error {
-	return s.show(v, http.StatusOK, page{Template: "login", Title: v.T("Log in"), Data: loginPage{}})
+func (s *server) showLogin(r *request) error {
+	return s.writePage(r, http.StatusOK, page{Template: "login", Title: r.T("Log in"), Data: loginPage{}})
 }
 
-func (s *server) login(v *visit) error {
-	request := api.LoginRequest{Username: strings.TrimSpace(v.r.PostForm.Get("username")), Password: v.r.PostForm.Get("password")}
-	login, err := s.Logins.Login(v.ctx, request, httpserve.Peer(v.r))
+func (s *server) login(r *request) error {
+	body := api.LoginRequest{Username: strings.TrimSpace(r.http.PostForm.Get("username")), Password: r.http.PostForm.Get("password")}
+	login, err := s.Logins.Login(r.ctx, body, httpserve.Peer(r.http))
 	if err != nil {
-		status, text := s.explain(v, err)
-		return s.show(v, status, page{Template: "login", Title: v.T("Log in"), Data: loginPage{request.Username, text}})
+		status, text := s.describeError(r, err)
+		return s.writePage(r, status, page{Template: "login", Title: r.T("Log in"), Data: loginPage{body.Username, text}})
 	}
-	v.keepSession(login)
-	v.redirect(localPath(v.query.Get("next")))
+	r.setSessionCookie(login)
+	r.redirect(localPath(r.query.Get("next")))
 	return nil
 }
 
-func (s *server) logout(v *visit) error {
-	v.setCookie(sessionCookie, "", -time.Second)
-	v.setCookie(csrfCookie, "", -time.Second)
-	v.redirect("/login")
+func (s *server) logout(r *request) error {
+	r.setCookie(sessionCookie, "", -time.Second)
+	r.setCookie(csrfCookie, "", -time.Second)
+	r.redirect("/login")
 	return nil
 }

@@ -41,12 +41,12 @@ func readUpTo(r *http.Request, limit int64) (data []byte, err error) {
 	case err != nil:
 		return nil, fault.New(fault.Invalid, "the body cannot be read: %v", err)
 	case max(r.ContentLength, int64(len(data))) > limit:
-		return nil, newProblem(http.StatusRequestEntityTooLarge, "the body is larger than "+size(limit))
+		return nil, newProblem(http.StatusRequestEntityTooLarge, "the body is larger than "+formatSize(limit))
 	}
 	return data, nil
 }
 
-func size(length int64) string {
+func formatSize(length int64) string {
 	if length < 1<<20 {
 		return fmt.Sprintf("%d KiB", length>>10)
 	}

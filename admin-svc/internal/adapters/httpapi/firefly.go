@@ -8,16 +8,16 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/httpserve"
 )
 
 const fireflyKeyHeader = "X-Firefly-Integration-Key"
 
-// fireflyCall is a request of Firefly's starter that has been let in. A GET has no fields, and a POST no id.
+// fireflyCall is a request of Firefly's starter whose key has been checked. A GET has no fields, and a POST no id.
 type fireflyCall struct {
-	holder app.KeyHolder
+	holder identity.KeyHolder
 	id     string
 	fields map[string]string
 }
@@ -40,7 +40,7 @@ func (s *server) routeFirefly(engine *gin.Engine) {
 func (s *server) firefly(route string, success int, do func(*gin.Context, fireflyCall) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		c.Set(routeKey, route)
-		call, err := s.admitFirefly(c)
+		call, err := s.readFireflyCall(c)
 		if err == nil {
 			err = do(c, call)
 		}
@@ -52,7 +52,7 @@ func (s *server) firefly(route string, success int, do func(*gin.Context, firefl
 	}
 }
 
-func (s *server) admitFirefly(c *gin.Context) (call fireflyCall, err error) {
+func (s *server) readFireflyCall(c *gin.Context) (call fireflyCall, err error) {
 	ctx := c.Request.Context()
 	call.holder, err = s.Firefly.Authenticate(ctx, c.GetHeader(fireflyKeyHeader), httpserve.Peer(c.Request))
 	if err != nil {
@@ -62,7 +62,7 @@ func (s *server) admitFirefly(c *gin.Context) (call fireflyCall, err error) {
 	if err == nil && c.Request.Method != http.MethodGet {
 		call.fields, err = readFlatObject(c.Request)
 	}
-	s.Firefly.Audit(ctx, call.holder, call.id, &err)
+	s.Firefly.AuditRefusal(ctx, call.holder, call.id, &err)
 	return call, err
 }
 

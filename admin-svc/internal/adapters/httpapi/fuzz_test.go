@@ -39,7 +39,10 @@ func FuzzFireflyBody(f *testing.F) {
 }
 
 func FuzzIDAndQuery(f *testing.F) {
-	for _, seed := range []string{"limit=1000&after=x", "label=a=b&label=c=&paused=true", "at=2030-01-31T02:00:00+08:00", "since=9999-12-31T23:00:00-08:00", "a%23b", "reason=%FF"} {
+	for _, seed := range []string{
+		"limit=1000&after=x", "label=a=b&label=c=&paused=true", "at=2030-01-31T02:00:00+08:00",
+		"since=9999-12-31T23:00:00-08:00", "a%23b", "reason=%FF",
+	} {
 		f.Add(seed)
 	}
 	routes := new(server).routes()
@@ -61,7 +64,7 @@ func FuzzIDAndQuery(f *testing.F) {
 			}
 			for _, param := range r.params {
 				// A filter that was lost would select everything.
-				if at := in.instant(param.Name); param.Schema.Format == dateTime && at.IsZero() != (query.Get(param.Name) == "") {
+				if at := in.time(param.Name); param.Schema.Format == dateTime && at.IsZero() != (query.Get(param.Name) == "") {
 					t.Fatalf("%s has %s as %s", r.id, param.Name, at)
 				}
 			}

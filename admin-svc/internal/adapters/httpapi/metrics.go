@@ -15,13 +15,13 @@ import (
 // caller sends is a label, so the number of series is bounded.
 const routeKey = "route"
 
-type meter struct {
+type requestMetrics struct {
 	requests  *prometheus.CounterVec
 	durations *prometheus.HistogramVec
 }
 
-func newMeter(registry prometheus.Registerer) (meter, error) {
-	m := meter{
+func newRequestMetrics(registry prometheus.Registerer) (requestMetrics, error) {
+	m := requestMetrics{
 		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "hotaru_api_requests_total", Help: "Requests to the API that were answered.",
 		}, []string{"route", "status"}),
@@ -31,12 +31,12 @@ func newMeter(registry prometheus.Registerer) (meter, error) {
 		}, []string{"route"}),
 	}
 	if err := errors.Join(registry.Register(m.requests), registry.Register(m.durations)); err != nil {
-		return meter{}, fmt.Errorf("register the API's metrics: %w", err)
+		return requestMetrics{}, fmt.Errorf("register the API's metrics: %w", err)
 	}
 	return m, nil
 }
 
-func (m meter) measure(c *gin.Context) {
+func (m requestMetrics) measure(c *gin.Context) {
 	began := time.Now()
 	c.Next()
 	route := cmp.Or(c.GetString(routeKey), "unknown")

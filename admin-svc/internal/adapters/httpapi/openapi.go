@@ -27,8 +27,10 @@ func OpenAPI() ([]byte, error) {
 		OpenAPI: "3.1.0",
 		Info:    &huma.Info{Title: "Hotaru", Version: "1", Description: "The JSON API of the Hotaru job scheduler."},
 		Components: &huma.Components{
-			Schemas:         schemas,
-			SecuritySchemes: map[string]*huma.SecurityScheme{securityScheme: {Type: "http", Scheme: "bearer", Description: "A login's JWT, or a personal token."}},
+			Schemas: schemas,
+			SecuritySchemes: map[string]*huma.SecurityScheme{
+				securityScheme: {Type: "http", Scheme: "bearer", Description: "A login's JWT, or a personal token."},
+			},
 		},
 	}
 	for _, r := range new(server).routes() {
@@ -47,12 +49,12 @@ func (r route) describe(schemas huma.Registry) *huma.Operation {
 	}
 	op := &huma.Operation{
 		OperationID: r.id, Method: r.method, Path: r.path, Summary: r.summary,
-		Extensions: map[string]any{"x-permission": r.needs},
+		Extensions: map[string]any{"x-permission": r.permission},
 		Responses: map[string]*huma.Response{
 			"default": {Description: "A refusal or failure.", Content: content(api.ProblemContentType, reflect.TypeFor[api.Problem]())},
 		},
 	}
-	if r.needs != public {
+	if r.permission != public {
 		op.Security = []map[string][]string{{securityScheme: {}}}
 	}
 	if strings.Contains(r.path, "{id}") {
@@ -61,7 +63,7 @@ func (r route) describe(schemas huma.Registry) *huma.Operation {
 	op.Parameters = append(op.Parameters, r.params...)
 	if r.body != nil {
 		op.RequestBody = &huma.RequestBody{
-			Description: "At most " + size(cmp.Or(r.maxBody, defaultMaxBody)) + ".",
+			Description: "At most " + formatSize(cmp.Or(r.maxBody, defaultMaxBody)) + ".",
 			Required:    !r.optionalBody,
 			Content:     content(jsonContentType, r.body),
 		}

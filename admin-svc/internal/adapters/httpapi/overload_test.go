@@ -2,39 +2,45 @@ package httpapi
 
 import (
 	"context"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
-	"github.com/hotaru/hotaru/admin-svc/internal/app/usecases"
-	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/jobs"
+	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/rpc"
 )
 
 // stuckReader lets anyone read anything, and finds a job only once it is released.
 type stuckReader struct {
-	app.UserFinder
-	app.JobReader
+	identity.UserFinder
 	release chan struct{}
 }
 
-func (stuckReader) TokenUser(context.Context, string) (app.User, error) { return app.User{}, nil }
-func (s stuckReader) Rights(app.User) (app.Rights, error)               { return s, nil }
-func (stuckReader) Allows(app.Permission, string) bool                  { return true }
+func (stuckReader) TokenUser(context.Context, string) (identity.User, error) {
+	return identity.User{}, nil
+}
+func (s stuckReader) Rights(identity.User) (identity.Rights, error) { return s, nil }
+func (stuckReader) Allows(identity.Permission, string) bool         { return true }
 
-func (s stuckReader) Job(context.Context, string) (api.Job, error) {
+// RoundTrip stands in for the scheduler.
+func (s *stuckReader) RoundTrip(*http.Request) (*http.Response, error) {
 	<-s.release
-	return api.Job{}, nil
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader("{}"))}, nil
 }
 
 func TestOneCallTooManyIsRefusedAtOnceAndToldWhenToComeBack(t *testing.T) {
 	stuck := stuckReader{}
-	handler, err := New(usecases.All{Logins: app.Logins{Users: stuck, Policy: stuck}, Jobs: app.Jobs{Reader: &stuck}},
+	scheduler := control.SchedulerClient{RPC: rpc.NewClient([]string{"http://in-process"}, "", &stuck)}
+	handler, err := New(UseCases{Logins: identity.Logins{Users: stuck, Policy: stuck}, Jobs: jobs.Service{Scheduler: scheduler}},
 		prometheus.NewRegistry(), slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)

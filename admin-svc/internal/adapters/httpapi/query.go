@@ -18,7 +18,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
-// readQuery holds a query to the declared parameters. A misspelt filter is
+// readQuery checks a query against the declared parameters. A misspelt filter is
 // refused, since ignoring it would select everything.
 func readQuery(raw string, params []*huma.Param) (url.Values, error) {
 	query, err := url.ParseQuery(raw)
@@ -61,9 +61,9 @@ func checkValue(value string, schema *huma.Schema) error {
 	case schema.Type == huma.TypeBoolean && value != "true" && value != "false":
 		return errors.New("must be true or false")
 	case schema.Type == huma.TypeInteger:
-		least, most := int(*schema.Minimum), int(*schema.Maximum)
-		if n, err := strconv.Atoi(value); err != nil || n < least || n > most {
-			return fmt.Errorf("%.40q is not a whole number between %d and %d", value, least, most)
+		minimum, maximum := int(*schema.Minimum), int(*schema.Maximum)
+		if n, err := strconv.Atoi(value); err != nil || n < minimum || n > maximum {
+			return fmt.Errorf("%.40q is not a whole number between %d and %d", value, minimum, maximum)
 		}
 	}
 	var known []string
@@ -79,11 +79,10 @@ func checkValue(value string, schema *huma.Schema) error {
 // parseInstant takes a space for the + of an offset, which is what an unescaped one turns into.
 func parseInstant(text string) (time.Time, error) {
 	at, err := time.Parse(time.RFC3339, strings.ReplaceAll(text, " ", "+"))
-	at = at.UTC()
-	if err != nil || at.Year() < 1970 || at.Year() > 9999 {
+	if err != nil || !control.IsValidTime(at) {
 		return time.Time{}, fmt.Errorf("%.40q is not a time like 2030-01-31T02:00:00+08:00, from 1970 on", text)
 	}
-	return at, nil
+	return at.UTC(), nil
 }
 
 func parseLabels(pairs []string) (labels map[string]string, err error) {
@@ -110,7 +109,7 @@ func (in request) number(name string) int {
 	return n
 }
 
-func (in request) instant(name string) time.Time {
+func (in request) time(name string) time.Time {
 	at, _ := parseInstant(in.query.Get(name))
 	return at
 }

@@ -12,33 +12,35 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/audit"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
-// request is a call that has been let in. Its body is still unread.
+// request is a call whose caller and parameters have been checked. Its body is still unread.
 type request struct {
 	http   *http.Request
-	caller app.Caller
+	caller identity.Caller
 	// id is the {id} of the path, decoded.
 	id    string
 	query url.Values
 }
 
 // authenticate looks at nothing else that was sent.
-func (s *server) authenticate(r *http.Request) (app.Caller, error) {
+func (s *server) authenticate(r *http.Request) (identity.Caller, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
-		return app.Caller{}, fault.New(fault.Unauthenticated, "send the header Authorization: Bearer <token>, with a token from POST %s/login", v1)
+		return identity.Caller{}, fault.New(fault.Unauthenticated,
+			"send the header Authorization: Bearer <token>, with a token from POST %s/login", v1)
 	}
 	return s.Logins.Authenticate(r.Context(), strings.TrimSpace(token))
 }
 
-// admit reads a request, and audits its refusal if that keeps it from its use case.
-func (s *server) admit(c *gin.Context, r route) (_ call, err error) {
+// prepareCall authenticates and reads a request. It audits a refusal that keeps the request from its use case.
+func (s *server) prepareCall(c *gin.Context, r route) (_ call, err error) {
 	in := request{http: c.Request}
-	if r.needs == public {
+	if r.permission == public {
 		// The query is ignored: probes add to it to get past caches.
 		return r.bind(in)
 	}
@@ -46,7 +48,7 @@ func (s *server) admit(c *gin.Context, r route) (_ call, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer s.audit(c.Request.Context(), r, &in, &err)
+	defer s.auditRefusal(c.Request.Context(), r, &in, &err)
 	in.id, err = readID(c.Param("id"))
 	if err != nil {
 		return nil, err
@@ -54,9 +56,9 @@ func (s *server) admit(c *gin.Context, r route) (_ call, err error) {
 	var malformed error
 	// Read before the role is checked, so that a refusal is audited with its reason.
 	in.query, malformed = readQuery(c.Request.URL.RawQuery, r.params)
-	if r.needs != anyUser {
-		if err := in.caller.RequireSomewhere(r.needs); err != nil {
-			in.peekReason()
+	if r.permission != anyUser {
+		if err := in.caller.RequireInSomeGroup(r.permission); err != nil {
+			in.takeReasonFromBody()
 			return nil, err
 		}
 	}
@@ -77,20 +79,22 @@ func readID(escaped string) (string, error) {
 	return id, nil
 }
 
-func (s *server) audit(ctx context.Context, r route, in *request, err *error) {
-	act := &app.Act{Action: cmp.Or(r.action, r.id), Subject: in.id, Reason: in.reason(), Reads: r.reads || r.method == http.MethodGet}
+func (s *server) auditRefusal(ctx context.Context, r route, in *request, err *error) {
+	action := &audit.Action{
+		Name: cmp.Or(r.action, r.id), Subject: in.id, Reason: in.reason(), ReadOnly: r.readOnly || r.method == http.MethodGet,
+	}
 	switch {
 	case strings.HasPrefix(r.path, v1+"/jobs/"):
-		s.Jobs.Audit(ctx, in.caller, act, err)
+		s.Jobs.AuditRefusal(ctx, in.caller, action, err)
 	case strings.HasPrefix(r.path, v1+"/executions/"):
-		s.Executions.Audit(ctx, in.caller, act, err)
+		s.Executions.AuditRefusal(ctx, in.caller, action, err)
 	default:
-		in.caller.Audit(ctx, act, err)
+		in.caller.AuditRefusal(ctx, action, err)
 	}
 }
 
-// peekReason takes the reason from a small body that no use case will read, for the audit of its refusal.
-func (in *request) peekReason() {
+// takeReasonFromBody takes the reason from a small body that no use case will read, for the audit of its refusal.
+func (in *request) takeReasonFromBody() {
 	var body api.ReasonRequest
 	if json.NewDecoder(io.LimitReader(in.http.Body, defaultMaxBody)).Decode(&body) == nil && body.Reason != "" {
 		in.query = url.Values{"reason": {body.Reason}}

@@ -6,15 +6,15 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 )
 
 // A route that needs no role has to say so: leaving the permission empty is refused.
 const (
 	// public needs no token.
-	public app.Permission = "public"
+	public identity.Permission = "public"
 	// anyUser needs a token, and concerns only its user.
-	anyUser app.Permission = "user"
+	anyUser identity.Permission = "user"
 )
 
 // none is the body of a request or reply that has no body.
@@ -25,8 +25,8 @@ type operation struct {
 	id, method, path, summary string
 	// action names in the audit log the refusal of a request that reaches no use case. The default is id.
 	action string
-	// reads marks a route that changes nothing, though it is no GET.
-	reads bool
+	// readOnly marks a route that changes nothing, though it is no GET.
+	readOnly bool
 	// params are those in the query and the headers. Any other in the query is refused.
 	params       []*huma.Param
 	optionalBody bool
@@ -39,8 +39,8 @@ type operation struct {
 // route is one row of the route table.
 type route struct {
 	operation
-	// needs must be held in some group. The use case checks the group in question.
-	needs       app.Permission
+	// permission must be held in some group. The use case checks the group in question.
+	permission  identity.Permission
 	body, reply reflect.Type
 	// bind reads the body.
 	bind func(request) (call, error)
@@ -51,11 +51,13 @@ type call func(context.Context) (any, error)
 
 // newRoute ties an operation to its permission, and takes the types of its
 // bodies from answer, so the document cannot differ from what is served.
-func newRoute[Body, Reply any](needs app.Permission, op operation, answer func(context.Context, request, Body) (Reply, error)) route {
-	if needs == "" {
+func newRoute[Body, Reply any](
+	permission identity.Permission, op operation, handle func(context.Context, request, Body) (Reply, error),
+) route {
+	if permission == "" {
 		panic("httpapi: route " + op.id + " declares no permission")
 	}
-	r := route{operation: op, needs: needs, body: bodyType[Body](), reply: bodyType[Reply]()}
+	r := route{operation: op, permission: permission, body: bodyType[Body](), reply: bodyType[Reply]()}
 	r.bind = func(in request) (call, error) {
 		var body Body
 		if r.body != nil {
@@ -63,7 +65,7 @@ func newRoute[Body, Reply any](needs app.Permission, op operation, answer func(c
 				return nil, err
 			}
 		}
-		return func(ctx context.Context) (any, error) { return answer(ctx, in, body) }, nil
+		return func(ctx context.Context) (any, error) { return handle(ctx, in, body) }, nil
 	}
 	return r
 }

@@ -16,7 +16,7 @@ const v1 = "/api/v1"
 func (s *server) routes() []route {
 	return slices.Concat(
 		s.publicRoutes(), s.accountRoutes(), s.userRoutes(), s.keyRoutes(),
-		s.jobRoutes(), s.executionRoutes(), s.bulkRoutes(), s.inquiryRoutes(), s.calendarRoutes(), s.clusterRoutes(),
+		s.jobRoutes(), s.executionRoutes(), s.bulkRoutes(), s.diagnosticRoutes(), s.calendarRoutes(), s.clusterRoutes(),
 		s.zoneRoutes(), s.alertRoutes(),
 	)
 }
@@ -29,7 +29,8 @@ func (s *server) publicRoutes() []route {
 			return api.Health{Status: "ok"}, nil
 		}),
 		newRoute(public, operation{
-			id: "ready", method: http.MethodGet, path: "/readyz", summary: "Answer 200 if the node can work, else 503 with what it lacks",
+			id: "ready", method: http.MethodGet, path: "/readyz",
+			summary: "Answer 200 if the node can work, else 503 with what it lacks",
 		}, func(ctx context.Context, _ request, _ none) (api.Health, error) {
 			return api.Health{Status: "ok"}, s.Ready(ctx)
 		}),
@@ -39,7 +40,8 @@ func (s *server) publicRoutes() []route {
 			return s.document, nil
 		}),
 		newRoute(public, operation{
-			id: "login", method: http.MethodPost, path: v1 + "/login", summary: "Exchange a password for a token", maxBody: maxLoginBody,
+			id: "login", method: http.MethodPost, path: v1 + "/login",
+			summary: "Exchange a password for a token", maxBody: maxLoginBody,
 		}, func(ctx context.Context, in request, body api.LoginRequest) (api.Login, error) {
 			return s.Logins.Login(ctx, body, httpserve.Peer(in.http))
 		}),

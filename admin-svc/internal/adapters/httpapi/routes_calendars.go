@@ -5,39 +5,45 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/jobs"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 )
 
 func (s *server) calendarRoutes() []route {
 	return []route{
-		newRoute(app.Read, operation{
-			id: "preview-schedule", action: "schedule.preview", method: http.MethodPost, path: v1 + "/schedules/preview", summary: "Show what a schedule would do",
-			reads: true,
+		newRoute(identity.Read, operation{
+			id: "preview-schedule", action: jobs.ActionPreview, method: http.MethodPost, path: v1 + "/schedules/preview",
+			summary:  "Show what a schedule would do",
+			readOnly: true,
 		}, func(ctx context.Context, in request, body api.PreviewRequest) (api.Preview, error) {
 			return s.Calendars.Preview(ctx, in.caller, body, time.Now())
 		}),
-		newRoute(app.Read, operation{
-			id: "list-calendars", action: "calendar.read", method: http.MethodGet, path: v1 + "/calendars", summary: "List the calendars, by name",
-			params: paged(),
+		newRoute(identity.Read, operation{
+			id: "list-calendars", action: jobs.ActionReadCalendar, method: http.MethodGet, path: v1 + "/calendars",
+			summary: "List the calendars, by name",
+			params:  withPaging(),
 		}, func(ctx context.Context, in request, _ none) (api.Page[spec.Calendar], error) {
 			return s.Calendars.List(ctx, in.caller, in.paging())
 		}),
-		newRoute(app.Read, operation{
-			id: "get-calendar", action: "calendar.read", method: http.MethodGet, path: v1 + "/calendars/{id}", summary: "Get a calendar",
+		newRoute(identity.Read, operation{
+			id: "get-calendar", action: jobs.ActionReadCalendar, method: http.MethodGet, path: v1 + "/calendars/{id}",
+			summary: "Get a calendar",
 		}, func(ctx context.Context, in request, _ none) (spec.Calendar, error) {
 			return s.Calendars.Get(ctx, in.caller, in.id)
 		}),
-		newRoute(app.Administer, operation{
-			id: "put-calendar", action: "calendar.save", method: http.MethodPut, path: v1 + "/calendars/{id}", summary: "Create or replace a calendar",
-			params: reasoned(),
+		newRoute(identity.Administer, operation{
+			id: "put-calendar", action: jobs.ActionSaveCalendar, method: http.MethodPut, path: v1 + "/calendars/{id}",
+			summary: "Create or replace a calendar",
+			params:  withReason(),
 		}, func(ctx context.Context, in request, body spec.Calendar) (spec.Calendar, error) {
 			return s.Calendars.Put(ctx, in.caller, in.id, body, in.reason())
 		}),
-		newRoute(app.Administer, operation{
-			id: "delete-calendar", action: "calendar.delete", method: http.MethodDelete, path: v1 + "/calendars/{id}", summary: "Delete a calendar that no job names",
-			params: reasoned(),
+		newRoute(identity.Administer, operation{
+			id: "delete-calendar", action: jobs.ActionDeleteCalendar, method: http.MethodDelete, path: v1 + "/calendars/{id}",
+			summary: "Delete a calendar that no job names",
+			params:  withReason(),
 		}, func(ctx context.Context, in request, _ none) (none, error) {
 			return none{}, s.Calendars.Delete(ctx, in.caller, in.id, in.reason())
 		}),

@@ -4,62 +4,72 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/cluster"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
 )
 
 func (s *server) clusterRoutes() []route {
 	return []route{
-		newRoute(app.Read, operation{
-			id: "list-executors", action: "executor.read", method: http.MethodGet, path: v1 + "/executors", summary: "List the connected executors, by name",
-			params: paged(),
+		newRoute(identity.Read, operation{
+			id: "list-executors", action: cluster.ActionReadExecutor, method: http.MethodGet, path: v1 + "/executors",
+			summary: "List the connected executors, by name",
+			params:  withPaging(),
 		}, func(ctx context.Context, in request, _ none) (api.Page[api.Executor], error) {
 			return s.Cluster.Executors(ctx, in.caller, in.paging())
 		}),
-		newRoute(app.Read, operation{
-			id: "list-cordons", action: "executor.read", method: http.MethodGet, path: v1 + "/cordons", summary: "List the cordons, by executor and instance",
-			params: paged(),
+		newRoute(identity.Read, operation{
+			id: "list-cordons", action: cluster.ActionReadExecutor, method: http.MethodGet, path: v1 + "/cordons",
+			summary: "List the cordons, by executor and instance",
+			params:  withPaging(),
 		}, func(ctx context.Context, in request, _ none) (api.Page[api.Cordon], error) {
 			return s.Cluster.Cordons(ctx, in.caller, in.paging())
 		}),
-		newRoute(app.Administer, operation{
-			id: "cordon", action: "executor.cordon", method: http.MethodPost, path: v1 + "/executors/{id}/cordon", summary: "Keep new attempts away from an executor, or one instance of it",
+		newRoute(identity.Administer, operation{
+			id: "cordon", action: cluster.ActionCordon, method: http.MethodPost, path: v1 + "/executors/{id}/cordon",
+			summary:      "Keep new attempts away from an executor, or one instance of it",
 			optionalBody: true,
 		}, func(ctx context.Context, in request, body api.CordonRequest) (none, error) {
 			return none{}, s.Cluster.SetCordon(ctx, in.caller, in.id, body, true)
 		}),
-		newRoute(app.Administer, operation{
-			id: "uncordon", action: "executor.uncordon", method: http.MethodPost, path: v1 + "/executors/{id}/uncordon", summary: "Lift a cordon",
+		newRoute(identity.Administer, operation{
+			id: "uncordon", action: cluster.ActionUncordon, method: http.MethodPost, path: v1 + "/executors/{id}/uncordon",
+			summary:      "Lift a cordon",
 			optionalBody: true,
 		}, func(ctx context.Context, in request, body api.CordonRequest) (none, error) {
 			return none{}, s.Cluster.SetCordon(ctx, in.caller, in.id, body, false)
 		}),
 
-		newRoute(app.Read, operation{
-			id: "get-cluster", action: "cluster.read", method: http.MethodGet, path: v1 + "/cluster", summary: "Get the nodes, and the owner and token of every shard",
+		newRoute(identity.Read, operation{
+			id: "get-cluster", action: cluster.ActionRead, method: http.MethodGet, path: v1 + "/cluster",
+			summary: "Get the nodes, and the owner and token of every shard",
 		}, func(ctx context.Context, in request, _ none) (api.Cluster, error) {
 			return s.Cluster.Get(ctx, in.caller)
 		}),
-		newRoute(app.Administer, operation{
-			id: "drain-node", action: "node.drain", method: http.MethodPost, path: v1 + "/nodes/{id}/drain", summary: "Have a scheduler node hand its shards to the others",
+		newRoute(identity.Administer, operation{
+			id: "drain-node", action: cluster.ActionDrain, method: http.MethodPost, path: v1 + "/nodes/{id}/drain",
+			summary:      "Have a scheduler node hand its shards to the others",
 			optionalBody: true,
 		}, func(ctx context.Context, in request, body api.ReasonRequest) (none, error) {
 			return none{}, s.Cluster.Drain(ctx, in.caller, in.id, true, body.Reason)
 		}),
-		newRoute(app.Administer, operation{
-			id: "undrain-node", action: "node.undrain", method: http.MethodPost, path: v1 + "/nodes/{id}/undrain", summary: "Let a drained node take its share of the shards again",
+		newRoute(identity.Administer, operation{
+			id: "undrain-node", action: cluster.ActionUndrain, method: http.MethodPost, path: v1 + "/nodes/{id}/undrain",
+			summary:      "Let a drained node take its share of the shards again",
 			optionalBody: true,
 		}, func(ctx context.Context, in request, body api.ReasonRequest) (none, error) {
 			return none{}, s.Cluster.Drain(ctx, in.caller, in.id, false, body.Reason)
 		}),
-		newRoute(app.Administer, operation{
-			id: "confirm-clock", action: "clock.confirm", method: http.MethodPost, path: v1 + "/clock/confirm", summary: "Accept a jump of the database's clock, so that firing goes on",
+		newRoute(identity.Administer, operation{
+			id: "confirm-clock", action: cluster.ActionConfirmClock, method: http.MethodPost, path: v1 + "/clock/confirm",
+			summary:      "Accept a jump of the database's clock, so that firing goes on",
 			optionalBody: true,
 		}, func(ctx context.Context, in request, body api.ReasonRequest) (none, error) {
 			return none{}, s.Cluster.ConfirmClock(ctx, in.caller, body.Reason)
 		}),
-		newRoute(app.Administer, operation{
-			id: "release-firing", action: "firing.release", method: http.MethodPost, path: v1 + "/firing/release", summary: "End the hold that a restored database starts with",
+		newRoute(identity.Administer, operation{
+			id: "release-firing", action: cluster.ActionReleaseFiring, method: http.MethodPost, path: v1 + "/firing/release",
+			summary:      "End the hold that a restored database starts with",
 			optionalBody: true,
 		}, func(ctx context.Context, in request, body api.ReasonRequest) (none, error) {
 			return none{}, s.Cluster.ReleaseFiring(ctx, in.caller, body.Reason)

@@ -1,10 +1,14 @@
 // Package httpapi serves the JSON API. gin routes it, and huma describes it.
 // huma's own reading of requests is not used: package document names mistakes
 // better, and errors must be api.Problem.
+//
+// The route table in routes*.go is the only description of the API: the router and the OpenAPI document are
+// both made from it. A route declares a permission, and its use case checks the group in question.
 package httpapi
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,7 +22,11 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app/usecases"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/alerts"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/audit"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/cluster"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/jobs"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
@@ -29,8 +37,28 @@ const (
 	maxCalls = 1000
 )
 
+// UseCases is what the API serves.
+type UseCases struct {
+	Logins     identity.Logins
+	Users      identity.Users
+	Tokens     identity.Tokens
+	Keys       identity.Keys
+	Audit      audit.Log
+	Jobs       jobs.Service
+	Executions jobs.Executions
+	Bulk       jobs.Bulk
+	Calendars  jobs.Calendars
+	Zones      *cluster.Zones
+	Cluster    cluster.Service
+	Doctor     cluster.Doctor
+	Alerts     *alerts.Service
+	Firefly    jobs.Firefly
+	// Ready returns a fault that names what the node lacks.
+	Ready func(context.Context) error
+}
+
 type server struct {
-	usecases.All
+	UseCases
 	log      *slog.Logger
 	document json.RawMessage
 	// calls counts the authenticated calls under way.
@@ -41,13 +69,13 @@ type server struct {
 func init() { gin.SetMode(gin.ReleaseMode) }
 
 // New returns the API's handler.
-func New(useCases usecases.All, metrics prometheus.Registerer, log *slog.Logger) (http.Handler, error) {
+func New(useCases UseCases, metrics prometheus.Registerer, log *slog.Logger) (http.Handler, error) {
 	document, err := OpenAPI()
 	if err != nil {
 		return nil, err
 	}
-	s := &server{All: useCases, log: log, document: document}
-	meter, err := newMeter(metrics)
+	s := &server{UseCases: useCases, log: log, document: document}
+	measured, err := newRequestMetrics(metrics)
 	if err != nil {
 		return nil, err
 	}
@@ -59,12 +87,14 @@ func New(useCases usecases.All, metrics prometheus.Registerer, log *slog.Logger)
 	engine.RedirectTrailingSlash = false
 	engine.HandleMethodNotAllowed = true
 	engine.ForwardedByClientIP = false
-	engine.Use(meter.measure, s.survivePanic)
+	engine.Use(measured.measure, s.recoverPanic)
 	engine.NoRoute(func(c *gin.Context) {
-		s.fail(c, newProblem(http.StatusNotFound, fmt.Sprintf("there is no route %.256q; %s/openapi.json lists them", c.Request.URL.EscapedPath(), v1)))
+		detail := fmt.Sprintf("there is no route %.256q; %s/openapi.json lists them", c.Request.URL.EscapedPath(), v1)
+		s.fail(c, newProblem(http.StatusNotFound, detail))
 	})
 	engine.NoMethod(func(c *gin.Context) {
-		s.fail(c, newProblem(http.StatusMethodNotAllowed, fmt.Sprintf("this path takes %s, not %.16s", c.Writer.Header().Get("Allow"), c.Request.Method)))
+		detail := fmt.Sprintf("this path takes %s, not %.16s", c.Writer.Header().Get("Allow"), c.Request.Method)
+		s.fail(c, newProblem(http.StatusMethodNotAllowed, detail))
 	})
 
 	for _, r := range s.routes() {
@@ -80,14 +110,15 @@ func New(useCases usecases.All, metrics prometheus.Registerer, log *slog.Logger)
 }
 
 func (s *server) serve(c *gin.Context, r route) error {
-	call, err := s.admit(c, r)
+	call, err := s.prepareCall(c, r)
 	if err != nil {
 		return err
 	}
 	// Probes and logins must get through an overload, and nobody without a token can use up the places.
-	if r.needs != public {
+	if r.permission != public {
 		defer s.calls.Add(-1)
-		if s.calls.Add(1) > maxCalls {
+		underWay := s.calls.Add(1)
+		if underWay > maxCalls {
 			return fault.Busy("%d API calls are under way on this node, which is the most; try again", maxCalls)
 		}
 	}
@@ -117,7 +148,7 @@ func (s *server) fail(c *gin.Context, err error) {
 	if problem.Status >= http.StatusInternalServerError && c.Request.Context().Err() == nil {
 		level := slog.LevelError
 		if c.FullPath() == "/readyz" {
-			level = slog.LevelDebug // A standby says no to every probe, and is well.
+			level = slog.LevelDebug // A healthy standby fails every readiness probe.
 		}
 		if fault.IsBusy(err) {
 			level = slog.LevelDebug // A line for each would add to the overload. The metrics count them.
@@ -127,7 +158,7 @@ func (s *server) fail(c *gin.Context, err error) {
 	_ = respond(c, problem.Status, api.ProblemContentType, problem) // A problem always encodes.
 }
 
-func (s *server) survivePanic(c *gin.Context) {
+func (s *server) recoverPanic(c *gin.Context) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			c.Abort()

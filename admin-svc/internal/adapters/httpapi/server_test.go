@@ -14,8 +14,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app/usecases"
-
 	"github.com/hotaru/hotaru/contracts/api"
 )
 
@@ -45,13 +43,14 @@ func TestARouteMustDeclareAPermission(t *testing.T) {
 func TestAPanicIsAProblemWhoseCauseIsOnlyLogged(t *testing.T) {
 	var log bytes.Buffer
 	// With no ports, the first use case that is called panics.
-	handler, err := New(usecases.All{}, prometheus.NewRegistry(), slog.New(slog.NewTextHandler(&log, nil)))
+	handler, err := New(UseCases{}, prometheus.NewRegistry(), slog.New(slog.NewTextHandler(&log, nil)))
 	if err != nil {
 		t.Fatal(err)
 	}
 	reply := httptest.NewRecorder()
 	handler.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, "/api/v1/login", strings.NewReader(`{"username": "u", "password": "hunter2"}`)))
-	if reply.Code != http.StatusInternalServerError || reply.Header().Get("Content-Type") != api.ProblemContentType || strings.Contains(reply.Body.String(), "nil pointer") {
+	if reply.Code != http.StatusInternalServerError || reply.Header().Get("Content-Type") != api.ProblemContentType ||
+		strings.Contains(reply.Body.String(), "nil pointer") {
 		t.Errorf("reply: %d %s", reply.Code, reply.Body)
 	}
 	if !strings.Contains(log.String(), "nil pointer") || strings.Contains(log.String(), "hunter2") {
@@ -61,7 +60,7 @@ func TestAPanicIsAProblemWhoseCauseIsOnlyLogged(t *testing.T) {
 
 func TestRequestsAreCountedByRouteAndNeverByPath(t *testing.T) {
 	registry := prometheus.NewRegistry()
-	handler, err := New(usecases.All{}, registry, slog.New(slog.DiscardHandler))
+	handler, err := New(UseCases{}, registry, slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}

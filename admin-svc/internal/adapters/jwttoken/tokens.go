@@ -8,7 +8,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
@@ -25,7 +25,7 @@ const (
 	minKeyBytes = 32
 )
 
-// Tokens implements app.Sessions. A token names its session and carries no rights.
+// Tokens implements identity.Sessions. A token names its session and carries no rights.
 type Tokens struct {
 	key    []byte
 	parser *jwt.Parser
@@ -52,15 +52,15 @@ type sessionClaims struct {
 	Began int64 `json:"auth_time"`
 }
 
-// Issue implements app.Sessions.
-func (t *Tokens) Issue(session app.Session) (api.Login, error) {
+// Issue implements identity.Sessions.
+func (t *Tokens) Issue(session identity.Session) (api.Login, error) {
 	now := time.Now()
-	claims := sessionClaims{Stamp: session.Stamp, Began: session.Began.Unix(), RegisteredClaims: jwt.RegisteredClaims{
+	claims := sessionClaims{Stamp: session.SecurityStamp, Began: session.StartedAt.Unix(), RegisteredClaims: jwt.RegisteredClaims{
 		Issuer:    issuer,
 		Audience:  jwt.ClaimStrings{audience},
 		Subject:   session.User,
 		IssuedAt:  jwt.NewNumericDate(now),
-		ExpiresAt: jwt.NewNumericDate(now.Add(min(lifetime, session.Began.Add(maxSession).Sub(now)))),
+		ExpiresAt: jwt.NewNumericDate(now.Add(min(lifetime, session.StartedAt.Add(maxSession).Sub(now)))),
 	}}
 	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString(t.key)
 	if err != nil {
@@ -69,15 +69,15 @@ func (t *Tokens) Issue(session app.Session) (api.Login, error) {
 	return api.Login{Token: token, ExpiresAt: claims.ExpiresAt.UTC()}, nil
 }
 
-// Verify implements app.Sessions.
-func (t *Tokens) Verify(token string) (app.Session, error) {
+// Verify implements identity.Sessions.
+func (t *Tokens) Verify(token string) (identity.Session, error) {
 	var claims sessionClaims
 	_, err := t.parser.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return t.key, nil })
 	switch {
 	case errors.Is(err, jwt.ErrTokenExpired):
-		return app.Session{}, fault.New(fault.Unauthenticated, "the token has expired; log in again")
+		return identity.Session{}, fault.New(fault.Unauthenticated, "the token has expired; log in again")
 	case err != nil:
-		return app.Session{}, fault.New(fault.Unauthenticated, "the token is not one that this Hotaru issued; log in again")
+		return identity.Session{}, fault.New(fault.Unauthenticated, "the token is not one that this Hotaru issued; log in again")
 	}
-	return app.Session{User: claims.Subject, Stamp: claims.Stamp, Began: time.Unix(claims.Began, 0)}, nil
+	return identity.Session{User: claims.Subject, SecurityStamp: claims.Stamp, StartedAt: time.Unix(claims.Began, 0)}, nil
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
@@ -25,9 +25,9 @@ func must[T any](value T, err error) T {
 func TestATokenLastsUntilItsStatedExpiry(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tokens := must(New(key))
-		login := must(tokens.Issue(app.Session{User: "ada", Stamp: "s", Began: time.Now()}))
+		login := must(tokens.Issue(identity.Session{User: "ada", SecurityStamp: "s", StartedAt: time.Now()}))
 		time.Sleep(time.Until(login.ExpiresAt))
-		if session, err := tokens.Verify(login.Token); session.User != "ada" || session.Stamp != "s" || err != nil {
+		if session, err := tokens.Verify(login.Token); session.User != "ada" || session.SecurityStamp != "s" || err != nil {
 			t.Errorf("at expiry: %+v, %v", session, err)
 		}
 		time.Sleep(leeway + time.Second)
@@ -40,7 +40,7 @@ func TestATokenLastsUntilItsStatedExpiry(t *testing.T) {
 func TestRefreshesDoNotOutlastTheSession(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		tokens, began := must(New(key)), time.Now()
-		login := must(tokens.Issue(app.Session{User: "ada", Began: began}))
+		login := must(tokens.Issue(identity.Session{User: "ada", StartedAt: began}))
 		for range maxSession/lifetime - 1 {
 			time.Sleep(time.Until(login.ExpiresAt))
 			login = must(tokens.Issue(must(tokens.Verify(login.Token))))
@@ -85,10 +85,10 @@ func TestAShortKeyIsRefused(t *testing.T) {
 
 func FuzzVerify(f *testing.F) {
 	tokens, others := must(New(key)), must(New(bytes.Repeat([]byte{8}, minKeyBytes)))
-	f.Add(must(others.Issue(app.Session{User: "admin", Began: time.Now()})).Token)
+	f.Add(must(others.Issue(identity.Session{User: "admin", StartedAt: time.Now()})).Token)
 	f.Add(must(jwt.NewWithClaims(jwt.SigningMethodNone, jwt.MapClaims{"sub": "admin"}).SignedString(jwt.UnsafeAllowNoneSignatureType)))
 	f.Fuzz(func(t *testing.T, token string) {
-		if session, err := tokens.Verify(token); !fault.Is(err, fault.Unauthenticated) || session != (app.Session{}) {
+		if session, err := tokens.Verify(token); !fault.Is(err, fault.Unauthenticated) || session != (identity.Session{}) {
 			t.Fatalf("got %+v, %v", session, err)
 		}
 	})

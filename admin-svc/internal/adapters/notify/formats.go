@@ -45,13 +45,13 @@ var (
 	mention = regexp.MustCompile(`\B@|@(?:(?i:all|here|channel|everyone)\b|所有人)`)
 )
 
-func unmention(text string) string {
+func escapeMentions(text string) string {
 	return mention.ReplaceAllStringFunc(text, func(found string) string { return "＠" + found[1:] })
 }
 
-func escapeForSlack(text string) string { return slackEntities.Replace(unmention(text)) }
+func escapeForSlack(text string) string { return slackEntities.Replace(escapeMentions(text)) }
 
-func escapeForRobot(text string) string { return robotMarkup.Replace(unmention(text)) }
+func escapeForRobot(text string) string { return robotMarkup.Replace(escapeMentions(text)) }
 
 func slack(notice api.Notice) object {
 	return object{"text": render(notice, escapeForSlack, maxChatText), "mrkdwn": false, "unfurl_links": false, "unfurl_media": false}

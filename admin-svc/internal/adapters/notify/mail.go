@@ -20,21 +20,21 @@ import (
 const maxMailText = 64 << 10
 
 func (s *Sender) mail(ctx context.Context, address url.URL, channel api.Channel, notice api.Notice) error {
-	letter := mail.NewMsg(mail.WithNoDefaultUserAgent())
-	if err := errors.Join(letter.From(channel.From), letter.To(channel.To...)); err != nil {
+	msg := mail.NewMsg(mail.WithNoDefaultUserAgent())
+	if err := errors.Join(msg.From(channel.From), msg.To(channel.To...)); err != nil {
 		return err
 	}
 	// A reader would decode "=?utf-8?q?…?=" in a job's id into any text at all.
-	letter.Subject(strings.ReplaceAll(oneLine(notice.Summary), "=?", "= ?"))
-	letter.SetMessageIDWithValue(notice.ID + "@hotaru.invalid")
-	letter.SetDateWithValue(notice.At)
-	letter.SetGenHeader("Auto-Submitted", "auto-generated")
-	letter.SetBodyString(mail.TypeTextPlain, render(notice, func(text string) string { return text }, maxMailText))
+	msg.Subject(strings.ReplaceAll(oneLine(notice.Summary), "=?", "= ?"))
+	msg.SetMessageIDWithValue(notice.ID + "@hotaru.invalid")
+	msg.SetDateWithValue(notice.At)
+	msg.SetGenHeader("Auto-Submitted", "auto-generated")
+	msg.SetBodyString(mail.TypeTextPlain, render(notice, func(text string) string { return text }, maxMailText))
 
 	// The library heeds a context only while it dials, and leaves the connection
 	// open when a greeting or a login fails. So the connection ends with ctx.
-	ctx, hangUp := context.WithCancel(ctx)
-	defer hangUp()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	client, err := s.mailClient(ctx, &address, channel)
 	if err != nil {
 		return err
@@ -43,19 +43,19 @@ func (s *Sender) mail(ctx context.Context, address url.URL, channel api.Channel,
 	if err != nil {
 		return fmt.Errorf("reach the mail server: %w", err)
 	}
-	// A failure to say goodbye must not send the mail again.
+	// A failure to quit must not send the mail again.
 	defer func() { _ = session.Quit() }()
-	return submit(session, letter)
+	return submit(session, msg)
 }
 
 // submit differs from the library's Send in that one address that no longer
-// exists does not keep the letter from the others.
-func submit(session *smtp.Client, letter *mail.Msg) error {
-	from, err := letter.GetSender(false)
+// exists does not keep the message from the others.
+func submit(session *smtp.Client, msg *mail.Msg) error {
+	from, err := msg.GetSender(false)
 	if err != nil {
 		return err
 	}
-	recipients, err := letter.GetRecipients()
+	recipients, err := msg.GetRecipients()
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func submit(session *smtp.Client, letter *mail.Msg) error {
 	}
 	var refused []error
 	for _, to := range recipients {
-		if err := session.Rcpt(to); permanent(err) {
+		if err := session.Rcpt(to); isPermanent(err) {
 			refused = append(refused, fmt.Errorf("%s was refused: %w", to, err))
 		} else if err != nil {
 			return fmt.Errorf("%s cannot be reached now: %w", to, err)
@@ -77,11 +77,11 @@ func submit(session *smtp.Client, letter *mail.Msg) error {
 	if err != nil {
 		return fmt.Errorf("send mail: %w", err)
 	}
-	if _, err := letter.WriteTo(body); err != nil {
+	if _, err := msg.WriteTo(body); err != nil {
 		return fmt.Errorf("send mail: %w", err)
 	}
 	switch err := body.Close(); {
-	case permanent(err):
+	case isPermanent(err):
 		return fmt.Errorf("%w: %w", alerts.ErrRejected, err)
 	case err != nil:
 		return fmt.Errorf("send mail: %w", err)
@@ -91,7 +91,7 @@ func submit(session *smtp.Client, letter *mail.Msg) error {
 	return nil
 }
 
-func permanent(err error) bool {
+func isPermanent(err error) bool {
 	reply, ok := errors.AsType[*textproto.Error](err)
 	return ok && reply.Code/100 == 5
 }
@@ -125,7 +125,8 @@ func (s *Sender) mailClient(ctx context.Context, address *url.URL, channel api.C
 	if channel.Username != "" {
 		// The library's own choice takes a connection that it did not dial for unencrypted.
 		options = append(options, mail.WithUsername(channel.Username), mail.WithPassword(channel.Secret),
-			mail.WithOpportunisticSMTPAuth(mail.SMTPAuthPlain, mail.SMTPAuthLogin, mail.SMTPAuthSCRAMSHA256, mail.SMTPAuthSCRAMSHA1, mail.SMTPAuthCramMD5))
+			mail.WithOpportunisticSMTPAuth(mail.SMTPAuthPlain, mail.SMTPAuthLogin,
+				mail.SMTPAuthSCRAMSHA256, mail.SMTPAuthSCRAMSHA1, mail.SMTPAuthCramMD5))
 	}
 	return mail.NewClient(address.Hostname(), options...)
 }

@@ -21,13 +21,13 @@ import (
 // read returns the letter as a mail reader shows it.
 func (s mailSession) read(t *testing.T) (header mail.Header, subject, text string) {
 	t.Helper()
-	letter, err := mail.ReadMessage(strings.NewReader(s.letter))
+	msg, err := mail.ReadMessage(strings.NewReader(s.letter))
 	check(t, err)
-	subject, err = new(mime.WordDecoder).DecodeHeader(letter.Header.Get("Subject"))
+	subject, err = new(mime.WordDecoder).DecodeHeader(msg.Header.Get("Subject"))
 	check(t, err)
-	body, err := io.ReadAll(quotedprintable.NewReader(letter.Body))
+	body, err := io.ReadAll(quotedprintable.NewReader(msg.Body))
 	check(t, err)
-	return letter.Header, subject, strings.TrimSpace(string(body))
+	return msg.Header, subject, strings.TrimSpace(string(body))
 }
 
 func TestMailIsSentOverEachKindOfConnection(t *testing.T) {

@@ -56,7 +56,7 @@ func (s *Sender) Send(ctx context.Context, channel api.Channel, notice api.Notic
 		return nil
 	}
 	// The cause is not wrapped: a receiver may have echoed a secret into it.
-	safe := &failure{text: message.CleanText(oneLine(redact(err.Error(), address, channel)), maxError)}
+	safe := &redactedError{text: message.CleanText(oneLine(redact(err.Error(), address, channel)), maxError)}
 	switch throttled, isThrottled := errors.AsType[alerts.Throttled](err); {
 	case isThrottled:
 		safe.kind = throttled
@@ -70,23 +70,24 @@ func (s *Sender) Send(ctx context.Context, channel api.Channel, notice api.Notic
 	return safe
 }
 
-// failure is an error whose text is fit to be stored.
-type failure struct {
+// redactedError is an error whose text is fit to be stored.
+type redactedError struct {
 	text string
 	// kind is one of the errors of package alerts, or nil.
 	kind error
 }
 
-func (f *failure) Error() string { return f.text }
+func (f *redactedError) Error() string { return f.text }
 
-func (f *failure) Unwrap() error { return f.kind }
+func (f *redactedError) Unwrap() error { return f.kind }
 
 // redact masks whatever may be a secret of the channel. Parts of the URL that
 // are too short to be a token are left, since they are also ordinary words.
 func redact(text string, address *url.URL, channel api.Channel) string {
 	password, _ := address.User.Password()
 	secrets := []string{channel.Secret, password}
-	for _, login := range []string{channel.Secret, "\x00" + channel.Username + "\x00" + channel.Secret, address.User.Username() + ":" + password} {
+	logins := []string{channel.Secret, "\x00" + channel.Username + "\x00" + channel.Secret, address.User.Username() + ":" + password}
+	for _, login := range logins {
 		secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(login)))
 	}
 	atLeast := func(length int, parts ...string) {

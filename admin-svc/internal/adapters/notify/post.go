@@ -58,5 +58,5 @@ func (s *Sender) post(ctx context.Context, address url.URL, channel api.Channel,
 		return err
 	}
 	defer response.Body.Close()
-	return verdict(channel.Type, response)
+	return checkReply(channel.Type, response)
 }

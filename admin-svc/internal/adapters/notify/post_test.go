@@ -194,7 +194,10 @@ func TestTheStatusAndBodyOfAReplySayWhetherTheNoticeWasTaken(t *testing.T) {
 		{api.ChannelDingTalk, 200, `{"errcode":310000,"errmsg":"sign not match"}`, "dingtalk answered with code 310000: sign not match", false},
 		{api.ChannelDingTalk, 200, `{"errcode":430101,"errmsg":"unsafe link"}`, "the notice was rejected: dingtalk answered with code 430101: unsafe link", true},
 		{api.ChannelWeCom, 200, `{"errcode":45009,"errmsg":"out of limit"}`, "wecom answered with code 45009: out of limit; it asks for a pause of 1m0s", false},
-		{api.ChannelDingTalk, 200, `{"errcode":310000,"errmsg":"keywords not in content"}`, "the notice was rejected: dingtalk answered with code 310000: keywords not in content", true},
+		{
+			api.ChannelDingTalk, 200, `{"errcode":310000,"errmsg":"keywords not in content"}`,
+			"the notice was rejected: dingtalk answered with code 310000: keywords not in content", true,
+		},
 		{api.ChannelWeCom, 200, "<html>Log in to the proxy</html>", "the reply is not that of a wecom robot", false},
 		{api.ChannelFeishu, 200, `{"code":19021,"msg":"sign match fail"}`, "feishu answered with code 19021: sign match fail", false},
 		{api.ChannelFeishu, 200, `{"StatusCode":0,"StatusMessage":"success"}`, "", false},

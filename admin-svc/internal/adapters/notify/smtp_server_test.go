@@ -86,8 +86,8 @@ func (s *mailServer) converse(conn net.Conn) (session mailSession) {
 	for line, err := text.ReadLine(); err == nil; line, err = text.ReadLine() {
 		if line == "DATA" {
 			say("354 go on")
-			letter, _ := text.ReadDotBytes()
-			line, session.letter = ".", string(letter)
+			msg, _ := text.ReadDotBytes()
+			line, session.letter = ".", string(msg)
 		}
 		if reply, replaced := s.replies[line]; replaced {
 			if reply == "" {

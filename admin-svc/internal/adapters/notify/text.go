@@ -55,8 +55,8 @@ func describe(notice api.Notice, trouble api.Trouble) string {
 	if notice.Type == api.NoticeAlert {
 		add("Detail", trouble.Detail)
 	}
-	add("Since", stamp(trouble.Since))
-	add("Ended", stamp(trouble.ResolvedAt))
+	add("Since", formatTime(trouble.Since))
+	add("Ended", formatTime(trouble.ResolvedAt))
 	if trouble.Count > 1 && (trouble.Kind == api.TroubleFailed || trouble.Kind == api.TroubleMissed) {
 		add("Times", fmt.Sprint(trouble.Count))
 	}
@@ -68,7 +68,7 @@ func describe(notice api.Notice, trouble api.Trouble) string {
 	return text.String()
 }
 
-func stamp(t time.Time) string {
+func formatTime(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}

@@ -16,33 +16,33 @@ import (
 // pruneBatch keeps each delete from holding SQLite's one writer for long.
 const pruneBatch = 1000
 
-// InsertAudit adds an entry to the transaction of the change that it describes. It sets the id and the time.
-func (s *Store) InsertAudit(ctx context.Context, tx *sql.Tx, entry api.AuditEntry) error {
+// insertAudit adds an entry to the transaction of the change that it describes. It sets the id and the time.
+func (s *Store) insertAudit(ctx context.Context, tx *sql.Tx, entry api.AuditEntry) error {
 	now, err := s.db.NowIn(ctx, tx)
 	if err != nil {
 		return err
 	}
 	_, err = tx.ExecContext(ctx, `INSERT INTO audit (at, id, actor, action, subject, job_group, reason, refusal, before_state, after_state)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`, now.UnixMicro(), rand.Text(),
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`, database.Micros(now), rand.Text(),
 		entry.Actor, entry.Action, entry.Subject, entry.Group, entry.Reason, entry.Refusal, string(entry.Before), string(entry.After))
 	return err
 }
 
-// Record implements app.AuditWriter.
-func (s *Store) Record(ctx context.Context, entry api.AuditEntry) error {
-	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error { return s.InsertAudit(ctx, tx, entry) })
+// AppendAudit implements audit.Writer.
+func (s *Store) AppendAudit(ctx context.Context, entry api.AuditEntry) error {
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error { return s.insertAudit(ctx, tx, entry) })
 }
 
-// Audit implements app.AuditReader.
-func (s *Store) Audit(ctx context.Context, query control.AuditQuery) ([]api.AuditEntry, error) {
+// ListAudit implements audit.Reader.
+func (s *Store) ListAudit(ctx context.Context, query control.AuditQuery) ([]api.AuditEntry, error) {
 	var args []any
 	arg := func(value any) string {
 		args = append(args, value)
 		return fmt.Sprint("$", len(args))
 	}
-	where := "at >= " + arg(query.Since.UnixMicro())
+	where := "at >= " + arg(database.Micros(query.Since))
 	if !query.BeforeAt.IsZero() {
-		where += " AND (at, id) < (" + arg(query.BeforeAt.UnixMicro()) + ", " + arg(query.BeforeID) + ")"
+		where += " AND (at, id) < (" + arg(database.Micros(query.BeforeAt)) + ", " + arg(query.BeforeID) + ")"
 	}
 	if query.Subject != "" {
 		where += " AND subject = " + arg(query.Subject)
@@ -61,31 +61,31 @@ func (s *Store) Audit(ctx context.Context, query control.AuditQuery) ([]api.Audi
 		FROM audit WHERE ` + where + ` ORDER BY at DESC, id DESC LIMIT ` + arg(query.Limit)
 	return read(ctx, func(ctx context.Context) ([]api.AuditEntry, error) {
 		return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (e api.AuditEntry, err error) {
-			err = rows.Scan(database.Instant(&e.At), &e.ID, &e.Actor, &e.Action, &e.Subject, &e.Group, &e.Reason, &e.Refusal, (*[]byte)(&e.Before), (*[]byte)(&e.After))
+			err = rows.Scan(database.Instant(&e.At), &e.ID, &e.Actor, &e.Action, &e.Subject, &e.Group, &e.Reason, &e.Refusal,
+				(*[]byte)(&e.Before), (*[]byte)(&e.After))
 			return e, err
 		}, statement, args...)
 	})
 }
 
-// PruneAudit implements app.AuditPruner.
+// PruneAudit implements audit.Pruner.
 func (s *Store) PruneAudit(ctx context.Context, age time.Duration, refusals int) error {
 	now, err := s.db.Now(ctx)
 	if err != nil {
 		return err
 	}
-	if err := s.deleteAudit(ctx, `at < $1`, now.Add(-age).UnixMicro()); err != nil {
+	if err := s.deleteAudit(ctx, `at < $1`, database.Micros(now.Add(-age))); err != nil {
 		return err
 	}
-	actors, err := database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (actor string, err error) {
-		err = rows.Scan(&actor)
-		return actor, err
-	}, `SELECT actor FROM audit WHERE refusal <> '' GROUP BY actor HAVING count(*) > $1`, refusals)
+	actors, err := database.Collect(ctx, s.db.Read, scanValue[string],
+		`SELECT actor FROM audit WHERE refusal <> '' GROUP BY actor HAVING count(*) > $1`, refusals)
 	if err != nil {
 		return err
 	}
 	for _, actor := range actors {
 		var oldestKept int64
-		err := s.db.Read.QueryRowContext(ctx, `SELECT coalesce((SELECT at FROM audit WHERE actor = $1 AND refusal <> '' ORDER BY at DESC LIMIT 1 OFFSET $2), 0)`,
+		err := s.db.Read.QueryRowContext(ctx,
+			`SELECT coalesce((SELECT at FROM audit WHERE actor = $1 AND refusal <> '' ORDER BY at DESC LIMIT 1 OFFSET $2), 0)`,
 			actor, refusals-1).Scan(&oldestKept)
 		if err != nil {
 			return err

@@ -36,7 +36,7 @@ func TestPruningTakesOldEntriesAndOnlyTheRefusalsOfWhoeverFloods(t *testing.T) {
 		if err := store.PruneAudit(ctx, 24*time.Hour, 2); err != nil {
 			t.Fatal(err)
 		}
-		entries, err := store.Audit(ctx, control.AuditQuery{Limit: 10})
+		entries, err := store.ListAudit(ctx, control.AuditQuery{Limit: 10})
 		var kept []string
 		for _, entry := range entries {
 			kept = append(kept, entry.ID)

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"time"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/shared/database"
 )
 
-const plantTimeout = 30 * time.Second
+const initializeTimeout = 30 * time.Second
 
-// SigningKey implements app.Installation.
+// SigningKey implements identity.Installation.
 func (s *Store) SigningKey(ctx context.Context) ([]byte, error) {
 	var key []byte
 	err := s.db.Read.QueryRowContext(ctx, `SELECT signing_key FROM installation`).Scan(&key)
@@ -22,14 +22,15 @@ func (s *Store) SigningKey(ctx context.Context) ([]byte, error) {
 	return key, nil
 }
 
-// Plant implements app.Installation.
-func (s *Store) Plant(ctx context.Context, seed app.Seed, announce func()) error {
+// Initialize implements identity.Installation.
+func (s *Store) Initialize(ctx context.Context, initial identity.InitialState, announce func()) error {
 	// A stop must not undo secrets that have just been shown.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), plantTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), initializeTimeout)
 	defer cancel()
 	return s.db.InTx(ctx, func(tx *sql.Tx) error {
-		// A rival waits here until the winner commits, and then inserts nothing.
-		result, err := tx.ExecContext(ctx, `INSERT INTO installation (id, signing_key) VALUES (1, $1) ON CONFLICT DO NOTHING`, seed.SigningKey)
+		// Another node waits here until the first commits, and then inserts nothing.
+		result, err := tx.ExecContext(ctx, `INSERT INTO installation (id, signing_key) VALUES (1, $1) ON CONFLICT DO NOTHING`,
+			initial.SigningKey)
 		if err != nil {
 			return err
 		}
@@ -40,15 +41,15 @@ func (s *Store) Plant(ctx context.Context, seed app.Seed, announce func()) error
 		if err != nil {
 			return err
 		}
-		seed.User.CreatedAt, seed.Key.CreatedAt = now, now
-		if err := insertUser(ctx, tx, seed.User, nil); err != nil {
+		initial.User.CreatedAt, initial.Key.CreatedAt = now, now
+		if err := insertUser(ctx, tx, initial.User, nil); err != nil {
 			return err
 		}
-		if err := insertKey(ctx, tx, seed.Key); err != nil {
+		if err := insertKey(ctx, tx, initial.Key); err != nil {
 			return err
 		}
-		for _, entry := range seed.Entries {
-			if err := s.InsertAudit(ctx, tx, entry); err != nil {
+		for _, entry := range initial.Entries {
+			if err := s.insertAudit(ctx, tx, entry); err != nil {
 				return err
 			}
 		}

@@ -6,15 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/database"
 )
 
-// Keyring implements app.KeyStore.
-func (s *Store) Keyring(ctx context.Context) (app.Keyring, error) {
-	return read(ctx, func(ctx context.Context) (ring app.Keyring, err error) {
-		ring.Keys, err = keys(ctx, s.db.Read)
+// Keyring implements identity.KeyStore.
+func (s *Store) Keyring(ctx context.Context) (identity.Keyring, error) {
+	return read(ctx, func(ctx context.Context) (ring identity.Keyring, err error) {
+		ring.Keys, err = selectKeys(ctx, s.db.Read)
 		if err == nil {
 			ring.Now, err = s.db.Now(ctx)
 		}
@@ -22,22 +22,25 @@ func (s *Store) Keyring(ctx context.Context) (app.Keyring, error) {
 	})
 }
 
-func keys(ctx context.Context, q database.Querier) ([]app.Key, error) {
-	return database.Collect(ctx, q, func(rows *sql.Rows) (key app.Key, err error) {
+func selectKeys(ctx context.Context, q database.Querier) ([]identity.Key, error) {
+	return database.Collect(ctx, q, func(rows *sql.Rows) (key identity.Key, err error) {
 		var executors, groups, former []byte
-		if err := rows.Scan(&key.Name, &key.Hash, &executors, &groups, &former, database.Instant(&key.CreatedAt), database.Instant(&key.RotatedAt)); err != nil {
+		err = rows.Scan(&key.Name, &key.Hash, &executors, &groups, &former,
+			database.Instant(&key.CreatedAt), database.Instant(&key.RotatedAt))
+		if err != nil {
 			return key, err
 		}
-		err = errors.Join(json.Unmarshal(executors, &key.Executors), json.Unmarshal(groups, &key.Groups), json.Unmarshal(former, &key.Former))
+		err = errors.Join(json.Unmarshal(executors, &key.Executors), json.Unmarshal(groups, &key.Groups),
+			json.Unmarshal(former, &key.Former))
 		return key, err
 	}, `SELECT name, hash, executors, job_groups, former, created_at, rotated_at FROM integration_keys ORDER BY name`)
 }
 
-// ChangeKey implements app.KeyStore.
-func (s *Store) ChangeKey(ctx context.Context, name string, change func(app.Keyring) (*app.Key, api.AuditEntry, error)) error {
-	return s.inTurn(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
-		var ring app.Keyring
-		ring.Keys, err = keys(ctx, tx)
+// ChangeKey implements identity.KeyStore.
+func (s *Store) ChangeKey(ctx context.Context, name string, change func(identity.Keyring) (*identity.Key, api.AuditEntry, error)) error {
+	return s.writeSerialized(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
+		var ring identity.Keyring
+		ring.Keys, err = selectKeys(ctx, tx)
 		if err != nil {
 			return err
 		}
@@ -57,13 +60,16 @@ func (s *Store) ChangeKey(ctx context.Context, name string, change func(app.Keyr
 				return err
 			}
 		}
-		return s.InsertAudit(ctx, tx, entry)
+		return s.insertAudit(ctx, tx, entry)
 	})
 }
 
-func insertKey(ctx context.Context, tx *sql.Tx, key app.Key) error {
-	args := []any{key.Name, key.Hash, key.CreatedAt.UnixMicro(), sql.NullInt64{Int64: key.RotatedAt.UnixMicro(), Valid: !key.RotatedAt.IsZero()}}
-	for _, list := range []any{key.Executors, append([]string{}, key.Groups...), append([]app.FormerSecret{}, key.Former...)} {
+func insertKey(ctx context.Context, tx *sql.Tx, key identity.Key) error {
+	args := []any{
+		key.Name, key.Hash, database.Micros(key.CreatedAt),
+		sql.NullInt64{Int64: database.Micros(key.RotatedAt), Valid: !key.RotatedAt.IsZero()},
+	}
+	for _, list := range []any{key.Executors, append([]string{}, key.Groups...), append([]identity.FormerSecret{}, key.Former...)} {
 		encoded, err := json.Marshal(list)
 		if err != nil {
 			return err

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/shared/database"
 )
 
@@ -18,11 +18,11 @@ type sharedLookup struct {
 }
 
 type lookupResult struct {
-	user app.User
+	user identity.User
 	err  error
 }
 
-func newSharedLookup(query func(ctx context.Context, key string) (app.User, error)) sharedLookup {
+func newSharedLookup(query func(ctx context.Context, key string) (identity.User, error)) sharedLookup {
 	return sharedLookup{database.NewBatcher(func(ctx context.Context, keys []string) (map[string]*lookupResult, error) {
 		results := map[string]*lookupResult{}
 		var queries sync.WaitGroup
@@ -38,10 +38,10 @@ func newSharedLookup(query func(ctx context.Context, key string) (app.User, erro
 	})}
 }
 
-func (l sharedLookup) find(ctx context.Context, key string) (app.User, error) {
+func (l sharedLookup) find(ctx context.Context, key string) (identity.User, error) {
 	results, err := l.batcher.Do(ctx, key)
 	if err != nil {
-		return app.User{}, database.AsFault(err)
+		return identity.User{}, database.AsFault(err)
 	}
 	user := results[key].user
 	user.Bindings = slices.Clone(user.Bindings)

@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
@@ -16,12 +16,12 @@ func TestLookupsShareOnlyAQueryThatBeginsAfterThem(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var queries atomic.Int64
 		var disabled atomic.Bool
-		lookup := newSharedLookup(func(_ context.Context, name string) (app.User, error) {
+		lookup := newSharedLookup(func(_ context.Context, name string) (identity.User, error) {
 			queries.Add(1)
-			user := app.User{Name: name, Disabled: disabled.Load()}
+			user := identity.User{Name: name, Disabled: disabled.Load()}
 			<-time.After(20 * time.Millisecond)
 			if name == "nobody" {
-				return app.User{}, app.UserNotFound(name)
+				return identity.User{}, identity.UserNotFound(name)
 			}
 			return user, nil
 		})

@@ -5,63 +5,65 @@ import (
 	"context"
 	"database/sql"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
-// User implements app.UserFinder and app.UserReader.
-func (s *Store) User(ctx context.Context, name string) (app.User, error) {
+// User implements identity.UserFinder and identity.UserReader.
+func (s *Store) User(ctx context.Context, name string) (identity.User, error) {
 	return s.usersByName.find(ctx, name)
 }
 
-func (s *Store) readUser(ctx context.Context, name string) (app.User, error) {
-	return read(ctx, func(ctx context.Context) (app.User, error) {
-		found, err := users(ctx, s.db.Read, `name = $1`, comparableName(name))
+func (s *Store) readUser(ctx context.Context, name string) (identity.User, error) {
+	return read(ctx, func(ctx context.Context) (identity.User, error) {
+		found, err := selectUsers(ctx, s.db.Read, `name = $1`, comparableName(name))
 		if err != nil || len(found) == 0 {
-			return app.User{}, cmp.Or(err, app.UserNotFound(name))
+			return identity.User{}, cmp.Or(err, identity.UserNotFound(name))
 		}
 		return found[0], nil
 	})
 }
 
-// TokenUser implements app.UserFinder.
-func (s *Store) TokenUser(ctx context.Context, hash string) (app.User, error) {
+// TokenUser implements identity.UserFinder.
+func (s *Store) TokenUser(ctx context.Context, hash string) (identity.User, error) {
 	return s.usersByToken.find(ctx, hash)
 }
 
-func (s *Store) readTokenUser(ctx context.Context, hash string) (app.User, error) {
-	return read(ctx, func(ctx context.Context) (app.User, error) {
+func (s *Store) readTokenUser(ctx context.Context, hash string) (identity.User, error) {
+	return read(ctx, func(ctx context.Context) (identity.User, error) {
 		now, err := s.db.Now(ctx)
 		if err != nil {
-			return app.User{}, err
+			return identity.User{}, err
 		}
-		found, err := users(ctx, s.db.Read, `name = (SELECT user_name FROM tokens WHERE hash = $1 AND expires_at > $2)`, hash, now.UnixMicro())
+		found, err := selectUsers(ctx, s.db.Read, `name = (SELECT user_name FROM tokens WHERE hash = $1 AND expires_at > $2)`,
+			hash, database.Micros(now))
 		if err != nil || len(found) == 0 {
-			return app.User{}, cmp.Or[error](err, fault.New(fault.NotFound, "there is no such token"))
+			return identity.User{}, cmp.Or[error](err, fault.New(fault.NotFound, "there is no such token"))
 		}
 		return found[0], nil
 	})
 }
 
-// Users implements app.UserReader.
-func (s *Store) Users(ctx context.Context) ([]app.User, error) {
-	return read(ctx, func(ctx context.Context) ([]app.User, error) { return users(ctx, s.db.Read, `true`) })
+// Users implements identity.UserReader.
+func (s *Store) Users(ctx context.Context) ([]identity.User, error) {
+	return read(ctx, func(ctx context.Context) ([]identity.User, error) { return selectUsers(ctx, s.db.Read, `true`) })
 }
 
-// users reads users and their bindings in one statement, and so from one moment.
-func users(ctx context.Context, q database.Querier, where string, args ...any) ([]app.User, error) {
-	rows, err := database.Collect(ctx, q, func(rows *sql.Rows) (user app.User, err error) {
-		var binding app.Binding
-		err = rows.Scan(&user.Name, &user.PasswordHash, &user.Stamp, &user.Disabled, database.Instant(&user.CreatedAt), &user.Version, &binding.Role, &binding.Group)
+// selectUsers reads users and their bindings in one statement, and so from one moment.
+func selectUsers(ctx context.Context, q database.Querier, where string, args ...any) ([]identity.User, error) {
+	rows, err := database.Collect(ctx, q, func(rows *sql.Rows) (user identity.User, err error) {
+		var binding identity.Binding
+		err = rows.Scan(&user.Name, &user.PasswordHash, &user.SecurityStamp, &user.Disabled,
+			database.Instant(&user.CreatedAt), &user.Version, &binding.Role, &binding.Group)
 		if binding.Role != "" {
-			user.Bindings = []app.Binding{binding}
+			user.Bindings = []identity.Binding{binding}
 		}
 		return user, err
 	}, `SELECT name, password_hash, stamp, disabled, created_at, version, coalesce(role, ''), coalesce(job_group, '')
 		FROM users LEFT JOIN bindings ON user_name = name WHERE `+where+` ORDER BY name`, args...)
-	var found []app.User
+	var found []identity.User
 	for _, row := range rows {
 		if last := len(found) - 1; last >= 0 && found[last].Name == row.Name {
 			found[last].Bindings = append(found[last].Bindings, row.Bindings...)
@@ -72,23 +74,25 @@ func users(ctx context.Context, q database.Querier, where string, args ...any) (
 	return found, err
 }
 
-// Tokens implements app.TokenReader.
-func (s *Store) Tokens(ctx context.Context, user string) ([]app.Token, error) {
-	return read(ctx, func(ctx context.Context) ([]app.Token, error) { return tokens(ctx, s.db.Read, comparableName(user)) })
+// Tokens implements identity.TokenReader.
+func (s *Store) Tokens(ctx context.Context, user string) ([]identity.Token, error) {
+	return read(ctx, func(ctx context.Context) ([]identity.Token, error) {
+		return selectTokens(ctx, s.db.Read, comparableName(user))
+	})
 }
 
-func tokens(ctx context.Context, q database.Querier, user string) ([]app.Token, error) {
-	return database.Collect(ctx, q, func(rows *sql.Rows) (token app.Token, err error) {
+func selectTokens(ctx context.Context, q database.Querier, user string) ([]identity.Token, error) {
+	return database.Collect(ctx, q, func(rows *sql.Rows) (token identity.Token, err error) {
 		err = rows.Scan(&token.User, &token.Name, &token.Hash, database.Instant(&token.CreatedAt), database.Instant(&token.ExpiresAt))
 		return token, err
 	}, `SELECT user_name, name, hash, created_at, expires_at FROM tokens WHERE user_name = $1`, user)
 }
 
-// ChangeAccount implements app.AccountChanger.
-func (s *Store) ChangeAccount(ctx context.Context, name string, change func(*app.Account) (api.AuditEntry, error)) error {
+// ChangeAccount implements identity.AccountChanger.
+func (s *Store) ChangeAccount(ctx context.Context, name string, change func(*identity.Account) (api.AuditEntry, error)) error {
 	name = comparableName(name)
-	return s.inTurn(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		account, err := s.account(ctx, tx, name)
+	return s.writeSerialized(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		account, err := s.selectAccount(ctx, tx, name)
 		if err != nil {
 			return err
 		}
@@ -105,19 +109,19 @@ func (s *Store) ChangeAccount(ctx context.Context, name string, change func(*app
 				return err
 			}
 		}
-		return s.InsertAudit(ctx, tx, entry)
+		return s.insertAudit(ctx, tx, entry)
 	})
 }
 
-func (s *Store) account(ctx context.Context, tx *sql.Tx, name string) (account app.Account, err error) {
-	found, err := users(ctx, tx, `name = $1`, name)
+func (s *Store) selectAccount(ctx context.Context, tx *sql.Tx, name string) (account identity.Account, err error) {
+	found, err := selectUsers(ctx, tx, `name = $1`, name)
 	if err != nil {
 		return account, err
 	}
 	if len(found) > 0 {
 		account.User = &found[0]
 	}
-	account.Tokens, err = tokens(ctx, tx, name)
+	account.Tokens, err = selectTokens(ctx, tx, name)
 	if err != nil {
 		return account, err
 	}
@@ -125,26 +129,31 @@ func (s *Store) account(ctx context.Context, tx *sql.Tx, name string) (account a
 	if err != nil {
 		return account, err
 	}
-	err = tx.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM users WHERE name <> $1), count(*) FROM users JOIN bindings ON user_name = name
-		WHERE name <> $1 AND NOT disabled AND role = $2 AND job_group = $3`, name, string(app.Admin), app.AllGroups).Scan(&account.Others, &account.OtherAdmins)
+	err = tx.QueryRowContext(ctx,
+		`SELECT (SELECT count(*) FROM users WHERE name <> $1), count(*) FROM users JOIN bindings ON user_name = name
+		WHERE name <> $1 AND NOT disabled AND role = $2 AND job_group = $3`,
+		name, string(identity.Admin), identity.AllGroups).
+		Scan(&account.OtherUsers, &account.OtherAdmins)
 	return account, err
 }
 
-func insertUser(ctx context.Context, tx *sql.Tx, user app.User, tokens []app.Token) error {
-	_, err := tx.ExecContext(ctx, `INSERT INTO users (name, password_hash, stamp, disabled, created_at, version) VALUES ($1, $2, $3, $4, $5, $6)`,
-		user.Name, user.PasswordHash, user.Stamp, user.Disabled, user.CreatedAt.UnixMicro(), user.Version)
+func insertUser(ctx context.Context, tx *sql.Tx, user identity.User, tokens []identity.Token) error {
+	_, err := tx.ExecContext(ctx,
+		`INSERT INTO users (name, password_hash, stamp, disabled, created_at, version) VALUES ($1, $2, $3, $4, $5, $6)`,
+		user.Name, user.PasswordHash, user.SecurityStamp, user.Disabled, database.Micros(user.CreatedAt), user.Version)
 	if err != nil {
 		return err
 	}
 	for _, binding := range user.Bindings {
-		_, err := tx.ExecContext(ctx, `INSERT INTO bindings (user_name, job_group, role) VALUES ($1, $2, $3)`, user.Name, binding.Group, string(binding.Role))
+		_, err := tx.ExecContext(ctx, `INSERT INTO bindings (user_name, job_group, role) VALUES ($1, $2, $3)`,
+			user.Name, binding.Group, string(binding.Role))
 		if err != nil {
 			return err
 		}
 	}
 	for _, token := range tokens {
 		_, err := tx.ExecContext(ctx, `INSERT INTO tokens (user_name, name, hash, created_at, expires_at) VALUES ($1, $2, $3, $4, $5)`,
-			user.Name, token.Name, token.Hash, token.CreatedAt.UnixMicro(), token.ExpiresAt.UnixMicro())
+			user.Name, token.Name, token.Hash, database.Micros(token.CreatedAt), database.Micros(token.ExpiresAt))
 		if err != nil {
 			return err
 		}

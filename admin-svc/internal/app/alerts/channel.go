@@ -26,9 +26,13 @@ const (
 var (
 	channelName  = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`)
 	ehloName     = regexp.MustCompile(`^(?:[A-Za-z0-9][A-Za-z0-9.-]{0,252}|\[[A-Za-z0-9.:]{2,50}\])$`)
-	channelTypes = []api.ChannelType{api.ChannelWebhook, api.ChannelEmail, api.ChannelSlack, api.ChannelDingTalk, api.ChannelWeCom, api.ChannelFeishu}
+	channelTypes = []api.ChannelType{
+		api.ChannelWebhook, api.ChannelEmail, api.ChannelSlack, api.ChannelDingTalk, api.ChannelWeCom, api.ChannelFeishu,
+	}
 	// kinds has causes before their effects, which is their order in a notice.
-	kinds = []api.TroubleKind{api.TroubleOffline, api.TroubleSilent, api.TroubleUnstopped, api.TroubleDeadline, api.TroubleFailed, api.TroubleMissed}
+	kinds = []api.TroubleKind{
+		api.TroubleOffline, api.TroubleSilent, api.TroubleUnstopped, api.TroubleDeadline, api.TroubleFailed, api.TroubleMissed,
+	}
 )
 
 // Channel is a channel with its secrets.
@@ -38,22 +42,22 @@ type Channel struct {
 	ID string `json:"id"`
 }
 
-func (s Setup) channel(name string) (Channel, error) {
+func (s Config) channel(name string) (Channel, error) {
 	if i := slices.IndexFunc(s.Channels, func(c Channel) bool { return c.Name == name }); i >= 0 {
 		return s.Channels[i], nil
 	}
 	return Channel{}, fault.New(fault.NotFound, "there is no channel %.64q", name)
 }
 
-func (c Channel) takes(trouble api.Trouble) bool {
+func (c Channel) subscribesTo(trouble api.Trouble) bool {
 	if slices.Contains(trouble.Channels, c.Name) {
 		return true
 	}
-	return c.takesGroup(trouble.Groups) && c.takesKind(trouble.Kind)
+	return c.subscribesToGroup(trouble.Groups) && c.subscribesToKind(trouble.Kind)
 }
 
-// takesKind gives a channel for failures the troubles that put a failure off, since those may last for ever.
-func (c Channel) takesKind(kind api.TroubleKind) bool {
+// subscribesToKind also gives a channel for failures the troubles that delay a failure, since those may last for ever.
+func (c Channel) subscribesToKind(kind api.TroubleKind) bool {
 	delaysFailure := kind == api.TroubleUnstopped || kind == api.TroubleSilent
 	return len(c.Kinds) == 0 || slices.Contains(c.Kinds, kind) || delaysFailure && slices.Contains(c.Kinds, api.TroubleFailed)
 }

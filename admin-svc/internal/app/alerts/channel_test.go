@@ -21,13 +21,13 @@ func TestAHostHasOneSpelling(t *testing.T) {
 }
 
 func TestOnlyAnAllowedHostAndPortIsPermitted(t *testing.T) {
-	setup := Setup{Hosts: []string{"chat.test", "hook.test:443", "mail.test:587"}}
+	config := Config{Hosts: []string{"chat.test", "hook.test:443", "mail.test:587"}}
 	for url, want := range map[string]bool{
 		"https://CHAT.test/x": true, "http://chat.test:8080": true, "https://hook.test/x": true, "smtp://mail.test": true,
 		"http://hook.test/x": false, "smtps://mail.test": false, "https://a.chat.test": false, "https://chat.test.other.test": false,
 		"https://chat.test@other.test": false, "https://other.test/chat.test": false, "https://other.test#@chat.test": false, "https:///chat.test": false,
 	} {
-		if err := setup.permit(url); (err == nil) != want {
+		if err := config.requireAllowedHost(url); (err == nil) != want {
 			t.Errorf("%s: got %v", url, err)
 		}
 	}

@@ -12,30 +12,30 @@ import (
 
 const (
 	// shutdownGrace lets a try end and be recorded, or the next node would repeat it.
-	shutdownGrace = 3 * time.Second
-	settleRetry   = 250 * time.Millisecond
+	shutdownGrace    = 3 * time.Second
+	finishRetryDelay = 250 * time.Millisecond
 )
 
-// deliver gives each try a goroutine, so a slow receiver holds up only its own channel.
-func (s *Service) deliver(ctx context.Context, due loop.Signal) {
-	lingering, abandon := context.WithCancel(context.WithoutCancel(ctx))
+// deliverLoop gives each try a goroutine, so a slow receiver holds up only its own channel.
+func (s *Service) deliverLoop(ctx context.Context, due loop.Signal) {
+	tryCtx, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	var tries sync.WaitGroup
-	lease := 2 * s.Timing.Send
+	lease := 2 * s.Timing.SendTimeout
 	failure := loop.FailureLog{Log: s.Log, Action: "claim the deliveries of alerts"}
-	for ok := true; ok; ok = due.Wait(ctx, s.Timing.Poll) {
+	for ok := true; ok; ok = due.Wait(ctx, s.Timing.PollInterval) {
 		// Set before the claim is made, so that a try is over before its claim is.
-		deadline := time.Now().Add(s.Timing.Send)
-		claiming, cancel := context.WithDeadline(ctx, deadline)
-		claims, err := s.Outbox.Claim(claiming, lease, 2*max(lease, s.Timing.MaxBackoff))
+		deadline := time.Now().Add(s.Timing.SendTimeout)
+		claimCtx, cancel := context.WithDeadline(ctx, deadline)
+		claims, err := s.Queue.ClaimDeliveries(claimCtx, lease, 2*max(lease, s.Timing.MaxBackoff))
 		cancel()
 		failure.Note(ctx, err)
 		for _, claim := range claims {
 			tries.Go(func() {
-				outcome := s.try(lingering, claim, deadline)
-				s.settle(lingering, claim, outcome)
+				result := s.try(tryCtx, claim, deadline)
+				s.finishTry(tryCtx, claim, result)
 				// The poll finds a channel that is paused for longer.
-				if outcome.Pause < s.Timing.Poll && loop.Sleep(ctx, outcome.Pause) {
+				if result.Pause < s.Timing.PollInterval && loop.Sleep(ctx, result.Pause) {
 					due.Notify()
 				}
 			})
@@ -45,73 +45,75 @@ func (s *Service) deliver(ctx context.Context, due loop.Signal) {
 	tries.Wait()
 }
 
-func (s *Service) try(ctx context.Context, claim Claim, deadline time.Time) Outcome {
+func (s *Service) try(ctx context.Context, claim Claim, deadline time.Time) TryResult {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	channel, err := s.channelFor(ctx, claim.Notice)
 	// A notice that has been tried may have arrived, so it must stay what its id stands for.
 	if err == nil && claim.Try == 1 {
-		claim.Notice, err = s.Outbox.Merge(ctx, claim, mergeBacklog)
+		claim.Notice, err = s.Queue.MergeBacklog(ctx, claim, mergeBacklog)
 	}
 	if err != nil {
-		return s.outcomeOf(claim, err)
+		return s.resultOf(claim, err)
 	}
 	err = s.Sender.Send(ctx, channel.Channel, claim.Notice)
-	outcome := s.outcomeOf(claim, err)
+	result := s.resultOf(claim, err)
 	throttled, _ := errors.AsType[Throttled](err)
-	outcome.Pause = min(max(s.Timing.paceOf(channel.Type), throttled.For), MaxPause)
-	if outcome.State == api.DeliveryPending {
-		outcome.RetryIn = max(outcome.RetryIn, outcome.Pause)
+	result.Pause = min(max(s.Timing.sendIntervalOf(channel.Type), throttled.For), MaxPause)
+	if result.State == api.DeliveryPending {
+		result.RetryIn = max(result.RetryIn, result.Pause)
 	}
-	return outcome
+	return result
 }
 
-func (s *Service) outcomeOf(claim Claim, err error) Outcome {
+func (s *Service) resultOf(claim Claim, err error) TryResult {
 	log := s.Log.With("channel", claim.Notice.Channel, "delivery", claim.Notice.ID, "error", err)
 	brief, shortened := shorten(claim.Notice)
 	switch rejected := errors.Is(err, ErrRejected); {
 	case err == nil:
-		return Outcome{State: api.DeliverySent}
+		return TryResult{State: api.DeliverySent}
 	case errors.Is(err, ErrPartlySent):
 		log.Warn("a notice missed some of its recipients")
-		return Outcome{State: api.DeliverySent, Error: err.Error()}
+		return TryResult{State: api.DeliverySent, Error: err.Error()}
 	// The rejection of its shortest form is the last, so that the notices behind it wait no longer.
-	case claim.At.Sub(claim.Notice.At) >= s.Timing.GiveUp, rejected && !shortened && claim.Try > 1:
+	case claim.At.Sub(claim.Notice.At) >= s.Timing.MaxAge, rejected && !shortened && claim.Try > 1:
 		log.Error("gave up a delivery", "tries", claim.Try)
-		return Outcome{State: api.DeliveryFailed, Error: err.Error()}
+		return TryResult{State: api.DeliveryFailed, Error: err.Error()}
 	case rejected:
 		log.Warn("a notice was rejected; trying again with a shorter one")
-		return Outcome{State: api.DeliveryPending, Error: err.Error(), Replacement: &brief}
+		return TryResult{State: api.DeliveryPending, Error: err.Error(), Replacement: &brief}
 	case claim.Try == 1:
 		log.Warn("cannot deliver a notice; trying again")
 	}
-	return Outcome{State: api.DeliveryPending, Error: err.Error(), RetryIn: grow(s.Timing.Backoff, 2, claim.Try-1, s.Timing.MaxBackoff)}
+	backoff := exponentialDelay(s.Timing.Backoff, 2, claim.Try-1, s.Timing.MaxBackoff)
+	return TryResult{State: api.DeliveryPending, Error: err.Error(), RetryIn: backoff}
 }
 
-// channelFor reads the setup anew, so a mended channel or a disallowed host counts at once.
+// channelFor reads the Config again, so that a corrected channel or a disallowed host counts at once.
 func (s *Service) channelFor(ctx context.Context, notice api.Notice) (Channel, error) {
-	setup, err := s.Setups.Setup(ctx)
+	config, err := s.Configs.Config(ctx)
 	if err != nil {
 		return Channel{}, errors.New("the channel could not be read from the database")
 	}
-	channel, err := setup.channel(notice.Channel)
+	channel, err := config.channel(notice.Channel)
 	if err != nil {
 		return Channel{}, err
 	}
-	return channel, setup.permit(channel.URL)
+	return channel, config.requireAllowedHost(channel.URL)
 }
 
-// settle insists, since a success that is not recorded is sent again.
-func (s *Service) settle(ctx context.Context, claim Claim, outcome Outcome) {
-	ctx, cancel := context.WithTimeout(ctx, 2*s.Timing.Send)
+// finishTry retries until the result is stored, since a success that is not recorded is sent again.
+func (s *Service) finishTry(ctx context.Context, claim Claim, result TryResult) {
+	ctx, cancel := context.WithTimeout(ctx, 2*s.Timing.SendTimeout)
 	defer cancel()
 	for {
-		err := s.Outbox.Settle(ctx, claim, outcome)
+		err := s.Queue.FinishTry(ctx, claim, result)
 		if err == nil {
 			return
 		}
-		if !loop.Sleep(ctx, settleRetry) {
-			s.Log.Warn("cannot record a try; the notice may be sent again", "channel", claim.Notice.Channel, "delivery", claim.Notice.ID, "error", err)
+		if !loop.Sleep(ctx, finishRetryDelay) {
+			s.Log.Warn("cannot record a try; the notice may be sent again",
+				"channel", claim.Notice.Channel, "delivery", claim.Notice.ID, "error", err)
 			return
 		}
 	}

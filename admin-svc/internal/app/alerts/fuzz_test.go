@@ -24,7 +24,7 @@ func FuzzHostAndChannelURL(f *testing.F) {
 		}
 		address, _ := url.Parse(channel.URL)
 		endpoint, _ := Endpoint(address)
-		if (Setup{}).permit(channel.URL) == nil || (Setup{Hosts: []string{endpoint}}).permit(channel.URL) != nil {
+		if (Config{}).requireAllowedHost(channel.URL) == nil || (Config{Hosts: []string{endpoint}}).requireAllowedHost(channel.URL) != nil {
 			t.Fatalf("allowing %q is not what permits it", endpoint)
 		}
 		// The sender calls the URL as it is written out again.

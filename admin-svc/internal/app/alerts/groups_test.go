@@ -15,7 +15,7 @@ func TestGroupsAreTakenAsPeopleTypeThem(t *testing.T) {
 		var faults fault.Fields
 		checkGroups(&faults, []string{entry})
 		channel := Channel{Channel: api.Channel{Name: "ops", Groups: []string{entry}}}
-		if got := channel.takes(api.Trouble{Groups: []string{"orders"}}); got != want || faults.Err() != nil {
+		if got := channel.subscribesTo(api.Trouble{Groups: []string{"orders"}}); got != want || faults.Err() != nil {
 			t.Errorf("%q takes it: %t, %v", entry, got, faults.Err())
 		}
 	}

@@ -21,7 +21,8 @@ var hostName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}$`)
 // parseHost returns the one spelling of a host, or of a host and port.
 func parseHost(text string) (string, error) {
 	// The text is not repeated: it may be a whole URL, with its token.
-	refusal := fault.New(fault.Invalid, "a host is an ASCII name or an IP address, with or without :port; it has no scheme, path or wildcard")
+	refusal := fault.New(fault.Invalid,
+		"a host is an ASCII name or an IP address, with or without :port; it has no scheme, path or wildcard")
 	host, port, err := net.SplitHostPort(text)
 	hasPort := err == nil
 	if !hasPort {
@@ -55,8 +56,8 @@ func Endpoint(address *url.URL) (string, error) {
 	return parseHost(net.JoinHostPort(address.Hostname(), port))
 }
 
-// permit returns a Conflict unless the URL leads to an allowed host.
-func (s Setup) permit(rawURL string) error {
+// requireAllowedHost returns a Conflict unless the URL leads to an allowed host.
+func (s Config) requireAllowedHost(rawURL string) error {
 	address, err := url.Parse(rawURL)
 	if err != nil {
 		return fault.New(fault.Invalid, "the channel's URL cannot be read")

@@ -19,7 +19,7 @@ func mergeBacklog(backlog []api.Notice) (merged []api.Notice, replaced int) {
 			break
 		}
 		for _, trouble := range notice.Troubles {
-			key := trackKey(trouble)
+			key := troubleKey(trouble)
 			if notice.Type == api.NoticeRecovery {
 				recovered[key] = trouble
 				continue
@@ -29,7 +29,7 @@ func mergeBacklog(backlog []api.Notice) (merged []api.Notice, replaced int) {
 		}
 		replaced++
 	}
-	// An alert and a recovery are what any one round gives.
+	// An alert and a recovery are what any one poll gives.
 	if replaced <= 2 {
 		return nil, 0
 	}

@@ -17,8 +17,8 @@ const (
 	maxDetail = 500
 )
 
-// bounded cuts the texts that a handler or a job's author can make long.
-func bounded(trouble api.Trouble) api.Trouble {
+// truncateTexts cuts the texts that a handler or a job's author can make long.
+func truncateTexts(trouble api.Trouble) api.Trouble {
 	for _, text := range []*string{&trouble.Detail, &trouble.Owner, &trouble.Runbook} {
 		*text = message.CleanText(*text, maxDetail)
 	}
@@ -43,7 +43,10 @@ func shorten(notice api.Notice) (_ api.Notice, shortened bool) {
 
 func newNotice(typ api.NoticeType, channel string, troubles []api.Trouble, now time.Time) api.Notice {
 	slices.SortFunc(troubles, func(a, b api.Trouble) int {
-		return cmp.Or(cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind)), cmp.Compare(a.Job, b.Job), cmp.Compare(a.Executor, b.Executor))
+		return cmp.Or(
+			cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind)),
+			cmp.Compare(a.Job, b.Job), cmp.Compare(a.Executor, b.Executor),
+		)
 	})
 	return api.Notice{
 		ID: rand.Text(), Type: typ, Channel: channel, At: now, Summary: summarise(typ, troubles),

@@ -15,7 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/adapters/alertstore"
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/notify"
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/sqlstore"
 	"github.com/hotaru/hotaru/admin-svc/internal/app/alerts"
@@ -25,7 +24,7 @@ import (
 	"github.com/hotaru/hotaru/shared/testserver"
 )
 
-const patience = time.Minute
+const waitLimit = time.Minute
 
 func TestMain(m *testing.M) { testserver.Main(m) }
 
@@ -33,22 +32,23 @@ func TestMain(m *testing.M) { testserver.Main(m) }
 type cluster struct {
 	*testing.T
 	database database.Config
-	store    alertstore.Store
+	store    *sqlstore.Store
 	timing   alerts.Timing
 	sender   alerts.Sender
 	// troubles is nil while the scheduler is down.
 	troubles atomic.Pointer[[]api.Trouble]
-	looks    atomic.Int64
+	polls    atomic.Int64
 }
 
 func onEachStore(t *testing.T, run func(*cluster)) {
 	testserver.Databases(t, func(t *testing.T, cfg database.Config) {
 		c := &cluster{T: t, database: cfg, sender: notify.New(nil), timing: alerts.Timing{
-			Poll: 20 * time.Millisecond, Memory: time.Hour, Send: patience, Backoff: time.Millisecond, MaxBackoff: 10 * time.Millisecond, GiveUp: time.Hour,
+			PollInterval: 20 * time.Millisecond, RelapseWindow: time.Hour, SendTimeout: waitLimit,
+			Backoff: time.Millisecond, MaxBackoff: 10 * time.Millisecond, MaxAge: time.Hour,
 		}}
 		c.store = c.open()
 		c.failing()
-		c.change(alerts.Change{Allow: "127.0.0.1"})
+		c.change(alerts.ConfigChange{Allow: "127.0.0.1"})
 		run(c)
 	})
 }
@@ -60,22 +60,22 @@ func (c *cluster) check(err error) {
 	}
 }
 
-func (c *cluster) open() alertstore.Store {
+func (c *cluster) open() *sqlstore.Store {
 	store, err := sqlstore.Open(c.Context(), c.database)
 	c.check(err)
 	c.Cleanup(func() { store.Close() })
-	return alertstore.Store{DB: store.DB(), Audit: store.InsertAudit}
+	return store
 }
 
 func (c *cluster) startNode() (stop func()) {
 	store := c.store
-	if store.DB.Pool != nil { // A SQLite file is opened only once.
+	if c.database.URL != "" { // A SQLite file is opened only once.
 		store = c.open()
 	}
 	service := &alerts.Service{
-		Setups: store, Watches: store, Outbox: store, History: store, Sender: c.sender, Timing: c.timing, Log: slog.New(slog.NewTextHandler(c.Output(), nil)),
+		Configs: store, Polls: store, Queue: store, History: store, Sender: c.sender, Timing: c.timing, Log: slog.New(slog.NewTextHandler(c.Output(), nil)),
 		Troubles: func(context.Context, control.TroubleQuery) (control.Troubles, error) {
-			defer c.looks.Add(1)
+			defer c.polls.Add(1)
 			if listed := c.troubles.Load(); listed != nil {
 				return control.Troubles{Items: *listed}, nil
 			}
@@ -97,10 +97,10 @@ func (c *cluster) startNode() (stop func()) {
 	return stop
 }
 
-func (c *cluster) change(change alerts.Change) {
+func (c *cluster) change(change alerts.ConfigChange) {
 	c.Helper()
 	change.Audit.Action = "test"
-	c.check(c.store.ChangeSetup(c.Context(), func(alerts.Setup, time.Time) (alerts.Change, error) { return change, nil }))
+	c.check(c.store.ChangeConfig(c.Context(), func(alerts.Config, time.Time) (alerts.ConfigChange, error) { return change, nil }))
 }
 
 func (c *cluster) failing(jobs ...string) {
@@ -111,13 +111,13 @@ func (c *cluster) failing(jobs ...string) {
 	c.troubles.Store(&troubles)
 }
 
-// lookAgain gives the nodes ample occasion to do what they should not.
-func (c *cluster) lookAgain() {
+// awaitMorePolls gives the nodes ample occasion to do what they should not.
+func (c *cluster) awaitMorePolls() {
 	c.Helper()
-	enough := c.looks.Load() + 10
-	testserver.Eventually(c, patience, func() error {
-		if c.looks.Load() < enough {
-			return errors.New("the nodes do not look")
+	enough := c.polls.Load() + 10
+	testserver.Eventually(c, waitLimit, func() error {
+		if c.polls.Load() < enough {
+			return errors.New("the nodes do not poll")
 		}
 		return nil
 	})
@@ -127,7 +127,7 @@ func (c *cluster) lookAgain() {
 // The oldest counts as pending only after a failed try.
 func (c *cluster) await(channel string, states ...api.DeliveryState) (deliveries []api.Delivery) {
 	c.Helper()
-	testserver.Eventually(c, patience, func() error {
+	testserver.Eventually(c, waitLimit, func() error {
 		page, err := c.store.Deliveries(c.Context(), alerts.DeliveryFilter{Channel: channel}, control.Paging{})
 		deliveries = page.Items
 		slices.Reverse(deliveries)
@@ -160,7 +160,7 @@ func (c *cluster) addWebhook(name string, status func(api.Notice) int) *receiver
 		w.WriteHeader(status(notice))
 	}))
 	c.Cleanup(server.Close)
-	c.change(alerts.Change{Save: &alerts.Channel{ID: name, Channel: api.Channel{Name: name, Type: api.ChannelWebhook, URL: server.URL, Secret: "hush"}}})
+	c.change(alerts.ConfigChange{Save: &alerts.Channel{ID: name, Channel: api.Channel{Name: name, Type: api.ChannelWebhook, URL: server.URL, Secret: "hush"}}})
 	return r
 }
 
@@ -190,7 +190,7 @@ func TestTwoNodesSendEachNoticeOnce(t *testing.T) {
 			step("Hotaru alert: 2 troubles (2 failed)", fmt.Sprint("x", i), fmt.Sprint("y", i))
 			step("Hotaru recovery: 2 troubles are over (2 failed)")
 		}
-		c.lookAgain()
+		c.awaitMorePolls()
 		for name, r := range receivers {
 			c.await(name, states...)
 			if got := r.got(); !slices.EqualFunc(got, want, func(n api.Notice, summary string) bool { return n.Summary == summary }) {
@@ -209,9 +209,9 @@ func TestNeitherARestartNorASchedulersOutageRepeatsOrEndsAnAlert(t *testing.T) {
 		stop()
 		c.troubles.Store(nil)
 		c.startNode()
-		c.lookAgain()
+		c.awaitMorePolls()
 		c.failing("a")
-		c.lookAgain()
+		c.awaitMorePolls()
 		c.await("ops", sent)
 		c.failing()
 		c.await("ops", sent, sent)
@@ -245,13 +245,13 @@ func TestAReceiverThatWasDownGetsItsNoticesInOrder(t *testing.T) {
 
 func TestADeliveryIsGivenUpAtItsAge(t *testing.T) {
 	onEachStore(t, func(c *cluster) {
-		c.timing.GiveUp = 300 * time.Millisecond
+		c.timing.MaxAge = 300 * time.Millisecond
 		r := c.addWebhook("ops", func(api.Notice) int { return http.StatusBadGateway })
 		c.startNode()
 		c.failing("a")
 		got := c.await("ops", failed)[0]
-		c.lookAgain()
-		if got.EndedAt.Sub(got.CreatedAt) < c.timing.GiveUp || !strings.Contains(got.LastError, "502") || len(r.got()) != got.Tries {
+		c.awaitMorePolls()
+		if got.EndedAt.Sub(got.CreatedAt) < c.timing.MaxAge || !strings.Contains(got.LastError, "502") || len(r.got()) != got.Tries {
 			c.Errorf("%d calls for %+v", len(r.got()), got)
 		}
 	})
@@ -303,12 +303,12 @@ func TestAHostThatIsNoLongerAllowedIsNotCalled(t *testing.T) {
 		c.timing.Backoff, c.timing.MaxBackoff = time.Hour, time.Hour
 		r := c.addWebhook("ops", accept)
 		c.startNode()
-		c.change(alerts.Change{Disallow: "127.0.0.1"})
+		c.change(alerts.ConfigChange{Disallow: "127.0.0.1"})
 		c.failing("a")
 		if got := c.await("ops", pending)[0]; !strings.Contains(got.LastError, "not among the allowed hosts") || len(r.got()) > 0 {
 			c.Errorf("%d calls for %+v", len(r.got()), got)
 		}
-		c.change(alerts.Change{Allow: "127.0.0.1"})
+		c.change(alerts.ConfigChange{Allow: "127.0.0.1"})
 		if got := c.await("ops", sent)[0]; got.Tries != 2 {
 			c.Errorf("got %+v", got)
 		}
@@ -395,7 +395,7 @@ func (s *timedSender) answerWith(err error) {
 func TestABacklogIsMergedAndPacedAcrossNodes(t *testing.T) {
 	onEachStore(t, func(c *cluster) {
 		sender := &timedSender{answer: errors.New("it is down")}
-		c.sender, c.timing.Pace = sender, 100*time.Millisecond
+		c.sender, c.timing.SendInterval = sender, 100*time.Millisecond
 		c.addWebhook("ops", accept)
 		c.startNode()
 		c.startNode()
@@ -415,7 +415,7 @@ func TestABacklogIsMergedAndPacedAcrossNodes(t *testing.T) {
 			c.Errorf("got %q", sender.taken)
 		}
 		for i := 1; i < len(sender.at); i++ {
-			if gap := sender.at[i].Sub(sender.at[i-1]); gap < c.timing.Pace {
+			if gap := sender.at[i].Sub(sender.at[i-1]); gap < c.timing.SendInterval {
 				c.Errorf("try %d came after %s", i, gap)
 			}
 		}
@@ -429,7 +429,7 @@ func TestAReceiverThatAsksForAPauseGetsIt(t *testing.T) {
 		c.startNode()
 		c.failing("a")
 		c.await("ops", pending)
-		c.lookAgain()
+		c.awaitMorePolls()
 		if got := c.await("ops", pending)[0]; got.Tries != 1 || got.NextTryAt.Sub(got.CreatedAt) < 10*time.Minute {
 			c.Errorf("got %+v", got)
 		}

@@ -3,10 +3,10 @@ import { prepare } from './fields.js';
 const dialog = document.getElementById('dialog');
 const headers = { 'Hotaru-Part': 'dialog' };
 
-// load shows what the server answers in place, or goes where it says. What was typed outlasts any failure.
-async function load(url, options, place = dialog) {
-  if (place.ariaBusy) return;
-  place.ariaBusy = 'true';
+// load shows what the server answers in container, or goes where it says. What was typed outlasts any failure.
+async function load(url, options, container = dialog) {
+  if (container.ariaBusy) return;
+  container.ariaBusy = 'true';
   // A form that has been saved stays busy until its page has gone, so it cannot be sent twice.
   let leaving = false;
   try {
@@ -14,36 +14,36 @@ async function load(url, options, place = dialog) {
     if (response.status === 204) {
       const to = response.headers.get('Location');
       leaving = true;
-      place.dispatchEvent(new Event('saved'));
+      container.dispatchEvent(new Event('saved'));
       return to ? location.assign(to) : location.reload();
     }
     const html = await response.text();
-    if (options && !response.ok && !html.includes('<form')) return complain(place, html);
+    if (options && !response.ok && !html.includes('<form')) return showError(container, html);
     // The server never sends a password back.
-    const passwords = options ? [...place.querySelectorAll('[type=password]')] : [];
-    place.innerHTML = html;
+    const passwords = options ? [...container.querySelectorAll('[type=password]')] : [];
+    container.innerHTML = html;
     for (const { id, value } of passwords) {
       const field = document.getElementById(id);
       if (field && !field.ariaInvalid) field.value = value;
     }
-    if (place === dialog && !dialog.open) dialog.showModal();
-    place.querySelector('[role=alert]')?.scrollIntoView({ block: 'center' });
-    prepare(place);
-    place.dispatchEvent(new Event('replaced'));
+    if (container === dialog && !dialog.open) dialog.showModal();
+    container.querySelector('[role=alert]')?.scrollIntoView({ block: 'center' });
+    prepare(container);
+    container.dispatchEvent(new Event('replaced'));
   } catch {
     // With nothing typed there is nothing to lose, and the browser's own page says what is wrong.
     if (!options) return location.assign(url);
-    complain(place, '');
+    showError(container, '');
   } finally {
-    if (!leaving) place.ariaBusy = null;
+    if (!leaving) container.ariaBusy = null;
   }
 }
 
-function complain(place, html) {
-  const said = new DOMParser().parseFromString(html, 'text/html').querySelector('[role=alert]')?.textContent;
-  const notice = Object.assign(document.createElement('p'), { className: 'notice bad', role: 'alert', textContent: said ?? dialog.dataset.offline });
-  place.querySelector('[role=alert]')?.remove();
-  place.querySelector('.head, h1').after(notice);
+function showError(container, html) {
+  const message = new DOMParser().parseFromString(html, 'text/html').querySelector('[role=alert]')?.textContent;
+  const notice = Object.assign(document.createElement('p'), { className: 'notice bad', role: 'alert', textContent: message ?? dialog.dataset.offline });
+  container.querySelector('[role=alert]')?.remove();
+  container.querySelector('.head, h1').after(notice);
   notice.scrollIntoView({ block: 'center' });
 }
 

@@ -1,5 +1,5 @@
-// showWhatApplies hides the fields that the server would ignore.
-function showWhatApplies(form) {
+// hideInapplicableFields hides the fields that the server would ignore.
+function hideInapplicableFields(form) {
   for (const part of form.querySelectorAll('[data-when]')) {
     part.hidden = !JSON.parse(part.dataset.when).every(({ field, is }) => is.includes(form.elements[field].value));
   }
@@ -13,15 +13,15 @@ function numberLines(area) {
 
 // prepare readies the forms in root, and puts the focus where the work is.
 export function prepare(root) {
-  root.querySelectorAll('form').forEach(showWhatApplies);
+  root.querySelectorAll('form').forEach(hideInapplicableFields);
   root.querySelectorAll('.code textarea').forEach(numberLines);
-  const wrong = root.querySelector('.field:has(.cause) :is(input, select, textarea)');
+  const invalid = root.querySelector('.field:has(.cause) :is(input, select, textarea)');
   const first = root.matches('dialog') && root.querySelector('.field:not([hidden]) :is(input, select, textarea), footer > :last-child');
-  (wrong || first || undefined)?.focus();
+  (invalid || first || undefined)?.focus();
 }
 
 document.addEventListener('input', ({ target }) => {
-  if (target.form) showWhatApplies(target.form);
+  if (target.form) hideInapplicableFields(target.form);
   if (target.matches('.code textarea')) numberLines(target);
   // There is always an empty row for the next entry.
   const row = target.closest('.pair:last-of-type');

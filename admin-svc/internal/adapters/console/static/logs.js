@@ -1,8 +1,8 @@
-import { follow } from './stream.js';
+import { subscribe } from './stream.js';
 
 const log = document.querySelector('.log');
 // Beyond this many characters the page would grow sluggish.
-const mostKept = 1 << 20;
+const maxCharacters = 1 << 20;
 
 if (log) {
   let position = '0';
@@ -17,7 +17,7 @@ if (log) {
     url.searchParams.set('after', position);
     return url;
   };
-  follow(source, {
+  subscribe(source, {
     chunks(chunks, event) {
       const following = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
       position = event.lastEventId;
@@ -26,7 +26,7 @@ if (log) {
         attempt = chunk.attempt;
         add('span', chunk.text);
       }
-      while (kept > mostKept) {
+      while (kept > maxCharacters) {
         kept -= log.firstChild.textContent.length;
         log.firstChild.remove();
         log.classList.add('cut');

@@ -1,47 +1,26 @@
-// A form's id property may be one of its fields.
-const keyOf = (node) => node.getAttribute?.('id');
+// Idiomorph is a global from idiomorph-*.min.js, an unchanged copy of dist/idiomorph.min.js in the npm package idiomorph.
 
-// morph makes an element's children like those of model. It keeps the nodes that it can,
-// and with them the focus, ticked boxes, what is typed, and what is unfolded.
-export function morph(parent, model) {
-  const wanted = new Set([...model.children].map(keyOf));
-  const keyed = new Map();
-  for (const child of [...parent.children].filter(keyOf)) {
-    if (wanted.has(keyOf(child))) keyed.set(keyOf(child), child);
-    else child.remove();
+const callbacks = {
+  // A filter's controls are ahead of the server, which echoes an earlier keystroke.
+  beforeNodeMorphed: (old, next) => !(old.matches?.('[data-static], [data-filter] :is(input, select)') || old.isEqualNode(next)),
+  // What the user has unfolded, ticked or typed stays.
+  beforeAttributeUpdated: (name, element) =>
+    !(name === 'open' || name === 'checked' || (name === 'value' && element.matches('input:not([type=hidden], [type=checkbox])'))),
+};
+
+// When a row is inserted, Idiomorph matches the white space after it first, and so moves every row below.
+// That would clear a text selection in them.
+function removeSpaceBeforeBlocks(root) {
+  for (const { previousSibling } of root.querySelectorAll(':is(tr, section, div, form, nav)[id]')) {
+    if (previousSibling?.data?.trim() === '') previousSibling.remove();
   }
-  let at = parent.firstChild;
-  const drop = () => {
-    const stale = at;
-    at = at.nextSibling;
-    stale.remove();
-  };
-  for (const next of [...model.childNodes]) {
-    const old = keyOf(next) ? keyed.get(keyOf(next)) : at && !keyOf(at) && at.nodeName === next.nodeName && at;
-    if (!old) {
-      parent.insertBefore(next, at);
-      continue;
-    }
-    while (at && at !== old && !keyOf(at)) drop();
-    if (at === old) at = at.nextSibling;
-    else parent.insertBefore(old, at);
-    update(old, next);
-  }
-  while (at) drop();
 }
 
-function update(old, next) {
-  if (old.nodeType !== Node.ELEMENT_NODE) {
-    if (old.data !== next.data) old.data = next.data;
-    return;
-  }
-  // A filter's controls are ahead of the server, which echoes an earlier keystroke.
-  if (old.matches('[data-static], [data-filter] :is(input, select)') || old.isEqualNode(next)) return;
-  for (const name of new Set([...old.getAttributeNames(), ...next.getAttributeNames()])) {
-    const value = next.getAttribute(name);
-    if (name === 'open' || value === old.getAttribute(name)) continue;
-    if (value === null) old.removeAttribute(name);
-    else old.setAttribute(name, value);
-  }
-  morph(old, next);
+// morph makes an element's content like html. It keeps the nodes that it can, and with them the focus and the selection.
+export function morph(element, html) {
+  const template = document.createElement('template');
+  template.innerHTML = html;
+  removeSpaceBeforeBlocks(element);
+  removeSpaceBeforeBlocks(template.content);
+  Idiomorph.morph(element, template.content, { morphStyle: 'innerHTML', callbacks });
 }

@@ -1,15 +1,15 @@
 const banner = document.getElementById('stale');
 const cause = banner.querySelector('span');
-const retryAfter = 3000;
+const retryDelayMs = 3000;
 
 function warn(text) {
   cause.textContent = text ?? '';
   banner.hidden = text === undefined;
 }
 
-// follow listens to the events at url() while the page is in view, since a browser
+// subscribe listens to the events at url() while the page is in view, since a browser
 // allows a host only six connections. It returns a function that starts afresh.
-export function follow(url, listeners) {
+export function subscribe(url, listeners) {
   let source, retry;
   let ended = false;
   const stop = () => {
@@ -21,7 +21,7 @@ export function follow(url, listeners) {
     if (document.hidden || ended) return;
     source = new EventSource(url());
     const on = (name, listener) => source.addEventListener(name, (event) => listener(JSON.parse(event.data), event));
-    let sound = false;
+    let opened = false;
     for (const [name, listener] of Object.entries(listeners)) on(name, listener);
     for (const name of ['fresh', 'content']) on(name, () => warn());
     on('stale', warn);
@@ -34,13 +34,13 @@ export function follow(url, listeners) {
       ended = true;
       stop();
     });
-    source.onopen = () => (sound = true);
+    source.onopen = () => (opened = true);
     source.onerror = () => {
-      // The server ends each stream after a while. Only a failure to open the next is news.
-      if (!sound) warn(cause.dataset.offline);
-      sound = false;
+      // The server ends each stream after a while. Warn only if the next one fails to open.
+      if (!opened) warn(cause.dataset.offline);
+      opened = false;
       // The browser tries again by itself, unless it was answered with an error.
-      if (source.readyState === EventSource.CLOSED) retry = setTimeout(start, retryAfter);
+      if (source.readyState === EventSource.CLOSED) retry = setTimeout(start, retryDelayMs);
     };
   };
   document.addEventListener('visibilitychange', start);
