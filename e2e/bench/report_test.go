@@ -45,13 +45,11 @@ func (r *results) median(work, figure string) float64 {
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
-// worst is the highest figure of any run of the works, or NaN if there was none.
-func (r *results) worst(figure string, works ...string) float64 {
+// worst is the highest figure of any run of the work, or NaN if there was none.
+func (r *results) worst(figure, work string) float64 {
 	var values []float64
-	for _, work := range works {
-		for _, run := range r.runs[work] {
-			values = append(values, run[figure])
-		}
+	for _, run := range r.runs[work] {
+		values = append(values, run[figure])
 	}
 	if len(values) == 0 {
 		return math.NaN()
@@ -63,8 +61,7 @@ var systems = []struct{ key, name string }{
 	{"river", "River"}, {"postgres", "Hotaru, PostgreSQL"}, {"cluster", "Hotaru, three services"}, {"sqlite", "Hotaru, SQLite"},
 }
 
-// table returns the medians, and each target with whether it is met, as Markdown. It
-// leaves out the rows of work that was not run, and the tables that have no other.
+// table returns the medians as Markdown. It leaves out the rows of work that was not run, and tables with no rows.
 func (r *results) table(clients []int) string {
 	var out strings.Builder
 	// head is that of the present table, until its first row.
@@ -101,43 +98,14 @@ func (r *results) table(clients []int) string {
 		}
 	}
 
-	head = "\n| Measure | Figure | Target | Met |\n|---|--:|--:|---|\n"
-	verdict := map[bool]string{true: "yes", false: "no"}
-	atMost := func(what string, got, most float64) {
-		row("%s | %.3g | ≤ %g | %s", what, got, most, verdict[got <= most])
-	}
-	atLeast := func(what string, got, least float64) {
-		row("%s | %.3g | ≥ %g | %s", what, got, least, verdict[got >= least])
-	}
-	lead := func(what, work, system, figure string, least float64) {
-		atLeast("River's ÷ Hotaru's "+what, m(work+"/river", figure)/m(work+"/"+system, figure), least)
-	}
-	lead("last start, PostgreSQL", "burst", "postgres", "last", 3)
-	lead("all durable, PostgreSQL", "burst", "postgres", "durable", 2)
-	lead("last start, three services", "burst", "cluster", "last", 1.5)
-	lead("last start, SQLite", "burst", "sqlite", "last", 1)
-	lead("p99, PostgreSQL", "steady", "postgres", "p99", 5)
-	atMost("p50, PostgreSQL, ms", m("steady/postgres", "p50"), 5)
-	lead("p99, three services", "steady", "cluster", "p99", 2)
-	atMost("Last start of 500,000 ÷ that of 50,000", m("tenfold", "last")/m("burst/postgres", "last"), 12)
-	atMost("1,000,000 idle jobs: peak resident, MiB", m("idle", "peak"), 1024)
-	atMost("1,000,000 idle jobs: % of a core", m("idle", "core"), 2)
-	row("The same, for the whole machine with PostgreSQL | %.3g | | ", m("idle", "machine"))
-	atMost("1,000,000 idle jobs: from start until every shard fires, s", m("idle", "firing"), 15)
-	atMost("Creating 50,000 jobs, s", m("burst/postgres", "apply"), 5)
-	atMost("5,000 executors: gateway's memory for each, KiB", m("crowd", "each"), 100)
-	atMost("Long history ÷ empty history: p50", m("history", "p50")/m("steady/postgres", "p50"), 1.5)
-	atMost("Long history ÷ empty history: p99", m("history", "p99")/m("steady/postgres", "p99"), 1.5)
-	atMost("Long history: a job's latest page, ms", m("history", "page"), 100)
-
-	var busy []string
-	for _, count := range clients {
-		busy = append(busy, busyName("postgres", count), busyName("cluster", count))
-	}
-	atMost("Busy API: slots dropped in any run", r.worst("dropped", busy...), 0)
-	atMost("Busy API: the latest slot of any run, ms", r.worst("worst", busy...), 500)
-	atLeast("Busy API: triggers a second for 50 clients, in the slower shape", min(m(busy[0], "triggers"), m(busy[1], "triggers")), 150)
-	atMost("Busy API: the slowest bulk pause, s", r.worst("pause", busy...), 1)
+	head = "\n| Measure | Figure |\n|---|--:|\n"
+	row("1,000,000 idle jobs: peak resident memory, MiB | %.0f", m("idle", "peak"))
+	row("1,000,000 idle jobs: %% of a core | %.3g", m("idle", "core"))
+	row("The same, for the whole machine with PostgreSQL | %.3g", m("idle", "machine"))
+	row("1,000,000 idle jobs: from start until every shard fires, s | %.3g", m("idle", "firing"))
+	row("Creating 50,000 jobs, s | %.3g", m("burst/postgres", "apply"))
+	row("5,000 executors: gateway's memory for each, KiB | %.3g", m("crowd", "each"))
+	row("Long history: a job's latest page, ms | %.3g", m("history", "page"))
 	return out.String()
 }
 

@@ -131,10 +131,10 @@ func TestYAMLIsAppliedOrTakenByTheAgent(t *testing.T) {
 
 func TestJSONFitsItsType(t *testing.T) {
 	types := map[string]any{
-		"docs/alerts.md#webhooks":     new(api.Notice),
-		"docs/api.md#errors":          new(api.Problem),
-		"docs/events.md#the-record":   new(event.Execution),
-		"docs/schedules.md#calendars": new(spec.Calendar),
+		"docs/guides/alerts.md#webhooks":        new(api.Notice),
+		"docs/reference/api.md#errors":          new(api.Problem),
+		"docs/reference/events.md#the-record":   new(event.Execution),
+		"docs/reference/schedules.md#calendars": new(spec.Calendar),
 	}
 	for _, page := range manual.Pages(t) {
 		for _, block := range toCheck(t, page, "json") {

@@ -22,8 +22,8 @@ import (
 // The sections whose commands e2e/install runs, outside the checkout.
 const (
 	InstallCommand = "README.md#install"
-	InstallLibrary = "docs/executors.md#installing"
-	InstallArchive = "docs/deployment.md#archives"
+	InstallLibrary = "docs/getting-started.md#run-the-service"
+	InstallArchive = "docs/guides/deployment.md#archives"
 )
 
 // Page is one Markdown file.
@@ -89,7 +89,8 @@ func Read(t testing.TB, name string) Page {
 		case *ast.CodeSpan:
 			page.Spans = append(page.Spans, words(node, source))
 		case *ast.FencedCodeBlock:
-			page.Blocks = append(page.Blocks, Block{Section: section, Language: string(node.Language(source)), Text: string(node.Lines().Value(source))})
+			block := Block{Section: section, Language: string(node.Language(source)), Text: string(node.Lines().Value(source))}
+			page.Blocks = append(page.Blocks, block)
 		}
 	}
 	return page

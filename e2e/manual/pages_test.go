@@ -4,8 +4,10 @@ package manual_test
 
 import (
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,6 +47,26 @@ func TestTheReadmesFiguresAreThoseOfThePerformancePage(t *testing.T) {
 				t.Errorf("docs/performance.md has no %s in a row of %s", figure, label)
 			}
 		}
+	}
+}
+
+func TestTheChineseReadmeHasTheSameCodeFiguresAndLinks(t *testing.T) {
+	figure := regexp.MustCompile(`\| [\d.]+ `)
+	facts := func(name string) []string {
+		page := manual.Read(t, name)
+		all := figure.FindAllString(read(t, name), -1)
+		for _, block := range page.Blocks {
+			all = append(all, lines(comment.ReplaceAllString(block.Text, ""))...)
+		}
+		// The first link leads to the other language.
+		for _, link := range page.Links[1:] {
+			all = append(all, path.Join(path.Dir(name), link))
+		}
+		return all
+	}
+	english, chinese := facts("README.md"), facts("docs/README.zh.md")
+	if !slices.Equal(english, chinese) {
+		t.Errorf("README.md has\n%q\nand docs/README.zh.md has\n%q", english, chinese)
 	}
 }
 
@@ -96,6 +118,9 @@ func TestTheCommandsAndFlagsThatAreNamedExist(t *testing.T) {
 		return helps[words]
 	}
 	for _, page := range manual.Pages(t) {
+		if page.Path == "docs/reference/commands.md" {
+			continue // It is generated from the help.
+		}
 		for _, span := range page.Spans {
 			match, flags := commandWords.FindStringSubmatch(span), flagName.FindAllString(span, -1)
 			if match == nil {

@@ -77,6 +77,10 @@ func (r *reader) follow(block manual.Block) {
 		}
 		return
 	}
+	if block.Section == manual.InstallLibrary {
+		r.startTheTutorialsService(block)
+		return
+	}
 	switch script := r.localise(block.Section, block.Text); {
 	case strings.Contains(script, "hotaru serve"):
 		second := &client.Client{URL: "http://" + testserver.FreeAddr(r.t)}

@@ -10,12 +10,15 @@ import (
 	"github.com/hotaru/hotaru/e2e/manual"
 )
 
+// chineseInstallCommand has the same commands as manual.InstallCommand, which e2e/install runs.
+const chineseInstallCommand = "docs/README.zh.md#安装"
+
 func TestEachPagesCommandsRunInOrder(t *testing.T) {
 	t.Parallel()
 	for _, page := range manual.Pages(t) {
 		blocks := slices.DeleteFunc(toCheck(t, page, "sh", ""), func(block manual.Block) bool {
 			return block.Language == "" && !strings.HasPrefix(block.Text, "$ ") ||
-				slices.Contains([]string{manual.InstallCommand, manual.InstallLibrary, manual.InstallArchive}, block.Section)
+				slices.Contains([]string{manual.InstallCommand, chineseInstallCommand, manual.InstallArchive}, block.Section)
 		})
 		if len(blocks) == 0 {
 			continue
@@ -25,6 +28,9 @@ func TestEachPagesCommandsRunInOrder(t *testing.T) {
 			reader := newReader(t)
 			for _, block := range blocks {
 				reader.follow(block)
+			}
+			if strings.HasPrefix(manual.InstallLibrary, page.Path) {
+				reader.expectTheTutorialsOutcome()
 			}
 		})
 	}

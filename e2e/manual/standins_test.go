@@ -43,6 +43,8 @@ func (r *reader) localise(section, script string) string {
 		{"redis://cache:6379", func() string { return testserver.StartRedis(r.t).URL() }},
 		{"https://hooks.slack.com", func() string { return answering("ok") }},
 		{"allow hooks.slack.com", is("allow 127.0.0.1")},
+		{"http://127.0.0.1:9800", func() string { return answering("ok") }},
+		{"allow 127.0.0.1:9800", is("allow 127.0.0.1")},
 		{"http://firefly:9710", func() string { return answering(read(r.t, "e2e/manual/testdata/firefly.json")) }},
 		{"mysql://reader@db/xxl_job", func() string {
 			db := r.xxlJobDatabase()
