@@ -61,7 +61,9 @@ func (t *trial) mayHaveBlocked(blocker *api.ExecutionDetail, slot time.Time) boo
 func (t *trial) waitingAt(e api.ExecutionDetail, blocker *api.ExecutionDetail) (count int) {
 	for i := range t.job.Executions {
 		other := &t.job.Executions[i]
-		if other != blocker && other.ScheduledAt.Before(e.ScheduledAt) && other.EndedAt.After(e.CreatedAt) {
+		// The blocker can itself be in the queue, behind an execution that is catching up.
+		hadItsTurn := other == blocker && !other.StartedAt.IsZero() && other.StartedAt.Before(e.CreatedAt)
+		if !hadItsTurn && other.ScheduledAt.Before(e.ScheduledAt) && other.EndedAt.After(e.CreatedAt) {
 			count++
 		}
 	}
