@@ -65,3 +65,13 @@ func (e *Entry) ranUntil(at time.Time) bool {
 		return last != nil && last.Outcome != execution.Unknown && last.EndedAt.After(at)
 	})
 }
+
+// longestHandlerTime returns the longest time for which a result shows one of the execution's handlers to have run.
+func (e *Entry) longestHandlerTime() (longest time.Duration) {
+	for i := range e.Items {
+		if last := e.Items[i].Last(); last != nil && last.Outcome != execution.Unknown && !last.StartedAt.IsZero() {
+			longest = max(longest, last.EndedAt.Sub(last.StartedAt))
+		}
+	}
+	return longest
+}

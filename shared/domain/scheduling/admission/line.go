@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
 
@@ -125,4 +126,29 @@ func (l *Line) DecideOverlapped(ended *Entry) Decision {
 		return skipFor(ended, api.Running)
 	}
 	return Decision{}
+}
+
+// OverlappedIfOnTime returns the waiting slots that would have been skipped if an execution, which has now ended, had started
+// at its own slot. Without this, a slow job would spend many times an outage on running that outage's slots.
+func (l *Line) OverlappedIfOnTime(ended *Entry) ([]*Entry, Decision) {
+	overlap := ended.Def.Overlap
+	canSkip := overlap.Policy == job.Skip || overlap.Policy == job.Queue
+	if l.Len() == 0 || !canSkip || ended.Cause != execution.Scheduled || ended.Def.Misfire.Policy == job.CatchUp {
+		return nil, Decision{}
+	}
+	busyUntil := ended.ScheduledAt.Add(ended.longestHandlerTime())
+	var overlapped []*Entry
+	for _, e := range l.entries {
+		isWaitingSlot := e.Cause == execution.Scheduled && e.Retries == 0 && !e.HasBegun() && e.Version == ended.Version
+		if isWaitingSlot && e.ScheduledAt.After(ended.ScheduledAt) && e.ScheduledAt.Before(busyUntil) {
+			overlapped = append(overlapped, e)
+		}
+	}
+	if overlap.Policy == job.Queue {
+		overlapped = overlapped[min(overlap.Limit, len(overlapped)):]
+	}
+	if len(overlapped) == 0 {
+		return nil, Decision{}
+	}
+	return overlapped, skipFor(ended, api.Running)
 }

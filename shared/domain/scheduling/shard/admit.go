@@ -89,11 +89,22 @@ func (s *Shard) skipOverlapped(ended *executionState, now time.Time) {
 		if decision.Verdict != admission.Skip {
 			return
 		}
-		e := s.firstInLine(ended.job)
-		s.removeUnfinished(e)
-		s.reviews.set(e, time.Time{})
-		s.skip(e, decision, now)
+		s.skipWaiting(s.firstInLine(ended.job), decision, now)
 	}
+}
+
+// skipAsIfOnTime skips the waiting slots that an execution, which has now ended, would have had skipped if it had been on time.
+func (s *Shard) skipAsIfOnTime(ended *executionState, now time.Time) {
+	overlapped, decision := ended.job.line.OverlappedIfOnTime(&ended.Entry)
+	for _, entry := range overlapped {
+		s.skipWaiting(s.executions[entry.ID], decision, now)
+	}
+}
+
+func (s *Shard) skipWaiting(e *executionState, decision admission.Decision, now time.Time) {
+	s.removeUnfinished(e)
+	s.reviews.set(e, time.Time{})
+	s.skip(e, decision, now)
 }
 
 // replaceOthers stops every other unfinished execution of e's job, except for repairs that wait.

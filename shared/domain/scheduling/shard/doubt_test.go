@@ -74,6 +74,26 @@ func TestSlowAnswersDoNotLetASlowJobFallBehind(t *testing.T) {
 	}
 }
 
+func TestLateSlotsOfASlowJobAreSkippedAsTheyWouldHaveBeenOnTime(t *testing.T) {
+	for overlap, want := range map[spec.Overlap][]string{
+		{Policy: "skip"}:  {"6s succeeded", "9s skipped overlap", "12s skipped overlap", "15s running"},
+		{Policy: "queue"}: {"6s succeeded", "9s running", "12s skipped overlap", "15s waiting overlap"},
+	} {
+		w := newWorld(t, native("a"))
+		w.respond = running
+		w.save(spec.Job{Schedule: every("3s"), Overlap: overlap})
+		w.runTo(4 * second)
+		w.take(message.Trigger)
+		w.connect(native("b"))
+		w.runTo(17 * second)
+		late := w.take(message.Trigger)
+		w.do(shard.Request{Kind: shard.Pause})
+		w.runTo(24 * second)
+		w.report(late, message.Succeeded)
+		w.expect(append([]string{"3s failed lost"}, want...)...)
+	}
+}
+
 func TestAnOutageIsStillLateness(t *testing.T) {
 	w := newWorld(t, native("a"))
 	w.respond = running

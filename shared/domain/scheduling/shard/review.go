@@ -61,6 +61,7 @@ func (s *Shard) finish(e *executionState, now time.Time) {
 	j := e.job
 	s.removeUnfinished(e)
 	s.skipOverlapped(e, now)
+	s.skipAsIfOnTime(e, now)
 	if next := s.firstInLine(j); next != nil {
 		if next.SharesWaitOf(&e.Tracker, j.forAttempts()) {
 			s.beginIfAdmitted(next, now)

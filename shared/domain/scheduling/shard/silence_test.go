@@ -141,15 +141,17 @@ func TestAnAttemptThatComesBackHasItsPlaceAndItsTriesAgain(t *testing.T) {
 }
 
 func TestAnAttemptThatComesBackGoesAheadOfOneThatWaitsForAnInstance(t *testing.T) {
-	w, trigger := newSilentWorld(t, spec.Job{LostAfter: "20s"})
-	w.leaveOnly()
-	w.runTo(2*minute + second)
-	w.expect("1m0s failed lost", "2m0s waiting no-instance")
-	w.report(trigger, message.Started)
-	w.leaveOnly(native("a"))
-	w.expect("1m0s running", "2m0s waiting overlap")
-	w.report(trigger, message.Succeeded)
-	w.expect("1m0s succeeded", "2m0s running")
+	for policy, next := range map[string]string{"queue": "2m0s running", "skip": "2m0s skipped overlap"} {
+		w, trigger := newSilentWorld(t, spec.Job{LostAfter: "20s", Overlap: spec.Overlap{Policy: policy}})
+		w.leaveOnly()
+		w.runTo(2*minute + second)
+		w.expect("1m0s failed lost", "2m0s waiting no-instance")
+		w.report(trigger, message.Started)
+		w.leaveOnly(native("a"))
+		w.expect("1m0s running", "2m0s waiting overlap")
+		w.report(trigger, message.Succeeded)
+		w.expect("1m0s succeeded", next)
+	}
 }
 
 func TestAnAttemptThatComesBackGoesAheadOfOneThatIsOnHold(t *testing.T) {
