@@ -1,7 +1,7 @@
 // Package protocol is what executors and gateways say to each other over TCP:
 // one JSON object on each line, with a flat payload of text values. It is
 // Firefly's protocol, with more frames for clients that negotiate them.
-// docs/protocol.md has the rules.
+// docs/reference/protocol.md has the rules.
 package protocol
 
 import "time"

@@ -1,4 +1,4 @@
-# Two of each service, on one PostgreSQL, Kafka and Redis. See docs/deployment.md.
+# Two of each service, on one PostgreSQL, Kafka and Redis. See docs/guides/deployment.md.
 name: hotaru-cluster
 
 x-node: &node

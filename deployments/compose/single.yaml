@@ -1,4 +1,4 @@
-# hotaru serve on PostgreSQL. See docs/deployment.md.
+# hotaru serve on PostgreSQL. See docs/guides/deployment.md.
 name: hotaru-single
 
 services:

@@ -1,5 +1,5 @@
 # The three services. The stores, and the Secret and ConfigMap named hotaru, are
-# yours to provide: see docs/deployment.md.
+# yours to provide: see docs/guides/deployment.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

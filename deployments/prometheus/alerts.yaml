@@ -1,4 +1,4 @@
-# Alerts on Hotaru itself. Those on single jobs are Hotaru's own. See docs/observability.md.
+# Alerts on Hotaru itself. Those on single jobs are Hotaru's own. See docs/guides/observability.md.
 # An installation is taken to be the targets that share the labels job and namespace.
 groups:
   - name: hotaru

@@ -1,4 +1,4 @@
-// Package conformance holds both executor libraries to docs/protocol.md. It plays the
+// Package conformance holds both executor libraries to docs/reference/protocol.md. It plays the
 // gateway, a frame at a time, to a subject: a small program built on one library.
 //
 //	go test ./e2e/conformance -run 'TestConformance/java/a_cancel'

@@ -11,7 +11,7 @@ import (
 var settingRow = regexp.MustCompile("(?m)^\\| `(HOTARU_\\w+)` \\| `(--[a-z-]+)` \\|([^|]*)\\|([^|]*)\\|")
 
 func TestTheDocsListExactlyEachProgramsSettings(t *testing.T) {
-	page := read(t, "docs/configuration.md")
+	page := read(t, "docs/reference/configuration.md")
 	for program := range programs {
 		t.Run(program, func(t *testing.T) {
 			reader := strings.NewReplacer("hotaru", "serve", "-svc", "").Replace(program)

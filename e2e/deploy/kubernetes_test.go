@@ -197,7 +197,7 @@ func TestPodsRunAsTheImagesUserWithoutPrivileges(t *testing.T) {
 }
 
 func TestTheDocsCreateEveryKeyThatPodsRead(t *testing.T) {
-	page := read(t, "docs/deployment.md")
+	page := read(t, "docs/guides/deployment.md")
 	for _, w := range readManifests(t).workloads {
 		for _, variable := range w.pod.Spec.Containers[0].Env {
 			var key string

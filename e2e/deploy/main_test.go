@@ -1,7 +1,7 @@
 //go:build unix
 
 // Package deploy_test checks the Dockerfiles, Compose files, Kubernetes manifests
-// and the list of settings against the real programs, without a container engine.
+// against the real programs, without a container engine.
 package deploy_test
 
 import (

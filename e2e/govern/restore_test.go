@@ -13,7 +13,7 @@ import (
 	"github.com/hotaru/hotaru/shared/testserver"
 )
 
-// procedure is how docs/operations.md says that one kind of store is saved and put back.
+// procedure is how docs/guides/backup.md says that one kind of store is saved and put back.
 type procedure struct{ backUp, restore func() }
 
 func procedureFor(t *testing.T, store database.Config) procedure {

@@ -14,7 +14,7 @@ import (
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
-// The exit codes that docs/cli.md promises.
+// The exit codes that docs/reference/cli.md promises.
 const (
 	ok = iota
 	_

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package limits_test takes the shipped program to the limits of docs/limits.md and past them. The
+// Package limits_test takes the shipped program to the limits of docs/reference/limits.md and past them. The
 // figures are written out here, not imported, so that a change to one fails a test.
 package limits_test
 

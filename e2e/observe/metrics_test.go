@@ -125,7 +125,7 @@ func checkQueries(t *testing.T, shown string) {
 
 func checkDocs(t *testing.T, shown string) {
 	t.Helper()
-	page := read(t, "docs/observability.md")
+	page := read(t, "docs/guides/observability.md")
 	for _, match := range documented.FindAllStringSubmatch(page, -1) {
 		if !strings.Contains(shown, "# TYPE "+match[1]+" ") {
 			t.Errorf("%s is documented, but not exported", match[1])

@@ -70,7 +70,7 @@ func TestTheRulesPassTheirUnitTests(t *testing.T) {
 }
 
 func TestEveryAlertIsTestedAndDocumented(t *testing.T) {
-	tests, page := read(t, "deployments/prometheus/alerts_test.yaml"), read(t, "docs/observability.md")
+	tests, page := read(t, "deployments/prometheus/alerts_test.yaml"), read(t, "docs/guides/observability.md")
 	for _, r := range alerts(t) {
 		if strings.Count(tests, "alertname: "+r.Alert) < 2 || !strings.Contains(page, "| `"+r.Alert+"` |") {
 			t.Errorf("%s needs a case that fires, one that does not, and a row in the docs", r.Alert)

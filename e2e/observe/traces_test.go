@@ -103,7 +103,7 @@ func TestAHandlersSpanIsUnderItsAttemptsAndSecretsStayOut(t *testing.T) {
 			exporter := harness.Must(otlptracehttp.New(t.Context(), otlptracehttp.WithEndpointURL(spans.url+"/v1/traces")))(t)
 			tracer := sdktrace.NewTracerProvider(sdktrace.WithSyncer(exporter)).Tracer("billing")
 			offer(t, h, executor.Config{
-				// As docs/observability.md has it.
+				// As docs/guides/observability.md has it.
 				Wrap: func(ctx context.Context, e *executor.Execution, handler executor.Handler) error {
 					ctx = propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": e.TraceParent})
 					ctx, span := tracer.Start(ctx, e.Job)

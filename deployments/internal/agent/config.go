@@ -28,7 +28,7 @@ const (
 	maxStopGrace = 20 * time.Second
 )
 
-// config is the file as it is written. docs/agent.md describes the keys.
+// config is the file as it is written. docs/guides/agent.md describes the keys.
 type config struct {
 	Executor     string                   `json:"executor"`
 	Gateways     []string                 `json:"gateways"`

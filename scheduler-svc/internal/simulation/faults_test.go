@@ -141,7 +141,7 @@ func (w *world) stepClock() {
 func (w *world) jumpClock() {
 	by := oneOf(w, w.between(-90*second, -10*second), w.between(10*second, 90*second), time.Hour)
 	if w.has[fireflyClients] {
-		by = min(by, 10*time.Minute) // After an hour they cannot be asked for a result, as docs/protocol.md says.
+		by = min(by, 10*time.Minute) // After an hour they cannot be asked for a result, as docs/migration/firefly.md says.
 	}
 	// Only if nothing else moves a clock is it certain that no node may follow.
 	w.clock.step(by, w.counts["clock jumped"] == 0 && !w.has[hostClocks] && !w.has[clockSteps])

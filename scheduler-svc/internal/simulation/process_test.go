@@ -18,7 +18,7 @@ const (
 	ticksPerGeneration = 120
 )
 
-// process is one run of an executor that keeps to docs/protocol.md: one of our libraries, or else Firefly's.
+// process is one run of an executor that keeps to docs/reference/protocol.md: one of our libraries, or else Firefly's.
 type process struct {
 	actor
 	instance string

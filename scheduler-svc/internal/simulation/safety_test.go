@@ -66,7 +66,7 @@ func (ck *checker) checkNotBegun(id ident.Attempt, attempt *execution.Attempt, s
 	}
 }
 
-// checkStillRunning verifies that a live handler has its place taken away only as docs/jobs.md says.
+// checkStillRunning verifies that a live handler has its place taken away only as docs/reference/jobs.md says.
 func (ck *checker) checkStillRunning(id ident.Attempt, attempt *execution.Attempt, seen *trackedAttempt) {
 	w, p := ck.w, ck.processes[seen.process]
 	if seen.start == nil || seen.start.result != "" || p.dead || !p.native || attempt.Forced || w.clockMoved() {

@@ -15,7 +15,7 @@ type period struct {
 	from, to time.Time
 }
 
-// slots works them out naively, from docs/schedules.md and the standard library's zones alone.
+// slots works them out naively, from docs/reference/schedules.md and the standard library's zones alone.
 func (p period) slots() (slots []time.Time) {
 	switch {
 	case p.schedule.Every != "":

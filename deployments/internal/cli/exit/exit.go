@@ -13,7 +13,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
-// The exit codes. Scripts rely on them, and docs/cli.md lists them.
+// The exit codes. Scripts rely on them, and docs/reference/cli.md lists them.
 const (
 	OK              = 0
 	Other           = 1

@@ -29,7 +29,7 @@ type Directory struct {
 	shards [ident.GatewayShards]shard
 }
 
-// Open returns the directory at url, whose forms are in docs/redis.md. It does not
+// Open returns the directory at url, whose forms are in docs/guides/redis.md. It does not
 // connect, so Redis need not be up. No error shows the password.
 func Open(url string, log *slog.Logger) (*Directory, error) {
 	silenceClient()

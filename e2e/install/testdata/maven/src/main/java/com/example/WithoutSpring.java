@@ -4,7 +4,7 @@ import io.github.hotaru.hotaru.executor.ExecutorConfig;
 import io.github.hotaru.hotaru.executor.HotaruExecutor;
 import io.github.hotaru.hotaru.executor.Job;
 
-/** The lines of docs/java.md that use no Spring. They are only compiled. */
+/** The lines of docs/guides/java.md that use no Spring. They are only compiled. */
 class WithoutSpring {
     void run() throws Exception {
         var billing = new HotaruExecutor(new ExecutorConfig("billing"));

@@ -9,7 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** One line of the protocol. docs/protocol.md has the types and the keys. */
+/** One line of the protocol. docs/reference/protocol.md has the types and the keys. */
 record Frame(String type, Map<String, String> payload) {
     static final String ATTEMPT = "executionId";
     static final String ERROR = "errorMessage";

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** A job's document, as docs/jobs.md describes it. Hotaru checks it. Each method returns a changed copy. */
+/** A job's document, as docs/reference/jobs.md describes it. Hotaru checks it. Each method returns a changed copy. */
 public final class Job {
     /** The values by their dotted paths. */
     private final Map<String, Object> fields;
