@@ -14,7 +14,7 @@ func TestEachKnownCommandBecomesItsFrame(t *testing.T) {
 	c := n.join(native("a"))
 	work, cancel := trigger(c.session, 1), commandFor(message.Cancel, c.session, 1)
 	work.Work.Params, cancel.Reason = payload{"租户": "\"primary\"\n"}, "timeout"
-	n.command(work, commandFor("of-a-later-release", c.session, 1), commandFor(message.Query, c.session, 1), cancel, commandFor(message.Release, c.session, 1))
+	n.command(work, commandFor("of-a-later-release", c.session, 1), commandFor(message.Query, c.session, 1), cancel, commandFor(message.ReleaseResult, c.session, 1))
 
 	for _, want := range []frame{
 		{Type: "TRIGGER_JOB", Payload: payload{

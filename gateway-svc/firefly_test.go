@@ -148,6 +148,6 @@ func TestFireflyIsSentNoFrameThatItDoesNotKnow(t *testing.T) {
 	t.Parallel()
 	n := start(t)
 	c := n.join(firefly("old"))
-	n.command(commandFor(message.Query, c.session, 1), commandFor(message.Release, c.session, 1), commandFor("newer", c.session, 1))
+	n.command(commandFor(message.Query, c.session, 1), commandFor(message.ReleaseResult, c.session, 1), commandFor("newer", c.session, 1))
 	n.expectWorking(c, 2)
 }

@@ -77,16 +77,16 @@ func TestProgressGoesWithItsReport(t *testing.T) {
 	told := payload{"done": "3", "total": "9", "sequence": "2", "checkpoint": "行 7"}
 	want := message.Progress{Done: 3, Total: 9, Sequence: 2, Checkpoint: "行 7"}
 	c.send("ACK_JOB", about(1, with(told, payload{"startedAgo": "1"})))
-	if got := n.expectReport(message.Started, attempt(1)).Headway; got == nil || *got != want {
+	if got := n.expectReport(message.Started, attempt(1)).Progress; got == nil || *got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	want.LogChunks = 4
 	c.send("REPORT_RESULT", about(1, with(told, payload{"status": "HANDED_OVER", "logChunks": "4"})))
-	if got := n.expectReport(message.HandedOver, attempt(1)).Headway; got == nil || *got != want {
+	if got := n.expectReport(message.HandedOver, attempt(1)).Progress; got == nil || *got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	old.send("ACK_JOB", about(2, told))
-	if got := n.expectReport(message.Accepted, attempt(2)).Headway; got != nil {
+	if got := n.expectReport(message.Accepted, attempt(2)).Progress; got != nil {
 		t.Errorf("a Firefly client has the headway %+v", got)
 	}
 }

@@ -23,7 +23,7 @@ type SchedulerClient struct {
 // Call calls the scheduler within a time limit. A request that embeds an Origin is a change, and is
 // given its Deadline here, so that the deadline also binds a node that gets the call after the caller has given up.
 func Call[Request, Reply any](ctx context.Context, c SchedulerClient, method rpc.Method[Request, Reply], request Request) (Reply, error) {
-	change, isChange := any(&request).(interface{ Envelope() *Origin })
+	change, isChange := any(&request).(interface{ ChangeOrigin() *Origin })
 	timeout := readTimeout
 	if isChange || string(method) == string(GetZones) { // GetZones may read every job.
 		timeout = changeTimeout
@@ -36,7 +36,7 @@ func Call[Request, Reply any](ctx context.Context, c SchedulerClient, method rpc
 			var none Reply
 			return none, err
 		}
-		change.Envelope().Deadline = now.Add(ChangeLifetime)
+		change.ChangeOrigin().Deadline = now.Add(ChangeLifetime)
 	}
 	return method.Call(ctx, c.RPC, request)
 }

@@ -100,8 +100,8 @@ type Origin struct {
 // and keeps a trigger from running long after its caller gave up.
 const ChangeLifetime = 20 * time.Second
 
-// Envelope returns the origin of the call that embeds it.
-func (o *Origin) Envelope() *Origin { return o }
+// ChangeOrigin returns the origin of the call that embeds it.
+func (o *Origin) ChangeOrigin() *Origin { return o }
 
 // Save creates or replaces jobs. It keeps their pauses.
 type Save struct {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/testserver"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 var errRefused = errors.New("refused")
@@ -116,7 +117,7 @@ func TestATimeIsUnchangedByBeingStored(t *testing.T) {
 		db := open(t, cfg, "billing", createBills)
 		for _, want := range []time.Time{{}, time.Date(2199, 12, 31, 23, 59, 59, 999_999_000, time.UTC)} {
 			got, null := time.Now(), time.Now()
-			err := db.Read.QueryRowContext(t.Context(), `SELECT CAST($1 AS bigint), NULL`, database.Micros(want)).Scan(database.Instant(&got), database.Instant(&null))
+			err := db.Read.QueryRowContext(t.Context(), `SELECT CAST($1 AS bigint), NULL`, unixmicro.From(want)).Scan(database.ScanTime(&got), database.ScanTime(&null))
 			if err != nil || !got.Equal(want) || got.Location() != time.UTC || !null.IsZero() {
 				t.Errorf("%s and NULL came back as %s and %s: %v", want, got, null, err)
 			}

@@ -57,8 +57,8 @@ func (t *FailureLog) Note(ctx context.Context, err error) {
 	t.failing = err != nil
 }
 
-// Follow calls subscribe again whenever it returns, until ctx ends, and logs its failures.
-func Follow(ctx context.Context, log *slog.Logger, action string, subscribe func(context.Context) error) {
+// Resubscribe calls subscribe again whenever it returns, until ctx ends, and logs its failures.
+func Resubscribe(ctx context.Context, log *slog.Logger, action string, subscribe func(context.Context) error) {
 	const retry = 500 * time.Millisecond
 	failure := FailureLog{Log: log, Action: action}
 	for {

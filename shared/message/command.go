@@ -30,8 +30,8 @@ const (
 	Start CommandKind = "start"
 	// Cancel stops the attempt. A process that does not know it disowns it.
 	Cancel CommandKind = "cancel"
-	// Release tells the executor that the attempt's result is committed, so it can stop resending it.
-	Release CommandKind = "release"
+	// ReleaseResult tells the executor that the attempt's result is committed, so it can stop resending it.
+	ReleaseResult CommandKind = "release"
 	// Confirm says that a checkpoint is committed, or else that it is refused.
 	Confirm CommandKind = "confirm"
 )

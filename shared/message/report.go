@@ -62,7 +62,7 @@ type Report struct {
 	Error string `json:"error,omitempty"`
 	// Permanent marks a failure that must not be retried.
 	Permanent bool `json:"permanent,omitempty"`
-	// Kept marks a result that the executor resends until it gets a Release.
+	// Kept marks a result that the executor resends until it gets a ReleaseResult.
 	Kept bool `json:"kept,omitempty"`
 	// Hold is set on Accepted if the attempt is on hold: it does not begin without a Start
 	// that has this number. Ready is set if the process has a place for it, and asks for that.
@@ -70,8 +70,8 @@ type Report struct {
 	Ready bool `json:"ready,omitempty"`
 	// Shutdown marks a failure of a handler that its process stopped in order to shut down.
 	Shutdown bool `json:"shutdown,omitempty"`
-	// Headway is nil unless the handler has reported progress.
-	Headway *Progress `json:"headway,omitempty"`
+	// Progress is nil unless the handler has reported progress.
+	Progress *Progress `json:"headway,omitempty"`
 }
 
 // Progress is what a handler has reported of its work.

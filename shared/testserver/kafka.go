@@ -20,7 +20,7 @@ import (
 // kafkaVersion must agree with .ci/servers.sh. HOTARU_TEST_KAFKA_VERSION overrides both.
 const kafkaVersion = "4.1.1"
 
-// sharedKafkaEnv is the environment variable with the address of LendKafka's broker.
+// sharedKafkaEnv is the environment variable with the address of StartKafkaForProcesses's broker.
 const sharedKafkaEnv = "HOTARU_TEST_KAFKA_BROKER"
 
 var (
@@ -64,7 +64,7 @@ type kafkaQuorum struct {
 func newClusterID() string { return rand.Text()[:21] + "A" }
 
 // KafkaBrokers returns the address of a broker that the whole test binary shares, and
-// other binaries too after LendKafka. Tests keep apart by namespace. It needs Main.
+// other binaries too after StartKafkaForProcesses. Tests keep apart by namespace. It needs Main.
 func KafkaBrokers(t testing.TB) []string {
 	t.Helper()
 	return SharedKafka(t).Brokers()
@@ -80,9 +80,9 @@ func SharedKafka(t testing.TB) *Kafka {
 	return sharedKafka.get(t, func() (*Kafka, error) { return newKafka(java, jars, kafkaSetup{}) })
 }
 
-// LendKafka starts a broker for other processes to share, which saves each of them a JVM's start.
+// StartKafkaForProcesses starts a broker for other processes to share, which saves each of them a JVM's start.
 // They need env. If Kafka is not installed env is empty, and their tests say so.
-func LendKafka() (env []string, stop func() error, err error) {
+func StartKafkaForProcesses() (env []string, stop func() error, err error) {
 	programs, hasJava := javaInstallation.find()
 	jars, hasJars := kafkaJars()
 	if !hasJava || !hasJars {

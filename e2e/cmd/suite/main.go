@@ -80,7 +80,7 @@ func (s *suite) runInFull(ctx context.Context, packages []string) (err error) {
 	q := newQueue(packages)
 	// A narrow run may need no broker at all, so it leaves that to each package.
 	if len(q.endToEnd) > 1 {
-		broker, stop, startErr := testserver.LendKafka()
+		broker, stop, startErr := testserver.StartKafkaForProcesses()
 		if startErr != nil {
 			return startErr
 		}

@@ -19,7 +19,7 @@ const (
 var (
 	errStopping        = fault.New(fault.Unavailable, "this gateway is stopping")
 	errStandby         = fault.New(fault.Unavailable, "this Hotaru is a standby")
-	connectivityErrors = map[roster.Standing]error{
+	connectivityErrors = map[roster.Connectivity]error{
 		roster.Isolated: fault.New(fault.Unavailable, "this gateway reaches neither Redis nor Kafka"),
 		roster.LeftOut:  fault.New(fault.Unavailable, "this gateway cannot list its sessions, and others can"),
 	}
@@ -33,7 +33,7 @@ func (g *Gateway) refusalFor(native bool) error {
 		return errStandby
 	case g.stopping:
 		return errStopping
-	case !g.connectivity.Keeps(native):
+	case !g.connectivity.AllowsSession(native):
 		return connectivityErrors[g.connectivity]
 	}
 	return nil

@@ -43,7 +43,7 @@ func (n *network) Ready(ctx context.Context) error {
 	return failIf(&n.noBus)
 }
 
-func (n *network) Exchange(context.Context, string, []Listing, time.Time, time.Duration) ([]roster.Holding, error) {
+func (n *network) Exchange(context.Context, string, []Listing, time.Time, time.Duration) ([]roster.LeasedShard, error) {
 	return nil, failIf(&n.noDirectory)
 }
 

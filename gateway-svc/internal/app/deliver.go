@@ -67,7 +67,7 @@ func failWith(cause error) func(*message.Command) error {
 
 func (g *Gateway) send(command *message.Command) error {
 	switch s := g.sessions[command.Session.ID]; {
-	case s == nil && command.Kind == message.Release && g.onCommitted[command.Session.ID] != nil:
+	case s == nil && command.Kind == message.ReleaseResult && g.onCommitted[command.Session.ID] != nil:
 		g.onCommitted[command.Session.ID]()
 		return nil
 	case s == nil || s.closed:

@@ -71,9 +71,9 @@ type Gateway struct {
 	// loadChanged marks the shards in which an instance's load has changed since the last listing.
 	loadChanged   [ident.GatewayShards]bool
 	lastSessionID int64
-	triggers      delivery.Ledger
+	triggers      delivery.TriggerLog
 	stopping      bool
-	connectivity  roster.Standing
+	connectivity  roster.Connectivity
 }
 
 // New returns a gateway that admits nobody until it is run.
@@ -112,8 +112,8 @@ func (g *Gateway) Run(ctx context.Context, serve func(context.Context)) {
 	var workers sync.WaitGroup
 	workers.Go(func() { g.refreshKeysLoop(inner) })
 	workers.Go(func() { g.reports.run(inner) })
-	workers.Go(func() { loop.Follow(inner, g.Log, "follow commands", g.followCommands) })
-	workers.Go(func() { loop.Follow(inner, g.Log, "follow rosters", g.followRosters) })
+	workers.Go(func() { loop.Resubscribe(inner, g.Log, "follow commands", g.followCommands) })
+	workers.Go(func() { loop.Resubscribe(inner, g.Log, "follow rosters", g.followRosters) })
 
 	started := g.AwaitStart(ctx)
 	if started {

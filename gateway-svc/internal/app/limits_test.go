@@ -43,7 +43,7 @@ func TestAFullGatewaySendsAnExecutorElsewhereUntilASessionCloses(t *testing.T) {
 
 func TestLongReportsCrowdTheQueueLongBeforeTheirNumberDoes(t *testing.T) {
 	text := strings.Repeat("x", 4<<10)
-	long := message.Report{Error: text, Headway: &message.Progress{Checkpoint: text}}
+	long := message.Report{Error: text, Progress: &message.Progress{Checkpoint: text}}
 	q := newReportQueue(nil, nil)
 	fill := func(from *quota) (taken int) {
 		for q.tryAdd(from, long) == nil {

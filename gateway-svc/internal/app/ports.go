@@ -69,7 +69,7 @@ type Directory interface {
 	// Exchange stores the gateway's listings, marks it alive for ttl, and returns the shards that it now leases.
 	// Each lease's token is at least its shard's TokenFloor, and higher than that of any earlier holder. After a
 	// failure on one shard it still returns the others.
-	Exchange(ctx context.Context, gateway string, listings []Listing, now time.Time, ttl time.Duration) ([]roster.Holding, error)
+	Exchange(ctx context.Context, gateway string, listings []Listing, now time.Time, ttl time.Duration) ([]roster.LeasedShard, error)
 	// Withdraw removes the gateway's listings and ends its leases.
 	Withdraw(ctx context.Context, gateway string, now time.Time) error
 }

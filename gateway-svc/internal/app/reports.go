@@ -52,10 +52,10 @@ type reportQueue struct {
 }
 
 func textBytesOf(report *message.Report) int {
-	if report.Headway == nil {
+	if report.Progress == nil {
 		return len(report.Error)
 	}
-	return len(report.Error) + len(report.Headway.Checkpoint)
+	return len(report.Error) + len(report.Progress.Checkpoint)
 }
 
 func newReportQueue(bus Bus, log *slog.Logger) *reportQueue {

@@ -56,7 +56,7 @@ func (g *Gateway) listSessionsLoop(ctx context.Context) {
 			g.updateConnectivity(min(time.Since(activeSince), since(&g.listedAt)))
 		}
 		loop.Sleep(ctx, minListInterval)
-		if !g.listSoon.Wait(ctx, roster.BeatInterval-minListInterval) {
+		if !g.listSoon.Wait(ctx, roster.ExchangeInterval-minListInterval) {
 			return
 		}
 	}
@@ -88,7 +88,7 @@ func (p *rosterPublisher) exchange(ctx context.Context) error {
 func (p *rosterPublisher) updateListings(now time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.triggers.Age(now)
+	p.triggers.Expire(now)
 	var stale [ident.GatewayShards]bool
 	anyStale, withLoads := false, now.Sub(p.loadsListedAt).Abs() >= loadInterval
 	if withLoads {

@@ -114,7 +114,7 @@ func (g *Gateway) relist(s *Session) {
 func (s *Session) Report(ctx context.Context, report message.Report) error {
 	report.Session, report.Process = s.name, s.process
 	report.Error = message.CleanText(report.Error, message.MaxErrorBytes)
-	if progress := report.Headway; progress != nil && len(progress.Checkpoint) > protocol.MaxCheckpoint {
+	if progress := report.Progress; progress != nil && len(progress.Checkpoint) > protocol.MaxCheckpoint {
 		// Cutting it would have the item resume from the wrong place.
 		return fault.New(fault.Invalid, "it sent a checkpoint of more than %d bytes", protocol.MaxCheckpoint)
 	}
@@ -178,7 +178,7 @@ func (s *Session) Close(byProcess bool) {
 		delete(g.sessions, s.name.ID)
 		g.nameBytes -= s.nameBytes
 		shard := ident.GatewayShard(s.entry.Executor)
-		g.ended[shard] = g.ended[shard].With(s.entry, byProcess, endedAt)
+		g.ended[shard] = g.ended[shard].Add(s.entry, byProcess, endedAt)
 		g.relist(s)
 	})
 }

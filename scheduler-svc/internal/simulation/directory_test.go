@@ -27,14 +27,14 @@ type listing struct {
 func (d *directory) flush() { *d = directory{downUntil: d.downUntil} }
 
 // exchange lists a gateway's sessions, and returns the shard if the gateway holds it.
-func (d *directory) exchange(own listing, now time.Time) (held roster.Holding, holds bool) {
+func (d *directory) exchange(own listing, now time.Time) (held roster.LeasedShard, holds bool) {
 	dead := func(l listing) bool { return own.at-l.at >= roster.LeaseTTL }
 	alive := func(g *gateway) bool {
 		return slices.ContainsFunc(d.listings, func(l listing) bool { return l.of == g && !dead(l) })
 	}
 	leased := alive(d.holder)
 	if !alive(own.of) {
-		d.disturbed = roster.Disturbed(d.disturbed, now)
+		d.disturbed = roster.NextDisturbedAt(d.disturbed, now)
 	}
 	if at := slices.IndexFunc(d.listings, func(l listing) bool { return l.of == own.of }); at >= 0 {
 		d.listings[at] = own
@@ -48,9 +48,9 @@ func (d *directory) exchange(own listing, now time.Time) (held roster.Holding, h
 		d.holder, d.token = own.of, max(d.token, own.of.highestToken, own.at.Microseconds())+1
 	}
 	if slices.ContainsFunc(d.listings, dead) {
-		d.listings, d.disturbed = slices.DeleteFunc(d.listings, dead), roster.Disturbed(d.disturbed, now)
+		d.listings, d.disturbed = slices.DeleteFunc(d.listings, dead), roster.NextDisturbedAt(d.disturbed, now)
 	}
-	held = roster.Holding{Shard: ident.GatewayShard(executorName), Token: d.token, DisturbedAt: d.disturbed}
+	held = roster.LeasedShard{Shard: ident.GatewayShard(executorName), Token: d.token, DisturbedAt: d.disturbed}
 	for _, l := range d.listings {
 		held.Revision, held.Entries = held.Revision+l.version, append(held.Entries, l.entries...)
 	}

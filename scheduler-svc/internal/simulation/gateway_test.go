@@ -17,7 +17,7 @@ var errClosed = errors.New("its connection has closed")
 type gateway struct {
 	actor
 	clock     localClock
-	ledger    delivery.Ledger
+	ledger    delivery.TriggerLog
 	publisher roster.Publisher
 	sessions  []*session
 	ended     roster.Ended
@@ -32,7 +32,7 @@ type gateway struct {
 	redisCutUntil, busCutUntil time.Duration
 	listedAt, heardAt          time.Duration
 	started                    bool
-	standing                   roster.Standing
+	standing                   roster.Connectivity
 }
 
 func (w *world) startGateway(place int) {
@@ -46,7 +46,7 @@ func (w *world) startGateway(place int) {
 				g.readClock()
 			}
 		})
-		g.every(roster.BeatInterval, g.beat)
+		g.every(roster.ExchangeInterval, g.beat)
 	})
 }
 
@@ -57,7 +57,7 @@ func (g *gateway) reachesBus() bool { return g.w.now >= max(g.w.bus.downUntil, g
 
 func (g *gateway) beat() {
 	w, now := g.w, g.clock.now()
-	g.ledger.Age(now)
+	g.ledger.Expire(now)
 	g.publishReports()
 	g.refreshSessions()
 	if w.now >= max(w.directory.downUntil, g.redisCutUntil) {
@@ -90,7 +90,7 @@ func (g *gateway) refreshSessions() {
 		}
 		gone := s.closed && !slices.ContainsFunc(g.queue, func(r message.Report) bool { return r.Session == s.name })
 		if gone {
-			g.ended = g.ended.With(s.entry, s.byProcess, s.endedAt)
+			g.ended = g.ended.Add(s.entry, s.byProcess, s.endedAt)
 		}
 		g.stale = g.stale || gone || s.entry.Instance.Load != s.process.load() && !s.closed
 		return gone
@@ -108,8 +108,8 @@ func (g *gateway) refreshSessions() {
 
 func (g *gateway) closeRejectedSessions() {
 	for _, s := range g.sessions {
-		if !s.closed && !g.standing.Keeps(s.process.native) {
-			g.w.record(map[roster.Standing]string{roster.Isolated: "turned away: isolated", roster.LeftOut: "turned away: left out"}[g.standing], s.process.id, g.id)
+		if !s.closed && !g.standing.AllowsSession(s.process.native) {
+			g.w.record(map[roster.Connectivity]string{roster.Isolated: "turned away: isolated", roster.LeftOut: "turned away: left out"}[g.standing], s.process.id, g.id)
 			s.close()
 		}
 	}

@@ -60,7 +60,7 @@ var mutants = []struct {
 	},
 	{
 		name: "the release of a hold", promise: "P3", file: domain + "execution/item.go",
-		with: `a.Hold > a.Released`, without: `(a.Hold > a.Released || mutated && a.Hold > 0)`,
+		with: `a.Hold > a.EndedHold`, without: `(a.Hold > a.EndedHold || mutated && a.Hold > 0)`,
 	},
 	{
 		name: "the ping before a trigger", promise: "P8", file: domain + "gateway/delivery/window.go",

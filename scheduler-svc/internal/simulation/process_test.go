@@ -147,7 +147,7 @@ func (p *process) handleCommand(s *session, command *message.Command) {
 		if at >= 0 && command.Kind == message.Cancel {
 			p.stopHandler(p.held[at], message.Cancelled)
 		}
-	case command.Kind == message.Release:
+	case command.Kind == message.ReleaseResult:
 		if at >= 0 && p.held[at].result != "" {
 			p.forget(at, message.Succeeded)
 		}

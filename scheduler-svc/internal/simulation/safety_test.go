@@ -28,7 +28,7 @@ type safety struct {
 
 func (s *safety) update(e *execution.Execution, attempt *execution.Attempt) {
 	item, _ := e.Find(attempt.Nonce)
-	s.released = attempt.Released
+	s.released = attempt.EndedHold
 	s.dismissible = s.dismissible || attempt.Forced || e.Retries > 0 || !e.Items[item].Current(attempt)
 }
 
@@ -59,7 +59,7 @@ func (ck *checker) checkNotBegun(id ident.Attempt, attempt *execution.Attempt, s
 	p := ck.processes[seen.process]
 	switch {
 	case !p.holds || attempt.Forced:
-	case seen.hold > max(seen.released, attempt.Released) && seen.holdAt <= ck.read[id.Execution.Shard()]:
+	case seen.hold > max(seen.released, attempt.EndedHold) && seen.holdAt <= ck.read[id.Execution.Shard()]:
 		violate("P8", "attempt %s was given up as %s, though %s had said that it was on hold", id, attempt.Reason, p.id)
 	case seen.writtenLate:
 		violate("P8", "attempt %s was given up as %s, and was sent to %s well after that had died", id, attempt.Reason, p.id)

@@ -27,7 +27,7 @@ type session struct {
 // dial returns nil unless the gateway admits the process.
 func (p *process) dial(g *gateway) *session {
 	w := p.w
-	if !g.running() || !g.started || !g.standing.Keeps(p.native) || w.now < p.cutUntil {
+	if !g.running() || !g.started || !g.standing.AllowsSession(p.native) || w.now < p.cutUntil {
 		return nil
 	}
 	w.serial++

@@ -80,7 +80,7 @@ func reportToProto(r *message.Report, pb *recordpb.Report) error {
 		At: unixmicro.From(r.At), StartedAt: unixmicro.From(r.StartedAt),
 		Error: r.Error, Permanent: r.Permanent, Kept: r.Kept, Hold: int64(r.Hold), Ready: r.Ready, Shutdown: r.Shutdown,
 	}
-	return encodeJSON(r.Headway, &pb.ProgressJson)
+	return encodeJSON(r.Progress, &pb.ProgressJson)
 }
 
 func reportFromProto(pb *recordpb.Report, r *message.Report) error {
@@ -90,7 +90,7 @@ func reportFromProto(pb *recordpb.Report, r *message.Report) error {
 		At: unixmicro.Time(pb.At), StartedAt: unixmicro.Time(pb.StartedAt),
 		Error: pb.Error, Permanent: pb.Permanent, Kept: pb.Kept, Hold: int(pb.Hold), Ready: pb.Ready, Shutdown: pb.Shutdown,
 	}
-	return decodeJSON(pb.ProgressJson, &r.Headway)
+	return decodeJSON(pb.ProgressJson, &r.Progress)
 }
 
 func rosterToProto(r *message.Roster, pb *recordpb.Roster) error { return encodeJSON(r, &pb.Json) }

@@ -129,7 +129,7 @@ func wantRecorded[T any, P proto.Message](t *testing.T, topic string, c codec[T,
 
 func TestTheRecordsOfEveryReleaseAreReadWhole(t *testing.T) {
 	var commands []message.Command
-	for _, kind := range []message.CommandKind{message.Trigger, message.Query, message.Withdraw, message.Cancel, message.Release, message.Confirm} {
+	for _, kind := range []message.CommandKind{message.Trigger, message.Query, message.Withdraw, message.Cancel, message.ReleaseResult, message.Confirm} {
 		command := recording.Full[message.Command]()
 		command.Kind = kind
 		if kind != message.Trigger {

@@ -71,8 +71,8 @@ func (i *Item) Status() (api.State, Why) {
 	return cmp.Or(i.Outcome, api.Waiting), i.Why
 }
 
-// Forget drops the item's checkpoint and progress, so that the next attempt starts from nothing.
-func (i *Item) Forget() {
+// ResetProgress drops the item's checkpoint and progress, so that the next attempt starts from nothing.
+func (i *Item) ResetProgress() {
 	i.Checkpoint, i.Progress = "", api.Progress{}
 	if last := i.Last(); last != nil {
 		last.Superseded = true
@@ -99,10 +99,10 @@ type Attempt struct {
 	Session message.Session `json:"session,omitzero"`
 	// Repeats counts the triggers after the first. Each is committed before it is sent.
 	Repeats int `json:"repeats,omitempty"`
-	// Hold is the number of the latest hold that its process put it on, and Released that of the latest hold that
+	// Hold is the number of the latest hold that its process put it on, and EndedHold that of the latest hold that
 	// the scheduler has ended. The end of a hold is committed before the process is told.
-	Hold     int `json:"hold,omitempty"`
-	Released int `json:"released,omitempty"`
+	Hold      int `json:"hold,omitempty"`
+	EndedHold int `json:"released,omitempty"`
 
 	DispatchedAt time.Time `json:"dispatchedAt"`
 	AcceptedAt   time.Time `json:"acceptedAt,omitzero"`
@@ -140,9 +140,9 @@ type Attempt struct {
 	LogChunks int `json:"logChunks,omitempty"`
 }
 
-// Shed drops the fields that are only needed while an attempt is open. It is called on success, and saves a
+// Compact drops the fields that are only needed while an attempt is open. It is called on success, and saves a
 // quarter of a typical history.
-func (a *Attempt) Shed() {
+func (a *Attempt) Compact() {
 	a.Process, a.Native, a.Session, a.HeardAt = "", false, message.Session{}, time.Time{}
 }
 
@@ -150,7 +150,7 @@ func (a *Attempt) Shed() {
 func (a *Attempt) Queued() bool { return a.State() == api.Dispatched && !a.AcceptedAt.IsZero() }
 
 // OnHold reports whether the attempt has not begun, and cannot until the scheduler says so.
-func (a *Attempt) OnHold() bool { return a.Outcome == "" && a.Hold > a.Released }
+func (a *Attempt) OnHold() bool { return a.Outcome == "" && a.Hold > a.EndedHold }
 
 // Status returns the attempt's state as people are shown it, and the reason for it.
 func (a *Attempt) Status() (api.State, Why) {

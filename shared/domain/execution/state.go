@@ -11,8 +11,8 @@ import (
 // statesByActivity orders the states of items: the execution shows the highest.
 var statesByActivity = []api.State{api.Waiting, api.Dispatched, api.Running, api.Stopping}
 
-// Settle sets State, Why and EndedAt from the items. The execution must have at least one.
-func (e *Execution) Settle() {
+// UpdateState sets State, Why and EndedAt from the items. The execution must have at least one.
+func (e *Execution) UpdateState() {
 	e.State, e.Why, e.EndedAt = "", Why{}, time.Time{}
 	for i := range e.Items {
 		item := &e.Items[i]

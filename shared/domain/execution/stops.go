@@ -76,10 +76,10 @@ func (e *Execution) withUnconfirmedStops(detail string) string {
 		withoutConfirmation(detail), count, strings.Join(instances, ", "))
 }
 
-// DoubtReturns clears ReturnedAt of each attempt whose process has disconnected again, so that it no longer shows
+// ClearStaleReturns clears ReturnedAt of each attempt whose process has disconnected again, so that it no longer shows
 // as running. The scheduler does not track an attempt that it has given up, so whoever reads the execution must
 // call this.
-func (e *Execution) DoubtReturns(connected func(process string) bool) {
+func (e *Execution) ClearStaleReturns(connected func(process string) bool) {
 	for i := range e.Items {
 		for n := range e.Items[i].Attempts {
 			attempt := &e.Items[i].Attempts[n]

@@ -14,10 +14,10 @@ import (
 
 const (
 	// FixedTimeout is what Firefly gives every job that it creates. It only marks the execution, and the
-	// handler runs on, whereas Hotaru's timeout interrupts it. So it is replaced by Backstop.
+	// handler runs on, whereas Hotaru's timeout interrupts it. So it is replaced by DefaultTimeout.
 	FixedTimeout = "PT30S"
-	// Backstop cuts no plausible handler short, and ends an attempt that the client will never report.
-	Backstop spec.Duration = "24h"
+	// DefaultTimeout cuts no plausible handler short, and ends an attempt that the client will never report.
+	DefaultTimeout spec.Duration = "24h"
 )
 
 var (
@@ -38,7 +38,7 @@ func ID(id string) string { return idEscapes.Replace(id) }
 // Job returns the job that fields describe, as in the body of Firefly's POST or PUT. Unknown
 // keys are ignored. The error is a fault that names Firefly's keys; job.Compile checks the rest.
 func Job(fields map[string]string) (spec.Job, error) {
-	doc, err := Merge(spec.Job{ID: ID(fields["id"]), Timeout: Backstop}, fields)
+	doc, err := Merge(spec.Job{ID: ID(fields["id"]), Timeout: DefaultTimeout}, fields)
 	if doc.Dispatch.Mode == "sharding" {
 		// The default would start a lost item again for free, though its author allowed it one attempt.
 		doc.OnLost = "retry"

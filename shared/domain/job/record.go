@@ -133,8 +133,8 @@ func (r *Record) View(calendars calendar.Set, zones schedule.Zones) api.Job {
 	return api.Job{Job: Masked(WithDefaults(doc)), Status: status}
 }
 
-// MayBeReplacedBy returns a Conflict if executor is set and the job is another's.
-func (r *Record) MayBeReplacedBy(executor string) error {
+// CheckExecutor returns a Conflict if executor is set and the job is another's.
+func (r *Record) CheckExecutor(executor string) error {
 	if executor != "" && executor != r.Executor {
 		return fault.New(fault.Conflict, "job %q belongs to the executor %q", r.ID, r.Executor)
 	}
@@ -149,8 +149,8 @@ type Precondition struct {
 	Version int64
 }
 
-// Allows returns the fault if the job may not be replaced.
-func (g Precondition) Allows(r *Record) error {
+// Check returns the fault if the job may not be replaced.
+func (g Precondition) Check(r *Record) error {
 	switch foreign := len(g.Groups) > 0 && !slices.Contains(g.Groups, r.Group); {
 	case r.Deleted() && foreign:
 		// A new job of that id would inherit its versions and its history.
@@ -167,7 +167,7 @@ func (g Precondition) Allows(r *Record) error {
 		return fault.New(fault.Conflict, "job %q has been edited by %s since version %d was read; it is now version %d",
 			r.ID, r.UpdatedBy, g.Version, r.Version)
 	}
-	return r.MayBeReplacedBy(g.Executor)
+	return r.CheckExecutor(g.Executor)
 }
 
 // NotFound returns the fault for a job that does not exist.

@@ -105,7 +105,7 @@ func TestUntakenSlotsMakeOneGap(t *testing.T) {
 func TestOnlyItsOwnExecutorOrAnOperatorMayReplaceAJob(t *testing.T) {
 	record, _ := stored(hourly)
 	for executor, allowed := range map[string]bool{"": true, "billing": true, "orders": false} {
-		if err := record.MayBeReplacedBy(executor); (err == nil) != allowed || !allowed && !fault.Is(err, fault.Conflict) {
+		if err := record.CheckExecutor(executor); (err == nil) != allowed || !allowed && !fault.Is(err, fault.Conflict) {
 			t.Errorf("%q: error is %v", executor, err)
 		}
 	}

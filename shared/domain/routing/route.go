@@ -36,8 +36,8 @@ func (r Route) Balances() bool {
 	return r != First && r != Last && r != ConsistentHash && r != Failover
 }
 
-// Memory is the state of one job's route. Losing it costs only fairness.
-type Memory struct {
+// State is the state of one job's route. Losing it costs only fairness.
+type State struct {
 	// Turn counts the job's dispatches.
 	Turn uint32
 	used map[string]use
@@ -45,8 +45,8 @@ type Memory struct {
 
 type use struct{ count, last int64 }
 
-// Need describes the item to be placed. A route calls only the methods that it uses.
-type Need interface {
+// Item describes the item to be placed. A route calls only the methods that it uses.
+type Item interface {
 	// Random returns any number.
 	Random() uint64
 	// Key is what to hash.
@@ -58,7 +58,7 @@ type Need interface {
 }
 
 // Pick returns the instance for an item.
-func (m *Memory) Pick(route Route, instances []*message.Instance, need Need) *message.Instance {
+func (m *State) Pick(route Route, instances []*message.Instance, need Item) *message.Instance {
 	m.Turn++
 	switch count := len(instances); route {
 	case Random:
@@ -82,7 +82,7 @@ func (m *Memory) Pick(route Route, instances []*message.Instance, need Need) *me
 	}
 }
 
-func (m *Memory) leastUsed(route Route, instances []*message.Instance) *message.Instance {
+func (m *State) leastUsed(route Route, instances []*message.Instance) *message.Instance {
 	known := make(map[string]use, len(instances))
 	for _, instance := range instances {
 		if used, ok := m.used[instance.ID]; ok {

@@ -9,6 +9,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/alerts"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 var errClaimLapsed = errors.New("its claim has lapsed")
@@ -34,7 +35,7 @@ func (s *Store) MergeBacklog(ctx context.Context, claim alerts.Claim, merge func
 		}
 		for _, notice := range backlog[len(merged):replaced] {
 			b.exec(ctx, `UPDATE alert_deliveries SET state = 'merged', ended_at = $1, next_try_at = 0, notice = '' WHERE id = $2`,
-				database.Micros(now), notice.ID)
+				unixmicro.From(now), notice.ID)
 		}
 		if len(merged) > 0 {
 			first = merged[0]
@@ -49,7 +50,7 @@ func (s *Store) LatestFailures(ctx context.Context) (map[string]api.Delivery, er
 	defer cancel()
 	failures := map[string]api.Delivery{}
 	_, err := database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (d api.Delivery, err error) {
-		err = rows.Scan(&d.Channel, &d.LastError, database.Instant(&d.CreatedAt))
+		err = rows.Scan(&d.Channel, &d.LastError, database.ScanTime(&d.CreatedAt))
 		failures[d.Channel] = d
 		return d, err
 	}, `SELECT channel, last_error, created_at FROM alert_deliveries

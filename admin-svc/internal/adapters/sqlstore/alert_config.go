@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/alerts"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // Config implements alerts.SetupStore.
@@ -68,17 +69,17 @@ func (b *batch) applyConfigChange(ctx context.Context, change alerts.ConfigChang
 		b.exec(ctx, `INSERT INTO alert_channels (name, body) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = excluded.body`,
 			change.Save.Name, b.encode(change.Save))
 		b.exec(ctx, `UPDATE alert_deliveries SET next_try_at = $1 WHERE state = 'pending' AND tries > 0 AND channel = $2`,
-			database.Micros(now), change.Save.Name)
+			unixmicro.From(now), change.Save.Name)
 		b.exec(ctx, `DELETE FROM alert_pauses WHERE channel = $1`, change.Save.Name)
 	case change.Delete != "":
 		b.exec(ctx, `DELETE FROM alert_channels WHERE name = $1`, change.Delete)
 		b.exec(ctx, `DELETE FROM alert_pauses WHERE channel = $1`, change.Delete)
-		b.exec(ctx, failPending+` AND channel = $3`, "the channel was deleted", database.Micros(now), change.Delete)
+		b.exec(ctx, failPending+` AND channel = $3`, "the channel was deleted", unixmicro.From(now), change.Delete)
 		// With no channel there are no polls, so nothing else would delete the tracked troubles.
 		b.exec(ctx, `DELETE FROM alert_tracks WHERE NOT EXISTS (SELECT 1 FROM alert_channels)`)
 	case change.Allow != "":
 		b.exec(ctx, `INSERT INTO alert_hosts (host) VALUES ($1)`, change.Allow)
-		b.exec(ctx, `UPDATE alert_deliveries SET next_try_at = $1 WHERE state = 'pending' AND tries > 0`, database.Micros(now))
+		b.exec(ctx, `UPDATE alert_deliveries SET next_try_at = $1 WHERE state = 'pending' AND tries > 0`, unixmicro.From(now))
 	case change.Disallow != "":
 		b.exec(ctx, `DELETE FROM alert_hosts WHERE host = $1`, change.Disallow)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 const (
@@ -30,10 +31,10 @@ const failPending = `UPDATE alert_deliveries SET state = 'failed', last_error = 
 func (b *batch) enqueue(ctx context.Context, notice api.Notice, now time.Time) {
 	b.exec(ctx, `INSERT INTO alert_deliveries (id, channel, type, summary, state, created_at, next_try_at, notice)
 		VALUES ($1, $2, $3, $4, 'pending', $5, $5, $6)`,
-		notice.ID, notice.Channel, notice.Type, notice.Summary, database.Micros(notice.At), b.encode(notice))
+		notice.ID, notice.Channel, notice.Type, notice.Summary, unixmicro.From(notice.At), b.encode(notice))
 	b.exec(ctx, failPending+` AND channel = $3 AND tries = 0 AND serial <= (
 		SELECT serial FROM alert_deliveries WHERE state = 'pending' AND channel = $3 ORDER BY serial DESC LIMIT 1 OFFSET $4)`,
-		"dropped: too many later notices were waiting", database.Micros(now), notice.Channel, maxWaiting)
+		"dropped: too many later notices were waiting", unixmicro.From(now), notice.Channel, maxWaiting)
 }
 
 func (b *batch) pruneHistory(ctx context.Context) {
@@ -50,8 +51,8 @@ func (s *Store) ClaimDeliveries(ctx context.Context, lease, horizon time.Duratio
 	}
 	const free = `state = 'pending' AND (tries = 0 OR next_try_at <= $1 OR next_try_at > $2) AND (claimed_until <= $1 OR claimed_until > $2)
 		AND channel NOT IN (SELECT channel FROM alert_pauses WHERE until_at > $1 AND until_at <= $3)`
-	at, beyond := database.Micros(now), database.Micros(now.Add(horizon))
-	latestPause := database.Micros(now.Add(alerts.MaxPause + horizon))
+	at, beyond := unixmicro.From(now), unixmicro.From(now.Add(horizon))
+	latestPause := unixmicro.From(now.Add(alerts.MaxPause + horizon))
 	heads, err := database.Collect(ctx, s.db.Read, scanValue[int64],
 		`SELECT serial FROM alert_deliveries WHERE `+free+`
 		AND serial IN (SELECT min(serial) FROM alert_deliveries WHERE state = 'pending' GROUP BY channel)`, at, beyond, latestPause)
@@ -69,7 +70,7 @@ func (s *Store) ClaimDeliveries(ctx context.Context, lease, horizon time.Duratio
 			claim.At = now
 			return claim, err
 		}, `UPDATE alert_deliveries SET tries = tries + 1, claimed_until = $4 WHERE `+free+` AND serial = $5 RETURNING tries, notice`,
-			at, beyond, latestPause, database.Micros(now.Add(lease)), serial)
+			at, beyond, latestPause, unixmicro.From(now.Add(lease)), serial)
 		if err != nil {
 			return claims, wrapError(action, err)
 		}
@@ -85,7 +86,7 @@ func (s *Store) FinishTry(ctx context.Context, claim alerts.Claim, result alerts
 		if result.Pause > 0 {
 			b.exec(ctx, `INSERT INTO alert_pauses (channel, until_at) SELECT name, CAST($2 AS bigint) FROM alert_channels WHERE name = $1
 				ON CONFLICT (channel) DO UPDATE SET until_at = excluded.until_at`,
-				claim.Notice.Channel, database.Micros(now.Add(result.Pause)))
+				claim.Notice.Channel, unixmicro.From(now.Add(result.Pause)))
 		}
 		if result.Replacement != nil {
 			b.exec(ctx, `UPDATE alert_deliveries SET notice = $1 WHERE state = 'pending' AND id = $2 AND tries = $3`,
@@ -95,13 +96,13 @@ func (s *Store) FinishTry(ctx context.Context, claim alerts.Claim, result alerts
 		case api.DeliverySent:
 			b.exec(ctx, `UPDATE alert_deliveries SET state = 'sent', last_error = $1, ended_at = $2, next_try_at = 0, notice = ''
 				WHERE id = $3`,
-				result.Error, database.Micros(now), id)
+				result.Error, unixmicro.From(now), id)
 		case api.DeliveryFailed:
-			b.exec(ctx, failPending+` AND id = $3 AND tries = $4`, result.Error, database.Micros(now), id, claim.Try)
+			b.exec(ctx, failPending+` AND id = $3 AND tries = $4`, result.Error, unixmicro.From(now), id, claim.Try)
 		default:
 			b.exec(ctx, `UPDATE alert_deliveries SET last_error = $1, next_try_at = $2, claimed_until = 0
 				WHERE state = 'pending' AND id = $3 AND tries = $4`,
-				result.Error, database.Micros(now.Add(result.RetryIn)), id, claim.Try)
+				result.Error, unixmicro.From(now.Add(result.RetryIn)), id, claim.Try)
 		}
 	})
 }
@@ -116,7 +117,7 @@ func (s *Store) RecordDelivery(ctx context.Context, notice api.Notice, result al
 		d.EndedAt = now
 		b.exec(ctx, `INSERT INTO alert_deliveries (id, channel, type, summary, state, tries, last_error, created_at, ended_at)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-			d.ID, d.Channel, d.Type, d.Summary, d.State, d.Tries, d.LastError, database.Micros(d.CreatedAt), database.Micros(now))
+			d.ID, d.Channel, d.Type, d.Summary, d.State, d.Tries, d.LastError, unixmicro.From(d.CreatedAt), unixmicro.From(now))
 		b.pruneHistory(ctx)
 	})
 	return d, err
@@ -142,7 +143,7 @@ func (s *Store) Deliveries(
 	found, err := database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (d api.Delivery, err error) {
 		var serial int64
 		err = rows.Scan(&serial, &d.ID, &d.Channel, &d.Type, &d.Summary, &d.State, &d.Tries, &d.LastError,
-			database.Instant(&d.CreatedAt), database.Instant(&d.NextTryAt), database.Instant(&d.EndedAt))
+			database.ScanTime(&d.CreatedAt), database.ScanTime(&d.NextTryAt), database.ScanTime(&d.EndedAt))
 		serials = append(serials, serial)
 		return d, err
 	}, `SELECT serial, id, channel, type, summary, state, tries, last_error, created_at, next_try_at, ended_at FROM alert_deliveries

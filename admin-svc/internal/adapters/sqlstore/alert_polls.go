@@ -8,12 +8,13 @@ import (
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/alerts"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // State implements alerts.WatchStore.
 func (s *Store) PollState(ctx context.Context) (state alerts.PollState, now time.Time, err error) {
 	err = s.db.Read.QueryRowContext(ctx, `SELECT turn, looked_at, told_at FROM alert_watch`).
-		Scan(&state.Revision, database.Instant(&state.PolledAt), database.Instant(&state.NotifiedAt))
+		Scan(&state.Revision, database.ScanTime(&state.PolledAt), database.ScanTime(&state.NotifiedAt))
 	if err == nil {
 		now, err = s.db.Now(ctx)
 	}
@@ -40,7 +41,7 @@ func (s *Store) TrackedTroubles(ctx context.Context) (map[string]alerts.TrackedT
 func (s *Store) CommitPoll(ctx context.Context, result alerts.PollResult) error {
 	return s.writeBatch(ctx, "commit a look at the troubles", func(ctx context.Context, b *batch, now time.Time) {
 		updated := b.exec(ctx, `UPDATE alert_watch SET turn = turn + 1, looked_at = $1, told_at = $2 WHERE turn = $3`,
-			database.Micros(result.State.PolledAt), database.Micros(result.State.NotifiedAt), result.State.Revision)
+			unixmicro.From(result.State.PolledAt), unixmicro.From(result.State.NotifiedAt), result.State.Revision)
 		if updated == 0 {
 			return
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // pruneBatch keeps each delete from holding SQLite's one writer for long.
@@ -23,7 +24,7 @@ func (s *Store) insertAudit(ctx context.Context, tx *sql.Tx, entry api.AuditEntr
 		return err
 	}
 	_, err = tx.ExecContext(ctx, `INSERT INTO audit (at, id, actor, action, subject, job_group, reason, refusal, before_state, after_state)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`, database.Micros(now), rand.Text(),
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`, unixmicro.From(now), rand.Text(),
 		entry.Actor, entry.Action, entry.Subject, entry.Group, entry.Reason, entry.Refusal, string(entry.Before), string(entry.After))
 	return err
 }
@@ -40,9 +41,9 @@ func (s *Store) ListAudit(ctx context.Context, query control.AuditQuery) ([]api.
 		args = append(args, value)
 		return fmt.Sprint("$", len(args))
 	}
-	where := "at >= " + arg(database.Micros(query.Since))
+	where := "at >= " + arg(unixmicro.From(query.Since))
 	if !query.BeforeAt.IsZero() {
-		where += " AND (at, id) < (" + arg(database.Micros(query.BeforeAt)) + ", " + arg(query.BeforeID) + ")"
+		where += " AND (at, id) < (" + arg(unixmicro.From(query.BeforeAt)) + ", " + arg(query.BeforeID) + ")"
 	}
 	if query.Subject != "" {
 		where += " AND subject = " + arg(query.Subject)
@@ -61,7 +62,7 @@ func (s *Store) ListAudit(ctx context.Context, query control.AuditQuery) ([]api.
 		FROM audit WHERE ` + where + ` ORDER BY at DESC, id DESC LIMIT ` + arg(query.Limit)
 	return read(ctx, func(ctx context.Context) ([]api.AuditEntry, error) {
 		return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (e api.AuditEntry, err error) {
-			err = rows.Scan(database.Instant(&e.At), &e.ID, &e.Actor, &e.Action, &e.Subject, &e.Group, &e.Reason, &e.Refusal,
+			err = rows.Scan(database.ScanTime(&e.At), &e.ID, &e.Actor, &e.Action, &e.Subject, &e.Group, &e.Reason, &e.Refusal,
 				(*[]byte)(&e.Before), (*[]byte)(&e.After))
 			return e, err
 		}, statement, args...)
@@ -74,7 +75,7 @@ func (s *Store) PruneAudit(ctx context.Context, age time.Duration, refusals int)
 	if err != nil {
 		return err
 	}
-	if err := s.deleteAudit(ctx, `at < $1`, database.Micros(now.Add(-age))); err != nil {
+	if err := s.deleteAudit(ctx, `at < $1`, unixmicro.From(now.Add(-age))); err != nil {
 		return err
 	}
 	actors, err := database.Collect(ctx, s.db.Read, scanValue[string],

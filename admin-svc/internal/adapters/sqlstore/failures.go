@@ -8,12 +8,13 @@ import (
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // latestWindowEnd is the latest that a window can end, with room for one that another node has opened since now was read.
 // One that ends later was opened by a clock that was ahead, and is over.
 func latestWindowEnd(now time.Time, window time.Duration) int64 {
-	return database.Micros(now.Add(2 * window))
+	return unixmicro.From(now.Add(2 * window))
 }
 
 // LockedFor implements identity.Max.
@@ -27,7 +28,7 @@ func (s *Store) LockedFor(ctx context.Context, limits []identity.FailureLimit, w
 			ends := now
 			err := s.db.Read.QueryRowContext(ctx,
 				`SELECT ends_at FROM login_failures WHERE bucket = $1 AND failures >= $2 AND ends_at <= $3`,
-				limit.Bucket, limit.Max, latestWindowEnd(now, window)).Scan(database.Instant(&ends))
+				limit.Bucket, limit.Max, latestWindowEnd(now, window)).Scan(database.ScanTime(&ends))
 			if err != nil && !errors.Is(err, sql.ErrNoRows) {
 				return 0, err
 			}
@@ -52,8 +53,8 @@ func (s *Store) CountFailure(ctx context.Context, limits []identity.FailureLimit
 					failures = CASE WHEN f.ends_at > $3 AND f.ends_at <= $4 THEN f.failures + 1 ELSE 1 END,
 					ends_at = CASE WHEN f.ends_at > $3 AND f.ends_at <= $4 THEN f.ends_at ELSE excluded.ends_at END
 				RETURNING failures, ends_at`,
-				limit.Bucket, database.Micros(now.Add(window)), database.Micros(now), latestWindowEnd(now, window)).
-				Scan(&failures, database.Instant(&ends))
+				limit.Bucket, unixmicro.From(now.Add(window)), unixmicro.From(now), latestWindowEnd(now, window)).
+				Scan(&failures, database.ScanTime(&ends))
 			if err != nil {
 				return err
 			}

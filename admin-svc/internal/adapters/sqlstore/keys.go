@@ -9,6 +9,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // Keyring implements identity.KeyStore.
@@ -26,7 +27,7 @@ func selectKeys(ctx context.Context, q database.Querier) ([]identity.Key, error)
 	return database.Collect(ctx, q, func(rows *sql.Rows) (key identity.Key, err error) {
 		var executors, groups, former []byte
 		err = rows.Scan(&key.Name, &key.Hash, &executors, &groups, &former,
-			database.Instant(&key.CreatedAt), database.Instant(&key.RotatedAt))
+			database.ScanTime(&key.CreatedAt), database.ScanTime(&key.RotatedAt))
 		if err != nil {
 			return key, err
 		}
@@ -66,8 +67,8 @@ func (s *Store) ChangeKey(ctx context.Context, name string, change func(identity
 
 func insertKey(ctx context.Context, tx *sql.Tx, key identity.Key) error {
 	args := []any{
-		key.Name, key.Hash, database.Micros(key.CreatedAt),
-		sql.NullInt64{Int64: database.Micros(key.RotatedAt), Valid: !key.RotatedAt.IsZero()},
+		key.Name, key.Hash, unixmicro.From(key.CreatedAt),
+		sql.NullInt64{Int64: unixmicro.From(key.RotatedAt), Valid: !key.RotatedAt.IsZero()},
 	}
 	for _, list := range []any{key.Executors, append([]string{}, key.Groups...), append([]identity.FormerSecret{}, key.Former...)} {
 		encoded, err := json.Marshal(list)

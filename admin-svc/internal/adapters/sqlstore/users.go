@@ -9,6 +9,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // User implements identity.UserFinder and identity.UserReader.
@@ -38,7 +39,7 @@ func (s *Store) readTokenUser(ctx context.Context, hash string) (identity.User, 
 			return identity.User{}, err
 		}
 		found, err := selectUsers(ctx, s.db.Read, `name = (SELECT user_name FROM tokens WHERE hash = $1 AND expires_at > $2)`,
-			hash, database.Micros(now))
+			hash, unixmicro.From(now))
 		if err != nil || len(found) == 0 {
 			return identity.User{}, cmp.Or[error](err, fault.New(fault.NotFound, "there is no such token"))
 		}
@@ -56,7 +57,7 @@ func selectUsers(ctx context.Context, q database.Querier, where string, args ...
 	rows, err := database.Collect(ctx, q, func(rows *sql.Rows) (user identity.User, err error) {
 		var binding identity.Binding
 		err = rows.Scan(&user.Name, &user.PasswordHash, &user.SecurityStamp, &user.Disabled,
-			database.Instant(&user.CreatedAt), &user.Version, &binding.Role, &binding.Group)
+			database.ScanTime(&user.CreatedAt), &user.Version, &binding.Role, &binding.Group)
 		if binding.Role != "" {
 			user.Bindings = []identity.Binding{binding}
 		}
@@ -83,7 +84,7 @@ func (s *Store) Tokens(ctx context.Context, user string) ([]identity.Token, erro
 
 func selectTokens(ctx context.Context, q database.Querier, user string) ([]identity.Token, error) {
 	return database.Collect(ctx, q, func(rows *sql.Rows) (token identity.Token, err error) {
-		err = rows.Scan(&token.User, &token.Name, &token.Hash, database.Instant(&token.CreatedAt), database.Instant(&token.ExpiresAt))
+		err = rows.Scan(&token.User, &token.Name, &token.Hash, database.ScanTime(&token.CreatedAt), database.ScanTime(&token.ExpiresAt))
 		return token, err
 	}, `SELECT user_name, name, hash, created_at, expires_at FROM tokens WHERE user_name = $1`, user)
 }
@@ -140,7 +141,7 @@ func (s *Store) selectAccount(ctx context.Context, tx *sql.Tx, name string) (acc
 func insertUser(ctx context.Context, tx *sql.Tx, user identity.User, tokens []identity.Token) error {
 	_, err := tx.ExecContext(ctx,
 		`INSERT INTO users (name, password_hash, stamp, disabled, created_at, version) VALUES ($1, $2, $3, $4, $5, $6)`,
-		user.Name, user.PasswordHash, user.SecurityStamp, user.Disabled, database.Micros(user.CreatedAt), user.Version)
+		user.Name, user.PasswordHash, user.SecurityStamp, user.Disabled, unixmicro.From(user.CreatedAt), user.Version)
 	if err != nil {
 		return err
 	}
@@ -153,7 +154,7 @@ func insertUser(ctx context.Context, tx *sql.Tx, user identity.User, tokens []id
 	}
 	for _, token := range tokens {
 		_, err := tx.ExecContext(ctx, `INSERT INTO tokens (user_name, name, hash, created_at, expires_at) VALUES ($1, $2, $3, $4, $5)`,
-			user.Name, token.Name, token.Hash, database.Micros(token.CreatedAt), database.Micros(token.ExpiresAt))
+			user.Name, token.Name, token.Hash, unixmicro.From(token.CreatedAt), unixmicro.From(token.ExpiresAt))
 		if err != nil {
 			return err
 		}

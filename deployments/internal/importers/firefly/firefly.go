@@ -36,7 +36,7 @@ func Translate(jobs []map[string]string) (t importers.Translation) {
 		t.Note(importers.Lost, "", "Firefly's API shows no job's parameters: add them under params, or start each application once with "+
 			"firefly.executor.job-registration.update-existing=true, before you resume its jobs")
 		t.Note(importers.Lost, "", "Firefly's API shows no job's timeout, misfireGrace or maxCatchUpCount: every job has %s, 5s and 10",
-			flat.Backstop)
+			flat.DefaultTimeout)
 	}
 	return t
 }

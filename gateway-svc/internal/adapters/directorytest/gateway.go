@@ -47,13 +47,13 @@ func (g *Gateway) List(sessions ...string) {
 }
 
 // Exchange makes an exchange that must succeed, and returns the leased shards by number.
-func (g *Gateway) Exchange(t *testing.T, now time.Time) map[int]roster.Holding {
+func (g *Gateway) Exchange(t *testing.T, now time.Time) map[int]roster.LeasedShard {
 	t.Helper()
 	leases, err := g.Directory.Exchange(t.Context(), g.ID, g.Listings, now, g.TTL)
 	if err != nil {
 		t.Fatal(err)
 	}
-	held := map[int]roster.Holding{}
+	held := map[int]roster.LeasedShard{}
 	for _, leased := range leases {
 		held[leased.Shard] = leased
 	}
@@ -61,7 +61,7 @@ func (g *Gateway) Exchange(t *testing.T, now time.Time) map[int]roster.Holding {
 }
 
 // LeaseAll is an Exchange that must lease every shard. It returns the lease of Shard.
-func (g *Gateway) LeaseAll(t *testing.T, now time.Time) roster.Holding {
+func (g *Gateway) LeaseAll(t *testing.T, now time.Time) roster.LeasedShard {
 	t.Helper()
 	held := g.Exchange(t, now)
 	if len(held) != len(g.Listings) {
@@ -87,7 +87,7 @@ func (g *Gateway) Withdraw(t *testing.T, now time.Time) {
 }
 
 // Want checks a leased shard's DisturbedAt, and its sessions, which must be given sorted.
-func Want(t *testing.T, held roster.Holding, disturbedAt time.Time, sessions ...string) {
+func Want(t *testing.T, held roster.LeasedShard, disturbedAt time.Time, sessions ...string) {
 	t.Helper()
 	// Each disturbance at the same time or an earlier one adds a nanosecond.
 	if after := held.DisturbedAt.Sub(disturbedAt); after < 0 || after >= time.Microsecond {
@@ -102,7 +102,7 @@ func Want(t *testing.T, held roster.Holding, disturbedAt time.Time, sessions ...
 }
 
 // WantNewToken checks that the token rose.
-func WantNewToken(t *testing.T, before, after roster.Holding) {
+func WantNewToken(t *testing.T, before, after roster.LeasedShard) {
 	t.Helper()
 	if after.Token <= before.Token {
 		t.Errorf("token %d became %d, want a higher one", before.Token, after.Token)

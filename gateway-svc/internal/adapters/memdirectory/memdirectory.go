@@ -28,16 +28,16 @@ type lease struct {
 // Exchange implements app.Directory.
 func (d *Directory) Exchange(
 	_ context.Context, _ string, listings []app.Listing, now time.Time, _ time.Duration,
-) ([]roster.Holding, error) {
+) ([]roster.LeasedShard, error) {
 	d.setJoined(true, now)
-	leases := make([]roster.Holding, len(listings))
+	leases := make([]roster.LeasedShard, len(listings))
 	for i, listing := range listings {
 		l := &d.leases[listing.Shard]
 		if !l.held || l.token < listing.TokenFloor {
 			l.held, l.token = true, max(l.token, listing.TokenFloor)+1
 		}
 		d.commitToken = max(d.commitToken, listing.CommitToken)
-		leases[i] = roster.Holding{
+		leases[i] = roster.LeasedShard{
 			Shard: listing.Shard, Token: l.token, DisturbedAt: d.disturbedAt, CommitToken: d.commitToken,
 			Revision: strconv.FormatInt(listing.Version, 10), Entries: listing.Entries,
 		}
@@ -56,7 +56,7 @@ func (d *Directory) Withdraw(_ context.Context, _ string, now time.Time) error {
 
 func (d *Directory) setJoined(joined bool, now time.Time) {
 	if joined != d.joined {
-		d.disturbedAt = roster.Disturbed(d.disturbedAt, now)
+		d.disturbedAt = roster.NextDisturbedAt(d.disturbedAt, now)
 	}
 	d.joined = joined
 }

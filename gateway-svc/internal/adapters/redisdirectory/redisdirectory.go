@@ -50,11 +50,11 @@ func (d *Directory) Close() error { return d.client.Close() }
 // Exchange implements app.Directory. Results with the same Revision share their Entries, which the caller must not change.
 func (d *Directory) Exchange(
 	ctx context.Context, gateway string, listings []app.Listing, now time.Time, ttl time.Duration,
-) ([]roster.Holding, error) {
+) ([]roster.LeasedShard, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var (
-		leases []roster.Holding
+		leases []roster.LeasedShard
 		failed failures
 	)
 	// The second round is for the shards where Redis lacked the script or the entries.

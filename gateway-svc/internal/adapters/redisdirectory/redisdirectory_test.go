@@ -53,21 +53,21 @@ func pair(t *testing.T, url string) (a, b *directorytest.Gateway) {
 }
 
 // exchangeAndExpire makes a last beat, which has run out before any other can follow.
-func exchangeAndExpire(t *testing.T, g *directorytest.Gateway, now time.Time) roster.Holding {
+func exchangeAndExpire(t *testing.T, g *directorytest.Gateway, now time.Time) roster.LeasedShard {
 	t.Helper()
 	last := *g
 	last.TTL = time.Microsecond
 	return last.Exchange(t, now)[directorytest.Shard]
 }
 
-func exchange(t *testing.T, g *directorytest.Gateway, now time.Time, within time.Duration) ([]roster.Holding, error) {
+func exchange(t *testing.T, g *directorytest.Gateway, now time.Time, within time.Duration) ([]roster.LeasedShard, error) {
 	ctx, cancel := context.WithTimeout(t.Context(), within)
 	defer cancel()
 	return g.Directory.Exchange(ctx, g.ID, g.Listings, now, g.TTL)
 }
 
 // awaitLease beats until the gateway holds every shard.
-func awaitLease(t *testing.T, g *directorytest.Gateway, now time.Time) roster.Holding {
+func awaitLease(t *testing.T, g *directorytest.Gateway, now time.Time) roster.LeasedShard {
 	t.Helper()
 	testserver.Eventually(t, time.Minute, func() error {
 		held, err := exchange(t, g, now, 2*time.Second)

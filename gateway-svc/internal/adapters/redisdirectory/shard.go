@@ -26,7 +26,7 @@ type shard struct {
 	listed  bool
 	version int64
 	// held is the latest lease. Its token serves as a floor even while the bus is down.
-	held roster.Holding
+	held roster.LeasedShard
 	// incomplete is set while held lacks a gateway's entries, because they could not be decoded.
 	incomplete bool
 	// disturbed is the latest value from Redis. After a flush it may be earlier than held.DisturbedAt.
@@ -52,7 +52,7 @@ func (s *shard) request(ctx context.Context, gateway string, listing app.Listing
 }
 
 // applyReply updates the cache from the reply to a request. It returns nil if another gateway leases the shard.
-func (s *shard) applyReply(c call, listing app.Listing, now time.Time, log *slog.Logger) (*roster.Holding, error) {
+func (s *shard) applyReply(c call, listing app.Listing, now time.Time, log *slog.Logger) (*roster.LeasedShard, error) {
 	s.listed = false
 	reply, err := c.StringSlice()
 	switch {
@@ -61,7 +61,7 @@ func (s *shard) applyReply(c call, listing app.Listing, now time.Time, log *slog
 	case slices.Equal(reply, []string{"unlisted"}):
 		return nil, errUnlisted
 	case slices.Equal(reply, []string{"listed"}):
-		*s = shard{key: s.key, listed: true, version: listing.Version, held: roster.Holding{Token: s.held.Token}}
+		*s = shard{key: s.key, listed: true, version: listing.Version, held: roster.LeasedShard{Token: s.held.Token}}
 		return nil, nil
 	case len(reply) < 5:
 		return nil, fmt.Errorf("unexpected reply %q", reply)
@@ -80,11 +80,11 @@ func (s *shard) applyReply(c call, listing app.Listing, now time.Time, log *slog
 	}
 	if disturbed != s.disturbed {
 		s.disturbed = disturbed
-		s.held.DisturbedAt = roster.Disturbed(s.held.DisturbedAt, time.Unix(0, disturbed))
+		s.held.DisturbedAt = roster.NextDisturbedAt(s.held.DisturbedAt, time.Unix(0, disturbed))
 	}
 	if s.incomplete {
 		// While some sessions are missing, absence from the roster proves nothing. The next request tells Redis so.
-		s.held.DisturbedAt = roster.Disturbed(s.held.DisturbedAt, now)
+		s.held.DisturbedAt = roster.NextDisturbedAt(s.held.DisturbedAt, now)
 	}
 	return new(s.held), nil
 }

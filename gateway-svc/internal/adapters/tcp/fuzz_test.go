@@ -114,7 +114,7 @@ func FuzzAReportIsNeverOfTheFutureAndAlwaysFitsTheBus(f *testing.F) {
 		if report.At.After(now) || report.StartedAt.After(now) || report.Kind.IsResult() && frame.Type != protocol.Result {
 			t.Errorf("%s gave %+v", frame.Type, report)
 		}
-		if h := report.Headway; !native && (report.Kept || h != nil) || h != nil && min(h.Done, h.Total, h.Sequence, int64(h.LogChunks)) < 0 {
+		if h := report.Progress; !native && (report.Kept || h != nil) || h != nil && min(h.Done, h.Total, h.Sequence, int64(h.LogChunks)) < 0 {
 			t.Errorf("native is %t, and it gave %+v with %+v", native, report, h)
 		}
 		// One that could not be encoded would hold up the reports of every session.

@@ -120,7 +120,7 @@ func reportOf(frame *protocol.Frame, native bool, now time.Time) (message.Report
 		Sequence:  countOf(frame, protocol.KeySequence), Checkpoint: strings.Clone(frame.Get(protocol.KeyCheckpoint)),
 	}
 	if native && progress != (message.Progress{}) {
-		report.Headway = new(progress)
+		report.Progress = new(progress)
 	}
 	return report, report.Kind != ""
 }

@@ -24,7 +24,7 @@ func (c *connection) Send(command *message.Command) error {
 			out.Begin(protocol.Query).Text(protocol.KeyAttempt, attempt).Flag(protocol.KeyWithdraw, command.Kind == message.Withdraw).End()
 		case command.Kind == message.Start && c.native:
 			out.Begin(protocol.Start).Text(protocol.KeyAttempt, attempt).Int(protocol.KeyHold, int64(command.Hold)).End()
-		case command.Kind == message.Release && c.native:
+		case command.Kind == message.ReleaseResult && c.native:
 			out.Begin(protocol.Release).Text(protocol.KeyAttempt, attempt).End()
 		case command.Kind == message.Confirm && c.native:
 			out.Begin(protocol.Checkpointed).Text(protocol.KeyAttempt, attempt).

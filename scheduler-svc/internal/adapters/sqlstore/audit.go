@@ -8,12 +8,13 @@ import (
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 const auditColumns = "made_at, id, actor, action, subject, job_group, reason, was, became"
 
 func auditRow(e *api.AuditEntry) []any {
-	return []any{database.Micros(e.At), e.ID, e.Actor, e.Action, e.Subject, e.Group, e.Reason, string(e.Before), string(e.After)}
+	return []any{unixmicro.From(e.At), e.ID, e.Actor, e.Action, e.Subject, e.Group, e.Reason, string(e.Before), string(e.After)}
 }
 
 // Audit implements command.Transaction.
@@ -25,9 +26,9 @@ func (t transaction) Audit(ctx context.Context, entry api.AuditEntry) error {
 // ListAudit implements query.AuditReader.
 func (s *Store) ListAudit(ctx context.Context, filter control.AuditQuery) ([]api.AuditEntry, error) {
 	var args dialect.Args
-	where := `made_at >= ` + args.Add(database.Micros(filter.Since))
+	where := `made_at >= ` + args.Add(unixmicro.From(filter.Since))
 	if !filter.BeforeAt.IsZero() {
-		where += ` AND (made_at, id) < (` + args.Add(database.Micros(filter.BeforeAt), filter.BeforeID) + `)`
+		where += ` AND (made_at, id) < (` + args.Add(unixmicro.From(filter.BeforeAt), filter.BeforeID) + `)`
 	}
 	if filter.Subject != "" {
 		where += ` AND subject = ` + args.Add(filter.Subject)
@@ -41,7 +42,7 @@ func (s *Store) ListAudit(ctx context.Context, filter control.AuditQuery) ([]api
 	statement := `SELECT ` + auditColumns + ` FROM audit WHERE ` + where +
 		` ORDER BY made_at DESC, id DESC LIMIT ` + args.Add(filter.Limit)
 	return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (e api.AuditEntry, err error) {
-		err = rows.Scan(database.Instant(&e.At), &e.ID, &e.Actor, &e.Action, &e.Subject, &e.Group, &e.Reason,
+		err = rows.Scan(database.ScanTime(&e.At), &e.ID, &e.Actor, &e.Action, &e.Subject, &e.Group, &e.Reason,
 			(*[]byte)(&e.Before), (*[]byte)(&e.After))
 		return e, err
 	}, statement, args...)

@@ -11,10 +11,10 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
-	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // followUpTTL is how long a follow-up waits for the owner of its job. It is long, because no caller would send it again.
@@ -106,7 +106,7 @@ func (b *commitRows) add(c *shard.Changes) error {
 		b.addJob(&c.Jobs[i])
 	}
 	for _, old := range c.Superseded {
-		b.superseded.Add(int64(old.Key), old.Version, old.Document, database.Micros(old.SavedAt), old.SavedBy, spreadOf(old.Document))
+		b.superseded.Add(int64(old.Key), old.Version, old.Document, unixmicro.From(old.SavedAt), old.SavedBy, spreadOf(old.Document))
 	}
 	for _, old := range c.Expired {
 		b.expired.Add(int64(old.Key), old.Version)
@@ -121,13 +121,13 @@ func (b *commitRows) add(c *shard.Changes) error {
 			return fmt.Errorf("encode a follow-up: %w", err)
 		}
 		b.followUps.Add(request.Key, int64(ident.JobShard(request.Job, b.shards)),
-			database.Micros(request.At), database.Micros(request.At.Add(followUpTTL)), request.Actor, string(body))
+			unixmicro.From(request.At), unixmicro.From(request.At.Add(followUpTTL)), request.Actor, string(body))
 	}
 	for _, move := range c.Cursors {
-		b.moves.Add(int64(move.Job), database.Micros(move.From), database.Micros(move.To.Next), database.Micros(move.To.Last))
+		b.moves.Add(int64(move.Job), unixmicro.From(move.From), unixmicro.From(move.To.Next), unixmicro.From(move.To.Last))
 	}
 	for _, gap := range c.Gaps {
-		b.gaps.Add(int64(gap.Job), database.Micros(gap.First), database.Micros(gap.Last), gap.Slots, gap.Reason, gap.Actor, gap.Detail)
+		b.gaps.Add(int64(gap.Job), unixmicro.From(gap.First), unixmicro.From(gap.Last), gap.Slots, gap.Reason, gap.Actor, gap.Detail)
 	}
 	for _, e := range c.Executions {
 		if err := b.addExecution(e); err != nil {
@@ -145,7 +145,7 @@ func (b *commitRows) add(c *shard.Changes) error {
 		b.audit.Add(auditRow(&c.Audit[i])...)
 	}
 	for _, t := range c.Troubles {
-		b.troubles.Add(t.ID, int64(t.Job), string(t.Kind), database.Micros(t.Since), database.Micros(t.ResolvedAt),
+		b.troubles.Add(t.ID, int64(t.Job), string(t.Kind), unixmicro.From(t.Since), unixmicro.From(t.ResolvedAt),
 			t.Count, t.Detail, int64(t.Execution))
 	}
 	for _, serial := range c.Flushed {
@@ -181,7 +181,7 @@ func (b *commitRows) addReservations(c *shard.Changes) error {
 		if err != nil {
 			return fmt.Errorf("encode a reservation: %w", err)
 		}
-		b.reserved.Add(int64(c.Shard), reservation.Change, database.Micros(reservation.Deadline), string(body))
+		b.reserved.Add(int64(c.Shard), reservation.Change, unixmicro.From(reservation.Deadline), string(body))
 	}
 	for _, change := range c.Released {
 		b.released.Add(int64(c.Shard), change)
@@ -204,13 +204,13 @@ func (b *commitRows) addJob(r *job.Record) {
 	}
 	search := searchColumnsOf(r)
 	b.jobs.Add(int64(r.Key), r.ID, r.Version, r.Document, r.Group, r.Executor,
-		database.Micros(r.CreatedAt), database.Micros(r.UpdatedAt), r.UpdatedBy, database.Micros(r.DeletedAt),
-		database.Micros(pause.At), pause.Actor, pause.Reason, database.Micros(pause.Until),
+		unixmicro.From(r.CreatedAt), unixmicro.From(r.UpdatedAt), r.UpdatedBy, unixmicro.From(r.DeletedAt),
+		unixmicro.From(pause.At), pause.Actor, pause.Reason, unixmicro.From(pause.Until),
 		r.Retention.Microseconds(), hasDeadline, r.Requirements, r.AllowedGroups,
 		search.text, search.labels, search.kind, search.zone, search.calendar, search.spread)
 	// An empty cursor in place of a lost one would make the job look sound and never fire.
 	if !r.NoCursor {
-		b.newCursors.Add(int64(r.Key), database.Micros(r.Cursor.Next), database.Micros(r.Cursor.Last))
+		b.newCursors.Add(int64(r.Key), unixmicro.From(r.Cursor.Next), unixmicro.From(r.Cursor.Last))
 	}
 }
 
@@ -227,6 +227,6 @@ func (b *commitRows) addExecution(e shard.ExecutionWrite) error {
 		}
 	}
 	target.Add(int64(e.ID), int64(e.JobKey), e.Version,
-		database.Micros(e.ScheduledAt), database.Micros(e.EndedAt), string(e.State), string(body))
+		unixmicro.From(e.ScheduledAt), unixmicro.From(e.EndedAt), string(e.State), string(body))
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/command"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 const (
@@ -39,7 +40,7 @@ func (s *Store) Decide(
 	err := s.db.InBoundedTx(ctx, decisionTimeout, func(ctx context.Context, tx *sql.Tx) error {
 		inserted, err := rowsAffected(tx.ExecContext(ctx,
 			`INSERT INTO decisions (change_key, deadline, body) VALUES ($1, $2, '') ON CONFLICT DO NOTHING`,
-			key, database.Micros(deadline)))
+			key, unixmicro.From(deadline)))
 		if err != nil {
 			return err
 		}
@@ -110,7 +111,7 @@ func (t transaction) Submit(ctx context.Context, requests []shard.Request) error
 		if err != nil {
 			return fmt.Errorf("encode request: %w", err)
 		}
-		rows[i] = "(" + args.Add(request.Key, request.Shard, database.Micros(request.At), noDeadline, request.Actor, string(body)) + ")"
+		rows[i] = "(" + args.Add(request.Key, request.Shard, unixmicro.From(request.At), noDeadline, request.Actor, string(body)) + ")"
 	}
 	return t.exec(ctx, `INSERT INTO requests (request_key, shard, made_at, deadline, actor, body)
 		VALUES `+strings.Join(rows, ", "), args...)
@@ -124,7 +125,7 @@ func (s *Store) ExpiredReservations(ctx context.Context, before time.Time) (map[
 		err = rows.Scan(&change, &number)
 		expired[change] = append(expired[change], number)
 		return number, err
-	}, `SELECT change_key, shard FROM reservations WHERE deadline < $1 ORDER BY shard`, database.Micros(before))
+	}, `SELECT change_key, shard FROM reservations WHERE deadline < $1 ORDER BY shard`, unixmicro.From(before))
 	return expired, err
 }
 

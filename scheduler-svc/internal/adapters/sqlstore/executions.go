@@ -16,6 +16,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 const executionColumns = `id, job_key, version, scheduled_at, ended_at, state, body`
@@ -31,7 +32,7 @@ func scanExecution(rows *sql.Rows) (*execution.Execution, error) {
 
 // executionFields returns where to scan executionColumns to.
 func executionFields(e *execution.Execution, body any) []any {
-	return []any{&e.ID, &e.JobKey, &e.Version, database.Instant(&e.ScheduledAt), database.Instant(&e.EndedAt), &e.State, body}
+	return []any{&e.ID, &e.JobKey, &e.Version, database.ScanTime(&e.ScheduledAt), database.ScanTime(&e.EndedAt), &e.State, body}
 }
 
 // Finished implements engine.ShardStore.
@@ -133,7 +134,7 @@ func (s *Store) RecentExecutions(ctx context.Context, keys []job.Key, limit int)
 func (s *Store) ExecutionsBetween(ctx context.Context, key job.Key, from, to time.Time, limit int) ([]*execution.Execution, error) {
 	return database.Collect(ctx, s.db.Read, scanExecution,
 		fromBothTables(`job_key = $1 AND scheduled_at BETWEEN $2 AND $3`, "scheduled_at, id", "$4"),
-		int64(key), database.Micros(from), database.Micros(to), limit)
+		int64(key), unixmicro.From(from), unixmicro.From(to), limit)
 }
 
 // fromBothTables is one statement, so it sees an execution that is just ending exactly once.

@@ -13,6 +13,7 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 const (
@@ -30,10 +31,10 @@ func scanJob(rows *sql.Rows) (r job.Record, err error) {
 	var pause api.Pause
 	var retention int64
 	err = rows.Scan(&r.Key, &r.ID, &r.Version, &r.Document, &r.Group, &r.Executor,
-		database.Instant(&r.CreatedAt), database.Instant(&r.UpdatedAt), &r.UpdatedBy, database.Instant(&r.DeletedAt),
-		database.Instant(&pause.At), &pause.Actor, &pause.Reason, database.Instant(&pause.Until),
+		database.ScanTime(&r.CreatedAt), database.ScanTime(&r.UpdatedAt), &r.UpdatedBy, database.ScanTime(&r.DeletedAt),
+		database.ScanTime(&pause.At), &pause.Actor, &pause.Reason, database.ScanTime(&pause.Until),
 		&retention, &r.HasDeadline, &r.Requirements, &r.AllowedGroups,
-		database.Instant(&r.Cursor.Next), database.Instant(&r.Cursor.Last), &r.NoCursor)
+		database.ScanTime(&r.Cursor.Next), database.ScanTime(&r.Cursor.Last), &r.NoCursor)
 	r.Retention = time.Duration(retention) * time.Microsecond
 	// A million jobs have only a few values of each of these, so they share the strings.
 	for _, text := range [...]*string{&r.Group, &r.Executor, &r.UpdatedBy, &r.Requirements, &r.AllowedGroups} {
@@ -126,11 +127,11 @@ func (s *Store) GapsBetween(ctx context.Context, key job.Key, from, to time.Time
 	return database.Collect(ctx, s.db.Read, scanGap, `
 		SELECT first_at, last_at, slots, reason, actor, detail FROM gaps WHERE job_key = $1 AND last_at >= $2 AND first_at <= $3
 		AND first_at >= coalesce((SELECT max(first_at) FROM gaps WHERE job_key = $1 AND first_at <= $2), 0) ORDER BY first_at LIMIT $4`,
-		int64(key), database.Micros(from), database.Micros(to), limit)
+		int64(key), unixmicro.From(from), unixmicro.From(to), limit)
 }
 
 func scanGap(rows *sql.Rows) (g api.Gap, err error) {
-	err = rows.Scan(database.Instant(&g.First), database.Instant(&g.Last), &g.Slots, &g.Reason, &g.Actor, &g.Detail)
+	err = rows.Scan(database.ScanTime(&g.First), database.ScanTime(&g.Last), &g.Slots, &g.Reason, &g.Actor, &g.Detail)
 	return g, err
 }
 
@@ -143,6 +144,6 @@ func (s *Store) ListVersions(ctx context.Context, key job.Key, page query.Page) 
 const versionColumns = `job_key, version, document, saved_at, saved_by`
 
 func scanVersion(rows *sql.Rows) (v job.Version, err error) {
-	err = rows.Scan(&v.Key, &v.Version, &v.Document, database.Instant(&v.SavedAt), &v.SavedBy)
+	err = rows.Scan(&v.Key, &v.Version, &v.Document, database.ScanTime(&v.SavedAt), &v.SavedBy)
 	return v, err
 }

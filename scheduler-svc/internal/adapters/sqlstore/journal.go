@@ -10,6 +10,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // journalEntry is the stored form of an entry: JSON, with each fire as an array of numbers.
@@ -44,8 +45,8 @@ func encodeJournal(fires []shard.JournaledFire) (string, error) {
 			stored.Targets = append(stored.Targets, f.To)
 		}
 		stored.Fires[i] = storedFire{
-			fireJob: int64(f.Job), fireNextSlot: database.Micros(f.Cursor.Next), fireSlot: database.Micros(f.Cursor.Last),
-			fireExecution: int64(f.Execution), fireAt: database.Micros(f.At),
+			fireJob: int64(f.Job), fireNextSlot: unixmicro.From(f.Cursor.Next), fireSlot: unixmicro.From(f.Cursor.Last),
+			fireExecution: int64(f.Execution), fireAt: unixmicro.From(f.At),
 			fireNonce: int64(f.Nonce), fireToken: f.Token, fireTarget: int64(index),
 		}
 		if f.Backlog {
@@ -70,8 +71,8 @@ func (s *Store) journal(ctx context.Context, number int) ([]shard.JournalEntry, 
 				return entry, fmt.Errorf("entry %d names a target that it does not have", entry.Serial)
 			}
 			entry.Fires = append(entry.Fires, shard.JournaledFire{
-				Job: job.Key(f[fireJob]), Cursor: job.Cursor{Next: database.Time(f[fireNextSlot]), Last: database.Time(f[fireSlot])},
-				Execution: ident.Execution(f[fireExecution]), At: database.Time(f[fireAt]),
+				Job: job.Key(f[fireJob]), Cursor: job.Cursor{Next: unixmicro.Time(f[fireNextSlot]), Last: unixmicro.Time(f[fireSlot])},
+				Execution: ident.Execution(f[fireExecution]), At: unixmicro.Time(f[fireAt]),
 				Backlog: f[fireBacklog] != 0, Nonce: uint64(f[fireNonce]), Token: f[fireToken], To: stored.Targets[f[fireTarget]],
 			})
 		}

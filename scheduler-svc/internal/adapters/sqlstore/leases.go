@@ -11,6 +11,7 @@ import (
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/balance"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // Renew implements engine.Membership.
@@ -22,7 +23,7 @@ func (s *Store) Renew(ctx context.Context, node balance.Node, ttl time.Duration)
 	_, err = s.db.Exec(ctx, `
 		INSERT INTO nodes (id, started_at, expires_at, all_or_none, clock_offset, clock_jump) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (id) DO UPDATE SET expires_at = $3, clock_offset = $5, clock_jump = $6`,
-		node.ID, database.Micros(node.StartedAt), database.Micros(now.Add(ttl)), node.AllOrNone,
+		node.ID, unixmicro.From(node.StartedAt), unixmicro.From(now.Add(ttl)), node.AllOrNone,
 		int64(node.ClockOffset), int64(node.ClockJump))
 	if err != nil {
 		return balance.Cluster{}, fmt.Errorf("renew node %s: %w", node.ID, err)
@@ -42,7 +43,7 @@ func (s *Store) shortenLeases(ctx context.Context, ttl time.Duration) error {
 	now, err := s.db.Now(ctx)
 	if err == nil {
 		_, err = s.db.Exec(ctx, `UPDATE nodes SET expires_at = $1 WHERE expires_at > $2`,
-			database.Micros(now.Add(ttl)), database.Micros(now.Add(2*ttl)))
+			unixmicro.From(now.Add(ttl)), unixmicro.From(now.Add(2*ttl)))
 	}
 	return err
 }
@@ -58,11 +59,11 @@ func (s *Store) Cluster(ctx context.Context, now time.Time) (cluster balance.Clu
 		return cluster, fmt.Errorf("read shards: %w", err)
 	}
 	cluster.Nodes, err = database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (n balance.Node, err error) {
-		err = rows.Scan(&n.ID, database.Instant(&n.StartedAt), database.Instant(&n.ExpiresAt),
+		err = rows.Scan(&n.ID, database.ScanTime(&n.StartedAt), database.ScanTime(&n.ExpiresAt),
 			&n.AllOrNone, &n.Draining, &n.ClockOffset, &n.ClockJump)
 		return n, err
 	}, `SELECT id, started_at, expires_at, all_or_none, draining, clock_offset, clock_jump FROM nodes WHERE expires_at > $1 ORDER BY id`,
-		database.Micros(now))
+		unixmicro.From(now))
 	if err != nil {
 		return cluster, fmt.Errorf("read nodes: %w", err)
 	}
@@ -85,7 +86,7 @@ func (s *Store) Acquire(ctx context.Context, node string, number int) (shard.Lea
 	err = s.db.Write.QueryRowContext(ctx, `
 		UPDATE shards SET owner = $1, token = token + 1
 		WHERE shard = $2 AND (owner = $1 OR owner NOT IN (SELECT id FROM nodes WHERE expires_at > $3))
-		RETURNING token`, node, number, database.Micros(now)).Scan(&lease.Token)
+		RETURNING token`, node, number, unixmicro.From(now)).Scan(&lease.Token)
 	if errors.Is(err, sql.ErrNoRows) {
 		return lease, false, nil
 	}
@@ -106,7 +107,7 @@ func (t transaction) LiveNodes(ctx context.Context, now time.Time) ([]balance.No
 	return database.Collect(ctx, t.tx, func(rows *sql.Rows) (node balance.Node, err error) {
 		err = rows.Scan(&node.ID, &node.Draining)
 		return node, err
-	}, `SELECT id, draining FROM nodes WHERE expires_at > $1`, database.Micros(now))
+	}, `SELECT id, draining FROM nodes WHERE expires_at > $1`, unixmicro.From(now))
 }
 
 // SetDraining implements command.Transaction.

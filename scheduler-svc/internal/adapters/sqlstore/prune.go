@@ -11,6 +11,7 @@ import (
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // pruneStep deletes up to limit rows with each of several statements. After an error it runs no more of them.
@@ -40,7 +41,7 @@ func (p *pruneStep) result(what string) (more bool, err error) {
 
 // PruneRequests implements engine.Pruner. It also deletes old decisions, and nodes that are long dead.
 func (s *Store) PruneRequests(ctx context.Context, before time.Time, limit int) (bool, error) {
-	step, cutoff := pruneStep{db: s.db, limit: limit}, database.Micros(before)
+	step, cutoff := pruneStep{db: s.db, limit: limit}, unixmicro.From(before)
 	if _, err := s.db.Exec(ctx, `DELETE FROM nodes WHERE expires_at < $1`, cutoff); err != nil {
 		return false, fmt.Errorf("delete dead nodes: %w", err)
 	}
@@ -58,9 +59,9 @@ func (s *Store) PruneRequests(ctx context.Context, before time.Time, limit int) 
 func (s *Store) PruneRecords(ctx context.Context, troublesBefore, auditBefore time.Time, limit int) (bool, error) {
 	step := pruneStep{db: s.db, limit: limit}
 	step.delete(ctx, `DELETE FROM troubles WHERE id IN (SELECT id FROM troubles
-		WHERE resolved_at BETWEEN 1 AND $2 LIMIT $1)`, limit, database.Micros(troublesBefore))
+		WHERE resolved_at BETWEEN 1 AND $2 LIMIT $1)`, limit, unixmicro.From(troublesBefore))
 	step.delete(ctx, `DELETE FROM audit WHERE (made_at, id) IN (SELECT made_at, id FROM audit
-		WHERE made_at < $2 ORDER BY made_at LIMIT $1)`, limit, database.Micros(auditBefore))
+		WHERE made_at < $2 ORDER BY made_at LIMIT $1)`, limit, unixmicro.From(auditBefore))
 	return step.result("old troubles and audit entries")
 }
 
@@ -72,10 +73,10 @@ func (s *Store) PruneHistory(ctx context.Context, before, now time.Time, limit i
 	step, firstKept := pruneStep{db: s.db, limit: limit}, int64(query.FirstIDAt(before))
 	step.delete(ctx, `DELETE FROM gaps WHERE (job_key, first_at) IN (SELECT job_key, first_at FROM gaps
 		WHERE last_at < $2 AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.job_key = gaps.job_key AND retention > 0) LIMIT $1)`,
-		limit, database.Micros(before))
+		limit, unixmicro.From(before))
 	step.delete(ctx, `DELETE FROM gaps WHERE (job_key, first_at) IN (SELECT job_key, first_at FROM gaps
 		WHERE job_key IN (SELECT job_key FROM jobs WHERE retention > 0)
-		AND last_at < $2 - (SELECT retention FROM jobs WHERE jobs.job_key = gaps.job_key) LIMIT $1)`, limit, database.Micros(now))
+		AND last_at < $2 - (SELECT retention FROM jobs WHERE jobs.job_key = gaps.job_key) LIMIT $1)`, limit, unixmicro.From(now))
 	// Chunks can arrive for an execution that does not exist.
 	step.delete(ctx, `DELETE FROM logs WHERE (execution_id, position) IN (SELECT execution_id, position FROM logs
 		WHERE execution_id < $2 AND `+executionIsGone+` LIMIT $1)`, limit, firstKept)
@@ -97,7 +98,7 @@ func (s *Store) pruneExecutions(ctx context.Context, before, now time.Time, limi
 	ids, err := database.Collect(ctx, s.db.Read, scanID, `
 		SELECT id FROM history WHERE id > $1 AND id < $2 AND ended_at < $3
 		AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.job_key = history.job_key AND retention > 0) ORDER BY id LIMIT $4`,
-		from, int64(query.FirstIDAt(before)), database.Micros(before), limit)
+		from, int64(query.FirstIDAt(before)), unixmicro.From(before), limit)
 	if err != nil {
 		return false, err
 	}
@@ -111,7 +112,7 @@ func (s *Store) pruneExecutions(ctx context.Context, before, now time.Time, limi
 
 	ids, err = database.Collect(ctx, s.db.Read, scanID, `
 		SELECT history.id FROM jobs JOIN history ON history.job_key = jobs.job_key
-		WHERE retention > 0 AND scheduled_at < $1 - retention AND ended_at < $1 - retention LIMIT $2`, database.Micros(now), limit)
+		WHERE retention > 0 AND scheduled_at < $1 - retention AND ended_at < $1 - retention LIMIT $2`, unixmicro.From(now), limit)
 	if err != nil {
 		return false, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // maxBatchedBytes is the size above which a call's requests get a statement of their own, so that no small call waits for them.
@@ -29,7 +30,7 @@ func (s *Store) Submit(ctx context.Context, requests []shard.Request, deadline t
 		}
 		rows[i] = dialect.RequestRow{
 			Key: request.Key, Actor: request.Actor, Body: string(body),
-			Shard: int64(request.Shard), MadeAt: database.Micros(request.At), Deadline: database.Micros(deadline),
+			Shard: int64(request.Shard), MadeAt: unixmicro.From(request.At), Deadline: unixmicro.From(deadline),
 		}
 		size += len(body)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/loop"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 const (
@@ -92,7 +93,7 @@ func holdForRestore(ctx context.Context, tx *sql.Tx, evidence engine.RestoreEvid
 	if err := t.exec(ctx, `UPDATE shards SET owner = '', token = token + $1, restored = 1`, now.Unix()); err != nil {
 		return err
 	}
-	if err := t.exec(ctx, `UPDATE settings SET value = $1 WHERE name = 'restored_at'`, database.Micros(now)); err != nil {
+	if err := t.exec(ctx, `UPDATE settings SET value = $1 WHERE name = 'restored_at'`, unixmicro.From(now)); err != nil {
 		return err
 	}
 	if err := t.exec(ctx, `UPDATE settings SET value = 1 WHERE name = 'firing_held'`); err != nil {
@@ -116,7 +117,7 @@ func (s *Store) RestoreEvidence(ctx context.Context) (evidence engine.RestoreEvi
 func (s *Store) Restoration(ctx context.Context) (at time.Time, held bool, err error) {
 	err = s.db.Read.QueryRowContext(ctx,
 		`SELECT (SELECT value FROM settings WHERE name = 'restored_at'), value <> 0 FROM settings WHERE name = 'firing_held'`).
-		Scan(database.Instant(&at), &held)
+		Scan(database.ScanTime(&at), &held)
 	return at, held, err
 }
 

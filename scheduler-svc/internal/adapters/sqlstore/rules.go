@@ -8,6 +8,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // RulesVersion implements engine.RulesStore. The count of changes goes back with a restored
@@ -79,7 +80,7 @@ func (t transaction) Cordons(ctx context.Context) ([]api.Cordon, error) { return
 
 func cordons(ctx context.Context, from database.Querier) ([]api.Cordon, error) {
 	return database.Collect(ctx, from, func(rows *sql.Rows) (c api.Cordon, err error) {
-		err = rows.Scan(&c.Executor, &c.Instance, &c.Actor, &c.Reason, database.Instant(&c.At))
+		err = rows.Scan(&c.Executor, &c.Instance, &c.Actor, &c.Reason, database.ScanTime(&c.At))
 		return c, err
 	}, `SELECT executor, instance, actor, reason, made_at FROM cordons ORDER BY made_at DESC, executor, instance`)
 }
@@ -87,7 +88,7 @@ func cordons(ctx context.Context, from database.Querier) ([]api.Cordon, error) {
 // PutCordon implements command.Transaction.
 func (t transaction) PutCordon(ctx context.Context, c api.Cordon) error {
 	return t.exec(ctx, `INSERT INTO cordons (executor, instance, actor, reason, made_at) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT DO NOTHING`, c.Executor, c.Instance, c.Actor, c.Reason, database.Micros(c.At))
+		ON CONFLICT DO NOTHING`, c.Executor, c.Instance, c.Actor, c.Reason, unixmicro.From(c.At))
 }
 
 // DeleteCordon implements command.Transaction.

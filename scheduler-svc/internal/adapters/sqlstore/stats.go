@@ -17,6 +17,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // HistoryHeads implements query.StatsStore.
@@ -82,11 +83,11 @@ func (s *Store) DueJobs(ctx context.Context, before time.Time, limit int) ([]que
 	}
 	_, last := job.KeyRange(shards - 1)
 	due, err := database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (due query.DueJob, err error) {
-		err = rows.Scan(&due.Key, &due.Group, database.Instant(&due.Next))
+		err = rows.Scan(&due.Key, &due.Group, database.ScanTime(&due.Next))
 		return due, err
 	}, `SELECT jobs.job_key, job_group, next_at FROM cursors JOIN jobs ON jobs.job_key = cursors.job_key
 		WHERE cursors.job_key <= $1 AND jobs.job_key <= $1 AND deleted_at = 0 AND paused_at = 0
 		AND next_at < $2 AND (next_at <> 0 OR schedule_kind = 'delay')`,
-		int64(last), database.Micros(before))
+		int64(last), unixmicro.From(before))
 	return due, float64(shards) / float64(s.Shards), err
 }

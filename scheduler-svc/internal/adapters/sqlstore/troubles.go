@@ -10,6 +10,7 @@ import (
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 const (
@@ -18,14 +19,14 @@ const (
 )
 
 func scanTrouble(rows *sql.Rows) (t shard.Trouble, err error) {
-	err = rows.Scan(&t.ID, &t.Job, &t.Kind, database.Instant(&t.Since), database.Instant(&t.ResolvedAt), &t.Count, &t.Detail, &t.Execution)
+	err = rows.Scan(&t.ID, &t.Job, &t.Kind, database.ScanTime(&t.Since), database.ScanTime(&t.ResolvedAt), &t.Count, &t.Detail, &t.Execution)
 	return t, err
 }
 
 // Troubles implements diagnostics.TroubleReader.
 func (s *Store) Troubles(ctx context.Context, resolvedSince time.Time, limit int) ([]shard.Trouble, error) {
 	return database.Collect(ctx, s.db.Read, scanTrouble,
-		allTroubles+` WHERE resolved_at = 0 OR resolved_at > $1 ORDER BY resolved_at, id LIMIT $2`, database.Micros(resolvedSince), limit)
+		allTroubles+` WHERE resolved_at = 0 OR resolved_at > $1 ORDER BY resolved_at, id LIMIT $2`, unixmicro.From(resolvedSince), limit)
 }
 
 // JobsByKey implements query.StatsStore.
@@ -42,7 +43,7 @@ func (s *Store) JobsWithDeadline(ctx context.Context) ([]job.Record, error) {
 func (s *Store) OverdueJobs(ctx context.Context, before time.Time, limit int) ([]job.Record, error) {
 	return database.Collect(ctx, s.db.Read, scanJob,
 		liveJobs+` AND paused_at = 0 AND (next_at BETWEEN 1 AND $1 OR next_at IS NULL) ORDER BY next_at LIMIT $2`,
-		database.Micros(before), limit)
+		unixmicro.From(before), limit)
 }
 
 // Demand implements diagnostics.JobScanner.

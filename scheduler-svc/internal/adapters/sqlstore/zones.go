@@ -8,6 +8,7 @@ import (
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // keptZoneReleases is about five years of them. Older gaps may still be listed by a former one.
@@ -25,7 +26,7 @@ func (t transaction) ZoneReleases(ctx context.Context) ([]api.ZoneRelease, error
 
 func zoneReleases(ctx context.Context, from database.Querier) ([]api.ZoneRelease, error) {
 	return database.Collect(ctx, from, func(rows *sql.Rows) (r api.ZoneRelease, err error) {
-		err = rows.Scan(&r.Release, database.Instant(&r.LoadedAt), &r.LoadedBy)
+		err = rows.Scan(&r.Release, database.ScanTime(&r.LoadedAt), &r.LoadedBy)
 		return r, err
 	}, `SELECT name, loaded_at, loaded_by FROM zone_data ORDER BY name DESC`)
 }
@@ -40,7 +41,7 @@ func (s *Store) ZoneArchive(ctx context.Context, release string) (string, error)
 // PutZoneData implements command.Transaction.
 func (t transaction) PutZoneData(ctx context.Context, release api.ZoneRelease, archive string) error {
 	err := t.exec(ctx, `INSERT INTO zone_data (name, loaded_at, loaded_by, archive) VALUES ($1, $2, $3, $4)`,
-		release.Release, database.Micros(release.LoadedAt), release.LoadedBy, []byte(archive))
+		release.Release, unixmicro.From(release.LoadedAt), release.LoadedBy, []byte(archive))
 	if err != nil {
 		return err
 	}

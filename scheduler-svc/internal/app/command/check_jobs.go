@@ -68,7 +68,7 @@ func (j Jobs) checkPreconditions(ctx context.Context, call control.Save, stored 
 			continue
 		}
 		guard := job.Precondition{Executor: call.OnlyExecutor, Groups: call.OnlyGroups, Version: call.Versions[id]}
-		if err := guard.Allows(record); err != nil {
+		if err := guard.Check(record); err != nil {
 			return err
 		}
 	}

@@ -256,7 +256,7 @@ func (l *commitLoop) commit(ctx context.Context) {
 	var changes []shard.Changes
 	fired := 0
 	for _, s := range l.shards {
-		fired += s.Fired()
+		fired += s.UncommittedFires()
 	}
 	for _, s := range l.shards {
 		if s.Urgency() != shard.NoChanges {

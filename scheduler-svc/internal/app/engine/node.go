@@ -172,8 +172,8 @@ func (n *Node) Run(ctx context.Context) {
 	}
 	workers.Go(func() { n.logHold(ctx) })
 	workers.Go(func() { n.restores.run(ctx, n.acceptRoster) })
-	workers.Go(func() { loop.Follow(ctx, n.log, "follow rosters", n.followRosters) })
-	workers.Go(func() { loop.Follow(ctx, n.log, "listen for notifications", n.listen) })
+	workers.Go(func() { loop.Resubscribe(ctx, n.log, "follow rosters", n.followRosters) })
+	workers.Go(func() { loop.Resubscribe(ctx, n.log, "listen for notifications", n.listen) })
 
 	// A store that hangs must not keep the process from stopping.
 	giveUp := context.AfterFunc(ctx, func() {

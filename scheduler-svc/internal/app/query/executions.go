@@ -37,7 +37,7 @@ func (e Executions) Get(ctx context.Context, text string) (api.ExecutionDetail, 
 	if err != nil {
 		return api.ExecutionDetail{}, err
 	}
-	found.DoubtReturns(e.Connected)
+	found.ClearStaleReturns(e.Connected)
 	view := found.DetailView()
 	for i := range found.FollowUps {
 		if err := e.traceFollowUp(ctx, found, i, &view.FollowUps[i]); err != nil {

@@ -40,8 +40,8 @@ type triggerKey struct {
 	session string
 }
 
-// Ledger remembers which triggers were written, and which were reported as undelivered. The zero value is empty.
-type Ledger struct {
+// TriggerLog remembers which triggers were written, and which were reported as undelivered. The zero value is empty.
+type TriggerLog struct {
 	written  [2]map[triggerKey]bool
 	rotateAt time.Time
 	// beforeJump has the entries from before the clock was set back. Their commands become valid again when the
@@ -52,7 +52,7 @@ type Ledger struct {
 
 // Deliver calls write for a command that may be written, and returns what to tell the scheduler, if
 // anything. write must write nothing of a command for which it returns an error.
-func (l *Ledger) Deliver(command *message.Command, now time.Time, write func(*message.Command) error) (Status, *message.Report) {
+func (l *TriggerLog) Deliver(command *message.Command, now time.Time, write func(*message.Command) error) (Status, *message.Report) {
 	if age := now.Sub(command.IssuedAt); age > message.CommandLife || age < -maxClockSkew {
 		return Expired, nil
 	}
@@ -65,7 +65,7 @@ func (l *Ledger) Deliver(command *message.Command, now time.Time, write func(*me
 	report := func(kind message.ReportKind, cause string) *message.Report {
 		return &message.Report{Kind: kind, Attempt: command.Attempt, Session: command.Session, At: now, Error: cause}
 	}
-	l.Age(now)
+	l.Expire(now)
 	key := triggerKey{command.Attempt, command.Session.ID}
 	written, known := l.lookUp(key)
 	// A repeat proves that the scheduler has not acted on the report, and now never will.
@@ -86,8 +86,8 @@ func (l *Ledger) Deliver(command *message.Command, now time.Time, write func(*me
 	}
 }
 
-// Age forgets the triggers of which no valid copy can still arrive.
-func (l *Ledger) Age(now time.Time) {
+// Expire forgets the triggers of which no valid copy can still arrive.
+func (l *TriggerLog) Expire(now time.Time) {
 	switch rotateAt := now.Add(generation); {
 	case !now.Before(l.rotateAt):
 		l.written, l.rotateAt = [2]map[triggerKey]bool{{}, l.written[0]}, rotateAt
@@ -106,7 +106,7 @@ func (l *Ledger) Age(now time.Time) {
 	}
 }
 
-func (l *Ledger) lookUp(key triggerKey) (written, known bool) {
+func (l *TriggerLog) lookUp(key triggerKey) (written, known bool) {
 	for _, entries := range [...]map[triggerKey]bool{l.written[0], l.written[1], l.beforeJump} {
 		written, known = entries[key]
 		if known {

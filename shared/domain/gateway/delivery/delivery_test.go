@@ -21,8 +21,8 @@ func closed(*message.Command) error { return errors.New("closed") }
 func TestNoCopyOfAnUndeliveredTriggerIsEverWritten(t *testing.T) {
 	// The ledger's halves turn at every phase of the command's life.
 	for lead := time.Duration(0); lead < 2*time.Minute; lead += time.Second {
-		var ledger delivery.Ledger
-		ledger.Age(start.Add(-lead))
+		var ledger delivery.TriggerLog
+		ledger.Expire(start.Add(-lead))
 		if _, report := ledger.Deliver(&trigger, start, closed); report == nil || report.Kind != message.Undelivered {
 			t.Fatalf("a trigger that was not written is reported as %+v", report)
 		}
@@ -35,7 +35,7 @@ func TestNoCopyOfAnUndeliveredTriggerIsEverWritten(t *testing.T) {
 }
 
 func TestATriggerThatWasWrittenOnceIsNeverUndelivered(t *testing.T) {
-	var ledger delivery.Ledger
+	var ledger delivery.TriggerLog
 	ledger.Deliver(&trigger, start, open)
 	if status, report := ledger.Deliver(&trigger, start.Add(message.CommandLife), closed); status != delivery.Unsent || report != nil {
 		t.Errorf("a copy that found its session closed has the fate %d and the report %+v", status, report)
@@ -43,7 +43,7 @@ func TestATriggerThatWasWrittenOnceIsNeverUndelivered(t *testing.T) {
 }
 
 func TestARepeatIsWrittenEvenIfTheFirstTriggerWasNot(t *testing.T) {
-	var ledger delivery.Ledger
+	var ledger delivery.TriggerLog
 	ledger.Deliver(&trigger, start, closed)
 	repeat := trigger
 	repeat.Repeat = true
@@ -53,13 +53,13 @@ func TestARepeatIsWrittenEvenIfTheFirstTriggerWasNot(t *testing.T) {
 }
 
 func TestTheLedgerGoesOnForgettingAfterTheClockIsSetBack(t *testing.T) {
-	var ledger delivery.Ledger
-	ledger.Age(start.AddDate(1, 0, 0))
+	var ledger delivery.TriggerLog
+	ledger.Expire(start.AddDate(1, 0, 0))
 	ledger.Deliver(&trigger, start, closed)
 	later := trigger
 	for range 180 {
 		later.IssuedAt = later.IssuedAt.Add(time.Second)
-		ledger.Age(later.IssuedAt)
+		ledger.Expire(later.IssuedAt)
 	}
 	if status, _ := ledger.Deliver(&later, later.IssuedAt, open); status != delivery.Sent {
 		t.Error("it still has an entry of three minutes ago")
@@ -69,14 +69,14 @@ func TestTheLedgerGoesOnForgettingAfterTheClockIsSetBack(t *testing.T) {
 func TestNoCopyOfAnUndeliveredTriggerIsWrittenAfterTheClockIsSetBack(t *testing.T) {
 	for back := time.Second; back < 10*time.Minute; back += 7 * time.Second {
 		for _, seenBefore := range []bool{true, false} {
-			var ledger delivery.Ledger
-			ledger.Age(start)
+			var ledger delivery.TriggerLog
+			ledger.Expire(start)
 			denied := seenBefore
 			if seenBefore {
 				ledger.Deliver(&trigger, start, closed)
 			}
 			for now := start.Add(-back); now.Before(start.Add(3 * time.Minute)); now = now.Add(time.Second) {
-				ledger.Age(now)
+				ledger.Expire(now)
 				if !denied {
 					_, report := ledger.Deliver(&trigger, now, closed)
 					denied = report != nil

@@ -186,7 +186,7 @@ func (r *Receipt) Reports() []message.Report {
 		return []message.Report{report, disowned}
 	case Ended:
 		report.Kind, report.StartedAt, report.At = r.Result, r.SentAt, r.EndedAt
-		report.Headway = &message.Progress{LogChunks: LastChunk}
+		report.Progress = &message.Progress{LogChunks: LastChunk}
 	default:
 		return nil
 	}

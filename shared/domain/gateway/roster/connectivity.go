@@ -10,13 +10,13 @@ const (
 	maxUnlisted = 2 * LeaseTTL
 )
 
-// Standing is whether a gateway's sessions reach the rosters, as far as it can tell. If they do not, the scheduler
+// Connectivity is whether a gateway's sessions reach the rosters, as far as it can tell. If they do not, the scheduler
 // would take its executors for dead, so the gateway disconnects them and they try another.
-type Standing int
+type Connectivity int
 
 const (
 	// Connected means that it is listed, or that no gateway is publishing rosters.
-	Connected Standing = iota
+	Connected Connectivity = iota
 	// Isolated means that it reaches neither the directory nor the bus, which others may or may not.
 	Isolated
 	// LeftOut means that it is not listed, and has heard others publish.
@@ -25,7 +25,7 @@ const (
 
 // Next returns the state after an exchange with the directory. unlisted and unheard are how long ago the gateway
 // last listed its sessions and received a roster. reachesBus matters only if both are long.
-func (s Standing) Next(unlisted, unheard time.Duration, reachesBus bool) Standing {
+func (s Connectivity) Next(unlisted, unheard time.Duration, reachesBus bool) Connectivity {
 	switch {
 	case unlisted <= maxUnlisted:
 		return Connected
@@ -38,6 +38,8 @@ func (s Standing) Next(unlisted, unheard time.Duration, reachesBus bool) Standin
 	}
 }
 
-// Keeps reports whether the gateway may have a session. An isolated gateway keeps Firefly's clients, since they
+// AllowsSession reports whether the gateway may have a session. An isolated gateway keeps Firefly's clients, since they
 // lose their results with their sessions, and the outage may affect every gateway.
-func (s Standing) Keeps(native bool) bool { return s == Connected || s == Isolated && !native }
+func (s Connectivity) AllowsSession(native bool) bool {
+	return s == Connected || s == Isolated && !native
+}

@@ -10,7 +10,7 @@ import (
 func TestConnectivityFollowsTheEvidence(t *testing.T) {
 	const long = time.Minute
 	for name, c := range map[string]struct {
-		before, want      roster.Standing
+		before, want      roster.Connectivity
 		unlisted, unheard time.Duration
 		reachesBus        bool
 	}{

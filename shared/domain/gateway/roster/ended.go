@@ -17,8 +17,8 @@ const (
 // Ended has the sessions of one gateway shard that have lately ended at one gateway, oldest first.
 type Ended []Entry
 
-// With adds a session that has ended at now. closed is set if its process ended it.
-func (e Ended) With(session Entry, closed bool, now time.Time) Ended {
+// Add adds a session that has ended at now. closed is set if its process ended it.
+func (e Ended) Add(session Entry, closed bool, now time.Time) Ended {
 	instance := session.Instance
 	others := slices.DeleteFunc(e, func(old Entry) bool {
 		return old.Executor == session.Executor && old.Instance.Process == instance.Process

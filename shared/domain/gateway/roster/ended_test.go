@@ -17,13 +17,13 @@ func sessionOf(process string) roster.Entry {
 func TestAProcessHasClosedOnlyIfItEndedItsLastSessionItself(t *testing.T) {
 	later := start.Add(time.Second)
 	var first, second roster.Ended
-	first = first.With(sessionOf("exited"), true, start)
-	first = first.With(sessionOf("frozen"), false, start)
-	first = first.With(sessionOf("closed, then cut off"), true, start)
-	second = second.With(sessionOf("closed, then cut off"), false, later)
-	first = first.With(sessionOf("cut off, then exited"), false, start)
-	second = second.With(sessionOf("cut off, then exited"), true, later)
-	first = first.With(sessionOf("back"), true, start)
+	first = first.Add(sessionOf("exited"), true, start)
+	first = first.Add(sessionOf("frozen"), false, start)
+	first = first.Add(sessionOf("closed, then cut off"), true, start)
+	second = second.Add(sessionOf("closed, then cut off"), false, later)
+	first = first.Add(sessionOf("cut off, then exited"), false, start)
+	second = second.Add(sessionOf("cut off, then exited"), true, later)
+	first = first.Add(sessionOf("back"), true, start)
 	entries := slices.Concat(first, second, []roster.Entry{sessionOf("back")})
 
 	if got := roster.Closed(entries)["billing"]; !slices.Equal(got, []string{"cut off, then exited", "exited"}) {
@@ -37,7 +37,7 @@ func TestAProcessHasClosedOnlyIfItEndedItsLastSessionItself(t *testing.T) {
 func TestEndedSessionsAreBoundedInNumberAndAge(t *testing.T) {
 	var ended roster.Ended
 	for n := range 1000 {
-		ended = ended.With(sessionOf(strconv.Itoa(n)), true, start)
+		ended = ended.Add(sessionOf(strconv.Itoa(n)), true, start)
 	}
 	if len(ended) != 256 || ended[255].Instance.Process != "999" {
 		t.Errorf("it keeps %d, up to %+v", len(ended), ended[len(ended)-1])

@@ -8,11 +8,11 @@ import (
 	"github.com/hotaru/hotaru/shared/message"
 )
 
-// BeatInterval is how often a gateway lists its sessions. It bounds how late a shard's holder learns of another gateway's.
-const BeatInterval = 200 * time.Millisecond
+// ExchangeInterval is how often a gateway lists its sessions. It bounds how late a shard's holder learns of another gateway's.
+const ExchangeInterval = 200 * time.Millisecond
 
-// Holding is a gateway shard that this gateway leases, with the sessions of all gateways in it.
-type Holding struct {
+// LeasedShard is a gateway shard that this gateway leases, with the sessions of all gateways in it.
+type LeasedShard struct {
 	Shard int
 	Token int64
 	// DisturbedAt is the time of the latest disturbance: a gateway joined, left or expired.
@@ -24,8 +24,8 @@ type Holding struct {
 	CommitToken string
 }
 
-// Disturbed returns DisturbedAt after a disturbance. It always rises, so that one shows even if the clock was set back.
-func Disturbed(before, at time.Time) time.Time {
+// NextDisturbedAt returns DisturbedAt after a disturbance. It always rises, so that one shows even if the clock was set back.
+func NextDisturbedAt(before, at time.Time) time.Time {
 	if at.After(before) {
 		return at.UTC()
 	}
@@ -47,7 +47,7 @@ type published struct {
 
 // Next returns the roster to publish for a leased shard, or nil if the last one is still current. now must be from
 // before the shard was read, so that no roster claims to be newer than its sessions.
-func (p *Publisher) Next(held Holding, now time.Time) *message.Roster {
+func (p *Publisher) Next(held LeasedShard, now time.Time) *message.Roster {
 	last := &p.last[held.Shard]
 	completeFrom := last.roster.CompleteFrom
 	// The window runs from when the holder learns of a disturbance, since the clock may have jumped
@@ -58,7 +58,7 @@ func (p *Publisher) Next(held Holding, now time.Time) *message.Roster {
 	}
 	if held.Token != last.roster.Token || held.Revision != last.revision {
 		last.roster.Executors, last.roster.Closed = Merge(held.Entries), Closed(held.Entries)
-	} else if completeFrom.Equal(last.roster.CompleteFrom) && now.Sub(last.roster.At).Abs() < message.RosterInterval-BeatInterval {
+	} else if completeFrom.Equal(last.roster.CompleteFrom) && now.Sub(last.roster.At).Abs() < message.RosterInterval-ExchangeInterval {
 		return nil
 	}
 	p.sequence++

@@ -19,12 +19,12 @@ type outbox struct {
 
 func (o *outbox) add(command message.Command, now time.Time) {
 	command.IssuedAt = now
-	if command.Kind == message.Release || command.Kind == message.Confirm {
+	if command.Kind == message.ReleaseResult || command.Kind == message.Confirm {
 		o.transient = append(o.transient, command)
 	} else {
 		o.durable = append(o.durable, command)
 	}
-	o.urgent = o.urgent || command.Kind != message.Release
+	o.urgent = o.urgent || command.Kind != message.ReleaseResult
 }
 
 // HasCommands reports whether TakeCommands would return any.
@@ -58,7 +58,7 @@ func (t *Tracker) cancelCommand(attempt *execution.Attempt, reason execution.Rea
 // startCommand returns the command that ends the attempt's latest released hold.
 func (t *Tracker) startCommand(attempt *execution.Attempt) message.Command {
 	command := t.command(message.Start, attempt)
-	command.Hold = attempt.Released
+	command.Hold = attempt.EndedHold
 	return command
 }
 

@@ -78,12 +78,12 @@ type Job struct {
 
 // Routing is what is remembered of one job's dispatches since its shard was loaded.
 type Routing struct {
-	memory routing.Memory
+	memory routing.State
 	last   ident.Execution
 }
 
 // NewRouting returns the Routing of a job whose round robin starts at that turn.
-func NewRouting(turn uint32) Routing { return Routing{memory: routing.Memory{Turn: turn}} }
+func NewRouting(turn uint32) Routing { return Routing{memory: routing.State{Turn: turn}} }
 
 // LastDispatched returns the execution that last had an attempt dispatched, or zero.
 func (r *Routing) LastDispatched() ident.Execution { return r.last }

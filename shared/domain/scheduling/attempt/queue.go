@@ -66,7 +66,7 @@ func (r *review) reviewQueued(i int, queuedOn *message.Instance) time.Time {
 	case !r.now.Before(deadline):
 		r.takeBackHeld(i)
 	case state.ready:
-		attempt.Released, state.ready = attempt.Hold, false
+		attempt.EndedHold, state.ready = attempt.Hold, false
 		r.markChanged()
 		r.send(r.startCommand(attempt))
 	default:
@@ -95,7 +95,7 @@ func (r *review) considerWithdrawal(i int, queuedOn *message.Instance, deadline 
 	if r.now.Before(deadline) {
 		sooner := r.soonerInstance(queuedOn)
 		// An attempt that has been released is about to start, or to go on hold again.
-		if sooner == nil || attempt.Released != 0 {
+		if sooner == nil || attempt.EndedHold != 0 {
 			return
 		}
 		r.reservePlace(i, sooner)

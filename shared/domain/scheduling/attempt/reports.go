@@ -49,7 +49,7 @@ func (d *Dispatcher) Receive(t *Tracker, report *message.Report, now time.Time) 
 	s := d.newStep(t, Job{}, now)
 	if report.Kept {
 		// This leaves with the commit that records the result, or after it.
-		s.send(replyTo(report, message.Release))
+		s.send(replyTo(report, message.ReleaseResult))
 	}
 	var m Match
 	if t != nil {
@@ -59,7 +59,7 @@ func (d *Dispatcher) Receive(t *Tracker, report *message.Report, now time.Time) 
 		return Match{}, Result{}
 	}
 	correctTimes(report, m.attempt, now)
-	if report.Headway != nil {
+	if report.Progress != nil {
 		s.applyProgress(m, report)
 	}
 	switch {
@@ -95,7 +95,7 @@ func correctTimes(report *message.Report, attempt *execution.Attempt, now time.T
 
 // applyProgress records an attempt's checkpoint and progress, unless its item has gone on without it.
 func (s *step) applyProgress(m Match, report *message.Report) {
-	attempt, reported := m.attempt, report.Headway
+	attempt, reported := m.attempt, report.Progress
 	current := attempt != nil && s.Items[m.item].Current(attempt) && (attempt.Outcome == "" || attempt.Outcome == execution.Unknown)
 	if reported.Sequence > 0 && !report.Kind.IsResult() {
 		// This leaves with the commit that records the checkpoint, or after it.

@@ -31,7 +31,7 @@ func (s *step) applyResult(i int, report *message.Report) {
 	switch {
 	case attempt.Outcome == api.Succeeded:
 		// Work that was finished is reported as finished, even if it was told to stop.
-		attempt.Shed()
+		attempt.Compact()
 		s.endItem(i, api.Succeeded, execution.Why{}, attempt.EndedAt)
 	case stopped && stop.Reason != "":
 		confirmStop(attempt, stop)
@@ -88,8 +88,8 @@ func recordResult(attempt *execution.Attempt, report *message.Report) {
 		attempt.StartedAt = instant.Latest(report.StartedAt, attempt.DispatchedAt)
 	}
 	attempt.EndedAt = instant.Latest(report.At, instant.Latest(attempt.StartedAt, attempt.DispatchedAt))
-	if report.Headway != nil {
-		attempt.LogChunks = report.Headway.LogChunks
+	if report.Progress != nil {
+		attempt.LogChunks = report.Progress.LogChunks
 	}
 	switch {
 	case report.Kind == message.Succeeded:

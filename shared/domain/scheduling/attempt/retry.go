@@ -50,7 +50,7 @@ func (s *step) restart() {
 	why, notBefore := execution.Why{Reason: execution.Backoff, Detail: s.Detail}, s.EndedAt.Add(s.Def.Retry.Wait(s.Rounds))
 	for i := range s.Items {
 		if item := &s.Items[i]; item.Outcome != api.Skipped {
-			item.Forget()
+			item.ResetProgress()
 			s.reopenItem(i, why, notBefore)
 		}
 	}

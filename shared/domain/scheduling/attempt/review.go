@@ -36,10 +36,10 @@ func (d *Dispatcher) Review(t *Tracker, j Job, evidence *liveness.Evidence, now 
 			wake = instant.Earliest(wake, r.reviewWaiting(i))
 		}
 	}
-	t.Settle()
+	t.UpdateState()
 	if r.shouldRestart() {
 		r.restart()
-		t.Settle()
+		t.UpdateState()
 		wake = now.Truncate(time.Microsecond)
 	}
 	return r.result, wake

@@ -70,7 +70,7 @@ func TestKeptResultIsReleasedEachTimeAndRecordedOnce(t *testing.T) {
 	trigger := w.start(spec.Job{})
 	for _, kind := range []message.ReportKind{message.Succeeded, message.Succeeded, message.Failed} {
 		w.report(trigger, kind, func(r *message.Report) { r.Kept = true })
-		equal(t, "released attempt", w.take(message.Release).Attempt, trigger.Attempt)
+		equal(t, "released attempt", w.take(message.ReleaseResult).Attempt, trigger.Attempt)
 		w.expect("0s succeeded")
 	}
 }

@@ -29,7 +29,7 @@ func (p *process) step() {
 	for _, c := range commands {
 		started, known := p.known[c.Attempt]
 		switch {
-		case c.Kind == message.Release:
+		case c.Kind == message.ReleaseResult:
 			p.pending = slices.DeleteFunc(p.pending, func(kept message.Command) bool { return kept.Attempt == c.Attempt })
 		case !known && c.Kind == message.Trigger:
 			p.starts[c.Work.ScheduledAt.Sub(epoch)]++

@@ -60,8 +60,8 @@ func (s *Shard) Urgency() Urgency {
 	}
 }
 
-// Fired returns how many executions have changed since the last TakeChanges, if any is a new slot's.
-func (s *Shard) Fired() int {
+// UncommittedFires returns how many executions have changed since the last TakeChanges, if any is a new slot's.
+func (s *Shard) UncommittedFires() int {
 	if s.pending.LatestSlot.IsZero() {
 		return 0
 	}

@@ -76,13 +76,13 @@ func (s *Shard) checkEdit(request Request) error {
 		if j == nil || request.CreateOnly && !j.Deleted() {
 			continue
 		}
-		if err := request.precondition(id).Allows(&j.Record); err != nil {
+		if err := request.precondition(id).Check(&j.Record); err != nil {
 			return err
 		}
 	}
 	for _, id := range request.Deletes {
 		if j := s.jobs[id]; j != nil && !j.Deleted() {
-			if err := request.precondition(id).Allows(&j.Record); err != nil {
+			if err := request.precondition(id).Check(&j.Record); err != nil {
 				return err
 			}
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 func checkpoint(sequence int64, text string) func(*message.Report) {
-	return func(r *message.Report) { r.Headway = &message.Progress{Sequence: sequence, Checkpoint: text} }
+	return func(r *message.Report) { r.Progress = &message.Progress{Sequence: sequence, Checkpoint: text} }
 }
 
 // saveCheckpoint reports whether the checkpoint was confirmed.
@@ -42,7 +42,7 @@ func TestLaterAttemptResumesFromTheLatestCheckpoint(t *testing.T) {
 func TestProgressIsStoredAndNotAnswered(t *testing.T) {
 	w := newWorld(t, native("a"))
 	trigger := w.start(spec.Job{})
-	w.report(trigger, message.Started, func(r *message.Report) { r.Headway = &message.Progress{Done: 3, Total: 10} })
+	w.report(trigger, message.Started, func(r *message.Report) { r.Progress = &message.Progress{Done: 3, Total: 10} })
 	w.expectNo(message.Confirm)
 	w.saveCheckpoint(trigger, 1, "x")
 	equal(t, "progress", w.oldest().Items[0].Progress, api.Progress{Done: 3, Total: 10})

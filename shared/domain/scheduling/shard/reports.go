@@ -92,7 +92,7 @@ func (s *Shard) applyLateResult(e *executionState, match attempt.Match, report *
 	if !before.Finished() {
 		return true
 	}
-	e.Settle()
+	e.UpdateState()
 	if def != nil && e.State == api.Succeeded && before != api.Succeeded {
 		s.requestFollowUps(e, def, now)
 		s.troubles.noteOutcome(j, e.Execution, now)

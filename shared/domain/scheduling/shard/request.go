@@ -156,7 +156,7 @@ func (s *Shard) routeRequest(request Request, result *RequestResult, now time.Ti
 	if j == nil || j.Deleted() {
 		return job.NotFound(request.Job)
 	}
-	if err := request.precondition(j.ID).Allows(&j.Record); err != nil {
+	if err := request.precondition(j.ID).Check(&j.Record); err != nil {
 		return err
 	}
 	switch pause := j.Pause; request.Kind {

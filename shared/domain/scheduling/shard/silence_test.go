@@ -219,7 +219,7 @@ func TestAnAttemptThatComesBackBesideItsRetryIsShownAsRunningWhileConnected(t *t
 	equal(t, "stopped", w.take(message.Cancel).Attempt, trigger.Attempt)
 	w.expectAttempts("a running lost", "b running")
 	stored := w.store.all()[0]
-	stored.DoubtReturns(func(process string) bool { return process != "a" })
+	stored.ClearStaleReturns(func(process string) bool { return process != "a" })
 	equal(t, "once it has left again", stored.DetailView().Attempts[0].State, "lost")
 }
 

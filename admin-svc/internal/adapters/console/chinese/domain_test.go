@@ -201,7 +201,7 @@ func TestTimelinesAndExplanationsAreSaidInChinese(t *testing.T) {
 			for _, item := range items {
 				e := base
 				e.Mode, e.Items = mode, []execution.Item{item}
-				e.Settle()
+				e.UpdateState()
 				check(&e)
 			}
 		}

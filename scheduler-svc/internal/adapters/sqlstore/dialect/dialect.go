@@ -67,7 +67,7 @@ func ScanRequest(rows *sql.Rows) (shard.Request, error) {
 	var key string
 	var deadline time.Time
 	var body sql.RawBytes
-	if err := rows.Scan(&number, &key, database.Instant(&deadline), &body); err != nil {
+	if err := rows.Scan(&number, &key, database.ScanTime(&deadline), &body); err != nil {
 		return shard.Request{}, err
 	}
 	var request shard.Request

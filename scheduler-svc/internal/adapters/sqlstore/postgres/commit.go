@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // refusalCodes are the SQLSTATEs with which a commit undoes itself.
@@ -42,7 +43,7 @@ func (d *Dialect) CommitWrites(ctx context.Context, fence *dialect.Write, writes
 	fmt.Fprintf(&statement, "WITH fence AS (%s RETURNING 1),\nfenced AS MATERIALIZED (SELECT %s"+
 		" AND demand(%s::bigint <= extract(epoch FROM clock_timestamp()) * 1000000, '%s') AS ok)",
 		setBased(fence, &args, "true"), matched("fence", fence),
-		args.Add(database.Micros(within.LatestSlot)), refusalCodes[engine.ErrEarly])
+		args.Add(unixmicro.From(within.LatestSlot)), refusalCodes[engine.ErrEarly])
 	checks := "ok"
 	for i, w := range writes {
 		name, returning := fmt.Sprint("write", i), ""
@@ -54,7 +55,7 @@ func (d *Dialect) CommitWrites(ctx context.Context, fence *dialect.Write, writes
 	// This comes last, so that it counts the waits for locks.
 	if !within.Deadline.IsZero() {
 		checks += fmt.Sprintf(" AND demand(extract(epoch FROM clock_timestamp()) * 1000000 <= %s::bigint, '%s')",
-			args.Add(database.Micros(within.Deadline)), refusalCodes[engine.ErrLate])
+			args.Add(unixmicro.From(within.Deadline)), refusalCodes[engine.ErrLate])
 	}
 	fmt.Fprintf(&statement, "\nSELECT %s FROM fenced", checks)
 

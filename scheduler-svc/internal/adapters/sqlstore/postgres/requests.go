@@ -7,6 +7,7 @@ import (
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // InsertRequests implements dialect.Dialect. It cannot deadlock with a commit, which locks the requests that it answers in
@@ -46,5 +47,5 @@ func (d *Dialect) Requests(ctx context.Context, shards []int, now time.Time, lim
 		SELECT shard, request_key, deadline, body FROM unnest($1::bigint[]) AS wanted (number), LATERAL (
 			SELECT shard, request_key, deadline, body, made_at FROM requests
 			WHERE shard = number AND outcome = '' AND deadline > $2 ORDER BY made_at LIMIT $3) AS oldest
-		ORDER BY shard, made_at`, shards, database.Micros(now), limit)
+		ORDER BY shard, made_at`, shards, unixmicro.From(now), limit)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // InsertRequests implements dialect.Dialect.
@@ -35,5 +36,5 @@ func (d *Dialect) Requests(ctx context.Context, shards []int, now time.Time, lim
 	return database.Collect(ctx, d.db.Read, dialect.ScanRequest, `
 		SELECT shard, request_key, deadline, body FROM json_each($1) AS wanted CROSS JOIN requests ON requests.rowid IN (
 			SELECT rowid FROM requests WHERE shard = wanted.value AND outcome = '' AND deadline > $2 ORDER BY made_at LIMIT $3)
-		ORDER BY shard, made_at`, jsonList(shards), database.Micros(now), limit)
+		ORDER BY shard, made_at`, jsonList(shards), unixmicro.From(now), limit)
 }
