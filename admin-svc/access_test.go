@@ -203,7 +203,7 @@ func TestAnotherGroupsAdminSeesAndChangesNothing(t *testing.T) {
 		equal(t, send(t, outsider, http.MethodGet, "/api/v1/executions?job=invoice", "").body, `{"items":[]}`+"\n")
 		wantProblem(t, errOf(outsider.BulkPause(t.Context(), api.BulkRequest{Selector: api.Selector{Group: "billing"}})), http.StatusForbidden, `group "billing"`)
 		leader := spec.Job{ID: "leader", Group: group, Then: spec.Then{Success: []string{"invoice"}}}
-		wantProblem(t, errOf(outsider.PutJob(t.Context(), leader)), http.StatusForbidden, `may not operate job "invoice"`)
+		wantProblem(t, errOf(outsider.PutJob(t.Context(), api.Job{Job: leader}, "")), http.StatusForbidden, `may not operate job "invoice"`)
 	}
 	equal(t, n.scheduler.changeCount(), 0)
 
@@ -222,13 +222,13 @@ func TestMovingAJobNeedsBothGroups(t *testing.T) {
 	n.scheduler.put("theirs", "billing")
 	n.scheduler.put("ours", "orders")
 
-	_, err := editor.Apply(t.Context(), []spec.Job{{ID: "new", Group: "orders"}, {ID: "theirs", Group: "orders"}})
+	_, err := editor.Apply(t.Context(), api.NewApplyRequest([]spec.Job{{ID: "new", Group: "orders"}, {ID: "theirs", Group: "orders"}}...))
 	wantProblem(t, err, http.StatusForbidden, `may not edit job "theirs"`)
-	_, err = editor.PutJob(t.Context(), spec.Job{ID: "ours"})
+	_, err = editor.PutJob(t.Context(), api.Job{Job: spec.Job{ID: "ours"}}, "")
 	wantProblem(t, err, http.StatusForbidden, `may not edit group "default"`)
 	equal(t, n.scheduler.changeCount(), 0)
 
-	_, err = editor.Apply(t.Context(), []spec.Job{{ID: "new", Group: "orders"}, {ID: "ours", Group: "orders"}})
+	_, err = editor.Apply(t.Context(), api.NewApplyRequest([]spec.Job{{ID: "new", Group: "orders"}, {ID: "ours", Group: "orders"}}...))
 	check(t, err)
 	page, err := editor.Jobs(client.JobFilter{}).Page(t.Context(), 0, "")
 	check(t, err)

@@ -98,7 +98,7 @@ func TestDoctorNamesAChannelThatFailsOrDoesNotExist(t *testing.T) {
 		check(t, errOf(n.admin.AllowHost(ctx, host, "")))
 		check(t, errOf(n.admin.PutChannel(ctx, api.Channel{Name: "ops", Type: api.ChannelFeishu, URL: "http://" + host + "/gone"}, "")))
 		job := spec.Job{ID: "bills", Group: "billing", Executor: "e", Handler: "h", Alerts: spec.Alerts{Channels: []string{"ops", "pagr"}}}
-		applied, err := n.admin.Apply(ctx, []spec.Job{job})
+		applied, err := n.admin.Apply(ctx, api.NewApplyRequest(job))
 		check(t, err)
 		equal(t, applied.Jobs[0].Warnings, []string{"take care", `The alert channel "pagr" does not exist.`})
 

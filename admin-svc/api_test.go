@@ -17,13 +17,13 @@ import (
 func TestAnyJobIDSurvivesThePath(t *testing.T) {
 	n, ctx := startOnSQLite(t), t.Context()
 	for _, id := range []string{"com.example.BillingJobs#billingHandler:daily", "100%", "%41", "%2F", "a+b", "每日账单", "a?b=c&d;e", "pause"} {
-		saved, err := n.admin.PutJob(ctx, spec.Job{ID: id, Executor: "e", Handler: "h"})
+		saved, err := n.admin.PutJob(ctx, api.Job{Job: spec.Job{ID: id, Executor: "e", Handler: "h"}}, "")
 		check(t, err)
 		equal(t, []any{saved.ID, saved.Group, saved.Outcome, saved.Warnings}, []any{id, "default", api.Created, []string{"take care"}})
 		execution, err := n.admin.Trigger(ctx, id, api.TriggerRequest{}, "")
 		check(t, err)
 		equal(t, execution.Job, id)
-		check(t, n.admin.DeleteJob(ctx, id))
+		check(t, n.admin.DeleteJob(ctx, id, ""))
 		_, err = n.admin.Job(ctx, id)
 		wantProblem(t, err, http.StatusNotFound, fmt.Sprintf("no job %q", id))
 	}
@@ -42,16 +42,16 @@ func TestAJobThatWasReadCanBeSentBack(t *testing.T) {
 
 func TestAStaleEditIsAConflictAndIsAudited(t *testing.T) {
 	n, ctx := startOnSQLite(t), t.Context()
-	read, err := n.admin.PutJob(ctx, spec.Job{ID: "a", Group: "billing"})
+	read, err := n.admin.PutJob(ctx, api.Job{Job: spec.Job{ID: "a", Group: "billing"}}, "")
 	check(t, err)
-	check(t, errOf(n.admin.EditJob(ctx, read.Job, "first")))
+	check(t, errOf(n.admin.PutJob(ctx, read.Job, "first")))
 
-	wantProblem(t, errOf(n.admin.EditJob(ctx, read.Job, "second")), http.StatusConflict, "edited since version 1")
-	wantProblem(t, errOf(n.admin.ApplyWith(ctx, api.ApplyRequest{Jobs: []api.Job{read.Job}, Reason: "third"})), http.StatusConflict, "edited since version 1")
+	wantProblem(t, errOf(n.admin.PutJob(ctx, read.Job, "second")), http.StatusConflict, "edited since version 1")
+	wantProblem(t, errOf(n.admin.Apply(ctx, api.ApplyRequest{Jobs: []api.Job{read.Job}, Reason: "third"})), http.StatusConflict, "edited since version 1")
 	equal(t, summaries(auditLog(t, n.admin, client.AuditFilter{Group: "billing"})), []string{
 		"user:admin job.save a (third) refused", "user:admin job.save a (second) refused",
 	})
-	check(t, errOf(n.admin.PutJob(ctx, read.Job.Job))) // It states no version.
+	check(t, errOf(n.admin.PutJob(ctx, api.Job{Job: read.Job.Job}, ""))) // It states no version.
 }
 
 func TestBadRequestsAreProblemsThatNameTheCauseAndChangeNothing(t *testing.T) {
@@ -122,17 +122,17 @@ func TestBadRequestsAreProblemsThatNameTheCauseAndChangeNothing(t *testing.T) {
 func TestTheSchedulersRefusalsKeepTheirMeaning(t *testing.T) {
 	n, ctx := startOnSQLite(t), t.Context()
 	for kind, status := range map[fault.Kind]int{fault.Conflict: 409, fault.NotFound: 404, fault.Unavailable: 503} {
-		n.scheduler.refuse(fault.New(kind, "the cause"))
+		n.scheduler.refuse(fault.New(kind, "test", "the cause"))
 		_, err := n.admin.Trigger(ctx, "a", api.TriggerRequest{}, "")
 		wantProblem(t, err, status, "the cause")
 	}
 
 	n.scheduler.refuse(&fault.Error{Kind: fault.Invalid, Fields: []fault.Field{{Path: "jobs[0].schedule.zone", Cause: "is required"}}})
-	_, err := n.admin.PutJob(ctx, spec.Job{ID: "a"})
+	_, err := n.admin.PutJob(ctx, api.Job{Job: spec.Job{ID: "a"}}, "")
 	equal(t, wantProblem(t, err, 400, ""), api.Problem{
 		Title: "Bad Request", Status: 400, Detail: "schedule.zone: is required", Errors: []api.FieldError{{Path: "schedule.zone", Cause: "is required"}},
 	})
-	_, err = n.admin.Apply(ctx, []spec.Job{{ID: "a"}})
+	_, err = n.admin.Apply(ctx, api.NewApplyRequest([]spec.Job{{ID: "a"}}...))
 	wantProblem(t, err, 400, "jobs[0].schedule.zone: is required")
 }
 
@@ -142,7 +142,7 @@ func TestOneApplyTakesTenThousandJobs(t *testing.T) {
 	for i := range jobs {
 		jobs[i] = spec.Job{ID: fmt.Sprint("job-", i), Executor: "e", Handler: "h", Runbook: strings.Repeat("x", 100)}
 	}
-	applied, err := n.admin.Apply(t.Context(), jobs)
+	applied, err := n.admin.Apply(t.Context(), api.NewApplyRequest(jobs...))
 	check(t, err)
 	equal(t, len(applied.Jobs), len(jobs))
 	equal(t, lastCall[control.Save](t, n.scheduler).Jobs[9999], jobs[9999])
@@ -157,7 +157,7 @@ func TestChangesCarryTheirActorAndReason(t *testing.T) {
 			t.Errorf("origin %+v, want the reason %q", got, reason)
 		}
 	}
-	_, err := n.admin.Pause(ctx, "a", "incident")
+	_, err := n.admin.Pause(ctx, "a", api.PauseRequest{Reason: "incident"})
 	check(t, err)
 	wantOrigin(lastCall[control.JobChange](t, n.scheduler).Origin, "incident")
 	_, err = n.admin.Resume(ctx, "a", "over")

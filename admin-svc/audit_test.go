@@ -81,9 +81,9 @@ func TestARefusalGoesToTheGroupOfItsJobWhereverItIsDecided(t *testing.T) {
 	n, ctx := startOnSQLite(t), t.Context()
 	n.scheduler.put("invoice", "billing")
 	viewer, outsider := n.addUser(t, "v", "viewer", "billing"), n.addUser(t, "o", "editor", "orders")
-	wantProblem(t, viewer.DeleteJobWith(ctx, "invoice", "tidy"), http.StatusForbidden, "may not edit")
+	wantProblem(t, viewer.DeleteJob(ctx, "invoice", "tidy"), http.StatusForbidden, "may not edit")
 	wantProblem(t, errOf(viewer.Retry(ctx, "invoice", "")), http.StatusForbidden, "may not operate")
-	wantProblem(t, errOf(outsider.Pause(ctx, "invoice", "noisy")), http.StatusForbidden, "may not operate")
+	wantProblem(t, errOf(outsider.Pause(ctx, "invoice", api.PauseRequest{Reason: "noisy"})), http.StatusForbidden, "may not operate")
 	wantProblem(t, errOf(outsider.Logs(ctx, "invoice", 0)), http.StatusForbidden, "may not read")
 	wantProblem(t, send(t, n.admin, http.MethodPut, "/api/v1/jobs/invoice", `{"crn": 1}`).problem(t), http.StatusBadRequest, "unknown key")
 	wantProblem(t, errOf(viewer.Users().Page(ctx, 0, "")), http.StatusForbidden, "may not administer")
@@ -167,7 +167,7 @@ func TestNoSecretIsInALaterReplyTheAuditLogTheLogOrTheDatabase(t *testing.T) {
 	n.scheduler.put("invoice", "billing")
 	var shown []string
 	for _, err := range []error{
-		errOf(ada.PutJob(ctx, spec.Job{ID: "invoice", Params: params, SecretParams: []string{"token"}})),
+		errOf(ada.PutJob(ctx, api.Job{Job: spec.Job{ID: "invoice", Params: params, SecretParams: []string{"token"}}}, "")),
 		errOf(ada.Trigger(ctx, "invoice", api.TriggerRequest{Params: params}, "")),
 		send(t, ada, http.MethodPut, "/api/v1/jobs/a", `{"params": "token=`+param+`"}`).problem(t),
 		errOf(ada.Login(ctx, user.Password, "ada")),

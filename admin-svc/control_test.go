@@ -121,20 +121,20 @@ func TestAFollowUpNeedsThePermissionToTriggerIt(t *testing.T) {
 	leader := func(then spec.Then) spec.Job { return spec.Job{ID: "leader", Group: "orders", Then: then} }
 	theirs, absent := leader(spec.Then{Success: []string{"ours"}, Failure: []string{"theirs"}}), leader(spec.Then{Success: []string{"absent"}})
 
-	_, err := editor.PutJob(ctx, theirs)
+	_, err := editor.PutJob(ctx, api.Job{Job: theirs}, "")
 	wantProblem(t, err, http.StatusForbidden, `may not operate job "theirs"`)
-	_, err = editor.Apply(ctx, []spec.Job{theirs, {ID: "theirs", Group: "orders"}})
+	_, err = editor.Apply(ctx, api.NewApplyRequest([]spec.Job{theirs, {ID: "theirs", Group: "orders"}}...))
 	wantProblem(t, err, http.StatusForbidden, `may not edit job "theirs"`)
-	_, err = editor.PutJob(ctx, absent)
+	_, err = editor.PutJob(ctx, api.Job{Job: absent}, "")
 	wantProblem(t, err, http.StatusForbidden, `the follow-up "absent", which does not exist`)
 	equal(t, n.scheduler.changeCount(), 0)
 
-	_, err = n.admin.PutJob(ctx, absent)
+	_, err = n.admin.PutJob(ctx, api.Job{Job: absent}, "")
 	check(t, err)
-	_, err = editor.Apply(ctx, []spec.Job{absent, {ID: "absent", Group: "orders"}})
+	_, err = editor.Apply(ctx, api.NewApplyRequest([]spec.Job{absent, {ID: "absent", Group: "orders"}}...))
 	check(t, err)
 	check(t, errOf(n.admin.SetRoles(ctx, "e", api.RolesRequest{Roles: []api.Grant{{Group: "orders", Role: "editor"}, {Group: "billing", Role: "operator"}}})))
-	_, err = editor.PutJob(ctx, theirs)
+	_, err = editor.PutJob(ctx, api.Job{Job: theirs}, "")
 	check(t, err)
 }
 

@@ -35,7 +35,7 @@ func TestAJobsRecentExecutionsAreThoseThatTheCallerMayReadAndCanBeSentBack(t *te
 		for _, found := range page.Items {
 			got[found.ID] = len(found.Status.Recent)
 			if found.ID == "own" {
-				check(t, errOf(as.EditJob(ctx, found, "")))
+				check(t, errOf(as.PutJob(ctx, found, "")))
 			}
 		}
 		equal(t, got, want)

@@ -25,7 +25,7 @@ func TestRepairsCarryWhatWasAsked(t *testing.T) {
 	equal(t, lastCall[control.Period](t, n.scheduler), control.Period{Job: "a", From: from, To: to, Limit: 7})
 	check(t, errOf(n.admin.Trigger(ctx, "a", api.TriggerRequest{For: from}, "")))
 	equal(t, lastCall[control.Trigger](t, n.scheduler).For, from)
-	check(t, errOf(n.admin.PauseWith(ctx, "a", api.PauseRequest{Until: to})))
+	check(t, errOf(n.admin.Pause(ctx, "a", api.PauseRequest{Until: to})))
 	equal(t, lastCall[control.JobChange](t, n.scheduler).Until, to)
 	check(t, n.admin.ReleaseFiring(ctx, "restored"))
 	equal(t, lastCall[control.Origin](t, n.scheduler).Reason, "restored")
@@ -47,7 +47,7 @@ func TestABulkActionTakesOnlyTheSelectedJobsThatTheCallerMayOperate(t *testing.T
 	n.scheduler.put("own", "billing")
 	n.scheduler.put("read-only", "orders")
 	n.scheduler.put("hidden", "payroll")
-	check(t, errOf(n.admin.PutJob(ctx, spec.Job{ID: "unlabelled", Group: "billing"})))
+	check(t, errOf(n.admin.PutJob(ctx, api.Job{Job: spec.Job{ID: "unlabelled", Group: "billing"}}, "")))
 	user := n.addUser(t, "u", "", "")
 	check(t, errOf(n.admin.SetRoles(ctx, "u", api.RolesRequest{Roles: []api.Grant{{Group: "billing", Role: "operator"}, {Group: "orders", Role: "viewer"}}})))
 
@@ -81,7 +81,7 @@ func TestABulkActionTakesOnlyTheSelectedJobsThatTheCallerMayOperate(t *testing.T
 func TestToTheDoctorASchedulerThatIsDownIsAFinding(t *testing.T) {
 	n := startOnSQLite(t)
 	equal(t, send(t, n.admin, http.MethodGet, "/api/v1/doctor", "").body, `{"findings":[]}`+"\n")
-	n.scheduler.refuse(fault.New(fault.Unavailable, "no lease"))
+	n.scheduler.refuse(fault.New(fault.Unavailable, "test", "no lease"))
 	diagnosis, err := n.admin.Doctor(t.Context())
 	check(t, err)
 	var checks []string

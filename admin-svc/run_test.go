@@ -95,7 +95,7 @@ func TestReadinessNamesEachCheckThatFails(t *testing.T) {
 	checks.Set("gateway", func(context.Context) error { return errors.New("standing by") })
 	checks.Set("bus", func(context.Context) error { return nil })
 	n := start(t, admin.Config{Database: database.Config{DataDir: t.TempDir()}, Health: checks})
-	n.scheduler.refuse(fault.New(fault.Unavailable, "no lease"))
+	n.scheduler.refuse(fault.New(fault.Unavailable, "test", "no lease"))
 	c := &client.Client{URL: n.url}
 	check(t, c.Alive(t.Context()))
 	problem := wantProblem(t, c.Ready(t.Context()), http.StatusServiceUnavailable, "gateway: standing by")

@@ -209,7 +209,7 @@ func (f *fakeScheduler) save(call control.Save) (api.Applied, error) {
 	applied := api.Applied{Jobs: []api.Saved{}}
 	for _, doc := range call.Jobs {
 		if version, stated := call.Versions[doc.ID]; stated && version != f.jobs[doc.ID].Status.Version {
-			return api.Applied{}, fault.New(fault.Conflict, "job %q has been edited since version %d", doc.ID, version)
+			return api.Applied{}, fault.New(fault.Conflict, "test", "job %q has been edited since version %d", doc.ID, version)
 		}
 		outcome := api.Created
 		if _, exists := f.jobs[doc.ID]; exists {
@@ -224,7 +224,7 @@ func (f *fakeScheduler) save(call control.Save) (api.Applied, error) {
 func (f *fakeScheduler) job(id string) (api.Job, error) {
 	found, ok := f.jobs[id]
 	if !ok {
-		return found, fault.New(fault.NotFound, "there is no job %q", id)
+		return found, fault.New(fault.NotFound, "test", "there is no job %q", id)
 	}
 	return found, nil
 }

@@ -37,11 +37,11 @@ func TestAChangeOfAccessAppliesAtOnceOnEveryNodeToTokensAlreadyIssued(t *testing
 		ctx := t.Context()
 		two.scheduler.put("invoice", "billing")
 		user := two.with(one.addUser(t, "u", "operator", "billing").Token)
-		check(t, errOf(user.Pause(ctx, "invoice", "")))
+		check(t, errOf(user.Pause(ctx, "invoice", api.PauseRequest{})))
 
 		viewer := []api.Grant{{Group: "billing", Role: "viewer"}}
 		check(t, errOf(one.admin.SetRoles(ctx, "u", api.RolesRequest{Roles: viewer})))
-		wantProblem(t, errOf(user.Pause(ctx, "invoice", "")), http.StatusForbidden, "may not operate")
+		wantProblem(t, errOf(user.Pause(ctx, "invoice", api.PauseRequest{})), http.StatusForbidden, "may not operate")
 		me, err := user.Me(ctx)
 		check(t, err)
 		equal(t, me.Roles, viewer)
@@ -183,7 +183,7 @@ func TestAPersonalTokenHasItsUsersRolesUntilItIsRevokedOrExpires(t *testing.T) {
 		}
 		script := create()
 		check(t, errOf(script.Job(ctx, "invoice")))
-		wantProblem(t, errOf(script.Pause(ctx, "invoice", "")), http.StatusForbidden, `user "u" may not operate`)
+		wantProblem(t, errOf(script.Pause(ctx, "invoice", api.PauseRequest{})), http.StatusForbidden, `user "u" may not operate`)
 		wantProblem(t, errOf(script.CreateToken(ctx, api.TokenRequest{Name: "heir"})), http.StatusForbidden, "a personal token cannot")
 		wantProblem(t, errOf(script.Refresh(ctx)), http.StatusForbidden, "a personal token cannot")
 		wantProblem(t, errOf(user.CreateToken(ctx, api.TokenRequest{Name: "ci"})), http.StatusConflict, "already")

@@ -66,7 +66,7 @@ func TestAFailedDeclarationSaysWhetherToRetry(t *testing.T) {
 		{jobs: payload{"job.0": `{}`}, refusal: fault.Unavailable, cause: "admin says no", retry: "true"},
 	} {
 		n.onDeclare(func(control.Declaration) (api.Applied, error) {
-			return api.Applied{}, fault.New(test.refusal, "admin says no")
+			return api.Applied{}, fault.New(test.refusal, "test", "admin says no")
 		})
 		c.send("DECLARE_JOBS", test.jobs)
 		if got := c.expect("JOBS_DECLARED"); !strings.Contains(got["errorMessage"], test.cause) || got["retry"] != test.retry {

@@ -66,7 +66,7 @@ func TestLogsAreAnsweredOnceStoredAndHoldUpNoResult(t *testing.T) {
 	}
 
 	c.send("LOG", payload{chunkKey("3"): "three"})
-	store.verdicts <- fault.New(fault.Conflict, "the disk is full")
+	store.verdicts <- fault.New(fault.Conflict, "test", "the disk is full")
 	if got := c.expect("LOGGED"); !strings.Contains(got["errorMessage"], "the disk is full") {
 		t.Errorf("got %v", got)
 	}

@@ -113,7 +113,7 @@ func (n *node) serveAdmin(log *slog.Logger) *rpc.Client {
 	control.ListKeys.Handle(admin, func(context.Context, struct{}) (control.Keys, error) {
 		if n.adminDown.Load() {
 			n.refusals.Add(1)
-			return control.Keys{}, fault.New(fault.Unavailable, "admin-svc is down")
+			return control.Keys{}, fault.New(fault.Unavailable, "test", "admin-svc is down")
 		}
 		n.mu.Lock()
 		defer n.mu.Unlock()

@@ -83,7 +83,9 @@ type Delivery struct {
 	State     DeliveryState `json:"state" enum:"pending,sent,failed,merged"`
 	Tries     int           `json:"tries"`
 	LastError string        `json:"lastError,omitempty" doc:"Why the last try failed, why there is no further one, or which recipients of a sent mail were refused."`
-	CreatedAt time.Time     `json:"createdAt"`
-	NextTryAt time.Time     `json:"nextTryAt,omitzero" required:"false" doc:"While it is pending. It also waits for the channel's earlier deliveries."`
-	EndedAt   time.Time     `json:"endedAt,omitzero" required:"false"`
+	// Coded is for LastError.
+	Coded
+	CreatedAt time.Time `json:"createdAt"`
+	NextTryAt time.Time `json:"nextTryAt,omitzero" required:"false" doc:"While it is pending. It also waits for the channel's earlier deliveries."`
+	EndedAt   time.Time `json:"endedAt,omitzero" required:"false"`
 }

@@ -46,6 +46,8 @@ type BulkResult struct {
 	Outcome   BulkOutcome `json:"outcome" enum:"done,planned,unchanged,refused,unknown"`
 	Error     string      `json:"error,omitempty" doc:"Why it was refused, or is unknown."`
 	Note      string      `json:"note,omitempty" doc:"The pause that the job had, or why an execution needs no retry."`
+	// Coded is for Error, or else for Note.
+	Coded
 }
 
 // Bulk is the results of a bulk action, by job.

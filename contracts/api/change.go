@@ -26,8 +26,9 @@ type Deletion struct {
 // SavedJob is a job as one save left it. Like a Job, it can be sent back as it is.
 type SavedJob struct {
 	Job
-	Outcome  Outcome  `json:"outcome,omitempty" readOnly:"true" enum:"created,updated,unchanged"`
-	Warnings []string `json:"warnings,omitempty" readOnly:"true"`
+	Outcome       Outcome   `json:"outcome,omitempty" readOnly:"true" enum:"created,updated,unchanged"`
+	Warnings      []string  `json:"warnings,omitempty" readOnly:"true"`
+	CodedWarnings []Message `json:"codedWarnings,omitempty" readOnly:"true" doc:"The same warnings, each with its code."`
 }
 
 // TriggerRequest runs a job now.
@@ -65,4 +66,13 @@ type CordonRequest struct {
 // ReasonRequest is the body of a change that needs nothing but a note on why.
 type ReasonRequest struct {
 	Reason string `json:"reason,omitempty"`
+}
+
+// NewApplyRequest returns the request that saves these jobs, whatever their stored versions.
+func NewApplyRequest(jobs ...spec.Job) ApplyRequest {
+	request := ApplyRequest{Jobs: make([]Job, len(jobs))}
+	for i, job := range jobs {
+		request.Jobs[i].Job = job
+	}
+	return request
 }

@@ -4,15 +4,16 @@ import "time"
 
 // Cluster is who does what.
 type Cluster struct {
-	Nodes         []Node              `json:"nodes" doc:"The live scheduler nodes."`
-	Shards        []Shard             `json:"shards" doc:"The scheduler's shards, which jobs are hashed into."`
-	GatewayShards []Shard             `json:"gatewayShards" doc:"The gateways' shards, which executor names are hashed into."`
-	Held          bool                `json:"held,omitempty" doc:"Set while a restored database waits for firing to be released."`
-	HeldReason    string              `json:"heldReason,omitempty" doc:"Says in a sentence why firing is held: when the database was restored, and how Hotaru knows."`
-	Zones         string              `json:"zones" doc:"The release of IANA's time zone database that is in force, such as 2026f."`
-	Outbox        []Backlog           `json:"outbox" doc:"What waits to be published: commands, then events."`
-	Integrations  []Integration       `json:"integrations" doc:"Always database, kafka, redis, metrics and tracing, in that order, as the scheduler node that answered knows them."`
-	Refused       []RefusedConnection `json:"refused" doc:"What the live gateways have refused in the last day, newest first. Empty unless the caller may read all groups."`
+	Nodes           []Node              `json:"nodes" doc:"The live scheduler nodes."`
+	Shards          []Shard             `json:"shards" doc:"The scheduler's shards, which jobs are hashed into."`
+	GatewayShards   []Shard             `json:"gatewayShards" doc:"The gateways' shards, which executor names are hashed into."`
+	Held            bool                `json:"held,omitempty" doc:"Set while a restored database waits for firing to be released."`
+	HeldReason      string              `json:"heldReason,omitempty" doc:"Says in a sentence why firing is held: when the database was restored, and how Hotaru knows."`
+	CodedHeldReason Coded               `json:"codedHeldReason,omitzero" required:"false"`
+	Zones           string              `json:"zones" doc:"The release of IANA's time zone database that is in force, such as 2026f."`
+	Outbox          []Backlog           `json:"outbox" doc:"What waits to be published: commands, then events."`
+	Integrations    []Integration       `json:"integrations" doc:"Always database, kafka, redis, metrics and tracing, in that order, as the scheduler node that answered knows them."`
+	Refused         []RefusedConnection `json:"refused" doc:"What the live gateways have refused in the last day, newest first. Empty unless the caller may read all groups."`
 }
 
 // Backlog is what waits in the outbox for one topic.
@@ -37,6 +38,8 @@ type Integration struct {
 	Name   string `json:"name" doc:"database, kafka, redis, metrics or tracing."`
 	State  string `json:"state" enum:"ok,failing,off,unknown"`
 	Detail string `json:"detail,omitempty" doc:"The evidence. Absent unless the caller may read all groups."`
+	// Coded is for Detail.
+	Coded
 }
 
 // RefusedConnection is the connections that a gateway has refused one host for one reason.
@@ -44,11 +47,13 @@ type RefusedConnection struct {
 	Gateway string `json:"gateway"`
 	Host    string `json:"host"`
 	// Executor and Instance are what the last of them claimed to be.
-	Executor string    `json:"executor,omitempty"`
-	Instance string    `json:"instance,omitempty"`
-	Reason   string    `json:"reason"`
-	Count    int64     `json:"count"`
-	LastAt   time.Time `json:"lastAt"`
+	Executor string `json:"executor,omitempty"`
+	Instance string `json:"instance,omitempty"`
+	Reason   string `json:"reason"`
+	// Coded is for Reason.
+	Coded
+	Count  int64     `json:"count"`
+	LastAt time.Time `json:"lastAt"`
 }
 
 // Node is one run of a scheduler.

@@ -37,6 +37,8 @@ type Execution struct {
 	State       State     `json:"state" enum:"waiting,dispatched,running,stopping,succeeded,failed,cancelled,skipped"`
 	Reason      string    `json:"reason,omitempty" doc:"Why it waits, stops or did not succeed."`
 	Detail      string    `json:"detail,omitempty" doc:"The reason in words, or the handler's error."`
+	// Coded is for Detail.
+	Coded
 	// RetriesExhausted is set if it failed with no attempt left.
 	RetriesExhausted bool              `json:"retriesExhausted,omitempty"`
 	Blocker          string            `json:"blocker,omitempty" doc:"The execution that this one was skipped for, or may yet be."`
@@ -71,14 +73,18 @@ type Moment struct {
 	Kind    string    `json:"kind" doc:"scheduled, created, dispatched, acknowledged, started, returned, stopping, succeeded, handler-failed, shut-down, timed-out, not-acknowledged, lost, handed-over, cancelled, not-dispatched, out-of-retries, skipped or ended."`
 	Attempt string    `json:"attempt,omitempty" doc:"The id of the attempt, if it is about one."`
 	Text    string    `json:"text" doc:"The step in words."`
+	// Coded is for Text.
+	Coded
 }
 
 // Item is one piece of an execution.
 type Item struct {
-	Number     int      `json:"number" doc:"Counts from 0."`
-	State      State    `json:"state"`
-	Reason     string   `json:"reason,omitempty"`
-	Detail     string   `json:"detail,omitempty"`
+	Number int    `json:"number" doc:"Counts from 0."`
+	State  State  `json:"state"`
+	Reason string `json:"reason,omitempty"`
+	Detail string `json:"detail,omitempty"`
+	// Coded is for Detail.
+	Coded
 	Instance   string   `json:"instance,omitempty" doc:"Where its latest attempt went, or whom a broadcast is for."`
 	Checkpoint string   `json:"checkpoint,omitempty" doc:"What a later attempt resumes from."`
 	Progress   Progress `json:"progress,omitzero" required:"false"`
@@ -96,6 +102,8 @@ type FollowUp struct {
 	On        State  `json:"on" enum:"succeeded,failed"`
 	Execution string `json:"execution,omitempty" doc:"Absent until it has been created."`
 	Error     string `json:"error,omitempty" doc:"Why none was created."`
+	// Coded is for Error.
+	Coded
 }
 
 // Logs is a part of what an execution's handlers have logged, oldest first.
@@ -115,14 +123,16 @@ type LogChunk struct {
 
 // Attempt is one try of one item on one instance.
 type Attempt struct {
-	ID           string    `json:"id"`
-	Item         int       `json:"item"`
-	Number       int       `json:"number" doc:"Counts the attempts of the item, from 1."`
-	Token        int64     `json:"token" doc:"The fencing token that the handler was given."`
-	Instance     string    `json:"instance"`
-	State        string    `json:"state" doc:"dispatched, running, stopping, succeeded, failed, cancelled or lost."`
-	Reason       string    `json:"reason,omitempty"`
-	Error        string    `json:"error,omitempty"`
+	ID       string `json:"id"`
+	Item     int    `json:"item"`
+	Number   int    `json:"number" doc:"Counts the attempts of the item, from 1."`
+	Token    int64  `json:"token" doc:"The fencing token that the handler was given."`
+	Instance string `json:"instance"`
+	State    string `json:"state" doc:"dispatched, running, stopping, succeeded, failed, cancelled or lost."`
+	Reason   string `json:"reason,omitempty"`
+	Error    string `json:"error,omitempty"`
+	// Coded is for Error.
+	Coded
 	DispatchedAt time.Time `json:"dispatchedAt"`
 	AcceptedAt   time.Time `json:"acceptedAt,omitzero" required:"false"`
 	StartedAt    time.Time `json:"startedAt,omitzero" required:"false"`

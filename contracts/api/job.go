@@ -55,9 +55,10 @@ const (
 
 // Saved is the outcome for one job.
 type Saved struct {
-	ID       string   `json:"id"`
-	Outcome  Outcome  `json:"outcome" enum:"created,updated,unchanged,kept"`
-	Warnings []string `json:"warnings,omitempty"`
+	ID            string    `json:"id"`
+	Outcome       Outcome   `json:"outcome" enum:"created,updated,unchanged,kept"`
+	Warnings      []string  `json:"warnings,omitempty"`
+	CodedWarnings []Message `json:"codedWarnings,omitempty" doc:"The same warnings, each with its code."`
 }
 
 // Applied lists the outcomes in the order of the request.

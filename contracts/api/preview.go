@@ -18,7 +18,8 @@ type PreviewRequest struct {
 
 // Preview is the next slots of a schedule.
 type Preview struct {
-	Times       []time.Time `json:"times" doc:"Empty if no slot lies ahead."`
-	Description string      `json:"description" doc:"The schedule as a sentence."`
-	Warnings    []string    `json:"warnings"`
+	Times         []time.Time `json:"times" doc:"Empty if no slot lies ahead."`
+	Description   string      `json:"description" doc:"The schedule as a sentence."`
+	Warnings      []string    `json:"warnings"`
+	CodedWarnings []Message   `json:"codedWarnings,omitempty" doc:"The same warnings, each with its code."`
 }

@@ -9,7 +9,9 @@ const NotScheduled = "not-scheduled"
 type Why struct {
 	Outcome     string `json:"outcome" doc:"The execution's state, else the gap's reason, else not-scheduled."`
 	Explanation string `json:"explanation"`
-	Execution   string `json:"execution,omitempty"`
+	// Coded is for Explanation.
+	Coded
+	Execution string `json:"execution,omitempty"`
 }
 
 // Slot is a scheduled instant that has come, and what became of it.

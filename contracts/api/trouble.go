@@ -32,11 +32,13 @@ type Trouble struct {
 	ResolvedAt time.Time   `json:"resolvedAt,omitzero" required:"false"`
 	Count      int64       `json:"count" doc:"The failures, missed slots or attempts so far, or the jobs of the executor."`
 	Detail     string      `json:"detail" doc:"The latest occurrence, in words."`
-	Execution  string      `json:"execution,omitempty"`
-	Owner      string      `json:"owner,omitempty"`
-	Runbook    string      `json:"runbook,omitempty"`
-	Channels   []string    `json:"channels,omitempty"`
-	Muted      bool        `json:"muted,omitempty"`
+	// Coded is for Detail.
+	Coded
+	Execution string   `json:"execution,omitempty"`
+	Owner     string   `json:"owner,omitempty"`
+	Runbook   string   `json:"runbook,omitempty"`
+	Channels  []string `json:"channels,omitempty"`
+	Muted     bool     `json:"muted,omitempty"`
 }
 
 // Diagnosis is what is wrong with the installation. It is well if there is no finding.
@@ -46,8 +48,11 @@ type Diagnosis struct {
 
 // Finding is one thing that is wrong.
 type Finding struct {
-	Check  string   `json:"check" doc:"held, clock, shards, gateways, cursors, outbox, instances, capacity, attempts, readiness or scheduler."`
-	Detail string   `json:"detail"`
-	Advice string   `json:"advice"`
-	Groups []string `json:"groups,omitempty" doc:"The groups whose jobs it names. Absent if it names none."`
+	Check  string `json:"check" doc:"held, clock, shards, gateways, cursors, outbox, instances, capacity, attempts, readiness or scheduler."`
+	Detail string `json:"detail"`
+	// Coded is for Detail.
+	Coded
+	Advice      string   `json:"advice"`
+	CodedAdvice Coded    `json:"codedAdvice,omitzero" required:"false"`
+	Groups      []string `json:"groups,omitempty" doc:"The groups whose jobs it names. Absent if it names none."`
 }

@@ -54,8 +54,8 @@ func TestTheClientCallsEveryRouteOfTheOpenAPIDocumentAndNoOther(t *testing.T) {
 	err = errors.Join(
 		c.Alive(ctx), c.Ready(ctx), errOf(c.OpenAPI(ctx)), errOf(c.Login(ctx, "u", "p")),
 		errOf(c.Jobs(client.JobFilter{}).Page(ctx, 0, "")), errOf(c.Job(ctx, "a")), errOf(c.Gaps("a").Page(ctx, 0, "")),
-		errOf(c.PutJob(ctx, spec.Job{ID: "a"})), errOf(c.Apply(ctx, nil)), c.DeleteJob(ctx, "a"),
-		errOf(c.Trigger(ctx, "a", api.TriggerRequest{}, "")), errOf(c.Pause(ctx, "a", "")), errOf(c.Resume(ctx, "a", "")),
+		errOf(c.PutJob(ctx, api.Job{Job: spec.Job{ID: "a"}}, "")), errOf(c.Apply(ctx, api.ApplyRequest{})), c.DeleteJob(ctx, "a", ""),
+		errOf(c.Trigger(ctx, "a", api.TriggerRequest{}, "")), errOf(c.Pause(ctx, "a", api.PauseRequest{})), errOf(c.Resume(ctx, "a", "")),
 		errOf(c.Executions(client.ExecutionFilter{}).Page(ctx, 0, "")), errOf(c.Execution(ctx, "x")),
 		errOf(c.Executors().Page(ctx, 0, "")), errOf(c.Preview(ctx, api.PreviewRequest{})), c.ConfirmClock(ctx, ""),
 		errOf(c.Versions("a").Page(ctx, 0, "")), errOf(c.Cancel(ctx, "x", api.CancelRequest{})), errOf(c.Retry(ctx, "x", "")), errOf(c.Logs(ctx, "x", 0)),
@@ -120,7 +120,7 @@ func TestEveryRefusalIsAProblem(t *testing.T) {
 			w.WriteHeader(reply.status)
 			fmt.Fprint(w, reply.body)
 		})
-		err := c.DeleteJob(t.Context(), "a")
+		err := c.DeleteJob(t.Context(), "a", "")
 		problem, ok := errors.AsType[*api.Problem](err)
 		if !ok || problem.Status != reply.status || problem.Title != http.StatusText(reply.status) || !strings.Contains(err.Error(), reply.want) {
 			t.Errorf("%+v: got %#v", reply, err)

@@ -6,7 +6,6 @@ import (
 	"net/url"
 
 	"github.com/hotaru/hotaru/contracts/api"
-	"github.com/hotaru/hotaru/contracts/spec"
 )
 
 func jobPath(id string) string { return v1 + "/jobs/" + url.PathEscape(id) }
@@ -40,34 +39,21 @@ func (c *Client) Job(ctx context.Context, id string) (api.Job, error) {
 	return call[api.Job](ctx, c, request{method: http.MethodGet, path: jobPath(id)})
 }
 
-// PutJob creates or replaces the job with job.ID. A pause is kept.
-func (c *Client) PutJob(ctx context.Context, job spec.Job) (api.SavedJob, error) {
-	return c.EditJob(ctx, api.Job{Job: job}, "")
-}
-
-// EditJob is PutJob with a reason. If job.Status.Version is set and the job has been edited since, it is a 409.
-// So it is for api.Absent, if the job exists.
-func (c *Client) EditJob(ctx context.Context, job api.Job, reason string) (api.SavedJob, error) {
+// PutJob creates or replaces the job with job.ID. A pause is kept. If job.Status.Version is set and the job
+// has been edited since, it is a 409. So it is for api.Absent, if the job exists.
+func (c *Client) PutJob(ctx context.Context, job api.Job, reason string) (api.SavedJob, error) {
 	return call[api.SavedJob](ctx, c, request{
 		method: http.MethodPut, path: jobPath(job.ID), query: url.Values{"reason": {reason}}, body: job,
 	})
 }
 
-// Apply creates or replaces up to 10,000 jobs. All are saved or none, and pauses are kept.
-func (c *Client) Apply(ctx context.Context, jobs []spec.Job) (api.Applied, error) {
-	body := api.ApplyRequest{Jobs: make([]api.Job, len(jobs))}
-	for i, job := range jobs {
-		body.Jobs[i].Job = job
-	}
-	return c.ApplyWith(ctx, body)
-}
-
-// ApplyWith is Apply with a reason, versions as for EditJob, calendars to save and jobs to delete.
-func (c *Client) ApplyWith(ctx context.Context, apply api.ApplyRequest) (api.Applied, error) {
+// Apply saves up to 10,000 jobs, with calendars to save and jobs to delete. All of it is done or none, and pauses are kept.
+// Versions are checked as by PutJob.
+func (c *Client) Apply(ctx context.Context, apply api.ApplyRequest) (api.Applied, error) {
 	return call[api.Applied](ctx, c, request{method: http.MethodPost, path: v1 + "/apply", body: apply})
 }
 
-// Plan says what ApplyWith would do, and changes nothing.
+// Plan says what Apply would do, and changes nothing.
 func (c *Client) Plan(ctx context.Context, plan api.PlanRequest) (api.Plan, error) {
 	return call[api.Plan](ctx, c, request{method: http.MethodPost, path: v1 + "/plan", body: plan})
 }
@@ -78,22 +64,12 @@ func (c *Client) Rollback(ctx context.Context, id string, rollback api.RollbackR
 }
 
 // DeleteJob removes a job.
-func (c *Client) DeleteJob(ctx context.Context, id string) error {
-	return c.DeleteJobWith(ctx, id, "")
-}
-
-// DeleteJobWith is DeleteJob with a reason.
-func (c *Client) DeleteJobWith(ctx context.Context, id, reason string) error {
+func (c *Client) DeleteJob(ctx context.Context, id, reason string) error {
 	return c.remove(ctx, jobPath(id), url.Values{"reason": {reason}})
 }
 
-// Pause makes a job's slots a gap until it is resumed.
-func (c *Client) Pause(ctx context.Context, id, reason string) (api.Job, error) {
-	return c.PauseWith(ctx, id, api.PauseRequest{Reason: reason})
-}
-
-// PauseWith is Pause with an end.
-func (c *Client) PauseWith(ctx context.Context, id string, pause api.PauseRequest) (api.Job, error) {
+// Pause makes a job's slots a gap until it is resumed, or until pause.Until.
+func (c *Client) Pause(ctx context.Context, id string, pause api.PauseRequest) (api.Job, error) {
 	return call[api.Job](ctx, c, request{method: http.MethodPost, path: jobPath(id) + "/pause", body: pause})
 }
 

@@ -72,7 +72,7 @@ func (b *bench) idle(t *testing.T) {
 		})
 		in.AwaitReady()
 		for _, probe := range probes {
-			if err := in.API.DeleteJob(t.Context(), probe.ID); err != nil {
+			if err := in.API.DeleteJob(t.Context(), probe.ID, ""); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -223,7 +223,7 @@ func (l *load) stop() {
 	}
 	for i := range l.scheduled {
 		job := &l.scheduled[i]
-		status := harness.Must(l.API.Pause(l.t.Context(), job.ID, "the run is over"))(l.t).Status
+		status := harness.Must(l.API.Pause(l.t.Context(), job.ID, api.PauseRequest{Reason: "the run is over"}))(l.t).Status
 		for slot := status.CreatedAt.Truncate(time.Second).Add(l.phases[job.ID]); !slot.After(status.Pause.At); slot = slot.Add(time.Second) {
 			if slot.After(status.CreatedAt) {
 				job.Slots = append(job.Slots, slot)

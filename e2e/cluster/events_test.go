@@ -26,7 +26,7 @@ func TestEachChangeOfAnExecutionIsOneEventThatFitsTheSchema(t *testing.T) {
 	cluster.AwaitState(id, api.Running)
 	gate.Open()
 	cluster.AwaitState(id, api.Waiting)
-	if err := cluster.API.DeleteJob(t.Context(), "账单#daily"); err != nil {
+	if err := cluster.API.DeleteJob(t.Context(), "账单#daily", ""); err != nil {
 		t.Fatal(err)
 	}
 

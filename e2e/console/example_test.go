@@ -90,7 +90,7 @@ func stage(t *testing.T, h *harness.Hotaru, databaseURL string) (running, failed
 	edited.Retry.Attempts, edited.Timeout = 3, "45m"
 	h.Apply(edited)
 	writePast(t, databaseURL)
-	harness.Must(h.API.Pause(t.Context(), "billing.reminders", "the mail provider is being replaced"))(t)
+	harness.Must(h.API.Pause(t.Context(), "billing.reminders", api.PauseRequest{Reason: "the mail provider is being replaced"}))(t)
 	addUser(t, h, "billing-on-call", "operator", "billing")
 	harness.Must(h.API.CreateToken(t.Context(), api.TokenRequest{Name: "deploy"}))(t)
 	if err := h.API.PutCalendar(t.Context(), spec.Calendar{Name: "cn-bank", Description: "银行工作日", Weekend: []string{"saturday", "sunday"}, Excluded: []string{"2027-02-05..2027-02-12"}}, ""); err != nil {

@@ -260,7 +260,7 @@ func TestFailedItemsAreFoundFromTheOverviewAndRetried(t *testing.T) {
 		t.Errorf("%d starts", len(starts))
 	}
 
-	if err := h.API.DeleteJob(t.Context(), "broken"); err != nil {
+	if err := h.API.DeleteJob(t.Context(), "broken", ""); err != nil {
 		t.Fatal(err)
 	}
 	b.open("/jobs/broken")

@@ -150,12 +150,12 @@ func replace(t *testing.T, h *harness.Hotaru) {
 }
 
 func links(t *testing.T, h *harness.Hotaru) {
-	saved := harness.Must(h.API.PutJob(t.Context(), spec.Job{ID: "egg", Executor: "recorder", Handler: "worl", Then: spec.Then{Success: []string{"hen"}}}))(t)
+	saved := harness.Must(h.API.PutJob(t.Context(), api.Job{Job: spec.Job{ID: "egg", Executor: "recorder", Handler: "worl", Then: spec.Then{Success: []string{"hen"}}}}, ""))(t)
 	equal(t, "warnings", strings.Join(saved.Warnings, " "),
 		`The follow-up "hen" does not exist. No instance of "recorder" offers the handler "worl". Did you mean "work"?`)
-	_, err := h.API.PutJob(t.Context(), spec.Job{ID: "hen", Executor: "recorder", Handler: "work", Then: spec.Then{Failure: []string{"egg"}}})
+	_, err := h.API.PutJob(t.Context(), api.Job{Job: spec.Job{ID: "hen", Executor: "recorder", Handler: "work", Then: spec.Then{Failure: []string{"egg"}}}}, "")
 	contains(t, fmt.Sprint(err), "hen → egg → hen")
-	_, err = h.API.PutJob(t.Context(), spec.Job{ID: "hen", Executor: "e", Handler: "h", Schedule: spec.Schedule{Every: "1h", Zone: "UTC", Calendar: "nowhere"}})
+	_, err = h.API.PutJob(t.Context(), api.Job{Job: spec.Job{ID: "hen", Executor: "e", Handler: "h", Schedule: spec.Schedule{Every: "1h", Zone: "UTC", Calendar: "nowhere"}}}, "")
 	contains(t, fmt.Sprint(err), `schedule.calendar: there is no calendar "nowhere"`)
 }
 
@@ -180,7 +180,7 @@ func calendars(t *testing.T, h *harness.Hotaru) {
 	if start := h.Starts("banking")[0]; start.Slot.Nanosecond() != 0 || start.At.Sub(start.Slot) < 460*time.Millisecond {
 		t.Errorf("got %+v", start)
 	}
-	if err := h.API.DeleteJob(t.Context(), "banking"); err != nil {
+	if err := h.API.DeleteJob(t.Context(), "banking", ""); err != nil {
 		t.Fatal(err)
 	}
 }

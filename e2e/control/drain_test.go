@@ -38,7 +38,7 @@ func TestRollingEveryExecutorUnderLoadFailsAndRepeatsNothing(t *testing.T) {
 			h.StartRecorder(fmt.Sprint("new-", i))
 			pulse.AwaitFiring()
 		}
-		harness.Must(h.API.Pause(t.Context(), "everywhere", ""))(t)
+		harness.Must(h.API.Pause(t.Context(), "everywhere", api.PauseRequest{}))(t)
 		pulse.Audit()
 
 		batch := h.AwaitExecution(id, "every item is running on a new instance", func(e api.ExecutionDetail) bool {

@@ -27,7 +27,7 @@ func TestAMillionOrdersSurviveTheDeathOfAnInstance(t *testing.T) {
 	doomed := h.StartExecutor("b", env, ordersProgram)
 	h.StartExecutor("c", env, ordersProgram)
 	harness.Await(t, func() error {
-		_, err := h.API.Pause(t.Context(), "orders.settle", "only by hand")
+		_, err := h.API.Pause(t.Context(), "orders.settle", api.PauseRequest{Reason: "only by hand"})
 		return err
 	})
 

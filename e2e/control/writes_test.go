@@ -64,7 +64,7 @@ func manualJob(id, name string) spec.Job {
 func rivalApplies(t *testing.T, h *harness.Hotaru) {
 	const own = 20
 	for round := range rounds {
-		shared := harness.Must(h.API.PutJob(t.Context(), manualJob(fmt.Sprint("shared-", round), "")))(t).Job
+		shared := harness.Must(h.API.PutJob(t.Context(), api.Job{Job: manualJob(fmt.Sprint("shared-", round), "")}, ""))(t).Job
 		group := func(rival int) string { return fmt.Sprint("rival-", round, "-", rival) }
 		var statuses [2]int
 		apply := func(rival int) {
@@ -76,7 +76,7 @@ func rivalApplies(t *testing.T, h *harness.Hotaru) {
 				doc.Group = group(rival)
 				request.Jobs = append(request.Jobs, api.Job{Job: doc})
 			}
-			_, err := h.API.ApplyWith(t.Context(), request)
+			_, err := h.API.Apply(t.Context(), request)
 			statuses[rival] = statusOf(t, err)
 		}
 		together(func() { apply(0) }, func() { apply(1) })
@@ -154,7 +154,7 @@ func calendarInUse(t *testing.T, h *harness.Hotaru) {
 		}
 		var saved, deleted error
 		together(
-			func() { _, saved = h.API.Apply(t.Context(), docs) },
+			func() { _, saved = h.API.Apply(t.Context(), api.NewApplyRequest(docs...)) },
 			func() { deleted = h.API.DeleteCalendar(t.Context(), name, "") },
 		)
 		if (saved == nil) == (deleted == nil) || !strings.Contains(errors.Join(saved, deleted).Error(), name) {
@@ -169,19 +169,19 @@ func movedJob(t *testing.T, h *harness.Hotaru) {
 	ann := &client.Client{URL: h.API.URL}
 	ann.Token = harness.Must(ann.Login(ctx, "ann", user.Password))(t).Token
 	for action, act := range map[string]func(id string){
-		"delete":   func(id string) { _ = ann.DeleteJob(ctx, id) },
+		"delete":   func(id string) { _ = ann.DeleteJob(ctx, id, "") },
 		"rollback": func(id string) { _, _ = ann.Rollback(ctx, id, api.RollbackRequest{Version: 1}) },
 		"trigger":  func(id string) { _, _ = ann.Trigger(ctx, id, api.TriggerRequest{}, "") },
-		"pause":    func(id string) { _, _ = ann.Pause(ctx, id, "") },
+		"pause":    func(id string) { _, _ = ann.Pause(ctx, id, api.PauseRequest{}) },
 	} {
 		for round := range rounds {
 			doc := manualJob(fmt.Sprint("moved-", action, round), "")
 			for _, doc.Name = range []string{"first", "second"} {
 				doc.Group = "anns"
-				harness.Must(h.API.PutJob(ctx, doc))(t)
+				harness.Must(h.API.PutJob(ctx, api.Job{Job: doc}, ""))(t)
 			}
 			doc.Group = "others"
-			together(func() { act(doc.ID) }, func() { harness.Must(h.API.PutJob(ctx, doc))(t) })
+			together(func() { act(doc.ID) }, func() { harness.Must(h.API.PutJob(ctx, api.Job{Job: doc}, ""))(t) })
 		}
 	}
 	for _, entry := range harness.Must(harness.All(ctx, h.API.Audit(client.AuditFilter{Actor: "user:ann", Group: "others"})))(t) {
@@ -196,7 +196,7 @@ func staleForms(t *testing.T, h *harness.Hotaru) {
 	harness.Must(h.API.AllowHost(ctx, "127.0.0.1:9", ""))(t)
 	harness.Must(h.API.CreateUser(ctx, api.UserRequest{Name: "stale"}))(t)
 	saveJob := func(text string) error {
-		_, err := h.API.PutJob(ctx, manualJob("stale", text))
+		_, err := h.API.PutJob(ctx, api.Job{Job: manualJob("stale", text)}, "")
 		return err
 	}
 	for _, form := range []struct {

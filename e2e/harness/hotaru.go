@@ -107,7 +107,7 @@ func (h *Hotaru) Apply(jobs ...spec.Job) {
 			jobs[i].Executor, jobs[i].Handler = "recorder", "work"
 		}
 	}
-	Must(h.API.Apply(h.t.Context(), jobs))(h.t)
+	Must(h.API.Apply(h.t.Context(), api.NewApplyRequest(jobs...)))(h.t)
 }
 
 // Trigger runs a job with the parameters, given as key, value, key, value, and returns the execution's id.

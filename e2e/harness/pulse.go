@@ -71,7 +71,7 @@ func (p *Pulse) Audit() {
 	p.AwaitFiring()
 	pausedAt := map[string]time.Time{}
 	for _, id := range p.Jobs {
-		pausedAt[id] = Must(h.API.Pause(t.Context(), id, "audit"))(t).Status.Pause.At
+		pausedAt[id] = Must(h.API.Pause(t.Context(), id, api.PauseRequest{Reason: "audit"}))(t).Status.Pause.At
 	}
 	for _, id := range p.Jobs {
 		executions := p.awaitEnded(id)

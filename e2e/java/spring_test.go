@@ -62,7 +62,7 @@ func TestTheSpringExample(t *testing.T) {
 				h := h.During(t)
 				job := harness.Must(h.API.Job(t.Context(), harness.SpringJob))(t)
 				job.Schedule.Cron = "0 30 4 29 2 *"
-				harness.Must(h.API.EditJob(t.Context(), job, "later"))(t)
+				harness.Must(h.API.PutJob(t.Context(), job, "later"))(t)
 				again := h.StartSpringExample(boot, mutualTLS(farAhead, noWebServer)...)
 				h.AwaitState(h.Trigger(harness.SpringJob), api.Succeeded)
 				if after := harness.Must(h.API.Job(t.Context(), harness.SpringJob))(t); after.Schedule.Cron != job.Schedule.Cron {

@@ -95,7 +95,7 @@ func testFullDisk(t *testing.T, d disk, crashes bool) {
 func checkChangesAreRefused(t *testing.T, h *harness.Hotaru, cause string) (keys int) {
 	ctx := t.Context()
 	wantRefusal(t, http.StatusServiceUnavailable, cause, func() error { return errorOf(h.API.Trigger(ctx, "ordinary", api.TriggerRequest{}, "")) })
-	wantRefusal(t, http.StatusServiceUnavailable, cause, func() error { return errorOf(h.API.Apply(ctx, []spec.Job{billingJob("refused")})) })
+	wantRefusal(t, http.StatusServiceUnavailable, cause, func() error { return errorOf(h.API.Apply(ctx, api.NewApplyRequest(billingJob("refused")))) })
 	wantRefusal(t, http.StatusServiceUnavailable, cause, func() error {
 		for ; keys < 100; keys++ {
 			if _, err := h.API.CreateKey(ctx, api.KeyRequest{Name: fmt.Sprint("key-", keys), Executors: []string{"billing"}}); err != nil {
@@ -151,7 +151,7 @@ func awaitTickAfter(t *testing.T, h *harness.Hotaru, instant time.Time) {
 // checkHistory holds what is stored against what the executor has seen, and against the schedule.
 func checkHistory(t *testing.T, h *harness.Hotaru, handlers *witness) {
 	ctx := t.Context()
-	harness.Must(h.API.Pause(ctx, "tick", ""))(t)
+	harness.Must(h.API.Pause(ctx, "tick", api.PauseRequest{}))(t)
 	var history []api.Execution
 	harness.AwaitThat(t, "every execution has ended", func() bool {
 		history = harness.Must(harness.All(ctx, h.API.Executions(client.ExecutionFilter{})))(t)

@@ -16,7 +16,7 @@ import (
 
 func wantJobRefused(t *testing.T, h *harness.Hotaru, job spec.Job, cause string) {
 	t.Helper()
-	wantRefusal(t, http.StatusBadRequest, cause, func() error { return errorOf(h.API.Apply(t.Context(), []spec.Job{job})) })
+	wantRefusal(t, http.StatusBadRequest, cause, func() error { return errorOf(h.API.Apply(t.Context(), api.NewApplyRequest(job))) })
 }
 
 func testParameters(t *testing.T, h *harness.Hotaru) {

@@ -105,7 +105,7 @@ func TestFireflyCalls(t *testing.T) {
 		}
 		c.want(201, "", "POST", "/api/jobs", fireflyBody("switched", `"enabled":false`))
 		fireflyEqual(t, []bool{paused(), pausedAfter("null"), pausedAfter("true"), pausedAfter("false"), pausedAfter("true")}, []bool{true, true, false, true, false})
-		harness.Must(h.API.Pause(t.Context(), "switched", "@FireflyJob(enabled = false)"))(t)
+		harness.Must(h.API.Pause(t.Context(), "switched", api.PauseRequest{Reason: "@FireflyJob(enabled = false)"}))(t)
 		fireflyEqual(t, []bool{pausedAfter("false"), pausedAfter("true")}, []bool{true, true})
 	})
 	run("keep secrets and follow-ups, and edit no script", func(t *testing.T, h *harness.Hotaru, c fireflyCaller) {
@@ -118,7 +118,7 @@ func TestFireflyCalls(t *testing.T) {
 		h.Apply(spec.Job{ID: "next"})
 		c.want(200, "", "PUT", "/api/jobs/tended", fireflyBody("tended", `"name":"new"`))
 		doc.Name = "new"
-		fireflyEqual(t, harness.Must(h.API.Apply(t.Context(), []spec.Job{doc}))(t).Jobs[0].Outcome, api.Unchanged)
+		fireflyEqual(t, harness.Must(h.API.Apply(t.Context(), api.NewApplyRequest(doc)))(t).Jobs[0].Outcome, api.Unchanged)
 
 		h.Apply(spec.Job{ID: "scripted", Executor: "firefly", Handler: "h", Script: spec.Script{Source: "true"}})
 		c.want(400, "script", "PUT", "/api/jobs/scripted", fireflyBody("scripted"))

@@ -117,7 +117,7 @@ func TestFireflyReplicasDeclareEveryAttributeAndRunTheirJobs(t *testing.T) {
 			page := harness.Must(h.API.Executions(client.ExecutionFilter{Job: fireflyID("ticking"), State: api.Succeeded}).Page(t.Context(), 1, ""))(t)
 			return len(page.Items) == 1
 		})
-		harness.Must(h.API.Pause(t.Context(), fireflyID("ticking"), ""))(t)
+		harness.Must(h.API.Pause(t.Context(), fireflyID("ticking"), api.PauseRequest{}))(t)
 	})
 	run("a retry gets past the cached failure, under the same key", func(t *testing.T, h *harness.Hotaru) {
 		execution := h.AwaitState(h.Trigger(fireflyID("named"), "failures", "1"), api.Succeeded)
@@ -176,7 +176,7 @@ func TestFireflyRestartsRespectWhatOperatorsHaveDone(t *testing.T) {
 	edited.Schedule, edited.Timeout, edited.Owner = spec.Schedule{Every: "30d"}, "2h", "ada"
 	edited.Params["query"], edited.Params["added"] = "edited", "by hand"
 	h.Apply(edited)
-	harness.Must(h.API.Pause(ctx, fireflyID("named"), "incident"))(t)
+	harness.Must(h.API.Pause(ctx, fireflyID("named"), api.PauseRequest{Reason: "incident"}))(t)
 	harness.Must(h.API.Resume(ctx, fireflyID("disabled"), ""))(t)
 
 	restart(false)

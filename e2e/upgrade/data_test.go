@@ -171,8 +171,8 @@ func checkSecrets(t *testing.T, h *harness.Hotaru, was contents) {
 	login := harness.Must(h.API.Login(ctx, "liming", userPassword))(t)
 	for _, token := range []string{login.Token, was.PersonalToken} {
 		liming := &client.Client{URL: h.API.URL, Token: token}
-		harness.Must(liming.Pause(ctx, "billing.full", ""))(t)
-		_, err := liming.Pause(ctx, "tick.every", "")
+		harness.Must(liming.Pause(ctx, "billing.full", api.PauseRequest{}))(t)
+		_, err := liming.Pause(ctx, "tick.every", api.PauseRequest{})
 		wantStatus(t, err, http.StatusForbidden)
 	}
 	_, err := h.API.Login(ctx, "former", userPassword)

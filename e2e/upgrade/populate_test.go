@@ -116,7 +116,7 @@ func addJobs(t *testing.T, h *harness.Hotaru) {
 	full.Params["log"] = "第二版"
 	apply(h, "billing", full)
 	harness.Must(h.API.Rollback(ctx, full.ID, api.RollbackRequest{Version: 1, Reason: "as it was"}))(t)
-	harness.Must(h.API.Pause(ctx, "once", "until further notice"))(t)
+	harness.Must(h.API.Pause(ctx, "once", api.PauseRequest{Reason: "until further notice"}))(t)
 }
 
 func addHistory(t *testing.T, h *harness.Hotaru) {
@@ -128,7 +128,7 @@ func addHistory(t *testing.T, h *harness.Hotaru) {
 	h.AwaitState(h.Trigger("broadcast", "log", "hello"), api.Succeeded)
 	h.AwaitState(h.Trigger("slow", "hang", "yes"), api.Failed)
 	h.AwaitState(h.Trigger("deleted"), api.Succeeded)
-	check(t, h.API.DeleteJobWith(ctx, "deleted", "no longer needed"))
+	check(t, h.API.DeleteJob(ctx, "deleted", "no longer needed"))
 	hanging := h.AwaitState(h.Trigger("plain", "hang", "yes"), api.Running).ID
 	harness.Must(h.API.Cancel(ctx, hanging, api.CancelRequest{Reason: "by mistake"}))(t)
 	h.AwaitState(hanging, api.Cancelled)

@@ -95,7 +95,7 @@ func (c *Checks) Ready(ctx context.Context) error {
 			err = readable
 		}
 		if err != nil {
-			failures.Add(names[i], "%v", err)
+			failures.Add(names[i], "", "%v", err)
 		}
 	}
 	if len(failures) > 0 {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // MaxErrorBytes bounds Report.Error.
@@ -60,6 +61,8 @@ type Report struct {
 	// Error is the cause of Failed, Refused or Undelivered: valid UTF-8 with no
 	// NUL, of at most MaxErrorBytes.
 	Error string `json:"error,omitempty"`
+	// Coded is for Error, if a gateway wrote that.
+	Coded text.Coded `json:"coded,omitzero"`
 	// Permanent marks a failure that must not be retried.
 	Permanent bool `json:"permanent,omitempty"`
 	// Kept marks a result that the executor resends until it gets a ReleaseResult.

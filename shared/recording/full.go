@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"reflect"
 	"time"
+
+	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // Full returns a T in which every field has a value of its own, so that one which
@@ -19,6 +22,12 @@ func fill(v reflect.Value, n *int) {
 	switch known := v.Addr().Interface().(type) {
 	case *time.Time:
 		*known = time.Date(2030, 1, 2, 12, 0, *n, 123456000, time.UTC)
+		return
+	case *[]api.Message:
+		*known = []api.Message{{Text: fmt.Sprint("值", *n)}} // The type is recursive.
+		return
+	case *[]text.Message:
+		*known = []text.Message{text.Plain(fmt.Sprint("值", *n))}
 		return
 	case *json.RawMessage:
 		*known = fmt.Appendf(nil, `{"n":%d}`, *n)

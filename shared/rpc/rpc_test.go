@@ -102,7 +102,7 @@ func TestOtherErrorIsLoggedAndHiddenFromTheCaller(t *testing.T) {
 func TestCallGoesOnToTheNextNodeAndStaysThere(t *testing.T) {
 	for name, broken := range map[string]http.Handler{
 		"hangs up":             http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
-		"is unavailable":       newNode(fault.New(fault.Unavailable, "no database")),
+		"is unavailable":       newNode(fault.New(fault.Unavailable, "test", "no database")),
 		"lacks the method":     rpc.NewServer(secret, slog.New(slog.DiscardHandler)),
 		"is behind a proxy":    answering(http.StatusBadGateway, "no upstream"),
 		"is cut short":         answering(http.StatusOK, `{"count":7`),
@@ -201,7 +201,7 @@ func TestFrozenNodeDelaysACallAndDoesNotFailIt(t *testing.T) {
 
 func TestABusyNodeIsNotTriedElsewhere(t *testing.T) {
 	second := newNode(nil)
-	_, err := echo.Call(t.Context(), clientOf(t, secret, newNode(fault.Busy("too many")), second), note{})
+	_, err := echo.Call(t.Context(), clientOf(t, secret, newNode(fault.Busy("test", "too many")), second), note{})
 	if !fault.IsBusy(err) || second.calls.Load() != 0 {
 		t.Errorf("got %#v after %d calls elsewhere", err, second.calls.Load())
 	}
@@ -268,11 +268,11 @@ func TestEveryCallLeavesAFrozenNode(t *testing.T) {
 
 func TestACallThatMayHaveBeenMadeIsNeverAnsweredAsBusy(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		busy := slowNode{node: newNode(fault.Busy("too many"))}
+		busy := slowNode{node: newNode(fault.Busy("test", "too many"))}
 		if _, err := echo.Call(t.Context(), twoNodes(slowNode{newNode(nil), 5 * time.Second}, busy), note{}); err != nil {
 			t.Errorf("with a slow node that makes the change: %v", err)
 		}
-		doubtful := slowNode{node: newNode(fault.New(fault.Unavailable, "it may have been made"))}
+		doubtful := slowNode{node: newNode(fault.New(fault.Unavailable, "test", "it may have been made"))}
 		if _, err := echo.Call(t.Context(), twoNodes(doubtful, busy), note{}); fmt.Sprint(err) != "it may have been made" {
 			t.Errorf("with a node that is in doubt: %v", err)
 		}

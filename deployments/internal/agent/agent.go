@@ -35,7 +35,7 @@ func (a *Agent) Executor() string { return a.config.Name }
 func (a *Agent) Run(ctx context.Context, log *slog.Logger) error {
 	config := a.config
 	if config.Key == "" && os.Getenv("HOTARU_INTEGRATION_KEY") == "" {
-		return fault.New(fault.Invalid, "there is no integration key; set HOTARU_INTEGRATION_KEY, or keyFile in the config")
+		return fault.New(fault.Invalid, "", "there is no integration key; set HOTARU_INTEGRATION_KEY, or keyFile in the config")
 	}
 	config.Log = log
 	instance := executor.New(config)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -101,7 +102,7 @@ type configBuilder struct {
 func (c *configBuilder) agent(doc config, allowScripts bool) *Agent {
 	c.stopGrace = cmp.Or(c.duration("stopGrace", doc.StopGrace), defaultStopGrace)
 	if c.stopGrace > maxStopGrace {
-		c.Add("stopGrace", "%s is longer than %s", doc.StopGrace, maxStopGrace)
+		c.Nest("stopGrace", fmt.Errorf("%s is longer than %s", doc.StopGrace, maxStopGrace))
 	}
 	a := &Agent{config: c.connection(doc), handlers: map[string]executor.Handler{}}
 	for _, name := range slices.Sorted(maps.Keys(doc.Handlers)) {
@@ -112,7 +113,7 @@ func (c *configBuilder) agent(doc config, allowScripts bool) *Agent {
 		a.handlers[scriptHandler] = scripts.handle
 	}
 	if len(a.handlers) == 0 {
-		c.Add("handlers", "at least one is required, unless the agent is started with --allow-scripts")
+		c.Nest("handlers", errors.New("at least one is required, unless the agent is started with --allow-scripts"))
 	}
 	return a
 }
@@ -123,7 +124,7 @@ func (c *configBuilder) connection(doc config) executor.Config {
 		host, port, err := net.SplitHostPort(address)
 		if number, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil || number == 0 ||
 			strings.ContainsAny(host, "/, ") {
-			c.Add(fmt.Sprintf("gateways[%d]", i), "%.64q is not of the form host:port", address)
+			c.Nest(fmt.Sprintf("gateways[%d]", i), fmt.Errorf("%.64q is not of the form host:port", address))
 		}
 	}
 	config := executor.Config{
@@ -133,14 +134,14 @@ func (c *configBuilder) connection(doc config) executor.Config {
 	if doc.Concurrency != nil {
 		config.Concurrency = *doc.Concurrency
 		if config.Concurrency < 1 {
-			c.Add("concurrency", "must be 1 or more")
+			c.Nest("concurrency", errors.New("must be 1 or more"))
 		}
 	}
 	if doc.KeyFile != "" {
 		key, read := c.file("keyFile", doc.KeyFile)
 		config.Key = strings.TrimSpace(key)
 		if read && (config.Key == "" || strings.Contains(config.Key, "\n")) {
-			c.Add("keyFile", "%s must hold the key, as one line", doc.KeyFile)
+			c.Nest("keyFile", fmt.Errorf("%s must hold the key, as one line", doc.KeyFile))
 		}
 	}
 	return config
@@ -154,11 +155,11 @@ func (c *configBuilder) tls(doc *tlsConfig) *tls.Config {
 	if doc.CA != "" {
 		config.RootCAs = x509.NewCertPool()
 		if pem, read := c.file("tls.ca", doc.CA); read && !config.RootCAs.AppendCertsFromPEM([]byte(pem)) {
-			c.Add("tls.ca", "%s holds no PEM certificate", doc.CA)
+			c.Nest("tls.ca", fmt.Errorf("%s holds no PEM certificate", doc.CA))
 		}
 	}
 	if (doc.Cert == "") != (doc.Key == "") {
-		c.Add("tls", "cert and key must be given together")
+		c.Nest("tls", errors.New("cert and key must be given together"))
 	} else if doc.Cert != "" {
 		cert, certRead := c.file("tls.cert", doc.Cert)
 		if key, keyRead := c.file("tls.key", doc.Key); certRead && keyRead {
@@ -173,10 +174,10 @@ func (c *configBuilder) tls(doc *tlsConfig) *tls.Config {
 func (c *configBuilder) handler(name string, doc handlerConfig) executor.Handler {
 	at := "handlers." + name
 	if name == scriptHandler {
-		c.Add(at, "this name is kept for the handler that --allow-scripts offers")
+		c.Nest(at, errors.New("this name is kept for the handler that --allow-scripts offers"))
 	} else if name == "" || strings.Contains(name, ",") || strings.TrimSpace(name) != name ||
 		strings.ContainsFunc(name, unicode.IsControl) {
-		c.Add(at, "a name is not empty, and has no comma, no control character and no space at either end")
+		c.Nest(at, errors.New("a name is not empty, and has no comma, no control character and no space at either end"))
 	}
 	switch command, shell, http := doc.Command != nil, doc.Shell != "", doc.HTTP != nil; {
 	case command && !shell && !http:
@@ -186,24 +187,24 @@ func (c *configBuilder) handler(name string, doc handlerConfig) executor.Handler
 		return c.command(at, []string{"sh", "-c", doc.Shell}, doc.Dir, doc.Env).handle
 	case http && !command && !shell:
 		if doc.Dir != "" || doc.Env != nil {
-			c.Add(at, "dir and env are for a command, not for http")
+			c.Nest(at, errors.New("dir and env are for a command, not for http"))
 		}
 		return c.httpCall(at+".http", *doc.HTTP).handle
 	}
-	c.Add(at, "must have exactly one of command, shell and http")
+	c.Nest(at, errors.New("must have exactly one of command, shell and http"))
 	return nil
 }
 
 func (c *configBuilder) argv(at string, doc argv) (words []string) {
 	for i, word := range doc {
 		if word == nil {
-			c.Add(fmt.Sprintf("%s[%d]", at, i), "has no value; if ~ or null is meant as text, put it in quotes")
+			c.Nest(fmt.Sprintf("%s[%d]", at, i), errors.New("has no value; if ~ or null is meant as text, put it in quotes"))
 			return nil
 		}
 		words = append(words, *word)
 	}
 	if len(words) == 0 || words[0] == "" {
-		c.Add(at, "must start with a program")
+		c.Nest(at, errors.New("must start with a program"))
 	}
 	return words
 }
@@ -211,11 +212,11 @@ func (c *configBuilder) argv(at string, doc argv) (words []string) {
 func (c *configBuilder) command(at string, words []string, dir string, env map[string]string) command {
 	cmd := command{argv: words, dir: c.path(dir), stopGrace: c.stopGrace}
 	if info, err := os.Stat(cmd.dir); err != nil || !info.IsDir() {
-		c.Add(at+".dir", "%s is not a folder", cmd.dir)
+		c.Nest(at+".dir", fmt.Errorf("%s is not a folder", cmd.dir))
 	}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		if name == "" || strings.ContainsAny(name, "=\x00") || strings.ContainsRune(env[name], 0) {
-			c.Add(at+".env."+name, "a variable has a name without =, and holds no NUL")
+			c.Nest(at+".env."+name, errors.New("a variable has a name without =, and holds no NUL"))
 		}
 		cmd.env = append(cmd.env, name+"="+env[name])
 	}
@@ -244,7 +245,7 @@ func (c *configBuilder) duration(at string, text spec.Duration) time.Duration {
 	value, err := text.Parse()
 	c.Nest(at, err)
 	if err == nil && value <= 0 {
-		c.Add(at, "must be longer than 0s")
+		c.Nest(at, errors.New("must be longer than 0s"))
 	}
 	return value
 }

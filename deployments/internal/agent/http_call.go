@@ -65,11 +65,11 @@ func (c *configBuilder) httpCall(at string, doc httpConfig) httpCall {
 	}
 	made.method = cmp.Or(made.method, http.MethodGet)
 	if !httpToken.MatchString(made.method) {
-		c.Add(at+".method", "%.32q is not a method, such as POST", doc.Method)
+		c.Nest(at+".method", fmt.Errorf("%.32q is not a method, such as POST", doc.Method))
 	}
 	for i, status := range doc.Status {
 		if status < 200 || status > 599 {
-			c.Add(fmt.Sprintf("%s.status[%d]", at, i), "%d is not between 200 and 599", status)
+			c.Nest(fmt.Sprintf("%s.status[%d]", at, i), fmt.Errorf("%d is not between 200 and 599", status))
 		}
 	}
 	return made
@@ -82,11 +82,11 @@ func (c *configBuilder) url(at, source string) template {
 	switch parsed, err := url.Parse(t.sample()); {
 	case len(c.Fields) > found:
 	case len(t.placeholders) > 0 && !throughHost.MatchString(t.texts[0]):
-		c.Add(at, "${%s} may stand only in the path or the query, after http://host/", t.placeholders[0])
+		c.Nest(at, fmt.Errorf("${%s} may stand only in the path or the query, after http://host/", t.placeholders[0]))
 	case err != nil || parsed.Hostname() == "" || (parsed.Scheme != "http" && parsed.Scheme != "https"):
-		c.Add(at, "must be an address like https://example.com/path")
+		c.Nest(at, errors.New("must be an address like https://example.com/path"))
 	case strings.ContainsAny(t.sample(), " #"):
-		c.Add(at, "holds a space or a #; write %%20 or %%23")
+		c.Nest(at, errors.New("holds a space or a #; write %%20 or %%23"))
 	}
 	return t
 }
@@ -99,11 +99,11 @@ func (c *configBuilder) headers(at string, doc map[string]string) map[string]tem
 		_, twice := headers[name]
 		switch _, err := checkHeaderValue("", value.sample()); {
 		case !httpToken.MatchString(name):
-			c.Add(at, "is not the name of a header")
+			c.Nest(at, errors.New("is not the name of a header"))
 		case twice:
-			c.Add(at, "is given more than once")
+			c.Nest(at, errors.New("is given more than once"))
 		case len(value.placeholders) > 0 && (name == "Host" || name == "Content-Type"):
-			c.Add(at, "may not depend on the execution")
+			c.Nest(at, errors.New("may not depend on the execution"))
 		default:
 			c.Nest(at, err)
 		}
@@ -118,8 +118,8 @@ func (c *configBuilder) bodyEscaper(at string, body template, contentType string
 		// The sample has a letter for each placeholder, which is valid JSON only inside a string.
 		// So no value can change the structure.
 		if !json.Valid([]byte(body.sample())) {
-			c.Add(at, `is not JSON with each placeholder inside a string, as in {"day": "${param.day}"}; `+
-				`for another kind of body, set the header Content-Type`)
+			c.Nest(at, errors.New(`is not JSON with each placeholder inside a string, as in {"day": "${param.day}"}; `+
+				`for another kind of body, set the header Content-Type`))
 		}
 		return escapeJSON
 	case kind == "application/x-www-form-urlencoded":
@@ -127,7 +127,7 @@ func (c *configBuilder) bodyEscaper(at string, body template, contentType string
 	case strings.HasSuffix(kind, "/xml") || strings.HasSuffix(kind, "+xml"):
 		return escapeXML
 	case kind != "text/plain" && len(body.placeholders) > 0:
-		c.Add(at, "placeholders can be escaped only for JSON, XML, a form or text/plain, not for %.64q", contentType)
+		c.Nest(at, fmt.Errorf("placeholders can be escaped only for JSON, XML, a form or text/plain, not for %.64q", contentType))
 	}
 	return escapeNothing
 }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -35,7 +36,7 @@ func (c *configBuilder) scripts(doc scriptsConfig) scripts {
 	for _, language := range slices.Sorted(maps.Keys(doc.Interpreters)) {
 		at := "scripts.interpreters." + language
 		if language == "" || strings.ContainsAny(language, `/\:`) {
-			c.Add(at, "a language's name must be fit to end a file's name")
+			c.Nest(at, errors.New("a language's name must be fit to end a file's name"))
 		}
 		s.interpreters[language] = c.argv(at, doc.Interpreters[language])
 	}

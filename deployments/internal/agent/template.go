@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -35,17 +37,17 @@ func (c *configBuilder) template(at, source string) template {
 		case written == "$${":
 			add("${")
 		case !closed:
-			c.Add(at, "a ${ is not closed; write $${ if it is meant as text")
+			c.Nest(at, errors.New("a ${ is not closed; write $${ if it is meant as text"))
 		case kind == "env" && key != "":
 			value := os.Getenv(key)
 			if value == "" {
-				c.Add(at, "the environment variable %.64s is not set", key)
+				c.Nest(at, fmt.Errorf("the environment variable %.64s is not set", key))
 			}
 			add(value)
 		case (kind == "param" && key != "") || slices.Contains(known, name):
 			t.texts, t.placeholders = append(t.texts, ""), append(t.placeholders, name)
 		default:
-			c.Add(at, "%.64s is not known; a parameter is ${param.NAME}, or else %s", written, document.Suggest(name, known[1:]))
+			c.Nest(at, fmt.Errorf("%.64s is not known; a parameter is ${param.NAME}, or else %s", written, document.Suggest(name, known[1:])))
 		}
 	}
 	add(source[done:])

@@ -38,7 +38,7 @@ func (c *applyCommand) Run(ctx context.Context, hotaru *remote.Server, streams S
 	applied := applyResult{Jobs: []api.Saved{}, Calendars: p.calendars}
 	for i, call := range calls {
 		out.Status("Applying %s...", call)
-		reply, err := hotaru.ApplyWith(ctx, call.request(c.Reason))
+		reply, err := hotaru.Apply(ctx, call.request(c.Reason))
 		if err != nil {
 			if i > 0 {
 				out.Result(applied, func() { c.show(out, applied) })

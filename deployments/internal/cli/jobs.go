@@ -186,7 +186,7 @@ type deleteJobCommand struct {
 }
 
 func (c *deleteJobCommand) Run(ctx context.Context, hotaru *remote.Server, out *output.Printer) error {
-	if err := hotaru.DeleteJobWith(ctx, c.Job, c.Reason); err != nil {
+	if err := hotaru.DeleteJob(ctx, c.Job, c.Reason); err != nil {
 		return adviseOnJob(err)
 	}
 	out.Result(map[string]any{"id": c.Job, "deleted": true}, func() { out.Line("Deleted %s.", c.Job) })

@@ -37,7 +37,7 @@ func (c *pauseJobCommand) Run(ctx context.Context, hotaru *remote.Server, out *o
 	if c.Job == nil {
 		return c.run(ctx, out, "paused", hotaru.BulkPause, api.BulkRequest{Reason: c.Reason, Until: until})
 	}
-	job, err := hotaru.PauseWith(ctx, *c.Job, api.PauseRequest{Reason: c.Reason, Until: until})
+	job, err := hotaru.Pause(ctx, *c.Job, api.PauseRequest{Reason: c.Reason, Until: until})
 	if err != nil {
 		return adviseOnJob(err)
 	}

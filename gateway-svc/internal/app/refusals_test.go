@@ -1,7 +1,7 @@
 package app
 
 import (
-	"slices"
+	"reflect"
 	"strconv"
 	"testing"
 	"time"
@@ -17,7 +17,7 @@ func TestARefusalIsForgottenADayAfterItsLastRepeat(t *testing.T) {
 		list.add(api.RefusedConnection{Host: host, Reason: "no", Count: 1, LastAt: noon.Add(time.Duration(i) * time.Hour)})
 	}
 	want := []api.RefusedConnection{{Host: "a", Reason: "no", Count: 2, LastAt: noon.Add(2 * time.Hour)}}
-	if got := list.current(noon.Add(25*time.Hour + time.Second)); !slices.Equal(got, want) {
+	if got := list.current(noon.Add(25*time.Hour + time.Second)); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -72,9 +72,9 @@ func (g *Gateway) Open(ctx context.Context, r Registration, link Link) (*Session
 	case refusal != nil:
 		return nil, refusal
 	case len(g.sessions) >= maxSessions:
-		return nil, fault.New(fault.Unavailable, "this gateway has its limit of %d sessions", maxSessions)
+		return nil, fault.New(fault.Unavailable, "", "this gateway has its limit of %d sessions", maxSessions)
 	case g.nameBytes+s.nameBytes > maxNameBytes:
-		return nil, fault.New(fault.Unavailable, "this gateway has its limit of %d MiB of handler names and labels", maxNameBytes>>20)
+		return nil, fault.New(fault.Unavailable, "", "this gateway has its limit of %d MiB of handler names and labels", maxNameBytes>>20)
 	}
 	g.lastSessionID++
 	g.nameBytes += s.nameBytes
@@ -116,7 +116,7 @@ func (s *Session) Report(ctx context.Context, report message.Report) error {
 	report.Error = message.CleanText(report.Error, message.MaxErrorBytes)
 	if progress := report.Progress; progress != nil && len(progress.Checkpoint) > protocol.MaxCheckpoint {
 		// Cutting it would have the item resume from the wrong place.
-		return fault.New(fault.Invalid, "it sent a checkpoint of more than %d bytes", protocol.MaxCheckpoint)
+		return fault.New(fault.Invalid, "", "it sent a checkpoint of more than %d bytes", protocol.MaxCheckpoint)
 	}
 	return s.gateway.reports.add(ctx, &s.quota, report)
 }

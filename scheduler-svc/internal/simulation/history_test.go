@@ -8,13 +8,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/liveness"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
 const (
 	// recoveryTime is how long jobs get to fire again after the last fault: a roster's window, and a grace.
-	recoveryTime = message.ReconnectWindow + shard.LossGrace + 10*second
+	recoveryTime = message.ReconnectWindow + liveness.LossGrace + 10*second
 	// drainTime is how long executions get to end after the last slot. A backlog of slow handlers with retries needs most of it.
 	drainTime = 30 * time.Minute
 )

@@ -34,7 +34,7 @@ type Set map[string]*Calendar
 
 // NotFound returns the fault for a calendar that does not exist.
 func NotFound(name string) error {
-	return fault.New(fault.NotFound, "there is no calendar %.256q", name)
+	return fault.New(fault.NotFound, "", "there is no calendar %.256q", name)
 }
 
 // day counts days from 1970-01-01.
@@ -55,12 +55,12 @@ func Compile(doc spec.Calendar) (*Calendar, error) {
 	c := &Calendar{listed: map[day]bool{}}
 	for i, name := range doc.Weekend {
 		if i == len(c.weekend) {
-			faults.Add("weekend", "there are %d; the most is %d", len(doc.Weekend), len(c.weekend))
+			faults.Add("weekend", "", "there are %d; the most is %d", len(doc.Weekend), len(c.weekend))
 			break
 		}
 		weekday, ok := parseWeekday(name)
 		if !ok {
-			faults.Add(fmt.Sprintf("weekend[%d]", i), "%.32q is not a day of the week, such as saturday or sat", name)
+			faults.Add(fmt.Sprintf("weekend[%d]", i), "", "%.32q is not a day of the week, such as saturday or sat", name)
 		}
 		c.weekend[weekday] = true
 	}
@@ -70,7 +70,7 @@ func Compile(doc spec.Calendar) (*Calendar, error) {
 			first, last, err := parseRange(text)
 			budget -= int(last-first) + 1
 			if budget < 0 {
-				faults.Add(field, "a calendar may list %d days at most", MaxDays)
+				faults.Add(field, "", "a calendar may list %d days at most", MaxDays)
 				return
 			}
 			faults.Nest(fmt.Sprintf("%s[%d]", field, i), err)

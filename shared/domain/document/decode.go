@@ -39,7 +39,7 @@ func Decode(data []byte, into any) error {
 	}
 	d := decoder{scanner: scanner{data: data}}
 	if found := d.peek(); found != object {
-		return fault.New(fault.Invalid, "the document must be an object, not %s", found)
+		return fault.New(fault.Invalid, "", "the document must be an object, not %s", found)
 	}
 	d.value(reflect.ValueOf(into).Elem(), unlimited)
 	return d.faults.Err()
@@ -48,15 +48,15 @@ func Decode(data []byte, into any) error {
 func checkSyntax(data []byte) error {
 	switch {
 	case len(bytes.TrimSpace(data)) == 0:
-		return fault.New(fault.Invalid, "the document is empty; it must be a JSON object")
+		return fault.New(fault.Invalid, "", "the document is empty; it must be a JSON object")
 	case !utf8.Valid(data):
-		return fault.New(fault.Invalid, "the document is not UTF-8 (%s)", position(data, validPrefix(data)))
+		return fault.New(fault.Invalid, "", "the document is not UTF-8 (%s)", position(data, validPrefix(data)))
 	case json.Valid(data):
 		return nil
 	}
 	// Only Unmarshal says where.
 	syntax, _ := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage)))
-	return fault.New(fault.Invalid, "the document is not JSON: %v (%s)", syntax, position(data, int(syntax.Offset)-1))
+	return fault.New(fault.Invalid, "", "the document is not JSON: %v (%s)", syntax, position(data, int(syntax.Offset)-1))
 }
 
 func validPrefix(data []byte) (length int) {
@@ -84,7 +84,7 @@ type decoder struct {
 }
 
 func (d *decoder) refuse(format string, args ...any) {
-	d.faults.Add(d.path.String(), format, args...)
+	d.faults.Add(d.path.String(), "", format, args...)
 }
 
 // expect reports whether the next value is of the wanted kind, and otherwise

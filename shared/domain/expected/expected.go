@@ -17,11 +17,11 @@ func Version(kind, name string, wanted, stored int64) error {
 	case wanted == 0, wanted == stored, wanted == api.Absent && stored == 0:
 		return nil
 	case wanted == api.Absent:
-		return fault.New(fault.Conflict, "there is already a %s %q", kind, name)
+		return fault.New(fault.Conflict, "", "there is already a %s %q", kind, name)
 	case stored == 0:
-		return fault.New(fault.Conflict, "%s %q has been deleted since version %d was read", kind, name, wanted)
+		return fault.New(fault.Conflict, "", "%s %q has been deleted since version %d was read", kind, name, wanted)
 	}
-	return fault.New(fault.Conflict, "%s %q has been edited since version %d was read; it is now version %d", kind, name, wanted, stored)
+	return fault.New(fault.Conflict, "", "%s %q has been edited since version %d was read; it is now version %d", kind, name, wanted, stored)
 }
 
 // First returns the version of a new thing. It follows the clock, so that
@@ -32,7 +32,7 @@ func First(now time.Time) int64 { return now.UnixMilli() }
 func Check(path string, wanted int64) error {
 	var faults fault.Fields
 	if wanted < api.Absent {
-		faults.Add(path, "%d is no version; give the one that was read, or -1 for none", wanted)
+		faults.Add(path, "", "%d is no version; give the one that was read, or -1 for none", wanted)
 	}
 	return faults.Err()
 }

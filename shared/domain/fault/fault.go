@@ -4,9 +4,10 @@ package fault
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"time"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // Kind classifies a fault, and so tells the caller whether to fix the request, give up or retry.
@@ -33,26 +34,35 @@ type Field struct {
 	// Path is as in the document: "jobs[2].schedule.zone".
 	Path  string `json:"path"`
 	Cause string `json:"cause"`
+	// Coded is for Cause.
+	text.Coded
 }
 
 // Error is a refusal and its cause.
 type Error struct {
-	Kind    Kind    `json:"kind"`
-	Message string  `json:"message,omitempty"`
-	Fields  []Field `json:"fields,omitempty"`
+	Kind    Kind   `json:"kind"`
+	Message string `json:"message,omitempty"`
+	// Coded is for Message.
+	text.Coded
+	Fields []Field `json:"fields,omitempty"`
 	// RetryAfter is how long a caller that is Throttled, or refused as Busy, has to wait.
 	RetryAfter time.Duration `json:"retryAfter,omitempty"`
 }
 
-// New returns a fault that concerns no single field.
-func New(kind Kind, format string, args ...any) *Error {
-	return &Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
+// New returns a fault that concerns no single field. Its message is as for text.New.
+func New(kind Kind, code, format string, args ...any) *Error {
+	return With(kind, text.New(code, format, args...))
+}
+
+// With returns a fault whose message is made elsewhere.
+func With(kind Kind, message text.Message) *Error {
+	return &Error{Kind: kind, Message: message.Text, Coded: message.Coded}
 }
 
 // Busy returns the fault for a call that is refused untried, because too many are under way. It is Unavailable, so
 // a caller that retries through an outage retries this too.
-func Busy(format string, args ...any) *Error {
-	busy := New(Unavailable, format, args...)
+func Busy(code, format string, args ...any) *Error {
+	busy := New(Unavailable, code, format, args...)
 	busy.RetryAfter = time.Second
 	return busy
 }
@@ -74,6 +84,19 @@ func (e *Error) Error() string {
 	return strings.Join(parts, "; ")
 }
 
+// AsMessage returns what Error does, with codes.
+func (e *Error) AsMessage() text.Message {
+	all := text.Message{Text: e.Message, Coded: e.Coded}
+	for _, field := range e.Fields {
+		part := text.New("field-cause", "%s: %s", field.Path, text.Message{Text: field.Cause, Coded: field.Coded})
+		if all.Text != "" {
+			part = text.New("and-also", "%s; %s", all, part)
+		}
+		all = part
+	}
+	return all
+}
+
 // Is reports whether err is, or wraps, a fault of that kind.
 func Is(err error, kind Kind) bool {
 	found, ok := errors.AsType[*Error](err)
@@ -89,10 +112,17 @@ type Fields []Field
 // Full reports whether Add would record nothing more.
 func (f *Fields) Full() bool { return len(*f) >= maxFields }
 
-// Add records a cause at path.
-func (f *Fields) Add(path, format string, args ...any) {
+// Add records a cause at path. Its message is as for text.New.
+func (f *Fields) Add(path, code, format string, args ...any) {
 	if !f.Full() {
-		*f = append(*f, Field{Path: path, Cause: fmt.Sprintf(format, args...)})
+		f.AddMessage(path, text.New(code, format, args...))
+	}
+}
+
+// AddMessage records a cause that is made elsewhere.
+func (f *Fields) AddMessage(path string, cause text.Message) {
+	if !f.Full() {
+		*f = append(*f, Field{Path: path, Cause: cause.Text, Coded: cause.Coded})
 	}
 }
 
@@ -103,7 +133,7 @@ func (f *Fields) Nest(path string, err error) {
 	}
 	inner, ok := errors.AsType[*Error](err)
 	if !ok || len(inner.Fields) == 0 {
-		f.Add(path, "%v", err)
+		f.AddMessage(path, text.Of(err))
 		return
 	}
 	for _, field := range inner.Fields {
@@ -111,7 +141,7 @@ func (f *Fields) Nest(path string, err error) {
 		if path == "" || field.Path == "" {
 			separator = ""
 		}
-		f.Add(path+separator+field.Path, "%s", field.Cause)
+		f.AddMessage(path+separator+field.Path, text.Message{Text: field.Cause, Coded: field.Coded})
 	}
 }
 

@@ -3,7 +3,6 @@ package fault_test
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"testing"
 
 	"github.com/hotaru/hotaru/shared/domain/fault"
@@ -12,7 +11,7 @@ import (
 func TestFaultReadsAsItsMessageAndFields(t *testing.T) {
 	fields := []fault.Field{{Path: "id", Cause: "is required"}, {Path: "retry.factor", Cause: "is too low"}}
 	for want, err := range map[string]error{
-		`there is no job "a"`:                       fault.New(fault.NotFound, "there is no job %q", "a"),
+		`there is no job "a"`:                       fault.New(fault.NotFound, "test", "there is no job %q", "a"),
 		"id: is required; retry.factor: is too low": &fault.Error{Fields: fields},
 		"nothing was saved; id: is required":        &fault.Error{Message: "nothing was saved", Fields: fields[:1]},
 	} {
@@ -24,11 +23,11 @@ func TestFaultReadsAsItsMessageAndFields(t *testing.T) {
 
 func TestKindIsFoundThroughWrapping(t *testing.T) {
 	for err, want := range map[error]bool{
-		fault.New(fault.Conflict, "busy"):                            true,
-		fmt.Errorf("trigger: %w", fault.New(fault.Conflict, "busy")): true,
-		fault.New(fault.Invalid, "busy"):                             false,
-		errors.New("conflict"):                                       false,
-		nil:                                                          false,
+		fault.New(fault.Conflict, "test", "busy"):                            true,
+		fmt.Errorf("trigger: %w", fault.New(fault.Conflict, "test", "busy")): true,
+		fault.New(fault.Invalid, "test", "busy"):                             false,
+		errors.New("conflict"):                                               false,
+		nil:                                                                  false,
 	} {
 		if got := fault.Is(err, fault.Conflict); got != want {
 			t.Errorf("Is(%v, Conflict) = %t", err, got)
@@ -51,11 +50,11 @@ func TestNestedErrorIsPlacedUnderItsPath(t *testing.T) {
 		{"jobs[2]", at("labels.etc."), "jobs[2].labels.etc."},
 		{"", at("id"), "id"},
 		{"cron", errors.New("100% wrong"), "cron"},
-		{"cron", fault.New(fault.Conflict, "100%% wrong"), "cron"},
+		{"cron", fault.New(fault.Conflict, "test", "100%% wrong"), "cron"},
 	} {
 		var got fault.Fields
 		got.Nest(c.path, c.err)
-		if want := (fault.Fields{{Path: c.want, Cause: "100% wrong"}}); !slices.Equal(got, want) {
+		if want := c.want + ": 100% wrong"; got.Err().Error() != want {
 			t.Errorf("Nest(%q, %v) = %v, want %v", c.path, c.err, got, want)
 		}
 	}
@@ -72,7 +71,7 @@ func TestNothingWrongIsNoError(t *testing.T) {
 func TestOnlyTheFirstHundredFieldsAreReported(t *testing.T) {
 	var fields fault.Fields
 	for i := range 500 {
-		fields.Add(fmt.Sprintf("jobs[%d]", i), "is wrong")
+		fields.Add(fmt.Sprintf("jobs[%d]", i), "test", "is wrong")
 	}
 	got, ok := errors.AsType[*fault.Error](fields.Err())
 	if !ok || got.Kind != fault.Invalid || len(got.Fields) != 100 || got.Fields[99].Path != "jobs[99]" {

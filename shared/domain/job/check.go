@@ -19,20 +19,20 @@ type checker struct{ fault.Fields }
 func (c *checker) text(path, value string, limit int) {
 	switch length := utf8.RuneCountInString(value); {
 	case length > limit:
-		c.Add(path, "has %d characters; the most is %d", length, limit)
+		c.Add(path, "", "has %d characters; the most is %d", length, limit)
 	case strings.ContainsRune(value, 0) || !utf8.ValidString(value):
-		c.Add(path, "holds NUL or invalid UTF-8")
+		c.Add(path, "", "holds NUL or invalid UTF-8")
 	}
 }
 
 func (c *checker) name(path, value string) string {
 	switch {
 	case value == "":
-		c.Add(path, "is required")
+		c.Add(path, "", "is required")
 	case strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsPrint(r) }):
-		c.Add(path, "%.64q holds a character that is not printable", value)
+		c.Add(path, "", "%.64q holds a character that is not printable", value)
 	case strings.TrimSpace(value) != value:
-		c.Add(path, "%.64q starts or ends with a space", value)
+		c.Add(path, "", "%.64q starts or ends with a space", value)
 	default:
 		c.text(path, value, MaxNameLength)
 	}
@@ -42,7 +42,7 @@ func (c *checker) name(path, value string) string {
 // withinLimit adds a fault if a list or map is too long, and reports whether its entries are worth checking.
 func (c *checker) withinLimit(path string, length, limit int) bool {
 	if length > limit {
-		c.Add(path, "there are %d; the most is %d", length, limit)
+		c.Add(path, "", "there are %d; the most is %d", length, limit)
 	}
 	return length <= limit
 }
@@ -61,9 +61,9 @@ func (c *checker) names(path string, values []string, limit int) []string {
 func (c *checker) pathName(path, value string) string {
 	switch {
 	case strings.ContainsAny(value, " /"):
-		c.Add(path, "%.64q holds a space or a slash", value)
+		c.Add(path, "", "%.64q holds a space or a slash", value)
 	case value == "." || value == "..":
-		c.Add(path, "%q cannot stand in a URL", value)
+		c.Add(path, "", "%q cannot stand in a URL", value)
 	default:
 		c.name(path, value)
 	}
@@ -80,9 +80,9 @@ func (c *checker) params(params map[string]string) map[string]string {
 	}
 	switch _, unnamed := params[""]; {
 	case unnamed:
-		c.Add("params", "a parameter has no name")
+		c.Add("params", "", "a parameter has no name")
 	case size > MaxParamBytes:
-		c.Add("params", "they take %d bytes; the most is %d (32 KiB)", size, MaxParamBytes)
+		c.Add("params", "", "they take %d bytes; the most is %d (32 KiB)", size, MaxParamBytes)
 	}
 	return params
 }
@@ -93,7 +93,7 @@ func (c *checker) labels(path string, labels map[string]string) map[string]strin
 	}
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		if key == "" {
-			c.Add(path, "a label has no name")
+			c.Add(path, "", "a label has no name")
 			continue
 		}
 		at := fmt.Sprintf("%s.%.*s", path, MaxNameLength, key)
@@ -105,7 +105,7 @@ func (c *checker) labels(path string, labels map[string]string) map[string]strin
 
 func (c *checker) count(path string, value, limit int) int {
 	if value < 1 || value > limit {
-		c.Add(path, "%d is not between 1 and %d", value, limit)
+		c.Add(path, "", "%d is not between 1 and %d", value, limit)
 	}
 	return value
 }
@@ -114,11 +114,11 @@ func (c *checker) duration(path string, text spec.Duration, least time.Duration)
 	value, err := text.Parse()
 	switch {
 	case err != nil:
-		c.Add(path, "%v", err)
+		c.Add(path, "", "%v", err)
 	case value < least:
-		c.Add(path, "%s is shorter than %s", text, least)
+		c.Add(path, "", "%s is shorter than %s", text, least)
 	case value > maxDuration:
-		c.Add(path, "%s is longer than 366d", text)
+		c.Add(path, "", "%s is longer than 366d", text)
 	}
 	return value
 }
@@ -132,6 +132,6 @@ func oneOf[T ~string](c *checker, path, value string, allowed ...T) T {
 	for i, name := range allowed {
 		names[i] = string(name)
 	}
-	c.Add(path, "%.64q is not one of: %s", value, strings.Join(names, ", "))
+	c.Add(path, "", "%.64q is not one of: %s", value, strings.Join(names, ", "))
 	return ""
 }

@@ -135,7 +135,7 @@ func (c *checker) retry(doc spec.Retry) Retry {
 		MaxBackoff: c.duration("retry.maxBackoff", doc.MaxBackoff, 0),
 	}
 	if math.IsNaN(doc.Factor) || doc.Factor < 1 || doc.Factor > maxFactor {
-		c.Add("retry.factor", "%v is not between 1 and %d", doc.Factor, maxFactor)
+		c.Add("retry.factor", "", "%v is not between 1 and %d", doc.Factor, maxFactor)
 	}
 	return retry
 }
@@ -145,9 +145,9 @@ func (c *checker) script(doc spec.Script) *spec.Script {
 	case doc == spec.Script{}:
 		return nil
 	case doc.Source == "":
-		c.Add("script.source", "is required")
+		c.Add("script.source", "", "is required")
 	case len(doc.Source) > maxScriptBytes:
-		c.Add("script.source", "takes %d bytes; the most is %d (64 KiB)", len(doc.Source), maxScriptBytes)
+		c.Add("script.source", "", "takes %d bytes; the most is %d (64 KiB)", len(doc.Source), maxScriptBytes)
 	default:
 		c.text("script.source", doc.Source, maxScriptBytes)
 	}
@@ -159,7 +159,7 @@ func (c *checker) retention(text spec.Duration) time.Duration {
 	value, err := text.Parse()
 	c.Nest("retention", err)
 	if err == nil && (value < time.Second || value > maxRetention) {
-		c.Add("retention", "%s is not between 1s and 3660d", text)
+		c.Add("retention", "", "%s is not between 1s and 3660d", text)
 	}
 	return value
 }

@@ -105,7 +105,7 @@ func (c *checker) dispatch(doc spec.Dispatch, retry spec.Retry) *Dispatch {
 	misspelt := d.Mode == ""
 	applies := func(field string, stated, used bool, where string) bool {
 		if stated && !used && !misspelt {
-			c.Add(field, "applies only with %s; remove it", where)
+			c.Add(field, "", "applies only with %s; remove it", where)
 		}
 		return used
 	}
@@ -123,7 +123,7 @@ func (c *checker) dispatch(doc spec.Dispatch, retry spec.Retry) *Dispatch {
 	if applies("dispatch.items", doc.Items != 0, sharded, "mode sharding") {
 		d.ItemParams = c.items(doc)
 		if retry.Attempts <= MaxAttempts && len(d.ItemParams)*retry.Attempts > maxTries {
-			c.Add("retry.attempts", "%d for each of %d items is more than %d in all", retry.Attempts, doc.Items, maxTries)
+			c.Add("retry.attempts", "", "%d for each of %d items is more than %d in all", retry.Attempts, doc.Items, maxTries)
 		}
 	}
 	if applies("dispatch.allocation", doc.Allocation != "", sharded, "mode sharding") {
@@ -147,7 +147,7 @@ func (c *checker) dispatch(doc spec.Dispatch, retry spec.Retry) *Dispatch {
 
 func (c *checker) items(doc spec.Dispatch) []string {
 	if doc.Items < 1 || doc.Items > MaxItems {
-		c.Add("dispatch.items", "sharding needs 1 to %d items, not %d", MaxItems, doc.Items)
+		c.Add("dispatch.items", "", "sharding needs 1 to %d items, not %d", MaxItems, doc.Items)
 		return nil
 	}
 	if !c.withinLimit("dispatch.itemParams", len(doc.ItemParams), MaxItems) {
@@ -158,7 +158,7 @@ func (c *checker) items(doc spec.Dispatch) []string {
 		path := fmt.Sprintf("dispatch.itemParams.%.32s", key)
 		i, err := strconv.Atoi(key)
 		if err != nil || i < 0 || i >= doc.Items || key != strconv.Itoa(i) {
-			c.Add(path, "is not an item's number, 0 to %d", doc.Items-1)
+			c.Add(path, "", "is not an item's number, 0 to %d", doc.Items-1)
 			continue
 		}
 		c.text(path, doc.ItemParams[key], maxItemParamLength)
@@ -166,7 +166,7 @@ func (c *checker) items(doc spec.Dispatch) []string {
 		size += len(params[i])
 	}
 	if size > MaxParamBytes {
-		c.Add("dispatch.itemParams", "they take %d bytes; the most is %d (32 KiB)", size, MaxParamBytes)
+		c.Add("dispatch.itemParams", "", "they take %d bytes; the most is %d (32 KiB)", size, MaxParamBytes)
 	}
 	return params
 }

@@ -136,7 +136,7 @@ func (r *Record) View(calendars calendar.Set, zones schedule.Zones) api.Job {
 // CheckExecutor returns a Conflict if executor is set and the job is another's.
 func (r *Record) CheckExecutor(executor string) error {
 	if executor != "" && executor != r.Executor {
-		return fault.New(fault.Conflict, "job %q belongs to the executor %q", r.ID, r.Executor)
+		return fault.New(fault.Conflict, "", "job %q belongs to the executor %q", r.ID, r.Executor)
 	}
 	return nil
 }
@@ -154,21 +154,21 @@ func (g Precondition) Check(r *Record) error {
 	switch foreign := len(g.Groups) > 0 && !slices.Contains(g.Groups, r.Group); {
 	case r.Deleted() && foreign:
 		// A new job of that id would inherit its versions and its history.
-		return fault.New(fault.Forbidden, "the id %q is that of a deleted job of another group, until its history has expired", r.ID)
+		return fault.New(fault.Forbidden, "", "the id %q is that of a deleted job of another group, until its history has expired", r.ID)
 	case r.Deleted() && g.Version > 0:
-		return fault.New(fault.Conflict, "job %q has been deleted since version %d was read", r.ID, g.Version)
+		return fault.New(fault.Conflict, "", "job %q has been deleted since version %d was read", r.ID, g.Version)
 	case r.Deleted():
 		return nil
 	case foreign:
-		return fault.New(fault.Forbidden, "job %q is in a group that the caller may not edit", r.ID)
+		return fault.New(fault.Forbidden, "", "job %q is in a group that the caller may not edit", r.ID)
 	case g.Version == api.Absent:
-		return fault.New(fault.Conflict, "there is already a job %q", r.ID)
+		return fault.New(fault.Conflict, "", "there is already a job %q", r.ID)
 	case g.Version != 0 && g.Version != r.Version:
-		return fault.New(fault.Conflict, "job %q has been edited by %s since version %d was read; it is now version %d",
+		return fault.New(fault.Conflict, "", "job %q has been edited by %s since version %d was read; it is now version %d",
 			r.ID, r.UpdatedBy, g.Version, r.Version)
 	}
 	return r.CheckExecutor(g.Executor)
 }
 
 // NotFound returns the fault for a job that does not exist.
-func NotFound(id string) error { return fault.New(fault.NotFound, "there is no job %.256q", id) }
+func NotFound(id string) error { return fault.New(fault.NotFound, "", "there is no job %.256q", id) }

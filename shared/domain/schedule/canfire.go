@@ -14,7 +14,7 @@ func (s Schedule) CanFire(now time.Time) error {
 	}
 	var problems fault.Fields
 	path, cause := s.whyNoSlot(now)
-	problems.Add(path, "%s", cause)
+	problems.Add(path, "", "%s", cause)
 	return problems.Err()
 }
 

@@ -72,7 +72,7 @@ func kindOf(doc spec.Schedule, problems *fault.Fields) Kind {
 		case chosen == Manual:
 			chosen = kind
 		default:
-			problems.Add(kind.String(), "cannot be set together with %s; keep one of cron, every, delay and at", chosen)
+			problems.Add(kind.String(), "", "cannot be set together with %s; keep one of cron, every, delay and at", chosen)
 		}
 	}
 	return chosen
@@ -83,7 +83,7 @@ func kindOf(doc spec.Schedule, problems *fault.Fields) Kind {
 func refuseStrayFields(doc spec.Schedule, kind Kind, problems *fault.Fields) {
 	refuse := func(path, value, kinds string) {
 		if value != "" {
-			problems.Add(path, "applies only to a schedule with %s; remove it", kinds)
+			problems.Add(path, "", "applies only to a schedule with %s; remove it", kinds)
 		}
 	}
 	if kind != Cron {
@@ -105,9 +105,9 @@ func (s *Schedule) readZone(doc spec.Schedule, zones Zones, problems *fault.Fiel
 		s.zone, err = zones.Load(doc.Zone)
 		problems.Nest("zone", err)
 	case s.kind == Cron:
-		problems.Add("zone", "is required with cron, as the host's zone is never used; %s", tzdb.Advice)
+		problems.Add("zone", "", "is required with cron, as the host's zone is never used; %s", tzdb.Advice)
 	case doc.Calendar != "" && s.kind != Manual && s.kind != At:
-		problems.Add("zone", "is required with a calendar, to say when a day begins; %s", tzdb.Advice)
+		problems.Add("zone", "", "is required with a calendar, to say when a day begins; %s", tzdb.Advice)
 	}
 }
 
@@ -128,7 +128,7 @@ func (s *Schedule) readBounds(doc spec.Schedule, problems *fault.Fields) {
 	// An end is never a slot itself, so a finer one is simply rounded down.
 	s.end = end.UnixMilli()
 	if err == nil && s.end < s.start {
-		problems.Add("end", "%s is before start, %s", doc.End, doc.Start)
+		problems.Add("end", "", "%s is before start, %s", doc.End, doc.Start)
 	}
 }
 
@@ -138,7 +138,7 @@ func (s *Schedule) readCron(doc spec.Schedule, problems *fault.Fields) {
 		s.cron, err = parseCron(doc.Cron, named)
 		problems.Nest("cron", err)
 	} else {
-		problems.Add("dialect", "%.40q is not a dialect; use spring, quartz or unix", doc.Dialect)
+		problems.Add("dialect", "", "%.40q is not a dialect; use spring, quartz or unix", doc.Dialect)
 	}
 	switch doc.DST {
 	case "", "once":
@@ -146,7 +146,7 @@ func (s *Schedule) readCron(doc spec.Schedule, problems *fault.Fields) {
 		s.cron.once = s.cron.hours != allHours
 	case "wall":
 	default:
-		problems.Add("dst", "%.40q is not a daylight-saving rule; use once or wall", doc.DST)
+		problems.Add("dst", "", "%.40q is not a daylight-saving rule; use once or wall", doc.DST)
 	}
 }
 

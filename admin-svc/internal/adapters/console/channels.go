@@ -124,7 +124,7 @@ func (s *server) testChannel(r *request) (*form, error) {
 	f.Do = func(*input) (formResult, error) {
 		delivery, err := s.Alerts.TestChannel(r.ctx, r.caller, name)
 		if err == nil && delivery.State != api.DeliverySent {
-			err = fault.New(fault.Conflict, "%s", r.T("It was not delivered: %s", r.translate(delivery.LastError)))
+			err = fault.New(fault.Conflict, "", "%s", r.T("It was not delivered: %s", r.translate(delivery.LastError)))
 		}
 		return formResult{Message: r.T("It was delivered.")}, err
 	}

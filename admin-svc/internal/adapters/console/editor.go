@@ -109,7 +109,7 @@ func (r *request) editConflict(current api.Job, edit spec.Job) error {
 	for _, d := range job.Differences(current.Job, edit) {
 		lines = append(lines, fmt.Sprintf("%s: %.200s → %.200s", d.Path, cmp.Or(d.Before, "–"), cmp.Or(d.After, "–")))
 	}
-	return fault.New(fault.Conflict, "%s", strings.Join(lines, "\n"))
+	return fault.New(fault.Conflict, "", "%s", strings.Join(lines, "\n"))
 }
 
 type previewPart struct {

@@ -101,7 +101,7 @@ func (in *input) readValue(f field, into reflect.Value) {
 		into.SetString(text)
 		// Left empty, it would turn the job into one with no schedule.
 		if text == "" && f.Required && strings.HasPrefix(f.Name, "schedule.") {
-			in.faults.Add(f.Name, "%s", in.T("This is required."))
+			in.faults.Add(f.Name, "", "%s", in.T("This is required."))
 		}
 	}
 }
@@ -114,10 +114,10 @@ func (in *input) readNumber(name, text string, into reflect.Value) {
 		number, err := strconv.Atoi(text)
 		into.SetInt(int64(number))
 		if err != nil {
-			in.faults.Add(name, "%s", in.T("%.40q is not a whole number.", text))
+			in.faults.Add(name, "", "%s", in.T("%.40q is not a whole number.", text))
 		}
 	} else if json.Unmarshal([]byte(text), into.Addr().Interface()) != nil {
-		in.faults.Add(name, "%s", in.T("%.40q is not a number.", text))
+		in.faults.Add(name, "", "%s", in.T("%.40q is not a number.", text))
 	}
 }
 

@@ -67,9 +67,9 @@ func (in *input) pairs(name string) map[string]string {
 		before := stored[stripLineBreaks(p.Name)]
 		p.Name = cmp.Or(before.Name, strings.TrimSpace(p.Name))
 		if _, twice := entries[p.Name]; twice {
-			in.faults.Add(name, "%s", in.T("%.64q is there twice.", p.Name))
+			in.faults.Add(name, "", "%s", in.T("%.64q is there twice.", p.Name))
 		} else if p.Name == "" {
-			in.faults.Add(name, "%s", in.T("The value %.64q has no name.", p.Value))
+			in.faults.Add(name, "", "%s", in.T("The value %.64q has no name.", p.Value))
 		}
 		entries[p.Name] = keepLineEnds(p.Value, before.Value)
 	}
@@ -87,7 +87,7 @@ func (in *input) time(name string) time.Time {
 	}
 	t, cause := in.parseTime(in.text(name), zone)
 	if cause != "" {
-		in.faults.Add(name, "%s", cause)
+		in.faults.Add(name, "", "%s", cause)
 	}
 	return t
 }

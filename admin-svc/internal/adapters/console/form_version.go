@@ -34,7 +34,7 @@ func (in *input) explainStale(err error) error {
 		return err
 	}
 	advice := in.T("Someone saved a change after you opened this form, so yours was not made. Open it again to see theirs.")
-	return fault.New(fault.Conflict, "%s\n%s", advice, in.translate(refusal.Message))
+	return fault.New(fault.Conflict, "", "%s\n%s", advice, in.translate(refusal.Message))
 }
 
 // explainNameTaken puts cause beside the field with the new name, if err is a Conflict and find finds that name.

@@ -61,7 +61,7 @@ func (s *server) why(r *request) (page, error) {
 	in := &input{request: r, values: r.query, fields: []field{{Name: "at", Zone: r.Zone(found.Schedule.Zone)}}}
 	at := in.time("at")
 	if r.Query("at") == "" {
-		in.faults.Add("at", "%s", r.T("Give a date and time."))
+		in.faults.Add("at", "", "%s", r.T("Give a date and time."))
 	}
 	if err := in.faults.Err(); err != nil {
 		return page{}, err

@@ -30,7 +30,7 @@ func (s *server) triggerJob(r *request) (*form, error) {
 	if cause == "" {
 		f.Intro = r.T("Runs the job now, for the slot %s.", r.FormatTime(slot, found.Schedule.Zone))
 	} else if err == nil && r.Query("for") != "" {
-		err = fault.New(fault.Invalid, "%s", cause)
+		err = fault.New(fault.Invalid, "", "%s", cause)
 	}
 	f.Fields = []field{
 		{
@@ -165,11 +165,11 @@ func (s *server) bulk(r *request) (*form, error) {
 	selector := api.Selector{Jobs: r.query["job"]}
 	switch {
 	case !known:
-		return nil, fault.New(fault.NotFound, "%s", r.T("There is no such page."))
+		return nil, fault.New(fault.NotFound, "", "%s", r.T("There is no such page."))
 	case r.Query("all") != "":
 		selector = r.selector()
 	case len(selector.Jobs) == 0:
-		return nil, fault.New(fault.Invalid, "%s", r.T("Tick the jobs first."))
+		return nil, fault.New(fault.Invalid, "", "%s", r.T("Tick the jobs first."))
 	}
 	plan, err := s.Bulk.Do(r.ctx, r.caller, action, api.BulkRequest{Selector: selector, DryRun: true}, "")
 	f := &form{

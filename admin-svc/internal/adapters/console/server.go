@@ -81,7 +81,7 @@ func New(ctx context.Context, useCases UseCases, log *slog.Logger) http.Handler 
 		mux.Handle("GET "+path, s.withLogin(s.form(build)))
 		mux.Handle("POST "+path, s.withLogin(s.form(build)))
 	}
-	mux.Handle("/", s.withLogin(func(r *request) error { return fault.New(fault.NotFound, "%s", r.T("There is no such page.")) }))
+	mux.Handle("/", s.withLogin(func(r *request) error { return fault.New(fault.NotFound, "", "%s", r.T("There is no such page.")) }))
 
 	sameOrigin := http.NewCrossOriginProtection().Handler(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -43,7 +43,7 @@ func (s *server) changePassword(r *request) (*form, error) {
 		},
 		Do: func(in *input) (formResult, error) {
 			if in.verbatim("again") != in.verbatim("password") {
-				in.faults.Add("again", "%s", r.T("The two passwords differ."))
+				in.faults.Add("again", "", "%s", r.T("The two passwords differ."))
 				return formResult{}, in.faults.Err()
 			}
 			login, err := s.Logins.ChangePassword(r.ctx, r.caller, api.ChangePasswordRequest{

@@ -39,7 +39,7 @@ func readUpTo(r *http.Request, limit int64) (data []byte, err error) {
 	case errors.As(err, new(*fault.Error)):
 		return nil, err
 	case err != nil:
-		return nil, fault.New(fault.Invalid, "the body cannot be read: %v", err)
+		return nil, fault.New(fault.Invalid, "", "the body cannot be read: %v", err)
 	case max(r.ContentLength, int64(len(data))) > limit:
 		return nil, newProblem(http.StatusRequestEntityTooLarge, "the body is larger than "+formatSize(limit))
 	}

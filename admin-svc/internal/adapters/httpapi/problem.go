@@ -24,7 +24,7 @@ func problemOf(err error) *api.Problem {
 	}
 	problem := newProblem(httpserve.StatusOf(refusal.Kind), refusal.Error())
 	for _, field := range refusal.Fields {
-		problem.Errors = append(problem.Errors, api.FieldError(field))
+		problem.Errors = append(problem.Errors, api.FieldError{Path: field.Path, Cause: field.Cause, Coded: field.View()})
 	}
 	return problem
 }

@@ -23,7 +23,7 @@ import (
 func readQuery(raw string, params []*huma.Param) (url.Values, error) {
 	query, err := url.ParseQuery(raw)
 	if err != nil {
-		return nil, fault.New(fault.Invalid, "the query cannot be read: %v", err)
+		return nil, fault.New(fault.Invalid, "", "the query cannot be read: %v", err)
 	}
 	var faults fault.Fields
 	schemas := map[string]*huma.Schema{}
@@ -32,20 +32,20 @@ func readQuery(raw string, params []*huma.Param) (url.Values, error) {
 			schemas[param.Name] = param.Schema
 		}
 		if param.Required && query.Get(param.Name) == "" {
-			faults.Add(param.Name, "is required")
+			faults.Add(param.Name, "", "is required")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		switch schema, values := schemas[name], query[name]; {
 		case schema == nil:
-			faults.Add(fmt.Sprintf("%.64s", name), "unknown parameter; %s", document.Suggest(name, slices.Sorted(maps.Keys(schemas))))
+			faults.Add(fmt.Sprintf("%.64s", name), "", "unknown parameter; %s", document.Suggest(name, slices.Sorted(maps.Keys(schemas))))
 		case slices.ContainsFunc(values, func(value string) bool { return !utf8.ValidString(value) }):
-			faults.Add(name, "is not percent-encoded UTF-8")
+			faults.Add(name, "", "is not percent-encoded UTF-8")
 		case schema.Type == huma.TypeArray:
 			_, err := parseLabels(values)
 			faults.Nest(name, err)
 		case len(values) > 1:
-			faults.Add(name, "is given more than once")
+			faults.Add(name, "", "is given more than once")
 		case values[0] != "":
 			faults.Nest(name, checkValue(values[0], schema))
 		}

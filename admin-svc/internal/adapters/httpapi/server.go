@@ -119,7 +119,7 @@ func (s *server) serve(c *gin.Context, r route) error {
 		defer s.calls.Add(-1)
 		underWay := s.calls.Add(1)
 		if underWay > maxCalls {
-			return fault.Busy("%d API calls are under way on this node, which is the most; try again", maxCalls)
+			return fault.Busy("", "%d API calls are under way on this node, which is the most; try again", maxCalls)
 		}
 	}
 	reply, err := call(c.Request.Context())

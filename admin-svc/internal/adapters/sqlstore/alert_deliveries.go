@@ -132,7 +132,7 @@ func (s *Store) Deliveries(
 		before, err = strconv.ParseInt(paging.After, 10, 64)
 		if err != nil {
 			var faults fault.Fields
-			faults.Add("after", "%.40q is not the next of a page", paging.After)
+			faults.Add("after", "", "%.40q is not the next of a page", paging.After)
 			return page, faults.Err()
 		}
 	}

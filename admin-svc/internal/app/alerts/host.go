@@ -22,7 +22,7 @@ var hostName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}$`)
 func parseHost(text string) (string, error) {
 	// The text is not repeated: it may be a whole URL, with its token.
 	refusal := fault.New(fault.Invalid,
-		"a host is an ASCII name or an IP address, with or without :port; it has no scheme, path or wildcard")
+		"", "a host is an ASCII name or an IP address, with or without :port; it has no scheme, path or wildcard")
 	host, port, err := net.SplitHostPort(text)
 	hasPort := err == nil
 	if !hasPort {
@@ -60,7 +60,7 @@ func Endpoint(address *url.URL) (string, error) {
 func (s Config) requireAllowedHost(rawURL string) error {
 	address, err := url.Parse(rawURL)
 	if err != nil {
-		return fault.New(fault.Invalid, "the channel's URL cannot be read")
+		return fault.New(fault.Invalid, "", "the channel's URL cannot be read")
 	}
 	endpoint, err := Endpoint(address)
 	if err != nil {
@@ -68,7 +68,7 @@ func (s Config) requireAllowedHost(rawURL string) error {
 	}
 	host, _, _ := net.SplitHostPort(endpoint)
 	if !slices.Contains(s.Hosts, endpoint) && !slices.Contains(s.Hosts, host) {
-		return fault.New(fault.Conflict, "the host %s is not among the allowed hosts", endpoint)
+		return fault.New(fault.Conflict, "", "the host %s is not among the allowed hosts", endpoint)
 	}
 	return nil
 }

@@ -96,7 +96,7 @@ func (s *Service) PutChannel(
 	err := s.changeFor(ctx, caller, action, func(config Config, now time.Time) (ConfigChange, error) {
 		if doc.Name != "" && doc.Name != name {
 			var faults fault.Fields
-			faults.Add("name", "%.64q is not the name in the path, %.64q", doc.Name, name)
+			faults.Add("name", "", "%.64q is not the name in the path, %.64q", doc.Name, name)
 			return ConfigChange{}, faults.Err()
 		}
 		entry := api.AuditEntry{Action: "channel.create", Subject: name}
@@ -108,7 +108,7 @@ func (s *Service) PutChannel(
 		case err == nil:
 			entry.Action, entry.Before = "channel.update", message.AuditValue(stored.masked())
 		case len(config.Channels) >= maxChannels:
-			return ConfigChange{}, fault.New(fault.Conflict, "there are %d channels, which is the most", maxChannels)
+			return ConfigChange{}, fault.New(fault.Conflict, "", "there are %d channels, which is the most", maxChannels)
 		default:
 			stored.ID, stored.CreatedAt, stored.Version = rand.Text(), now, expected.First(now)
 		}
@@ -186,7 +186,7 @@ func (s *Service) Allow(ctx context.Context, caller identity.Caller, text, reaso
 		case malformed != nil || slices.Contains(config.Hosts, host):
 			return ConfigChange{}, malformed
 		case len(config.Hosts) >= maxHosts:
-			return ConfigChange{}, fault.New(fault.Conflict, "there are %d allowed hosts, which is the most", maxHosts)
+			return ConfigChange{}, fault.New(fault.Conflict, "", "there are %d allowed hosts, which is the most", maxHosts)
 		}
 		return ConfigChange{Allow: host, Audit: api.AuditEntry{Action: ActionAllowHost, Subject: host}}, nil
 	})
@@ -198,7 +198,7 @@ func (s *Service) Disallow(ctx context.Context, caller identity.Caller, text, re
 	action := audit.Action{Name: ActionDisallowHost, Subject: host, Reason: reason}
 	return s.changeFor(ctx, caller, action, func(config Config, _ time.Time) (ConfigChange, error) {
 		if err == nil && !slices.Contains(config.Hosts, host) {
-			err = fault.New(fault.NotFound, "%s is not among the allowed hosts", host)
+			err = fault.New(fault.NotFound, "", "%s is not among the allowed hosts", host)
 		}
 		return ConfigChange{Disallow: host, Audit: api.AuditEntry{Action: ActionDisallowHost, Subject: host}}, err
 	})

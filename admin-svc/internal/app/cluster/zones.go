@@ -90,7 +90,7 @@ func (z *Zones) Load(ctx context.Context, caller identity.Caller, request api.Lo
 	archive, err := base64.StdEncoding.DecodeString(request.Archive)
 	if err != nil {
 		var faults fault.Fields
-		faults.Add("archive", "it is not base64")
+		faults.Add("archive", "", "it is not base64")
 		return api.LoadedZones{}, faults.Err()
 	}
 	loaded, err := control.Call(ctx, z.Scheduler, control.LoadZones, control.ZoneLoad{

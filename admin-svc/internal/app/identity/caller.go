@@ -118,7 +118,7 @@ func (c Caller) RequireAdmin(subject string) error {
 
 // Forbidden returns the fault that says that the caller lacks a permission for subject.
 func (c Caller) Forbidden(permission Permission, subject string) error {
-	return fault.New(fault.Forbidden, "%s %q may not %s %s", c.kind, c.user.Name, permission, subject)
+	return fault.New(fault.Forbidden, "", "%s %q may not %s %s", c.kind, c.user.Name, permission, subject)
 }
 
 // Origin is the envelope of a change by the caller. It has a fresh key, so that a call

@@ -103,7 +103,7 @@ func (k Keys) Create(ctx context.Context, caller Caller, request api.KeyRequest)
 		faults.Nest("", job.CheckName("name", request.Name))
 		faults.Nest("", checkSecret("secret", secret, minKeyLength))
 		if len(request.Executors) == 0 {
-			faults.Add("executors", "is required; [%q] stands for all", api.All)
+			faults.Add("executors", "", "is required; [%q] stands for all", api.All)
 		}
 		// Unlike a group's, an executor's name may hold a space or a slash.
 		checkScope("executors", request.Executors, strings.NewReplacer(" ", "_", "/", "_").Replace, &faults)
@@ -112,9 +112,9 @@ func (k Keys) Create(ctx context.Context, caller Caller, request api.KeyRequest)
 		case err != nil:
 			return nil, err
 		case key != nil:
-			return nil, fault.New(fault.Conflict, "there is already a key %q", request.Name)
+			return nil, fault.New(fault.Conflict, "", "there is already a key %q", request.Name)
 		case len(ring.Keys) >= maxKeys:
-			return nil, fault.New(fault.Conflict, "there can be %d keys; revoke one first", maxKeys)
+			return nil, fault.New(fault.Conflict, "", "there can be %d keys; revoke one first", maxKeys)
 		}
 		hash := control.HashKey(secret)
 		created := Key{Name: request.Name, Hash: hash, Executors: request.Executors, Groups: request.Groups, CreatedAt: ring.Now}
@@ -126,9 +126,9 @@ func (k Keys) Create(ctx context.Context, caller Caller, request api.KeyRequest)
 func checkScope(path string, names []string, asPathName func(string) string, faults *fault.Fields) {
 	switch {
 	case len(names) > maxScope:
-		faults.Add(path, "there are %d; the most is %d", len(names), maxScope)
+		faults.Add(path, "", "there are %d; the most is %d", len(names), maxScope)
 	case len(names) > 1 && slices.Contains(names, api.All):
-		faults.Add(path, "%q stands for all, so it must stand alone", api.All)
+		faults.Add(path, "", "%q stands for all, so it must stand alone", api.All)
 	default:
 		for i, name := range names {
 			faults.Nest("", job.CheckName(fmt.Sprintf("%s[%d]", path, i), asPathName(name)))
@@ -162,7 +162,7 @@ func (k Keys) Rotate(ctx context.Context, caller Caller, name string, request ap
 		}
 		if len(rotated.Former) > maxFormerSecrets {
 			return nil, fault.New(fault.Conflict,
-				"%d former secrets are still in force; wait, or end them with an overlap of 0s", maxFormerSecrets)
+				"", "%d former secrets are still in force; wait, or end them with an overlap of 0s", maxFormerSecrets)
 		}
 		return &rotated, ring.requireUnused(rotated.Hash)
 	})
@@ -181,7 +181,9 @@ func (k Keys) Revoke(ctx context.Context, caller Caller, name, reason string) er
 	return err
 }
 
-func keyNotFound(name string) error { return fault.New(fault.NotFound, "there is no key %.64q", name) }
+func keyNotFound(name string) error {
+	return fault.New(fault.NotFound, "", "there is no key %.64q", name)
+}
 
 // change replaces the key that is the subject of action. Nil stands for none, before and after.
 func (k Keys) change(
@@ -221,7 +223,7 @@ func (r Keyring) keyWithHash(hash string) *Key {
 // requireUnused keeps one secret from having two scopes.
 func (r Keyring) requireUnused(hash string) error {
 	if key := r.keyWithHash(hash); key != nil {
-		return fault.New(fault.Conflict, "that secret is already in force, for key %q", key.Name)
+		return fault.New(fault.Conflict, "", "that secret is already in force, for key %q", key.Name)
 	}
 	return nil
 }

@@ -78,7 +78,7 @@ func (l Logins) Login(ctx context.Context, request api.LoginRequest, from netip.
 		return api.Login{}, err
 	}
 	if !right {
-		return api.Login{}, fault.New(fault.Unauthenticated, "the user name or the password is wrong")
+		return api.Login{}, fault.New(fault.Unauthenticated, "", "the user name or the password is wrong")
 	}
 	return l.Sessions.Issue(Session{User: user.Name, SecurityStamp: user.SecurityStamp, StartedAt: time.Now()})
 }
@@ -95,7 +95,7 @@ func (l Logins) Refresh(ctx context.Context, caller Caller) (_ api.Login, err er
 // requireSession refuses a personal token, which could otherwise outlast its expiry by making a new token or session.
 func (c Caller) requireSession(to string) error {
 	if c.loggedInAt.IsZero() {
-		return fault.New(fault.Forbidden, "a personal token cannot %s; log in with the password", to)
+		return fault.New(fault.Forbidden, "", "a personal token cannot %s; log in with the password", to)
 	}
 	return nil
 }
@@ -114,7 +114,7 @@ func (l Logins) ChangePassword(
 		return api.Login{}, err
 	}
 	if !right {
-		return api.Login{}, fault.New(fault.Forbidden, "the current password is wrong")
+		return api.Login{}, fault.New(fault.Forbidden, "", "the current password is wrong")
 	}
 	hash, err := l.Passwords.Hash(ctx, request.Password)
 	if err != nil {
@@ -134,7 +134,7 @@ func (l Logins) ChangePassword(
 }
 
 func sessionEnded() error {
-	return fault.New(fault.Unauthenticated, "the session was ended by a change of the user or the password; log in again")
+	return fault.New(fault.Unauthenticated, "", "the session was ended by a change of the user or the password; log in again")
 }
 
 // requireSameStamp keeps a request that was under way from undoing a reset of the password.
@@ -154,7 +154,7 @@ func (l Logins) Authenticate(ctx context.Context, token string) (_ Caller, err e
 		return Caller{}, err
 	}
 	if user.Disabled {
-		return Caller{}, fault.New(fault.Unauthenticated, "user %q is disabled", user.Name)
+		return Caller{}, fault.New(fault.Unauthenticated, "", "user %q is disabled", user.Name)
 	}
 	rights, err := l.Policy.Rights(user)
 	if err != nil {
@@ -167,7 +167,7 @@ func (l Logins) userOfToken(ctx context.Context, token string) (user User, began
 	if strings.HasPrefix(token, tokenPrefix) {
 		user, err = l.Users.TokenUser(ctx, control.HashKey(token))
 		if fault.Is(err, fault.NotFound) {
-			err = fault.New(fault.Unauthenticated, "the personal token is unknown, revoked or expired")
+			err = fault.New(fault.Unauthenticated, "", "the personal token is unknown, revoked or expired")
 		}
 		return user, began, err
 	}
@@ -178,7 +178,7 @@ func (l Logins) userOfToken(ctx context.Context, token string) (user User, began
 	user, err = l.Users.User(ctx, session.User)
 	switch {
 	case fault.Is(err, fault.NotFound):
-		err = fault.New(fault.Unauthenticated, "the token's user no longer exists")
+		err = fault.New(fault.Unauthenticated, "", "the token's user no longer exists")
 	case err == nil && !user.Disabled && user.SecurityStamp != session.SecurityStamp:
 		err = sessionEnded()
 	}

@@ -26,7 +26,7 @@ func checkPassword(password string) error {
 func checkSecret(path, secret string, least int) error {
 	var faults fault.Fields
 	if length := utf8.RuneCountInString(secret); length < least || length > maxSecretLength {
-		faults.Add(path, "must have %d to %d characters", least, maxSecretLength)
+		faults.Add(path, "", "must have %d to %d characters", least, maxSecretLength)
 	}
 	return faults.Err()
 }
@@ -42,9 +42,9 @@ func secretOrGenerated(given string) (secret, generated string) {
 func parseLifetime(path string, text spec.Duration, least time.Duration, faults *fault.Fields) time.Duration {
 	length, err := text.Parse()
 	if err != nil {
-		faults.Add(path, "%v", err)
+		faults.Add(path, "", "%v", err)
 	} else if length < least || length > maxLifetime {
-		faults.Add(path, "%.40s is not between %s and 366d", text, least)
+		faults.Add(path, "", "%.40s is not between %s and 366d", text, least)
 	}
 	return length.Truncate(time.Microsecond)
 }

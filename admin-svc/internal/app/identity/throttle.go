@@ -71,7 +71,7 @@ func (l Logins) verifyPassword(ctx context.Context, name string, user User, pass
 			Kind: fault.Throttled, Message: "too many logins from this address are waiting; try again", RetryAfter: time.Second,
 		}
 	case err != nil:
-		return false, fault.New(fault.Unavailable, "too many logins are waiting; try again")
+		return false, fault.New(fault.Unavailable, "", "too many logins are waiting; try again")
 	}
 	defer l.PendingChecks.Release(network)
 	limits := failureLimits(name, user.SecurityStamp, network)

@@ -71,7 +71,7 @@ func (fullDisk) Matches(_ context.Context, password, _ string) (bool, error) {
 }
 
 func (fullDisk) CountFailure(context.Context, []FailureLimit, time.Duration) (time.Duration, error) {
-	return 0, fault.New(fault.Unavailable, "full")
+	return 0, fault.New(fault.Unavailable, "test", "full")
 }
 
 func TestWrongPasswordsThatCannotBeStoredAreStillCounted(t *testing.T) {

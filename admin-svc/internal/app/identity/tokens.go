@@ -88,9 +88,9 @@ func (t Tokens) Create(ctx context.Context, caller Caller, request api.TokenRequ
 		live := slices.DeleteFunc(account.Tokens, func(token Token) bool { return !token.ExpiresAt.After(account.Now) })
 		switch {
 		case slices.ContainsFunc(live, func(token Token) bool { return token.Name == request.Name }):
-			return api.AuditEntry{}, fault.New(fault.Conflict, "there is already a token %q", request.Name)
+			return api.AuditEntry{}, fault.New(fault.Conflict, "", "there is already a token %q", request.Name)
 		case len(live) >= maxTokensPerUser:
-			return api.AuditEntry{}, fault.New(fault.Conflict, "a user can have %d tokens; revoke one first", maxTokensPerUser)
+			return api.AuditEntry{}, fault.New(fault.Conflict, "", "a user can have %d tokens; revoke one first", maxTokensPerUser)
 		}
 		made.Token = api.Token{Name: request.Name, User: caller.user.Name, CreatedAt: account.Now, ExpiresAt: account.Now.Add(lifetime)}
 		live = append(live, Token{Token: made.Token, Hash: control.HashKey(made.Secret)})
@@ -114,7 +114,7 @@ func (t Tokens) Revoke(ctx context.Context, caller Caller, user, name, reason st
 	return t.Accounts.ChangeAccount(ctx, user, func(account *Account) (api.AuditEntry, error) {
 		i := slices.IndexFunc(account.Tokens, func(token Token) bool { return token.Name == name })
 		if i < 0 {
-			return api.AuditEntry{}, fault.New(fault.NotFound, "user %.64q has no token %.64q", user, name)
+			return api.AuditEntry{}, fault.New(fault.NotFound, "", "user %.64q has no token %.64q", user, name)
 		}
 		entry := action.Entry(caller.Actor(), account.Tokens[i].Token, nil)
 		account.Tokens = slices.Delete(account.Tokens, i, i+1)

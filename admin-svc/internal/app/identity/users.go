@@ -81,7 +81,7 @@ type Users struct {
 
 // UserNotFound is the fault for a name that is no user's.
 func UserNotFound(name string) error {
-	return fault.New(fault.NotFound, "there is no user %.64q", name)
+	return fault.New(fault.NotFound, "", "there is no user %.64q", name)
 }
 
 // List returns a page of the users, by name.
@@ -125,10 +125,10 @@ func (u Users) Create(ctx context.Context, caller Caller, request api.UserReques
 	}
 	user, err := changeAccount(ctx, u.Accounts, caller.Actor(), action, func(account *Account) error {
 		if account.User != nil {
-			return fault.New(fault.Conflict, "there is already a user %q", request.Name)
+			return fault.New(fault.Conflict, "", "there is already a user %q", request.Name)
 		}
 		if account.OtherUsers >= maxUsers {
-			return fault.New(fault.Conflict, "there can be %d users; delete one first", maxUsers)
+			return fault.New(fault.Conflict, "", "there can be %d users; delete one first", maxUsers)
 		}
 		account.User = &User{Name: request.Name, CreatedAt: account.Now, Bindings: bindings, Version: expected.First(account.Now)}
 		account.User.setPassword(hash)
@@ -143,7 +143,7 @@ func (u Users) SetRoles(ctx context.Context, caller Caller, name string, request
 	return u.change(ctx, caller, action, func(account *Account) error {
 		var faults fault.Fields
 		if request.Roles == nil {
-			faults.Add("roles", "is required; [] takes all away")
+			faults.Add("roles", "", "is required; [] takes all away")
 		}
 		bindings := parseGrants(request.Roles, &faults)
 		if err := cmp.Or(faults.Err(), expected.Version("user", name, request.ExpectedVersion, account.User.Version)); err != nil {
@@ -253,7 +253,7 @@ func changeAccount(
 		}
 		if wasAdmin && !account.User.isAdmin() && account.OtherAdmins == 0 {
 			return api.AuditEntry{}, fault.New(fault.Conflict,
-				"user %q is the last admin of all groups; make another one first", action.Subject)
+				"", "user %q is the last admin of all groups; make another one first", action.Subject)
 		}
 		if account.User != nil {
 			changed = *account.User
@@ -287,17 +287,17 @@ func (u *User) auditState() any {
 
 func parseGrants(grants []api.Grant, faults *fault.Fields) (bindings []Binding) {
 	if len(grants) > maxScope {
-		faults.Add("roles", "there are %d; the most is %d", len(grants), maxScope)
+		faults.Add("roles", "", "there are %d; the most is %d", len(grants), maxScope)
 		return nil
 	}
 	for i, grant := range grants {
 		at := fmt.Sprintf("roles[%d]", i)
 		faults.Nest(at, job.CheckName("group", grant.Group))
 		if slices.ContainsFunc(grants[:i], func(earlier api.Grant) bool { return earlier.Group == grant.Group }) {
-			faults.Add(at+".group", "%.64q is listed twice", grant.Group)
+			faults.Add(at+".group", "", "%.64q is listed twice", grant.Group)
 		}
 		if Permissions[Role(grant.Role)] == nil {
-			faults.Add(at+".role", "%.64q is not one of: viewer, operator, editor, admin", grant.Role)
+			faults.Add(at+".role", "", "%.64q is not one of: viewer, operator, editor, admin", grant.Role)
 		}
 		bindings = append(bindings, Binding{Role: Role(grant.Role), Group: groupOf(grant.Group)})
 	}

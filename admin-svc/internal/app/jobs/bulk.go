@@ -97,7 +97,7 @@ func (b Bulk) Do(
 	}
 
 	if unmatched := run.unmatchedTargets(targets); len(unmatched) > 0 {
-		refusal := error(fault.New(fault.NotFound, "%d of the ids select no job, such as %.256q", len(unmatched), unmatched[0].job.ID))
+		refusal := error(fault.New(fault.NotFound, "", "%d of the ids select no job, such as %.256q", len(unmatched), unmatched[0].job.ID))
 		caller.AuditRefusal(ctx, &action, &refusal)
 		targets = append(targets, unmatched...)
 	}
@@ -140,25 +140,25 @@ func (r bulkRun) takesExecutions() bool { return r.operation == BulkCancel || r.
 func (r bulkRun) check() error {
 	var faults fault.Fields
 	if describeSelector(r.Selector) == "" {
-		faults.Add("selector", "is empty, and would select every job; give labels, a group, an executor or jobs")
+		faults.Add("selector", "", "is empty, and would select every job; give labels, a group, an executor or jobs")
 	}
 	// Taking an empty list for no list would act on all that the other fields select.
 	if ids := r.Selector.Jobs; ids != nil && len(ids) == 0 || len(ids) > api.MaxBulk {
-		faults.Add("selector.jobs", "has %d ids; give 1 to %d", len(ids), api.MaxBulk)
+		faults.Add("selector.jobs", "", "has %d ids; give 1 to %d", len(ids), api.MaxBulk)
 	}
 	faults.Nest("", job.CheckText("selector", describeSelector(r.Selector)))
 	faults.Nest("", job.CheckText("reason", r.Reason))
 	if !r.Until.IsZero() && r.operation != BulkPause {
-		faults.Add("until", "is only for pause")
+		faults.Add("until", "", "is only for pause")
 	}
 	if r.Force && r.operation != BulkCancel {
-		faults.Add("force", "is only for cancel")
+		faults.Add("force", "", "is only for cancel")
 	}
 	if r.Since.IsZero() && r.operation == BulkRetry {
-		faults.Add("since", "is required")
+		faults.Add("since", "", "is required")
 	}
 	if !r.Since.IsZero() && r.operation != BulkRetry {
-		faults.Add("since", "is only for retry")
+		faults.Add("since", "", "is only for retry")
 	}
 	return faults.Err()
 }
@@ -248,7 +248,7 @@ func (r bulkRun) change(ctx context.Context, result *api.BulkResult) (err error)
 	case BulkRetry:
 		_, err = r.Executions.Retry(ctx, r.caller, result.Execution, r.Reason)
 	default:
-		err = fault.New(fault.Invalid, "there is no bulk action %.64q", r.operation)
+		err = fault.New(fault.Invalid, "", "there is no bulk action %.64q", r.operation)
 	}
 	return err
 }

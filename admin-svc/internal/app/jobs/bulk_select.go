@@ -14,7 +14,7 @@ import (
 )
 
 func tooMany(what string) error {
-	return fault.New(fault.Invalid, "more than %d %s are selected; select fewer", api.MaxBulk, what)
+	return fault.New(fault.Invalid, "", "more than %d %s are selected; select fewer", api.MaxBulk, what)
 }
 
 func (r bulkRun) selectJobs(ctx context.Context) (targets []target, err error) {

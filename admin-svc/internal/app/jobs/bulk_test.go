@@ -54,7 +54,7 @@ func (s *distantScheduler) Execution(context.Context, string) (api.ExecutionDeta
 func (s *distantScheduler) change() error {
 	time.Sleep(roundTrip)
 	if time.Now().Before(s.busyUntil) {
-		return fault.Busy("too many")
+		return fault.Busy("test", "too many")
 	}
 	return nil
 }

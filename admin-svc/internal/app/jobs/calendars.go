@@ -66,7 +66,7 @@ func (c Calendars) Put(
 	}
 	if doc.Name != "" && doc.Name != name {
 		var faults fault.Fields
-		faults.Add("name", "%.64q is not the name in the path, %.64q", doc.Name, name)
+		faults.Add("name", "", "%.64q is not the name in the path, %.64q", doc.Name, name)
 		return spec.Calendar{}, faults.Err()
 	}
 	doc.Name = name
@@ -97,7 +97,7 @@ func (c Calendars) Preview(ctx context.Context, caller identity.Caller, request 
 	var faults fault.Fields
 	count := cmp.Or(request.Count, defaultPreviewCount)
 	if count < 1 || count > api.MaxPreviewCount {
-		faults.Add("count", "%d is not between 1 and %d", count, api.MaxPreviewCount)
+		faults.Add("count", "", "%d is not between 1 and %d", count, api.MaxPreviewCount)
 		count = 1 // The schedule may have faults of its own to name.
 	}
 	if request.After.IsZero() {

@@ -188,7 +188,7 @@ func (s Service) requireFollowUps(ctx context.Context, caller identity.Caller, d
 func (s Service) Put(ctx context.Context, caller identity.Caller, id string, edit api.Job, reason string) (_ api.SavedJob, err error) {
 	if edit.ID != "" && edit.ID != id {
 		var faults fault.Fields
-		faults.Add("id", "%.64q is not the id in the path, %.64q", edit.ID, id)
+		faults.Add("id", "", "%.64q is not the id in the path, %.64q", edit.ID, id)
 		err = faults.Err()
 		s.AuditRefusal(ctx, caller, &audit.Action{Name: ActionSave, Subject: id, Reason: reason}, &err)
 		return api.SavedJob{}, err
@@ -253,7 +253,7 @@ func (s Service) findVersion(ctx context.Context, id string, number int64) (spec
 			return version.Job, nil
 		}
 	}
-	return spec.Job{}, fault.New(fault.NotFound, "job %q has no version %d", id, number)
+	return spec.Job{}, fault.New(fault.NotFound, "", "job %q has no version %d", id, number)
 }
 
 // Delete removes a job. If version is set, it is a Conflict if the job has been edited since.

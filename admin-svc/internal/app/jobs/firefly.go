@@ -85,7 +85,7 @@ func (f Firefly) Create(ctx context.Context, holder identity.KeyHolder, fields m
 	}
 	outcome, err := f.save(ctx, holder, &action, doc, 0)
 	if err == nil && outcome != api.Created {
-		return fault.New(fault.Conflict, "there is already a job %q", doc.ID)
+		return fault.New(fault.Conflict, "", "there is already a job %q", doc.ID)
 	}
 	return err
 }
@@ -94,7 +94,7 @@ func requireFields(fields map[string]string, keys ...string) error {
 	var faults fault.Fields
 	for _, key := range keys {
 		if fields[key] == "" {
-			faults.Add(key, "is required")
+			faults.Add(key, "", "is required")
 		}
 	}
 	return faults.Err()
@@ -106,7 +106,7 @@ func (f Firefly) Update(ctx context.Context, holder identity.KeyHolder, id strin
 	defer holder.Caller.AuditRefusal(ctx, &action, &err)
 	if stated := cmp.Or(fields["id"], id); stated != id {
 		var faults fault.Fields
-		faults.Add("id", "%.64q is not the id in the path, %.64q", stated, id)
+		faults.Add("id", "", "%.64q is not the id in the path, %.64q", stated, id)
 		return faults.Err()
 	}
 	for range maxUpdateTries {

@@ -24,10 +24,10 @@ func ParseJobs(answer []byte) ([]map[string]string, error) {
 		return nil, err
 	}
 	if list.Jobs == nil {
-		return nil, fault.New(fault.NotFound, "that is not Firefly's API: its answer has no list of jobs")
+		return nil, fault.New(fault.NotFound, "", "that is not Firefly's API: its answer has no list of jobs")
 	}
 	if len(list.Jobs) > importers.MaxJobs {
-		return nil, fault.New(fault.Invalid, "Firefly has more than %d jobs", importers.MaxJobs)
+		return nil, fault.New(fault.Invalid, "", "Firefly has more than %d jobs", importers.MaxJobs)
 	}
 	jobs := make([]map[string]string, len(list.Jobs))
 	for i, fields := range list.Jobs {
@@ -44,14 +44,14 @@ func ParseJobs(answer []byte) ([]map[string]string, error) {
 func decode(answer []byte, into any) error {
 	switch {
 	case len(answer) > maxAnswerBytes:
-		return fault.New(fault.Invalid, "Firefly's answer is larger than %d MiB", maxAnswerBytes>>20)
+		return fault.New(fault.Invalid, "", "Firefly's answer is larger than %d MiB", maxAnswerBytes>>20)
 	case bytes.Count(answer, []byte(","))+bytes.Count(answer, []byte("["))+bytes.Count(answer, []byte("{")) > maxValues:
-		return fault.New(fault.Invalid, "Firefly's answer has more than %d values, going by its punctuation", maxValues)
+		return fault.New(fault.Invalid, "", "Firefly's answer has more than %d values, going by its punctuation", maxValues)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(escapeControls(answer)))
 	decoder.UseNumber()
 	if err := decoder.Decode(into); err != nil {
-		return fault.New(fault.NotFound, "that is not Firefly's API: its answer is not the JSON expected: %v", err)
+		return fault.New(fault.NotFound, "", "that is not Firefly's API: its answer is not the JSON expected: %v", err)
 	}
 	return nil
 }

@@ -25,7 +25,7 @@ type Server struct {
 func ParseAddress(address string) (Server, error) {
 	parsed, err := url.Parse(strings.TrimSpace(address))
 	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == "" || strings.Contains(parsed.Path, "@") {
-		return Server{}, fault.New(fault.Invalid, "Firefly's URL must be like http://HOST:9710")
+		return Server{}, fault.New(fault.Invalid, "", "Firefly's URL must be like http://HOST:9710")
 	}
 	base := strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(parsed.Path, "/"), "/api/jobs"), "/api")
 	s := Server{User: parsed.User.Username(), api: (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: base + "/api"}).String()}
@@ -51,7 +51,7 @@ func (s Server) Read(ctx context.Context) ([]map[string]string, error) {
 		s.Token = login.AccessToken
 	}
 	if strings.HasPrefix(s.Token, "ffk_") {
-		return nil, fault.New(fault.Unauthenticated, "the token is an integration key, with which Firefly lists no jobs")
+		return nil, fault.New(fault.Unauthenticated, "", "the token is an integration key, with which Firefly lists no jobs")
 	}
 	answer, err := s.call(ctx, http.MethodGet, "/jobs", nil)
 	if err != nil {
@@ -84,7 +84,7 @@ func (s Server) call(ctx context.Context, method, path string, body []byte) ([]b
 	case errors.Is(err, context.Canceled):
 		return nil, err
 	case err != nil:
-		return nil, fault.New(fault.Unavailable, "cannot read Firefly: %v", err)
+		return nil, fault.New(fault.Unavailable, "", "cannot read Firefly: %v", err)
 	case response.StatusCode != http.StatusOK:
 		return nil, statusError(response, data)
 	}
@@ -99,14 +99,14 @@ func statusError(response *http.Response, body []byte) error {
 	answer := strings.TrimSpace(fmt.Sprintf("%s answered %d %.64s", response.Request.URL, response.StatusCode, reply.Error))
 	switch status := response.StatusCode; {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return fault.New(fault.Unauthenticated, "%s", answer)
+		return fault.New(fault.Unauthenticated, "", "%s", answer)
 	case status/100 == 3:
-		return fault.New(fault.Invalid, "%s, a redirect to %.200q, which is not followed; if that is Firefly, give that URL", answer,
+		return fault.New(fault.Invalid, "", "%s, a redirect to %.200q, which is not followed; if that is Firefly, give that URL", answer,
 			response.Header.Get("Location"))
 	case status == http.StatusNotFound:
-		return fault.New(fault.NotFound, "%s", answer)
+		return fault.New(fault.NotFound, "", "%s", answer)
 	case status == http.StatusTooManyRequests || status > http.StatusInternalServerError:
-		return fault.New(fault.Unavailable, "%s", answer)
+		return fault.New(fault.Unavailable, "", "%s", answer)
 	default:
 		return errors.New(answer)
 	}

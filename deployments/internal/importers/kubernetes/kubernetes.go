@@ -41,7 +41,7 @@ func (t *Translator) Add(documents []jobfile.Value) error {
 	for _, document := range documents {
 		t.bytes += document.Size()
 		if t.bytes > maxBytes {
-			return fault.New(fault.Invalid, "%s: the manifests have more than %d MiB together; import them in parts", document.Place(),
+			return fault.New(fault.Invalid, "", "%s: the manifests have more than %d MiB together; import them in parts", document.Place(),
 				maxBytes>>20)
 		}
 		objects := []jobfile.Value{document}
@@ -54,7 +54,7 @@ func (t *Translator) Add(documents []jobfile.Value) error {
 		for _, object := range objects {
 			t.objects++
 			if t.objects > importers.MaxJobs {
-				return fault.New(fault.Invalid, "%s: there are more than %d objects; import them in parts", object.Place(),
+				return fault.New(fault.Invalid, "", "%s: there are more than %d objects; import them in parts", object.Place(),
 					importers.MaxJobs)
 			}
 			// The API's own CronJobList leaves the kind out of its items.
@@ -107,7 +107,7 @@ func (t *Translator) add(object jobfile.Value, kind string) error {
 	}
 	d.Schedule = translateSchedule(d, c.Spec.Schedule, cmp.Or(c.Spec.TimeZone, t.Zone))
 	if d.Schedule.Zone == "" {
-		return fault.New(fault.Invalid, "%s has no timeZone; give --zone, with that of kube-controller-manager, which is usually UTC",
+		return fault.New(fault.Invalid, "", "%s has no timeZone; give --zone, with that of kube-controller-manager, which is usually UTC",
 			d.Origin)
 	}
 	translateDeadline(d, c.Spec.StartingDeadlineSeconds)

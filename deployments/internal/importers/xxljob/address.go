@@ -35,7 +35,7 @@ func ParseAddress(address string) (*mysql.Config, error) {
 	parts := location.FindStringSubmatch(rest)
 	if start == "" || parts == nil {
 		return nil, fault.New(fault.Invalid,
-			"the database's URL must be like mysql://USER@HOST:3306/xxl_job or jdbc:mysql://HOST:3306/xxl_job")
+			"", "the database's URL must be like mysql://USER@HOST:3306/xxl_job or jdbc:mysql://HOST:3306/xxl_job")
 	}
 	properties := map[string]string{}
 	for pair := range strings.SplitSeq(cmp.Or(query, parts[5]), "&") {
@@ -73,7 +73,7 @@ func tlsMode(properties map[string]string) (string, error) {
 		return "true", nil
 	case "preferred", "":
 	default:
-		return "", fault.New(fault.Invalid, "sslMode must be DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY")
+		return "", fault.New(fault.Invalid, "", "sslMode must be DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY")
 	}
 	switch {
 	case strings.EqualFold(properties["usessl"], "false"):

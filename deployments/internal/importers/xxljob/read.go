@@ -69,7 +69,7 @@ func readTable(ctx context.Context, tx *sql.Tx, table string) ([]Row, error) {
 		}
 		all = append(all, row)
 		if len(all) > importers.MaxJobs || size > maxTableBytes {
-			return nil, fault.New(fault.Invalid, "%s has more than %d rows, or more than %d MiB", table, importers.MaxJobs,
+			return nil, fault.New(fault.Invalid, "", "%s has more than %d rows, or more than %d MiB", table, importers.MaxJobs,
 				maxTableBytes>>20)
 		}
 	}
@@ -91,13 +91,13 @@ func translateError(config *mysql.Config, err error) error {
 	}
 	refusal, answered := errors.AsType[*mysql.MySQLError](err)
 	if !answered {
-		return fault.New(fault.Unavailable, "cannot read MySQL at %s: %v", config.Addr, err)
+		return fault.New(fault.Unavailable, "", "cannot read MySQL at %s: %v", config.Addr, err)
 	}
 	switch refusal.Number {
 	case databaseDenied, loginDenied, tableDenied:
-		return fault.New(fault.Unauthenticated, "MySQL at %s refused: %s", config.Addr, refusal.Message)
+		return fault.New(fault.Unauthenticated, "", "MySQL at %s refused: %s", config.Addr, refusal.Message)
 	case noSuchDatabase, noSuchTable:
-		return fault.New(fault.NotFound, "that is not XXL-JOB's database: %s", refusal.Message)
+		return fault.New(fault.NotFound, "", "that is not XXL-JOB's database: %s", refusal.Message)
 	default:
 		return fmt.Errorf("read MySQL at %s: %w", config.Addr, err)
 	}

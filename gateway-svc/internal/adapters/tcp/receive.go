@@ -31,7 +31,7 @@ func (c *connection) receive(in *protocol.Reader) error {
 		frame, err := in.Next()
 		switch {
 		case errors.Is(err, protocol.ErrMalformed) && malformed == maxMalformed:
-			return fault.New(fault.Invalid, "it sent more than %d lines that are not frames", maxMalformed)
+			return fault.New(fault.Invalid, "", "it sent more than %d lines that are not frames", maxMalformed)
 		case errors.Is(err, protocol.ErrMalformed):
 			malformed++
 			if malformed == 1 {
@@ -39,7 +39,7 @@ func (c *connection) receive(in *protocol.Reader) error {
 			}
 			continue
 		case errors.Is(err, protocol.ErrTooLong):
-			return fault.New(fault.Invalid, "%v", err)
+			return fault.New(fault.Invalid, "", "%v", err)
 		case err != nil:
 			return err
 		}
@@ -55,12 +55,12 @@ func (c *connection) receive(in *protocol.Reader) error {
 			c.reply(func(out *protocol.Encoder) { out.Begin(protocol.Drained).End() })
 		case protocol.Declare:
 			if !c.declaring.CompareAndSwap(false, true) {
-				return fault.New(fault.Invalid, "it declared jobs before the last were answered")
+				return fault.New(fault.Invalid, "", "it declared jobs before the last were answered")
 			}
 			c.declare(frame)
 		case protocol.Log:
 			if !c.logging.CompareAndSwap(false, true) {
-				return fault.New(fault.Invalid, "it sent logs before the last were answered")
+				return fault.New(fault.Invalid, "", "it sent logs before the last were answered")
 			}
 			chunks, err := chunksOf(frame)
 			if err != nil {

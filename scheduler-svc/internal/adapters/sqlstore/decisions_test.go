@@ -24,7 +24,7 @@ func TestOnlyADecisionThatCommitsInTimeKeepsItsWrites(t *testing.T) {
 				return decision, err
 			})
 		}
-		refused, abandoned := command.Decision{Fault: fault.New(fault.Conflict, "no")}, command.Decision{Abandoned: true}
+		refused, abandoned := command.Decision{Fault: fault.New(fault.Conflict, "test", "no")}, command.Decision{Abandoned: true}
 		equal(t, "refused", must(decide("refused", ahead, refused, nil)), refused)
 		equal(t, "late", must(decide("late", epoch, command.Decision{}, nil)), abandoned)
 		equal(t, "refused, again", must(decide("refused", ahead, command.Decision{}, nil)), refused)

@@ -85,7 +85,7 @@ func TestRequestIsAnsweredOnce(t *testing.T) {
 		f.write(shard.Changes{Lease: lease, Results: []shard.RequestResult{want[0]}})
 		equal(t, "after one answer", f.results("key"), want)
 
-		want[1] = shard.RequestResult{Key: "key", Fault: fault.New(fault.Conflict, "no")}
+		want[1] = shard.RequestResult{Key: "key", Fault: fault.New(fault.Conflict, "test", "no")}
 		f.write(shard.Changes{Lease: f.acquire("a", 1), Results: []shard.RequestResult{want[1]}})
 		f.ok(f.Submit(f.ctx, requests, at(50)))
 		equal(t, "shards with requests", f.shardsWithRequests(at(2)), nil)

@@ -20,7 +20,7 @@ import (
 func (j Jobs) check(ctx context.Context, call control.Save, now time.Time) ([]*job.Definition, error) {
 	var faults fault.Fields
 	if len(call.Jobs) > control.MaxJobsPerSave {
-		faults.Add("jobs", "there are %d; the most in one call is %d", len(call.Jobs), control.MaxJobsPerSave)
+		faults.Add("jobs", "", "there are %d; the most in one call is %d", len(call.Jobs), control.MaxJobsPerSave)
 		return nil, faults.Err()
 	}
 	defs, errs := compileAll(call.Jobs, now, j.RulesCache.Zones())
@@ -33,7 +33,7 @@ func (j Jobs) check(ctx context.Context, call control.Save, now time.Time) ([]*j
 			continue
 		}
 		if first, twice := indexOf[doc.ID]; twice {
-			faults.Add(jobPath(i)+".id", "%q is also the id of %s", doc.ID, jobPath(first))
+			faults.Add(jobPath(i)+".id", "", "%q is also the id of %s", doc.ID, jobPath(first))
 			continue
 		}
 		indexOf[doc.ID] = i
@@ -48,14 +48,14 @@ func (j Jobs) check(ctx context.Context, call control.Save, now time.Time) ([]*j
 // checkDeletions checks the ids that a call deletes. saved has the index of each job that the same call saves.
 func checkDeletions(ids []string, saved map[string]int, faults *fault.Fields) {
 	if len(ids) > control.MaxJobsPerSave {
-		faults.Add("delete", "there are %d; the most in one call is %d", len(ids), control.MaxJobsPerSave)
+		faults.Add("delete", "", "there are %d; the most in one call is %d", len(ids), control.MaxJobsPerSave)
 		return
 	}
 	for i, id := range ids {
 		path := fmt.Sprintf("delete[%d].id", i)
 		faults.Nest("", job.CheckName(path, id))
 		if index, both := saved[id]; both {
-			faults.Add(path, "%q is also the id of %s", id, jobPath(index))
+			faults.Add(path, "", "%q is also the id of %s", id, jobPath(index))
 		}
 	}
 }

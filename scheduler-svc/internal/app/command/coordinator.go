@@ -114,7 +114,7 @@ func (c Coordinator) commit(
 	results, err = c.Requester.await(ctx, waiter, shards)
 	if results == nil {
 		err = fault.New(fault.Unavailable,
-			"the whole change is committed, but some shards have yet to apply it; each will as soon as it has an owner")
+			"", "the whole change is committed, but some shards have yet to apply it; each will as soon as it has an owner")
 	}
 	return decision, results, err
 }

@@ -112,5 +112,5 @@ func decisionOf(err error) (Decision, error) {
 }
 
 func deadlineError() error {
-	return fault.New(fault.Unavailable, "the change could not be committed within %s, so nothing was changed", control.ChangeLifetime)
+	return fault.New(fault.Unavailable, "", "the change could not be committed within %s, so nothing was changed", control.ChangeLifetime)
 }

@@ -37,21 +37,21 @@ func (j Jobs) checkLinks(ctx context.Context, call control.Save, defs []*job.Def
 	l := links{calendars: maps.Clone(rules.Calendars), stored: rules.Calendars, graph: make(job.Graph, len(defs))}
 	var faults fault.Fields
 	if len(call.Calendars) > maxCalendars {
-		return links{}, fault.New(fault.Invalid, "calendars: there are more than %d", maxCalendars)
+		return links{}, fault.New(fault.Invalid, "", "calendars: there are more than %d", maxCalendars)
 	}
 	for i, doc := range call.Calendars {
 		path := fmt.Sprintf("calendars[%d]", i)
 		l.calendars[doc.Name], err = checkCalendar(doc)
 		faults.Nest(path, err)
 		if slices.ContainsFunc(call.Calendars[:i], func(earlier spec.Calendar) bool { return earlier.Name == doc.Name }) {
-			faults.Add(path+".name", "%.64q is listed twice", doc.Name)
+			faults.Add(path+".name", "", "%.64q is listed twice", doc.Name)
 		}
 	}
 	var withFollowUps []string
 	for i, doc := range call.Jobs {
 		if _, known := l.calendars[doc.Schedule.Calendar]; !known && doc.Schedule.Calendar != "" {
 			suggestion := didYouMean(doc.Schedule.Calendar, slices.Sorted(maps.Keys(l.calendars)))
-			faults.Add(jobPath(i)+".schedule.calendar", "there is no calendar %q.%s", doc.Schedule.Calendar, suggestion)
+			faults.Add(jobPath(i)+".schedule.calendar", "", "there is no calendar %q.%s", doc.Schedule.Calendar, suggestion)
 		}
 		l.graph[doc.ID] = job.FollowUps(doc)
 		if defs[i].Then != nil {
@@ -63,7 +63,7 @@ func (j Jobs) checkLinks(ctx context.Context, call control.Save, defs []*job.Def
 	}
 	if cycle := l.graph.Cycle(withFollowUps); cycle != nil {
 		i := slices.IndexFunc(defs, func(def *job.Definition) bool { return def.ID == cycle[0] })
-		faults.Add(jobPath(i)+".then", "follow-ups would go round in a cycle: %s", strings.Join(cycle, " → "))
+		faults.Add(jobPath(i)+".then", "", "follow-ups would go round in a cycle: %s", strings.Join(cycle, " → "))
 	}
 	// A program that declares its jobs has the handlers, and may not be in a roster yet.
 	if call.OnlyExecutor == "" {

@@ -33,7 +33,7 @@ func (r Rules) SetCordon(ctx context.Context, call control.CordonChange) (struct
 	fields := []struct{ name, text string }{{"executor", call.Executor}, {"instance", call.Instance}, {"reason", call.Reason}}
 	for _, field := range fields {
 		if !query.IsStorable(field.text) {
-			return struct{}{}, fault.New(fault.Invalid, "the %s is too long, or holds NUL", field.name)
+			return struct{}{}, fault.New(fault.Invalid, "", "the %s is too long, or holds NUL", field.name)
 		}
 	}
 	return struct{}{}, r.changeRules(ctx, call.Origin, func(tx Transaction) error {
@@ -50,7 +50,7 @@ func (r Rules) SetCordon(ctx context.Context, call control.CordonChange) (struct
 
 func (r Rules) cordon(ctx context.Context, tx Transaction, call control.CordonChange, cordons []api.Cordon) error {
 	if len(cordons) >= maxCordons && !hasCordon(cordons, call.Executor, call.Instance) {
-		return fault.New(fault.Conflict, "there are %d cordons, which is the most; lift those of instances that are gone", maxCordons)
+		return fault.New(fault.Conflict, "", "there are %d cordons, which is the most; lift those of instances that are gone", maxCordons)
 	}
 	cordon := api.Cordon{
 		Executor: call.Executor, Instance: call.Instance, Actor: call.Actor, Reason: call.Reason, At: r.Requester.Clock.Now(),
@@ -63,7 +63,7 @@ func (r Rules) cordon(ctx context.Context, tx Transaction, call control.CordonCh
 
 func (r Rules) uncordon(ctx context.Context, tx Transaction, call control.CordonChange, cordons []api.Cordon) error {
 	if call.Instance != "" && hasCordon(cordons, call.Executor, "") {
-		return fault.New(fault.Conflict, "the executor %q is cordoned as a whole; lift that first", call.Executor)
+		return fault.New(fault.Conflict, "", "the executor %q is cordoned as a whole; lift that first", call.Executor)
 	}
 	if err := tx.DeleteCordon(ctx, call.Executor, call.Instance); err != nil {
 		return err
@@ -103,7 +103,7 @@ func (c Coordinator) awaitOwners(ctx context.Context, origin control.Origin) err
 	origin.Key += "/sync"
 	origin.Deadline = time.Time{} // The change has met its deadline.
 	if _, err := c.Requester.sendAll(ctx, origin, requests); err != nil {
-		return fault.New(fault.Unavailable, "the change is saved, but not every scheduler has confirmed that it obeys it")
+		return fault.New(fault.Unavailable, "", "the change is saved, but not every scheduler has confirmed that it obeys it")
 	}
 	_, err := c.RulesCache.Refresh(ctx)
 	return err

@@ -63,7 +63,7 @@ func (j Jobs) save(ctx context.Context, call control.Save, rollback bool) (api.A
 }
 
 func keyReusedError() error {
-	return fault.New(fault.Conflict, "the request key was already used for another change")
+	return fault.New(fault.Conflict, "", "the request key was already used for another change")
 }
 
 // commitSaves returns the result of each request by its shard.
@@ -156,7 +156,7 @@ func (j Jobs) readVersion(ctx context.Context, record *job.Record, version int64
 		return spec.Job{}, fmt.Errorf("read version %d: %w", version, err)
 	}
 	if len(versions) == 0 || versions[0].Version != version {
-		return spec.Job{}, fault.New(fault.NotFound, "job %q has no version %d; it is at version %d, and keeps %d before that",
+		return spec.Job{}, fault.New(fault.NotFound, "", "job %q has no version %d; it is at version %d, and keeps %d before that",
 			record.ID, version, record.Version, job.KeptVersions)
 	}
 	return versions[0].Job(), nil

@@ -47,7 +47,7 @@ func TestCallersAreToldWhyCommitsFailIfThatIsForThemToRead(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		store := &stuckStore{cause: fmt.Errorf("on some host: %w", fault.New(fault.Unavailable, "no room"))}
+		store := &stuckStore{cause: fmt.Errorf("on some host: %w", fault.New(fault.Unavailable, "test", "no room"))}
 		requester := Requester{Submitter: store, Results: watch(t, store), Notify: func(int) {}, Clock: clock, Shards: 1, LastStoreError: &store.LastStoreError}
 		wantRefusal := func(stat string, submitted int) {
 			t.Helper()

@@ -67,11 +67,11 @@ func (z Zones) Load(ctx context.Context, call control.ZoneLoad) (api.LoadedZones
 	data, err := tzdb.PackZip(call.Archive)
 	if err != nil {
 		var faults fault.Fields
-		faults.Add("archive", "%v", err)
+		faults.Add("archive", "", "%v", err)
 		return api.LoadedZones{}, faults.Err()
 	}
 	if err := data.CanReplace(rules.Zones, now); err != nil {
-		return api.LoadedZones{}, fault.New(fault.Conflict, "%v", err)
+		return api.LoadedZones{}, fault.New(fault.Conflict, "", "%v", err)
 	}
 
 	loaded := api.LoadedZones{Outcome: api.Updated}
@@ -90,7 +90,7 @@ func (z Zones) Load(ctx context.Context, call control.ZoneLoad) (api.LoadedZones
 	loaded.ZoneData, err = z.Query.Get(ctx, control.ZoneQuery{})
 	if err == nil && loaded.Release != data.Release {
 		return api.LoadedZones{}, fault.New(fault.Conflict,
-			"the release %s is older than %s, which is in force", data.Release, loaded.Release)
+			"", "the release %s is older than %s, which is in force", data.Release, loaded.Release)
 	}
 	return loaded, err
 }

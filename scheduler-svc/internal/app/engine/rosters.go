@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/liveness"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -26,7 +26,7 @@ func (s *RosterSet) Put(roster *message.Roster) bool {
 
 // Fresh returns a gateway shard's roster, or nil if there is none recent enough to trust.
 func (s *RosterSet) Fresh(gatewayShard int, now time.Time) *message.Roster {
-	if roster := s[gatewayShard].Load(); shard.IsRosterFresh(roster, now) {
+	if roster := s[gatewayShard].Load(); liveness.IsFresh(roster, now) {
 		return roster
 	}
 	return nil

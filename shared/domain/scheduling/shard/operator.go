@@ -27,7 +27,7 @@ func (s *Shard) trigger(j *jobState, request Request, now time.Time) (ident.Exec
 		return 0, err
 	}
 	if request.ScheduledAt.After(now) {
-		return 0, fault.New(fault.Invalid, "for: %s is ahead; a trigger runs now, so it cannot be for a later time",
+		return 0, fault.New(fault.Invalid, "", "for: %s is ahead; a trigger runs now, so it cannot be for a later time",
 			request.ScheduledAt.Format(time.RFC3339))
 	}
 	e := s.newExecution(j, execution.Manual, instant.Earliest(request.ScheduledAt, now), now)
@@ -37,7 +37,7 @@ func (s *Shard) trigger(j *jobState, request Request, now time.Time) (ident.Exec
 	}
 	decision := s.submit(e, conflict{blocker: j.line.First()}, now)
 	if decision.Verdict == admission.Skip {
-		return 0, fault.New(fault.Conflict, "job %q may not overlap, and %s", j.ID, decision.Why.Detail)
+		return 0, fault.New(fault.Conflict, "", "job %q may not overlap, and %s", j.ID, decision.Why.Detail)
 	}
 	s.audit(request, "job.trigger", j, nil, e.View(), now)
 	return e.ID, nil
@@ -71,7 +71,7 @@ func (s *Shard) backfill(j *jobState, request Request, now time.Time) (created [
 func (s *Shard) cancel(request Request, now time.Time) error {
 	e := s.executions[request.Execution]
 	if e == nil || e.State.Finished() {
-		return fault.New(fault.Conflict, "execution %s has already ended", request.Execution)
+		return fault.New(fault.Conflict, "", "execution %s has already ended", request.Execution)
 	}
 	before := e.View()
 	if e.Stop == nil {
@@ -95,7 +95,7 @@ func (s *Shard) retry(request Request, now time.Time) error {
 		e = storedExecution(request.Finished, inHistory)
 	}
 	if e == nil {
-		return fault.New(fault.NotFound, "there is no execution %s", request.Execution)
+		return fault.New(fault.NotFound, "", "there is no execution %s", request.Execution)
 	}
 	j := s.activateByID(e.Job)
 	if err := checkRetry(e, j); err != nil {
@@ -118,18 +118,18 @@ func (s *Shard) retry(request Request, now time.Time) error {
 func checkRetry(e *executionState, j *jobState) error {
 	switch {
 	case !e.State.Finished():
-		return fault.New(fault.Conflict, "execution %s is still %s", e.ID, e.State)
+		return fault.New(fault.Conflict, "", "execution %s is still %s", e.ID, e.State)
 	case j == nil || j.Deleted():
-		return fault.New(fault.Conflict, "the job of execution %s has been deleted", e.ID)
+		return fault.New(fault.Conflict, "", "the job of execution %s has been deleted", e.ID)
 	case j.Def() == nil:
 		return corruptFault(j)
 	case e.HasNothingToRetry():
-		return fault.New(fault.Conflict, "execution %s has no failed item", e.ID)
+		return fault.New(fault.Conflict, "", "execution %s has no failed item", e.ID)
 	case e.Retries >= MaxRetries:
-		return fault.New(fault.Conflict, "execution %s has been retried %d times, which is the most", e.ID, MaxRetries)
+		return fault.New(fault.Conflict, "", "execution %s has been retried %d times, which is the most", e.ID, MaxRetries)
 	case len(e.Items) > 0 && !itemsMatch(e.Execution, j.Def().Dispatch):
 		return fault.New(fault.Conflict,
-			"job %q has since changed its mode or its number of items, so those of execution %s would mean something else", j.ID, e.ID)
+			"", "job %q has since changed its mode or its number of items, so those of execution %s would mean something else", j.ID, e.ID)
 	case j.line.Len() >= job.MaxUnfinished/2:
 		return tooManyUnfinishedFault(j)
 	}
@@ -142,9 +142,9 @@ func itemsMatch(e *execution.Execution, dispatch *job.Dispatch) bool {
 }
 
 func tooManyUnfinishedFault(j *jobState) error {
-	return fault.New(fault.Conflict, "job %q has %d unfinished executions; let them end first", j.ID, j.line.Len())
+	return fault.New(fault.Conflict, "", "job %q has %d unfinished executions; let them end first", j.ID, j.line.Len())
 }
 
 func corruptFault(j *jobState) error {
-	return fault.New(fault.Conflict, "job %q is corrupt; save it again", j.ID)
+	return fault.New(fault.Conflict, "", "job %q is corrupt; save it again", j.ID)
 }

@@ -121,7 +121,7 @@ func (s *Shard) ApplyRequest(request Request, now time.Time) {
 		var ok bool
 		result.Fault, ok = errors.AsType[*fault.Error](err)
 		if !ok {
-			result.Fault = fault.New(fault.Invalid, "%v", err)
+			result.Fault = fault.New(fault.Invalid, "", "%v", err)
 		}
 	}
 	s.pending.Results = append(s.pending.Results, result)
@@ -175,7 +175,7 @@ func (s *Shard) routeRequest(request Request, result *RequestResult, now time.Ti
 	case FollowUp:
 		result.Execution, err = s.followUp(j, request, now)
 	default:
-		err = fault.New(fault.Unavailable, "the shard's owner runs a version that cannot %s", request.Kind)
+		err = fault.New(fault.Unavailable, "", "the shard's owner runs a version that cannot %s", request.Kind)
 	}
 	return err
 }

@@ -9,9 +9,6 @@ import (
 	"github.com/hotaru/hotaru/shared/message"
 )
 
-// IsRosterFresh reports whether a roster, which may be nil, is recent enough for a shard to act on.
-func IsRosterFresh(roster *message.Roster, now time.Time) bool { return liveness.IsFresh(roster, now) }
-
 // ApplyRoster takes in a roster. One that is not the latest of its gateway shard is ignored.
 func (s *Shard) ApplyRoster(roster *message.Roster, now time.Time) {
 	update, accepted := s.monitor.ApplyRoster(roster, now)

@@ -25,9 +25,6 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
-// LossGrace is how long complete rosters must lack a process before it counts as gone, or as silent.
-const LossGrace = liveness.LossGrace
-
 // Lease is a node's right to change a shard. Its token only rises.
 type Lease struct {
 	Shard int
