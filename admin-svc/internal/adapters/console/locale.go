@@ -14,6 +14,8 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/schedule"
 )
 
+//go:generate go run ../../genlocale ../../../..
+
 // catalogue is the console's own Chinese, by the English.
 type catalogue struct {
 	// Phrases are formats. A count picks from "one|several" in English.
