@@ -14,6 +14,7 @@ import (
 	"github.com/hotaru/hotaru/deployments/internal/cli/output"
 	"github.com/hotaru/hotaru/deployments/internal/cli/remote"
 	"github.com/hotaru/hotaru/deployments/internal/jobfile"
+	"github.com/hotaru/hotaru/shared/domain/job"
 )
 
 type exportCommand struct {
@@ -31,16 +32,16 @@ func (c *exportCommand) Run(ctx context.Context, hotaru *remote.Server, out *out
 	file := jobfile.File{Jobs: []spec.Job{}}
 	named, masked := map[string]bool{}, 0
 	var corrupt []string
-	for _, job := range slices.CompactFunc(jobs, func(a, b api.Job) bool { return a.ID == b.ID }) {
-		if job.Status.Corrupt != "" {
-			corrupt = append(corrupt, job.ID)
+	for _, found := range slices.CompactFunc(jobs, func(a, b api.Job) bool { return a.ID == b.ID }) {
+		if found.Status.Corrupt != "" {
+			corrupt = append(corrupt, found.ID)
 			continue
 		}
-		if slices.ContainsFunc(job.SecretParams, func(name string) bool { return job.Params[name] == spec.Masked }) {
+		if slices.ContainsFunc(found.SecretParams, func(name string) bool { return found.Params[name] == spec.Masked }) {
 			masked++
 		}
-		file.Jobs = append(file.Jobs, jobfile.WithoutDefaults(job.Job))
-		named[job.Schedule.Calendar] = true
+		file.Jobs = append(file.Jobs, job.WithoutDefaults(found.Job))
+		named[found.Schedule.Calendar] = true
 	}
 	file.Calendars, err = fetchList(ctx, out, hotaru.Calendars(), 0)
 	if err != nil {
@@ -82,11 +83,11 @@ func (c *exportCommand) jobs(ctx context.Context, hotaru *remote.Server, out *ou
 		if err := checkPathSegment("a job's id", id); err != nil {
 			return nil, exit.Invalidf("%w", err)
 		}
-		job, err := hotaru.Job(ctx, id)
+		found, err := hotaru.Job(ctx, id)
 		if err != nil {
 			return nil, adviseOnJob(err)
 		}
-		jobs = append(jobs, job)
+		jobs = append(jobs, found)
 	}
 	return jobs, nil
 }

@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/deployments/internal/jobfile"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
@@ -72,7 +71,7 @@ func (t Translation) Finish(source string, now time.Time, executors ...string) R
 		d.SetLabel(sourceLabel, source)
 		d.SetLabel(stateLabel, d.state())
 		d.StartPaused = true
-		d.Job = jobfile.WithoutDefaults(d.Job)
+		d.Job = job.WithoutDefaults(d.Job)
 	}
 	r.noteChannels()
 	return r

@@ -138,7 +138,7 @@ func (r *reader) lists(top *node) {
 	for _, m := range top.members {
 		// A key with an anchor or an x- prefix holds settings that jobs share.
 		if shared := m.value.anchored || strings.HasPrefix(m.key, "x-"); !slices.Contains(keys, m.key) && !shared && !r.mistakes.full() {
-			r.mistakes.add(Mistake{r.file, m.line, fmt.Sprintf("%.64s", m.key), "unknown key; " + document.Suggest(m.key, keys)})
+			r.mistakes.add(Mistake{r.file, m.line, fmt.Sprintf("%.64s", m.key), "unknown key; " + document.Suggest(m.key, keys).Text})
 		}
 	}
 	jobs, calendars := top.member("jobs"), top.member("calendars")

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,34 +11,12 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/shared/domain/job"
 )
 
 // File is what is written to a job file.
 type File struct {
 	Calendars []spec.Calendar `json:"calendars,omitempty"`
 	Jobs      []spec.Job      `json:"jobs"`
-}
-
-// WithoutDefaults leaves out each setting that doc would have anyway.
-func WithoutDefaults(doc spec.Job) spec.Job {
-	full := job.WithDefaults(doc)
-	var trim func(reflect.Value)
-	trim = func(object reflect.Value) {
-		for i := range object.NumField() {
-			if field := object.Field(i); field.Kind() == reflect.Struct {
-				trim(field)
-			} else if !field.IsZero() {
-				written := reflect.ValueOf(field.Interface())
-				field.SetZero()
-				if !reflect.DeepEqual(job.WithDefaults(doc), full) {
-					field.Set(written)
-				}
-			}
-		}
-	}
-	trim(reflect.ValueOf(&doc).Elem())
-	return doc
 }
 
 // YAML returns the file in a form that Read gives back exactly, and that has no terminal control character.

@@ -11,6 +11,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const (
@@ -174,9 +175,9 @@ func (c *Calendar) FirstFrom(s schedule.Schedule, slot time.Time) time.Time {
 }
 
 // Warnings says what the author of a job with this schedule may not expect.
-func (c *Calendar) Warnings(s schedule.Schedule, now time.Time) []string {
+func (c *Calendar) Warnings(s schedule.Schedule, now time.Time) []text.Message {
 	if next := s.Next(now); !next.IsZero() && c.FirstFrom(s, next).IsZero() {
-		return []string{"The calendar excludes every slot that lies ahead."}
+		return []text.Message{text.New("calendar-excludes-all", "The calendar excludes every slot that lies ahead.")}
 	}
 	hasSlot := func(d day) bool {
 		year, month, date := d.date().Date()
@@ -186,8 +187,9 @@ func (c *Calendar) Warnings(s schedule.Schedule, now time.Time) []string {
 	for d, today := dayOf(now), dayOf(now); c != nil && s.Kind() == schedule.Cron && d < today+366; d++ {
 		// A schedule for every weekday was surely meant for the extra working days too.
 		if excluded, listed := c.listed[d]; listed && !excluded && !hasSlot(d) && hasSlot(d+3) && hasSlot(d+4) {
-			return []string{fmt.Sprintf("The schedule has no slot on the extra working day %s. A calendar only takes slots away: "+
-				"let the schedule match every day, and the calendar's weekend exclude the others.", d.date().Format(time.DateOnly))}
+			return []text.Message{text.New("calendar-working-day-unmatched",
+				"The schedule has no slot on the extra working day %s. A calendar only takes slots away: "+
+					"let the schedule match every day, and the calendar's weekend exclude the others.", d.date().Format(time.DateOnly))}
 		}
 	}
 	return nil

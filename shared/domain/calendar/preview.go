@@ -7,27 +7,36 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // Preview is schedule.Preview without the slots that the calendar excludes.
-func (c *Calendar) Preview(doc spec.Schedule, after time.Time, count int, zones schedule.Zones) (preview api.Preview, err error) {
-	preview.Times, preview.Description, preview.Warnings, err = schedule.Preview(doc, after, count, zones)
-	if err != nil || c == nil {
-		return preview, err
+func (c *Calendar) Preview(doc spec.Schedule, after time.Time, count int, zones schedule.Zones) (api.Preview, error) {
+	times, description, warnings, err := schedule.Preview(doc, after, count, zones)
+	if err != nil {
+		return api.Preview{}, err
 	}
-	s, err := schedule.Compile(doc, after, zones)
-	preview.Times = preview.Times[:0]
-	for slot := c.FirstFrom(s, s.Next(after)); !slot.IsZero() && len(preview.Times) < count; slot = c.FirstFrom(s, s.Next(slot)) {
-		preview.Times = append(preview.Times, slot)
+	if c != nil {
+		s, _ := schedule.Compile(doc, after, zones) // It has just compiled.
+		times = times[:0]
+		for slot := c.FirstFrom(s, s.Next(after)); !slot.IsZero() && len(times) < count; slot = c.FirstFrom(s, s.Next(slot)) {
+			times = append(times, slot)
+		}
+		description = Describe(s, doc.Calendar)
+		warnings = append(warnings, c.Warnings(s, after)...)
 	}
-	preview.Description, preview.Warnings = Describe(s, doc.Calendar), append(preview.Warnings, c.Warnings(s, after)...)
-	return preview, err
+	return api.Preview{
+		Times:         times,
+		Description:   description.Text,
+		Warnings:      append([]string{}, text.English(warnings)...), // The API gives an empty list, not null.
+		CodedWarnings: text.Views(warnings),
+	}, nil
 }
 
 // Describe returns a schedule as a sentence, with the name of its calendar if it has one.
-func Describe(s schedule.Schedule, name string) string {
+func Describe(s schedule.Schedule, name string) text.Message {
 	if name == "" {
 		return s.Describe()
 	}
-	return strings.TrimSuffix(s.Describe(), ".") + ", but not on the days that the calendar " + name + " excludes."
+	return text.Plain(strings.TrimSuffix(s.Describe().Text, ".") + ", but not on the days that the calendar " + name + " excludes.")
 }

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // Decode reads data into the struct that into points to. Every error is an
@@ -39,7 +40,7 @@ func Decode(data []byte, into any) error {
 	}
 	d := decoder{scanner: scanner{data: data}}
 	if found := d.peek(); found != object {
-		return fault.New(fault.Invalid, "", "the document must be an object, not %s", found)
+		return fault.New(fault.Invalid, "document-not-object", "the document must be an object, not %s", kindNames[found])
 	}
 	d.value(reflect.ValueOf(into).Elem(), unlimited)
 	return d.faults.Err()
@@ -48,15 +49,16 @@ func Decode(data []byte, into any) error {
 func checkSyntax(data []byte) error {
 	switch {
 	case len(bytes.TrimSpace(data)) == 0:
-		return fault.New(fault.Invalid, "", "the document is empty; it must be a JSON object")
+		return fault.New(fault.Invalid, "document-empty", "the document is empty; it must be a JSON object")
 	case !utf8.Valid(data):
-		return fault.New(fault.Invalid, "", "the document is not UTF-8 (%s)", position(data, validPrefix(data)))
+		return fault.New(fault.Invalid, "document-not-utf8", "the document is not UTF-8 (%s)", position(data, validPrefix(data)))
 	case json.Valid(data):
 		return nil
 	}
 	// Only Unmarshal says where.
 	syntax, _ := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage)))
-	return fault.New(fault.Invalid, "", "the document is not JSON: %v (%s)", syntax, position(data, int(syntax.Offset)-1))
+	return fault.New(fault.Invalid, "document-not-json", "the document is not JSON: %v (%s)",
+		syntax, position(data, int(syntax.Offset)-1))
 }
 
 func validPrefix(data []byte) (length int) {
@@ -69,10 +71,10 @@ func validPrefix(data []byte) (length int) {
 	}
 }
 
-func position(data []byte, offset int) string {
+func position(data []byte, offset int) text.Message {
 	before := data[:offset]
 	line := before[bytes.LastIndexByte(before, '\n')+1:]
-	return fmt.Sprintf("line %d, column %d", bytes.Count(before, []byte("\n"))+1, utf8.RuneCount(line)+1)
+	return text.New("document-position", "line %d, column %d", bytes.Count(before, []byte("\n"))+1, utf8.RuneCount(line)+1)
 }
 
 // decoder's methods each consume one whole value, good or bad, so that reading
@@ -83,16 +85,29 @@ type decoder struct {
 	faults fault.Fields
 }
 
-func (d *decoder) refuse(format string, args ...any) {
-	d.faults.Add(d.path.String(), "", format, args...)
+func (d *decoder) refuse(cause text.Message) { d.faults.AddMessage(d.path.String(), cause) }
+
+// The values that a field may want, other than those of kindNames.
+var (
+	trueOrFalse = text.New("json-true-or-false", "true or false")
+	wholeNumber = text.New("json-whole-number", "a whole number")
+	rfc3339Time = text.New("json-time", "an RFC 3339 time, such as 2030-01-31T02:00:00+08:00")
+)
+
+func mustBe(wanted text.Message, found any) text.Message {
+	return text.New("document-wrong-type", "must be %s, not %s", wanted, found)
+}
+
+func outOfRange(literal string) text.Message {
+	return text.New("document-number-out-of-range", "%.40s is out of range", literal)
 }
 
 // expect reports whether the next value is of the wanted kind, and otherwise
 // refuses and skips it.
-func (d *decoder) expect(want kind, description string) bool {
+func (d *decoder) expect(want kind, description text.Message) bool {
 	found := d.peek()
 	if found != want {
-		d.refuse("must be %s, not %s", description, found)
+		d.refuse(mustBe(description, kindNames[found]))
 		d.skip()
 	}
 	return found == want
@@ -108,7 +123,7 @@ func (d *decoder) value(into reflect.Value, limit int) {
 	case reflect.String:
 		d.text(into)
 	case reflect.Bool:
-		if d.expect(boolean, "true or false") {
+		if d.expect(boolean, trueOrFalse) {
 			into.SetBool(d.literal() == "true")
 		}
 	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
@@ -136,51 +151,50 @@ func (d *decoder) value(into reflect.Value, limit int) {
 func (d *decoder) text(into reflect.Value) {
 	if found := d.peek(); found == number || found == boolean {
 		into.SetString(d.literal())
-	} else if d.expect(text, "text") {
+	} else if d.expect(quoted, kindNames[quoted]) {
 		into.SetString(d.quoted())
 	}
 }
 
 func (d *decoder) integer(into reflect.Value) {
-	if !d.expect(number, "a whole number") {
+	if !d.expect(number, wholeNumber) {
 		return
 	}
 	literal := d.literal()
 	switch n, err := strconv.ParseInt(literal, 10, into.Type().Bits()); {
 	case errors.Is(err, strconv.ErrRange):
-		d.refuse("%.40s is out of range", literal)
+		d.refuse(outOfRange(literal))
 	case err != nil:
-		d.refuse("must be a whole number, not %.40s", literal)
+		d.refuse(mustBe(wholeNumber, fmt.Sprintf("%.40s", literal)))
 	default:
 		into.SetInt(n)
 	}
 }
 
 func (d *decoder) float(into reflect.Value) {
-	if !d.expect(number, "a number") {
+	if !d.expect(number, kindNames[number]) {
 		return
 	}
 	literal := d.literal()
 	n, err := strconv.ParseFloat(literal, into.Type().Bits())
 	if err != nil {
-		d.refuse("%.40s is out of range", literal)
+		d.refuse(outOfRange(literal))
 		return
 	}
 	into.SetFloat(n)
 }
 
 func (d *decoder) time(into *time.Time) {
-	const description = "an RFC 3339 time, such as 2030-01-31T02:00:00+08:00"
-	if !d.expect(text, description) {
+	if !d.expect(quoted, rfc3339Time) {
 		return
 	}
 	if written := d.quoted(); into.UnmarshalText([]byte(written)) != nil {
-		d.refuse("must be %s, not %.40q", description, written)
+		d.refuse(mustBe(rfc3339Time, fmt.Sprintf("%.40q", written)))
 	}
 }
 
 func (d *decoder) list(into reflect.Value, limit int) {
-	if !d.expect(list, "a list") {
+	if !d.expect(list, kindNames[list]) {
 		return
 	}
 	into.Set(reflect.MakeSlice(into.Type(), 0, 0))
@@ -203,7 +217,7 @@ func (d *decoder) list(into reflect.Value, limit int) {
 
 func (d *decoder) checkLength(length, limit int) {
 	if length > limit {
-		d.refuse("has %d items; the most is %d", length, limit)
+		d.refuse(text.New("document-too-many-items", "has %d items; the most is %d", length, limit))
 	}
 }
 
@@ -220,7 +234,7 @@ func (d *decoder) members(limit int, read func(key string)) {
 		key := d.quoted()
 		d.path.pushKey(key)
 		if seen[key] {
-			d.refuse("is given more than once")
+			d.refuse(text.New("document-key-repeated", "is given more than once"))
 			d.skip()
 		} else {
 			seen[key] = true
@@ -232,7 +246,7 @@ func (d *decoder) members(limit int, read func(key string)) {
 }
 
 func (d *decoder) entries(into reflect.Value, limit int) {
-	if !d.expect(object, "an object") {
+	if !d.expect(object, kindNames[object]) {
 		return
 	}
 	into.Set(reflect.MakeMap(into.Type()))
@@ -248,7 +262,7 @@ func (d *decoder) entries(into reflect.Value, limit int) {
 }
 
 func (d *decoder) fields(into reflect.Value) {
-	if !d.expect(object, "an object") {
+	if !d.expect(object, kindNames[object]) {
 		return
 	}
 	shape := shapeOf(into.Type())
@@ -257,7 +271,7 @@ func (d *decoder) fields(into reflect.Value) {
 		field, known := shape.fields[key]
 		switch {
 		case !known:
-			d.refuse("%s", unknownKey{shape, key})
+			d.refuse(shape.unknownKey(key))
 			d.skip()
 		case field.readOnly || d.peek() == null:
 			d.skip()
@@ -269,7 +283,7 @@ func (d *decoder) fields(into reflect.Value) {
 	for _, key := range shape.required {
 		if !given[key] {
 			d.path.pushKey(key)
-			d.refuse("is required")
+			d.refuse(fault.Required())
 			d.path.pop()
 		}
 	}

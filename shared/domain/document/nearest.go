@@ -1,10 +1,11 @@
 package document
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // longestMisspelling bounds the work spent on a name that is plainly no typo.
@@ -37,12 +38,16 @@ func overlap(a, b string) bool {
 
 // Suggest returns the words that follow the refusal of an unknown name: the
 // nearest known one if it is close, and otherwise all of them.
-func Suggest(name string, known []string) string {
+func Suggest(name string, known []string) text.Message {
 	if nearest := Nearest(name, known); nearest != "" {
-		return fmt.Sprintf("did you mean %q?", nearest)
+		return didYouMean(nearest)
 	}
 	if len(known) == 0 {
-		return "none is taken here"
+		return text.New("suggest-none", "none is taken here")
 	}
-	return "the known ones are " + strings.Join(known, ", ")
+	return text.New("suggest-all", "the known ones are %s", strings.Join(known, ", "))
+}
+
+func didYouMean(name string) text.Message {
+	return text.New("suggest-nearest", "did you mean %q?", name)
 }

@@ -3,19 +3,31 @@ package document
 import (
 	"bytes"
 	"encoding/json"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
-// kind is a type of JSON value, in the words that a fault uses for it.
-type kind string
+// kind is a type of JSON value.
+type kind uint8
 
 const (
-	object  kind = "an object"
-	list    kind = "a list"
-	text    kind = "text"
-	number  kind = "a number"
-	boolean kind = "a boolean"
-	null    kind = "null"
+	object kind = iota
+	list
+	quoted
+	number
+	boolean
+	null
 )
+
+// kindNames are the words that a fault uses for the kinds.
+var kindNames = [...]text.Message{
+	object:  text.New("json-object", "an object"),
+	list:    text.New("json-list", "a list"),
+	quoted:  text.New("json-text", "text"),
+	number:  text.New("json-number", "a number"),
+	boolean: text.New("json-boolean", "a boolean"),
+	null:    text.New("json-null", "null"),
+}
 
 // scanner steps through JSON that is known to be valid, so it checks nothing,
 // and treats commas and colons as space. It stands in for json.Decoder.Token,
@@ -43,7 +55,7 @@ func (s *scanner) peek() kind {
 	case '[':
 		return list
 	case '"':
-		return text
+		return quoted
 	case 't', 'f':
 		return boolean
 	case 'n':
@@ -70,9 +82,9 @@ func (s *scanner) more() bool {
 
 // token consumes text, a number, a boolean or null, and returns it as written.
 func (s *scanner) token() []byte {
-	quoted := s.next() == '"'
+	isQuoted := s.next() == '"'
 	start := s.at
-	if quoted {
+	if isQuoted {
 		for s.at++; s.data[s.at] != '"'; s.at++ {
 			if s.data[s.at] == '\\' {
 				s.at++

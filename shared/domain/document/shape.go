@@ -2,12 +2,13 @@ package document
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"reflect"
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const unlimited = math.MaxInt
@@ -69,16 +70,13 @@ func (s *shape) parentOf(key string) string {
 	return ""
 }
 
-// unknownKey is the cause for a key that a shape lacks. It is a Stringer so
-// that the search is made only for the faults that are kept.
-type unknownKey struct {
-	in  *shape
-	key string
-}
-
-func (u unknownKey) String() string {
-	if parent := u.in.parentOf(u.key); parent != "" {
-		return fmt.Sprintf("unknown key; did you mean %q?", parent+"."+u.key)
+// unknownKey returns the cause for a key that the shape lacks.
+func (s *shape) unknownKey(key string) text.Message {
+	var suggestion text.Message
+	if parent := s.parentOf(key); parent != "" {
+		suggestion = didYouMean(parent + "." + key)
+	} else {
+		suggestion = Suggest(key, s.writable)
 	}
-	return "unknown key; " + Suggest(u.key, u.in.writable)
+	return text.New("document-unknown-key", "unknown key; %s", suggestion)
 }

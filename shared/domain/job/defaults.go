@@ -2,6 +2,7 @@ package job
 
 import (
 	"cmp"
+	"reflect"
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/routing"
@@ -30,6 +31,28 @@ func WithDefaults(doc spec.Job) spec.Job {
 	doc.OnLost = cmp.Or(doc.OnLost, string(RetryLost))
 	doc.LostAfter = cmp.Or(doc.LostAfter, "5m")
 	doc.StartWithin = cmp.Or(doc.StartWithin, "1h")
+	return doc
+}
+
+// WithoutDefaults leaves out each setting that doc would have anyway. A default that depends on
+// another field then follows when that field is edited.
+func WithoutDefaults(doc spec.Job) spec.Job {
+	full := WithDefaults(doc)
+	var trim func(reflect.Value)
+	trim = func(object reflect.Value) {
+		for i := range object.NumField() {
+			if field := object.Field(i); field.Kind() == reflect.Struct {
+				trim(field)
+			} else if !field.IsZero() {
+				written := reflect.ValueOf(field.Interface())
+				field.SetZero()
+				if !reflect.DeepEqual(WithDefaults(doc), full) {
+					field.Set(written)
+				}
+			}
+		}
+	}
+	trim(reflect.ValueOf(&doc).Elem())
 	return doc
 }
 

@@ -126,7 +126,7 @@ func (r *Record) View(calendars calendar.Set, zones schedule.Zones) api.Job {
 		status.Corrupt = err.Error()
 		return api.Job{Job: Masked(doc), Status: status}
 	}
-	status.Description = calendar.Describe(def.Schedule, def.Calendar)
+	status.Description = calendar.Describe(def.Schedule, def.Calendar).Text
 	if r.Pause == nil {
 		status.NextSlot = calendars[def.Calendar].FirstFrom(def.Schedule, r.Cursor.Next)
 	}

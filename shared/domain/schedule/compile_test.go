@@ -1,6 +1,7 @@
 package schedule_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -148,7 +149,7 @@ func TestScheduleWithNoSlotAheadCompilesButCannotFire(t *testing.T) {
 	} {
 		want.check(t, mustCompile(t, want.doc).CanFire(created))
 		times, _, warnings, err := schedule.Preview(want.doc, created, 5, tzdb.BuiltIn())
-		if err != nil || len(times) != 0 || !strings.Contains(strings.Join(warnings, " "), want.cause) {
+		if err != nil || len(times) != 0 || !strings.Contains(fmt.Sprint(warnings), want.cause) {
 			t.Errorf("%+v: preview is %v, %q, %v; want no times, and the cause", want.doc, times, warnings, err)
 		}
 	}

@@ -5,11 +5,15 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // Describe returns the schedule as an English sentence. It is written from the
 // compiled form, so it says what will happen, whatever the author had in mind.
-func (s Schedule) Describe() string {
+func (s Schedule) Describe() text.Message { return text.Plain(s.describe()) }
+
+func (s Schedule) describe() string {
 	var text string
 	switch s.kind {
 	case Manual:

@@ -30,7 +30,7 @@ func TestCronIsDescribedByWhatItDoes(t *testing.T) {
 		"0 0 12 ? * 1 2026-2028":     "At 12:00 on Sunday in 2026 to 2028",
 		"0 0 12 * JAN-MAR ? 2030/10": "At 12:00 every day in January to March in 2030, 2040, 2050 and others up to 2190",
 	} {
-		if got := mustCompile(t, utcCron(text)).Describe(); got != want+" (UTC)." {
+		if got := mustCompile(t, utcCron(text)).Describe().Text; got != want+" (UTC)." {
 			t.Errorf("%s\n got: %s\nwant: %s (UTC).", text, got, want)
 		}
 	}
@@ -46,7 +46,7 @@ func TestOtherKindsAndBoundsAreDescribedInTheJobsZone(t *testing.T) {
 		{Every: "7d", Start: "2030-01-01T00:00:00Z", End: "2031-01-01T00:00:00Z"}: "Every 7 days, " +
 			"from 2030-01-01T00:00:00Z, until 2031-01-01T00:00:00Z.",
 	} {
-		if got := mustCompile(t, doc).Describe(); got != want {
+		if got := mustCompile(t, doc).Describe().Text; got != want {
 			t.Errorf("%+v\n got: %s\nwant: %s", doc, got, want)
 		}
 	}

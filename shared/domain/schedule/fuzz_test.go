@@ -24,8 +24,8 @@ func checkSlots(t *testing.T, doc spec.Schedule, after time.Time) []time.Time {
 		return nil
 	}
 	s, _ := schedule.Compile(doc, after, tzdb.BuiltIn())
-	if chinese := s.DescribeInChinese(); description == "" || chinese == "" || !utf8.ValidString(description+chinese) {
-		t.Fatalf("it is described as %q and %q", description, chinese)
+	if description.Text == "" || !utf8.ValidString(description.Text) {
+		t.Fatalf("it is described as %q", description)
 	}
 	if err := s.CanFire(after); (err == nil) != (len(times) > 0 || s.Kind() == schedule.Manual) {
 		t.Fatalf("%q has the slots %v, but CanFire = %v", description, times, err)

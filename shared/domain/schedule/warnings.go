@@ -3,6 +3,8 @@ package schedule
 import (
 	"fmt"
 	"time"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // maxClockWarnings is enough to show a zone's pattern. Slots that span decades
@@ -13,10 +15,10 @@ const maxClockWarnings = 6
 // weekday that another dialect reads differently, and each change of the clocks
 // that skips, moves or repeats one of its times. It looks a year past after, or
 // as far as the last of slots if that is further.
-func (s Schedule) Warnings(slots []time.Time, after time.Time) []string {
-	var warnings []string
+func (s Schedule) Warnings(slots []time.Time, after time.Time) []text.Message {
+	var warnings []text.Message
 	if warning := s.cron.weekdayWarning(); warning != "" {
-		warnings = append(warnings, warning)
+		warnings = append(warnings, text.Plain(warning))
 	}
 	until := after.AddDate(1, 0, 0).UnixMilli()
 	for _, slot := range slots {
@@ -44,7 +46,7 @@ func (e *expression) weekdayWarning() string {
 }
 
 // clockWarnings covers the changes whose effects fall in [from, until], in Unix seconds.
-func (s *Schedule) clockWarnings(from, until int64) (warnings []string) {
+func (s *Schedule) clockWarnings(from, until int64) (warnings []text.Message) {
 	if from > until {
 		return nil
 	}
@@ -59,9 +61,9 @@ func (s *Schedule) clockWarnings(from, until int64) (warnings []string) {
 			continue
 		}
 		if len(warnings) == maxClockWarnings {
-			return append(warnings, "Later changes of the clocks affect the schedule too.")
+			return append(warnings, text.New("clock-changes-later", "Later changes of the clocks affect the schedule too."))
 		}
-		warnings = append(warnings, describeChange(change)+". "+effect)
+		warnings = append(warnings, text.Plain(describeChange(change)+". "+effect))
 	}
 	return warnings
 }

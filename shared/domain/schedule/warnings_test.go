@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
@@ -55,7 +56,7 @@ func TestPreviewWarnsOfSurprisesAndOfNothingElse(t *testing.T) {
 	} {
 		_, _, warnings, err := schedule.Preview(c.doc, created, 10, tzdb.BuiltIn())
 		matches := func(warning, pattern string) bool { return regexp.MustCompile(pattern).MatchString(warning) }
-		if err != nil || !slices.EqualFunc(warnings, c.want, matches) {
+		if err != nil || !slices.EqualFunc(text.English(warnings), c.want, matches) {
 			t.Errorf("%s: got %q, %v; want %q", name, warnings, err, c.want)
 		}
 	}

@@ -73,14 +73,8 @@ func (r *request) translate(english string) string { return r.locale().translate
 // Describe returns a schedule as a sentence.
 func (r *request) Describe(doc spec.Schedule) string {
 	s, err := schedule.Compile(doc, r.Now(), r.zoneData())
-	switch {
-	case err != nil:
+	if err != nil {
 		return ""
-	case r.Language == "en":
-		return calendar.Describe(s, doc.Calendar)
-	case doc.Calendar != "":
-		return s.DescribeInChinese() + r.T("The calendar %s excludes some days.", doc.Calendar)
-	default:
-		return s.DescribeInChinese()
 	}
+	return calendar.Describe(s, doc.Calendar).Text
 }

@@ -101,7 +101,7 @@ func (s *Service) PutChannel(
 		}
 		entry := api.AuditEntry{Action: "channel.create", Subject: name}
 		stored, err := config.channel(name)
-		if err := expected.Version("channel", name, doc.ExpectedVersion, stored.Version); err != nil {
+		if err := expected.Version(expected.Channel, name, doc.ExpectedVersion, stored.Version); err != nil {
 			return ConfigChange{}, err
 		}
 		switch {

@@ -146,7 +146,7 @@ func (u Users) SetRoles(ctx context.Context, caller Caller, name string, request
 			faults.Add("roles", "", "is required; [] takes all away")
 		}
 		bindings := parseGrants(request.Roles, &faults)
-		if err := cmp.Or(faults.Err(), expected.Version("user", name, request.ExpectedVersion, account.User.Version)); err != nil {
+		if err := cmp.Or(faults.Err(), expected.Version(expected.User, name, request.ExpectedVersion, account.User.Version)); err != nil {
 			return err
 		}
 		account.User.Bindings = bindings

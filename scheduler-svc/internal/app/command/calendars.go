@@ -50,9 +50,9 @@ func checkCalendar(doc spec.Calendar) (*calendar.Calendar, error) {
 // compareCalendar returns what saving doc would do to the stored calendar, which may be nil.
 func compareCalendar(doc spec.Calendar, stored *spec.Calendar) (api.Outcome, error) {
 	if stored == nil {
-		return api.Created, expected.Version("calendar", doc.Name, doc.ExpectedVersion, 0)
+		return api.Created, expected.Version(expected.Calendar, doc.Name, doc.ExpectedVersion, 0)
 	}
-	if err := expected.Version("calendar", doc.Name, doc.ExpectedVersion, stored.Version); err != nil {
+	if err := expected.Version(expected.Calendar, doc.Name, doc.ExpectedVersion, stored.Version); err != nil {
 		return "", err
 	}
 	same := doc.Description == stored.Description && slices.Equal(doc.Weekend, stored.Weekend) &&

@@ -15,6 +15,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/document"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -114,9 +115,9 @@ func handlersOf(executors []api.Executor) map[string][]string {
 
 // warnings says what a job's author may not have meant.
 func (l links) warnings(def *job.Definition, now time.Time) []string {
-	warnings := def.Schedule.Warnings(nil, now)
+	warnings := text.English(def.Schedule.Warnings(nil, now))
 	if days := l.calendars[def.Calendar]; days != nil {
-		warnings = append(warnings, days.Warnings(def.Schedule, now)...)
+		warnings = append(warnings, text.English(days.Warnings(def.Schedule, now))...)
 	}
 	for _, name := range def.Secrets {
 		if _, has := def.Params[name]; !has {

@@ -108,7 +108,7 @@ func TestErrorsAndWarningsOfTheRecordedCronCasesAreSaidInChinese(t *testing.T) {
 				expectChineseFault(t, line, err)
 			}
 			for _, warning := range warnings {
-				expectChinese(t, warning)
+				expectChinese(t, warning.Text)
 				said++
 			}
 		}
@@ -134,7 +134,7 @@ func TestWarningsAboutAScheduleReadAsChinese(t *testing.T) {
 		if err != nil || len(warnings) == 0 {
 			t.Fatalf("%+v: %v, %v", doc, warnings, err)
 		}
-		expectTranslations(t, [][2]string{{warnings[0], want}})
+		expectTranslations(t, [][2]string{{warnings[0].Text, want}})
 	}
 }
 
