@@ -97,14 +97,14 @@ func callee(call *ast.CallExpr, folder string, imports map[string]string) (funct
 }
 
 // looksLikeFieldsAdd tells fault.Fields.Add from other methods of that name, without types: it has
-// a path, a code and a format, and either one of those is a literal or it passes on further arguments.
+// three arguments or more, and either its code or format is a literal with text, or it passes on further arguments.
 func looksLikeFieldsAdd(call *ast.CallExpr) bool {
 	if len(call.Args) < 3 {
 		return false
 	}
-	return call.Ellipsis.IsValid() || slices.ContainsFunc(call.Args[:3], func(arg ast.Expr) bool {
-		_, ok := literal(arg)
-		return ok
+	return call.Ellipsis.IsValid() || slices.ContainsFunc(call.Args[1:3], func(arg ast.Expr) bool {
+		value, ok := literal(arg)
+		return ok && value != ""
 	})
 }
 
