@@ -34,6 +34,8 @@ type Execution struct {
 	ItemParam   string
 	// Checkpoint is the last that an earlier attempt of the item saved, or empty.
 	Checkpoint string
+	// Failover is set if the item goes to another instance once this one has been out of reach for some seconds.
+	Failover bool
 	// Script is the code that is stored with the job, if any.
 	Script Script
 	// TraceParent is the attempt's span as a W3C traceparent, or empty if Hotaru does not trace.

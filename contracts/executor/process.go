@@ -166,9 +166,10 @@ func (p *process) accept(s *session, trigger *protocol.Frame, id string, now tim
 	case !p.queue.admits(trigger.Is(protocol.KeyAtOnce)), len(p.attempts) >= maxAttempts:
 		p.refuse(s, id, protocol.Overloaded)
 	default:
+		execution.Failover = trigger.Is(protocol.KeyFailover)
 		a := &attempt{
 			id: id, handler: handler, execution: execution, process: p, session: s,
-			failover: trigger.Is(protocol.KeyFailover), pinned: trigger.Is(protocol.KeyPinned), resumable: execution.Checkpoint != "",
+			failover: execution.Failover, pinned: trigger.Is(protocol.KeyPinned), resumable: execution.Checkpoint != "",
 		}
 		p.attempts[id], execution.attempt = a, a
 		p.queue.add(a, s.canHold, now)

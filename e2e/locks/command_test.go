@@ -95,6 +95,14 @@ func TestAKilledHoldersLockFreesAfterAtMost(t *testing.T) {
 	})
 }
 
+func TestALockIsTakenAgainAndAgainThroughAPoolerInTransactionMode(t *testing.T) {
+	t.Parallel()
+	url := testserver.PgBouncerURL(t, testserver.PostgresURL(t), "pool_mode=transaction", "default_pool_size=1")
+	for range 3 {
+		expect(t, start(t, url, "echo ran", "--at-most", "1h"), 0, "ran")
+	}
+}
+
 func TestNoDescendantOutlivesAKilledHolder(t *testing.T) {
 	t.Parallel()
 	scripts := []string{hold}

@@ -9,9 +9,9 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/hotaru/hotaru/deployments/internal/agent/procgroup"
-
 	"github.com/hotaru/hotaru/contracts/executor"
+	"github.com/hotaru/hotaru/contracts/protocol"
+	"github.com/hotaru/hotaru/deployments/internal/agent/procgroup"
 )
 
 const (
@@ -48,14 +48,14 @@ func (c command) handle(ctx context.Context, e *executor.Execution) error {
 	}
 	var last tail
 	masked := e.Masking(&last)
-	err = c.run(ctx, env, io.MultiWriter(e.Output(), masked))
+	err = c.run(ctx, env, e.Failover, io.MultiWriter(e.Output(), masked))
 	masked.Close()
 	return last.appendTo(err)
 }
 
 // run returns once the whole group has ended or been killed, so that a retry or the
 // next execution does not meet what this one started.
-func (c command) run(ctx context.Context, env []string, output io.Writer) error {
+func (c command) run(ctx context.Context, env []string, failover bool, output io.Writer) error {
 	// With a pipe of our own, the command's exit is seen while its children still hold the output.
 	reader, writer, err := os.Pipe()
 	if err != nil {
@@ -70,6 +70,9 @@ func (c command) run(ctx context.Context, env []string, output io.Writer) error 
 		return fmt.Errorf("start %s: %w", c.argv[0], err)
 	}
 	defer guard.Release()
+	if failover {
+		guard.KillIfFrozen(protocol.SilenceLimit) // Its item is about to go to another instance.
+	}
 	exited, copied := make(chan error, 1), make(chan struct{})
 	go func() { exited <- cmd.Wait() }()
 	go func() {

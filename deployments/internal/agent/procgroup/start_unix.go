@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"syscall"
+	"time"
 )
 
 // Guard kills a command's processes if this process dies before it calls Release.
@@ -35,6 +36,15 @@ func Start(cmd *exec.Cmd) (Guard, error) {
 
 // Release stops guarding the command. Call it once the command's group has ended, since its id may be reused.
 func (g Guard) Release() { watchdog.forget(g.marker) }
+
+// KillIfFrozen has the command killed if this process does not run for that long. A stopped process does not stop its children.
+func (g Guard) KillIfFrozen(limit time.Duration) {
+	go func() {
+		for watchdog.killIn(g.marker, limit) {
+			time.Sleep(limit / 10)
+		}
+	}()
+}
 
 // KillEscaped kills the descendants that have left the command's group. Only Linux can find them.
 func (g Guard) KillEscaped() { killMarked(g.marker) }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -47,6 +48,9 @@ func (g Guard) Release() {
 	_ = g.setLimits(0) // Failing that, they are killed.
 	_ = windows.CloseHandle(g.job)
 }
+
+// KillIfFrozen does nothing: Windows has no signal that stops a process.
+func (g Guard) KillIfFrozen(time.Duration) {}
 
 // KillEscaped kills every descendant of the command.
 func (g Guard) KillEscaped() { _ = windows.TerminateJobObject(g.job, 1) } // There may be none.

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+	"time"
 )
 
 // A process that is killed cannot stop its commands. So a second run of this program, the watchdog,
@@ -38,23 +39,39 @@ func init() {
 
 func runWatchdog(messages io.Reader) {
 	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM) // A supervisor may signal every process, and the parent then drains.
-	groups := map[string]int{}
+	groups, timers := map[string]int{}, map[string]*time.Timer{}
 	for lines := bufio.NewScanner(messages); lines.Scan(); {
 		var marker string
 		var group int
-		if _, err := fmt.Sscan(lines.Text(), &marker, &group); err == nil && group != ended {
-			groups[marker] = group
-		} else {
+		var killIn time.Duration
+		_, err := fmt.Sscan(lines.Text(), &marker, &group, &killIn)
+		if timer := timers[marker]; timer != nil {
+			timer.Stop()
+			delete(timers, marker)
+		}
+		if err != nil || group == ended {
 			delete(groups, marker)
+			continue
+		}
+		groups[marker] = group
+		if killIn > 0 {
+			timers[marker] = time.AfterFunc(killIn, func() {
+				killGroup(group)
+				killMarked(marker)
+			})
 		}
 	}
 	for _, group := range groups {
-		if group > 1 {
-			_ = syscall.Kill(-group, syscall.SIGKILL) // It may have exited.
-		}
+		killGroup(group)
 	}
 	for marker := range groups {
 		killMarked(marker)
+	}
+}
+
+func killGroup(group int) {
+	if group > 1 {
+		_ = syscall.Kill(-group, syscall.SIGKILL) // It may have exited.
 	}
 }
 
@@ -90,7 +107,7 @@ func (w *watchdogClient) watch(marker string, group int) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.groups[marker] = group
-	if w.pipe != nil && w.send(marker, group) == nil {
+	if w.pipe != nil && w.send(marker, group, 0) == nil {
 		return nil
 	}
 	if err := w.start(); err != nil {
@@ -104,11 +121,23 @@ func (w *watchdogClient) forget(marker string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.groups, marker)
-	_ = w.send(marker, ended) // One that has died kills nothing.
+	_ = w.send(marker, ended, 0) // One that has died kills nothing.
 }
 
-func (w *watchdogClient) send(marker string, group int) error {
-	_, err := fmt.Fprintln(w.pipe, marker, group)
+// killIn has the command killed after that long, unless the watchdog is told something else about it first.
+// It reports false if the command is no longer watched.
+func (w *watchdogClient) killIn(marker string, delay time.Duration) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	group, watched := w.groups[marker]
+	if watched {
+		_ = w.send(marker, group, delay) // One that has died kills nothing.
+	}
+	return watched
+}
+
+func (w *watchdogClient) send(marker string, group int, killIn time.Duration) error {
+	_, err := fmt.Fprintln(w.pipe, marker, group, int64(killIn))
 	return err
 }
 
@@ -131,7 +160,7 @@ func (w *watchdogClient) start() error {
 	go func() { _ = cmd.Wait() }() // Its death shows when it is next told something.
 	w.pipe = messages
 	for marker, group := range w.groups {
-		if err := w.send(marker, group); err != nil {
+		if err := w.send(marker, group, 0); err != nil {
 			return err
 		}
 	}

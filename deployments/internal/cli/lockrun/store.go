@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
@@ -33,7 +34,13 @@ func Open(address, namespace string) (lock.Store, error) {
 	}
 	switch scheme {
 	case "postgres", "postgresql":
-		pool, err := pgxpool.New(context.Background(), address)
+		settings, err := pgxpool.ParseConfig(address)
+		if err != nil {
+			return nil, withoutURL(err)
+		}
+		// Behind a pooler in transaction mode, a named statement would outlive this process and collide with the next one's.
+		settings.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+		pool, err := pgxpool.NewWithConfig(context.Background(), settings)
 		if err != nil {
 			return nil, withoutURL(err)
 		}

@@ -57,8 +57,8 @@ func checkSums(folder string) error {
 			return err
 		}
 		if !strings.Contains(sums, line) {
-			return fmt.Errorf("%s %w: it does not match %s; if it was changed on purpose, delete that file", filepath.Join(folder, name),
-				ErrDamaged, sumsFile)
+			return fmt.Errorf("%s %w: it does not match %[3]s; if it was changed on purpose, or has been served, delete %[3]s",
+				filepath.Join(folder, name), ErrDamaged, sumsFile)
 		}
 	}
 	return nil
