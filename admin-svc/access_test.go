@@ -91,6 +91,7 @@ func (r routeTable) send(t *testing.T, route servedRoute, id string, as *client.
 		"put-job":          doc,
 		"apply":            `{"jobs": [` + doc + `]}`,
 		"plan":             `{"jobs": [` + doc + `]}`,
+		"plan-prune":       `{"all": true, "allowEmpty": true}`,
 		"rollback-job":     `{"version": 1}`,
 		"backfill-job":     `{"from": "` + past + `"}`,
 		"bulk-retry":       `{"selector": {"labels": {"db": "main"}}, "since": "` + past + `"}`,

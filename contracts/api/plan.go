@@ -36,3 +36,24 @@ type SlotChange struct {
 	Count int         `json:"count"`
 	Until time.Time   `json:"until" doc:"How far the schedules were compared."`
 }
+
+// PruneRequest asks which of the selected jobs are not among those to keep.
+type PruneRequest struct {
+	Selector   Selector  `json:"selector,omitzero" required:"false" doc:"It takes no ids."`
+	All        bool      `json:"all,omitempty" doc:"Select every job that the caller may read. Give this or a selector."`
+	Keep       []KeptJob `json:"keep,omitempty" maxItems:"1000000"`
+	AllowEmpty bool      `json:"allowEmpty,omitempty" doc:"Answer even if no job to keep is selected, so that all that are would be deleted."`
+}
+
+// KeptJob is a job that is not to be pruned, with the fields by which jobs are selected.
+type KeptJob struct {
+	ID       string            `json:"id" required:"true"`
+	Group    string            `json:"group,omitempty"`
+	Executor string            `json:"executor,omitempty"`
+	Labels   map[string]string `json:"labels,omitempty"`
+}
+
+// PrunePlan is the jobs that pruning would delete.
+type PrunePlan struct {
+	Delete []Deletion `json:"delete" doc:"By id, each with its present version. Give them to apply."`
+}

@@ -75,7 +75,7 @@ func TestTheClientCallsEveryRouteOfTheOpenAPIDocumentAndNoOther(t *testing.T) {
 		errOf(c.Channels().Page(ctx, 0, "")), errOf(c.Channel(ctx, "c")), errOf(c.PutChannel(ctx, api.Channel{Name: "c"}, "")), c.DeleteChannel(ctx, "c", ""),
 		errOf(c.TestChannel(ctx, "c")), errOf(c.Deliveries(client.DeliveryFilter{}).Page(ctx, 0, "")),
 		errOf(c.AllowedHosts().Page(ctx, 0, "")), errOf(c.AllowHost(ctx, "h", "")), c.DisallowHost(ctx, "h", ""),
-		errOf(c.Zones(ctx)), errOf(c.ZoneArchive(ctx, "")), errOf(c.LoadZones(ctx, api.LoadZonesRequest{})),
+		errOf(c.PlanPrune(ctx, api.PruneRequest{})), errOf(c.Zones(ctx)), errOf(c.ZoneArchive(ctx, "")), errOf(c.LoadZones(ctx, api.LoadZonesRequest{})),
 	)
 	if err != nil {
 		t.Error(err)

@@ -58,6 +58,11 @@ func (c *Client) Plan(ctx context.Context, plan api.PlanRequest) (api.Plan, erro
 	return call[api.Plan](ctx, c, request{method: http.MethodPost, path: v1 + "/plan", body: plan})
 }
 
+// PlanPrune lists the selected jobs that are not among those to keep, for Apply to delete. It changes nothing.
+func (c *Client) PlanPrune(ctx context.Context, prune api.PruneRequest) (api.PrunePlan, error) {
+	return call[api.PrunePlan](ctx, c, request{method: http.MethodPost, path: v1 + "/plan/prune", body: prune})
+}
+
 // Rollback saves an earlier version of a job as its next.
 func (c *Client) Rollback(ctx context.Context, id string, rollback api.RollbackRequest) (api.Job, error) {
 	return call[api.Job](ctx, c, request{method: http.MethodPost, path: jobPath(id) + "/rollback", body: rollback})

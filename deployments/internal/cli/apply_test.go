@@ -112,16 +112,19 @@ func TestABadJobInALaterCallStopsTheFirst(t *testing.T) {
 	pipe(jobLines(10_001), "apply", "-f", "-").expect(t, 2, "<stdin>:10002: jobs[10000].then: is a cycle", "Nothing was applied.")
 }
 
-func TestPruneDeletesOnlySelectedJobsThatTheFilesLack(t *testing.T) {
-	stored := func(id, group string) api.Job {
-		return api.Job{Job: spec.Job{ID: id, Group: group}, Status: api.JobStatus{Version: 4}}
+func TestPruneDeletesWhatTheServerFindsMissingFromTheFiles(t *testing.T) {
+	asked := api.PruneRequest{Selector: api.Selector{Group: "default"}, Keep: []api.KeptJob{{ID: "j0", Executor: "e"}}}
+	wouldDeleteAll := func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/problem+json")
+		w.WriteHeader(http.StatusBadRequest)
+		fmt.Fprint(w, `{"status":400,"detail":"all","code":"prune-would-delete-all","args":[{"text":"3"}]}`)
 	}
 	want := api.ApplyRequest{
 		Jobs: []api.Job{{Job: spec.Job{ID: "j0", Executor: "e", Handler: "h"}}}, Delete: []api.Deletion{{ID: "old", ExpectedVersion: 4}}, Reason: "retired",
 	}
 	serve(t, routes{
-		"GET /jobs":   page(stored("j0", "default"), stored("old", "default"), stored("theirs", "orders")),
-		"POST /apply": wantBody(t, want, reply(api.Applied{Deleted: []string{"old"}})),
+		"POST /plan/prune": inTurn(wantBody(t, asked, reply(api.PrunePlan{Delete: want.Delete})), wouldDeleteAll, wouldDeleteAll),
+		"POST /apply":      wantBody(t, want, reply(api.Applied{Deleted: []string{"old"}})),
 	})
 	pipe(jobLines(1), "apply", "-f", "-", "--prune", "--group", "default", "--reason", "retired").expect(t, 0, "deleted  old\n", "1 deleted from group default")
 	pipe(jobLines(1), "apply", "-f", "-", "--prune").expect(t, 2, "--prune needs to know")

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -76,7 +77,7 @@ func (f fileFlags) readChanges(ctx context.Context, hotaru *remote.Server, strea
 		p.calendars = append(p.calendars, change)
 	}
 	if f.Prune {
-		p.pruned, err = f.jobsToPrune(ctx, hotaru, out, p.jobs)
+		p.pruned, err = f.jobsToPrune(ctx, hotaru, p.jobs)
 	}
 	return p, err
 }
@@ -104,33 +105,19 @@ func compareCalendar(ctx context.Context, hotaru *remote.Server, doc spec.Calend
 	return change, nil
 }
 
-// jobsToPrune returns the selected jobs that the files lack.
-func (f fileFlags) jobsToPrune(
-	ctx context.Context, hotaru *remote.Server, out *output.Printer, jobs []jobfile.Job,
-) ([]api.Deletion, error) {
-	stored, err := fetchList(ctx, out, hotaru.Jobs(f.filter()), 0)
-	if err != nil {
-		return nil, err
-	}
-	inFiles, overlaps := map[string]bool{}, false
+// jobsToPrune asks the server for the selected jobs that the files lack.
+func (f fileFlags) jobsToPrune(ctx context.Context, hotaru *remote.Server, jobs []jobfile.Job) ([]api.Deletion, error) {
+	request := api.PruneRequest{Selector: f.selector(), All: f.All, AllowEmpty: f.AllowEmpty}
 	for _, job := range jobs {
-		inFiles[job.ID] = true
-		overlaps = overlaps || f.matches(job.Job)
+		request.Keep = append(request.Keep, api.KeptJob{ID: job.ID, Group: job.Group, Executor: job.Executor, Labels: job.Labels})
 	}
-	var missing []api.Deletion
-	for _, job := range stored {
-		// A server that ignored a filter must not widen what is deleted.
-		if f.matches(job.Job) && !inFiles[job.ID] {
-			missing = append(missing, api.Deletion{ID: job.ID, ExpectedVersion: job.Status.Version})
-		}
-	}
-	// An empty file, the wrong file and the wrong selection all look like this.
-	if len(missing) > 0 && !overlaps && !f.AllowEmpty {
+	plan, err := hotaru.PlanPrune(ctx, request)
+	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Code == "prune-would-delete-all" && len(problem.Args) == 1 {
+		count, _ := strconv.Atoi(problem.Args[0].Text) // The code fixes its arguments.
 		return nil, exit.Invalidf("the files have no job of %s, so --prune would delete its %s; if that is meant, add --allow-empty",
-			f.describe(), format.Count(len(missing), "job"))
+			f.describe(), format.Count(count, "job"))
 	}
-	slices.SortFunc(missing, func(a, b api.Deletion) int { return cmp.Compare(a.ID, b.ID) })
-	return missing, nil
+	return plan.Delete, err
 }
 
 // readFiles returns the contents of all files, or the mistakes of all files.

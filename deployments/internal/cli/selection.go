@@ -10,11 +10,9 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/client"
-	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/deployments/internal/cli/exit"
 	"github.com/hotaru/hotaru/deployments/internal/cli/format"
 	"github.com/hotaru/hotaru/deployments/internal/cli/output"
-	"github.com/hotaru/hotaru/shared/domain/job"
 )
 
 // selectionFlags is embedded in each command that takes the jobs that match all of its flags.
@@ -43,11 +41,6 @@ func (s selectionFlags) selector() api.Selector {
 func (s selectionFlags) filter() client.JobFilter {
 	selector := s.selector()
 	return client.JobFilter{Labels: selector.Labels, Group: selector.Group, Executor: selector.Executor}
-}
-
-func (s selectionFlags) matches(doc spec.Job) bool {
-	return job.HasLabels(doc.Labels, s.selector().Labels) &&
-		(s.Group == nil || *s.Group == job.WithDefaults(doc).Group) && (s.Executor == nil || *s.Executor == doc.Executor)
 }
 
 func (s selectionFlags) describe() string {

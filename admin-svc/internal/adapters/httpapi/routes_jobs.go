@@ -69,6 +69,13 @@ func (s *server) jobRoutes() []route {
 		}, func(ctx context.Context, in request, body api.PlanRequest) (api.Plan, error) {
 			return s.Jobs.Plan(ctx, in.caller, body)
 		}),
+		newRoute(identity.Read, operation{
+			id: "plan-prune", action: jobs.ActionRead, method: http.MethodPost, path: v1 + "/plan/prune",
+			summary: "List the selected jobs that are not among those to keep, and change nothing",
+			maxBody: maxApplyBody, readOnly: true,
+		}, func(ctx context.Context, in request, body api.PruneRequest) (api.PrunePlan, error) {
+			return s.Jobs.PlanPrune(ctx, in.caller, body)
+		}),
 		newRoute(identity.Edit, operation{
 			id: "rollback-job", action: jobs.ActionRollback, method: http.MethodPost, path: v1 + "/jobs/{id}/rollback",
 			summary: "Save an earlier version of a job as its next",
