@@ -25,7 +25,8 @@ func TestAnExecutorThatDoesNotReadHoldsUpOnlyItself(t *testing.T) {
 		n.locked(func() { refused = len(n.reports) > 0 })
 	}
 	// The loop can outrun the goroutine that publishes the refusal. A queue without bound gives none.
-	if report := n.nextReport(); report.Kind != message.Undelivered || !strings.Contains(report.Error, "does not read") {
+	if report := n.nextReport(); report.Kind != message.Undelivered || !strings.Contains(report.Error, "does not read") ||
+		report.Coded.Code != "session-not-reading" {
 		t.Errorf("got %+v", report)
 	}
 	n.command(trigger(other.session, 5000))

@@ -1,11 +1,13 @@
 package gateway_test
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
 
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -23,6 +25,10 @@ func TestEachAnswerBecomesItsReportOnTheDatabasesClock(t *testing.T) {
 		{kind: "ACK_JOB", want: message.Report{Kind: message.Accepted}},
 		{kind: "ACK_JOB", fields: payload{"startedAgo": hour}, want: message.Report{Kind: message.Started}, startedAgo: time.Hour},
 		{kind: "ACK_JOB", fields: payload{"accepted": "false", "reason": "busy"}, want: message.Report{Kind: message.Refused, Error: "busy"}},
+		{
+			kind: "ACK_JOB", fields: payload{"accepted": "false", "reason": "it is shutting down"},
+			want: message.Report{Kind: message.Refused, Error: "it is shutting down", Coded: text.Coded{Code: "session-draining"}},
+		},
 		{kind: "DISOWN_JOB", want: message.Report{Kind: message.Disowned}},
 		{kind: "REPORT_RESULT", fields: payload{"status": "CANCELLED"}, want: message.Report{Kind: message.Cancelled, Kept: true}},
 		{
@@ -41,7 +47,7 @@ func TestEachAnswerBecomesItsReportOnTheDatabasesClock(t *testing.T) {
 		if test.startedAgo > 0 {
 			want.StartedAt = got.At.Add(test.ago - test.startedAgo)
 		}
-		if got != want || (databaseNow().Sub(got.At)-test.ago).Abs() > patience {
+		if !reflect.DeepEqual(got, want) || (databaseNow().Sub(got.At)-test.ago).Abs() > patience {
 			t.Errorf("%s %v gave %+v, want %+v of %s ago", test.kind, test.fields, got, want, test.ago)
 		}
 	}

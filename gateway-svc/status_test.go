@@ -78,6 +78,18 @@ func (n *node) shakeHands(cfg *tls.Config) {
 	c.drain()
 }
 
+func TestARefusalHasACodeAndNoKeyInItsArguments(t *testing.T) {
+	t.Parallel()
+	var scheduler audience
+	n := start(t, func(n *node, _ *gateway.Config) { n.scopes = map[string][]string{otherKey: {"orders"}} }, scheduler.attach)
+	n.join(native("admitted"))
+	n.dial().sayAndLeave(line("REGISTER_EXECUTOR", with(native("a"), payload{"integrationKey": otherKey, "executorName": goodKey})))
+	got := scheduler.awaitRefused(t, "1 (a key)/a the integration key")[0]
+	if got.Code != "registration-key-not-for-executor" || len(got.Args) != 2 || got.Args[1].Text != "(a key)" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestEverySchedulerHearsWhoWasRefusedAndWhy(t *testing.T) {
 	t.Parallel()
 	var first, second audience

@@ -13,5 +13,5 @@ func AsFault(err error) error {
 	if err == nil || errors.As(err, new(*fault.Error)) {
 		return err
 	}
-	return fmt.Errorf("%w: %w", fault.New(fault.Unavailable, "", "the database does not answer"), err)
+	return fmt.Errorf("%w: %w", fault.New(fault.Unavailable, "database-silent", "the database does not answer"), err)
 }

@@ -14,10 +14,10 @@ import (
 // These are faults, so that callers of the API are told the cause.
 var (
 	// ErrFull is wrapped by the error of a write that the database had no room for.
-	ErrFull error = fault.New(fault.Unavailable, "", "the database's disk is full")
+	ErrFull error = fault.New(fault.Unavailable, "database-disk-full", "the database's disk is full")
 	// ErrUnwritable is wrapped by the error of any other write that the system refused. SQLite does not pass on why.
-	ErrUnwritable error = fault.New(fault.Unavailable,
-		"", "the database cannot write to its disk: a quota or a limit on the size of files is reached, or the disk is failing")
+	ErrUnwritable error = fault.New(fault.Unavailable, "database-unwritable",
+		"the database cannot write to its disk: a quota or a limit on the size of files is reached, or the disk is failing")
 )
 
 // postgresDiskFull is the SQLSTATE disk_full.

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/httpserve"
 )
 
@@ -69,7 +70,7 @@ func (c *Checks) run(ctx context.Context) ([]string, []error) {
 	c.mu.Lock()
 	checks := maps.Clone(c.checks)
 	for service := range c.starting {
-		checks[service] = func(context.Context) error { return errors.New("it is starting") }
+		checks[service] = func(context.Context) error { return text.Errorf("service-starting", "it is starting") }
 	}
 	c.mu.Unlock()
 
@@ -95,7 +96,7 @@ func (c *Checks) Ready(ctx context.Context) error {
 			err = readable
 		}
 		if err != nil {
-			failures.Add(names[i], "", "%v", err)
+			failures.AddMessage(names[i], text.Of(err))
 		}
 	}
 	if len(failures) > 0 {

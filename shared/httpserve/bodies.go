@@ -41,7 +41,7 @@ func (b *countedBody) Read(into []byte) (int, error) {
 	b.read += int64(n)
 	if more := b.read - smallBody - b.taken; more > 0 {
 		if !b.room.TryAcquire(more) {
-			return n, fault.Busy("", "too many large requests are under way; try again")
+			return n, fault.Busy("large-requests-busy", "too many large requests are under way; try again")
 		}
 		b.taken += more
 	}

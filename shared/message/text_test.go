@@ -5,6 +5,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -20,4 +21,14 @@ func FuzzCleanTextSuitsEveryStore(f *testing.F) {
 			t.Errorf("%q became %q", text, got)
 		}
 	})
+}
+
+func TestCleanMessageCleansArgumentsAndDropsTheCodeOfWhatIsCut(t *testing.T) {
+	named := func(name string) text.Message { return message.CleanMessage(text.New("named", "it is %q", name), 40) }
+	if got := named("a\x00b"); got.Code != "named" || got.Args[0].Text != "a\ufffdb" {
+		t.Errorf("got %#v", got)
+	}
+	if got := named(strings.Repeat("a", 40)); got.Code != "" || got.Args != nil || !strings.HasSuffix(got.Text, "[cut]") {
+		t.Errorf("got %#v", got)
+	}
 }

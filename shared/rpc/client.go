@@ -51,7 +51,7 @@ func (m Method[Request, Reply]) Call(ctx context.Context, client *Client, reques
 	var none Reply
 	body, err := json.Marshal(request)
 	if err != nil {
-		return none, fault.New(fault.Invalid, "", "encode the call %s: %v", m, err)
+		return none, fault.New(fault.Invalid, "call-not-encodable", "encode the call %s: %v", m, err)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -113,7 +113,7 @@ func (m Method[Request, Reply]) Call(ctx context.Context, client *Client, reques
 		err = busy // Every node that was asked is busy.
 	}
 	if !fault.Is(err, fault.Unavailable) {
-		err = fault.New(fault.Unavailable, "", "no node answered %s: %v", m, err)
+		err = fault.New(fault.Unavailable, "call-unanswered", "no node answered %s: %v", m, err)
 	}
 	return none, err
 }

@@ -40,7 +40,8 @@ func NewServer(secret string, log *slog.Logger) *Server {
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		// Unavailable makes the caller ask the next node, which may run the caller's release.
 		respond(w, faultStatus,
-			fault.New(fault.Unavailable, "", "the node has no call %.128q; it is another service, or of another release", r.URL.Path))
+			fault.New(fault.Unavailable, "call-unknown",
+				"the node has no call %.128q; it is another service, or of another release", r.URL.Path))
 	})
 	return &Server{mux: mux, secret: sha256.Sum256([]byte("Bearer " + secret)), log: log}
 }
@@ -60,7 +61,7 @@ func (m Method[Request, Reply]) Handle(server *Server, answer func(context.Conte
 	server.mux.HandleFunc("POST "+pathPrefix+string(m), func(w http.ResponseWriter, r *http.Request) {
 		var request Request
 		if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody)).Decode(&request); err != nil {
-			respond(w, faultStatus, fault.New(fault.Invalid, "", "read the call %s: %v", m, err))
+			respond(w, faultStatus, fault.New(fault.Invalid, "call-unreadable", "read the call %s: %v", m, err))
 			return
 		}
 		reply, err := answer(r.Context(), request)
@@ -73,7 +74,7 @@ func (m Method[Request, Reply]) Handle(server *Server, answer func(context.Conte
 			if r.Context().Err() == nil {
 				server.log.Error("call failed", "method", string(m), "error", err)
 			}
-			refusal = fault.New(fault.Unavailable, "", "%s failed; the cause is in that service's log", m)
+			refusal = fault.New(fault.Unavailable, "call-failed", "%s failed; the cause is in that service's log", m)
 		}
 		respond(w, faultStatus, refusal)
 	})

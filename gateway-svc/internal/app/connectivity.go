@@ -17,11 +17,11 @@ const (
 )
 
 var (
-	errStopping        = fault.New(fault.Unavailable, "", "this gateway is stopping")
-	errStandby         = fault.New(fault.Unavailable, "", "this Hotaru is a standby")
+	errStopping        = fault.New(fault.Unavailable, "gateway-stopping", "this gateway is stopping")
+	errStandby         = fault.New(fault.Unavailable, "gateway-standby", "this Hotaru is a standby")
 	connectivityErrors = map[roster.Connectivity]error{
-		roster.Isolated: fault.New(fault.Unavailable, "", "this gateway reaches neither Redis nor Kafka"),
-		roster.LeftOut:  fault.New(fault.Unavailable, "", "this gateway cannot list its sessions, and others can"),
+		roster.Isolated: fault.New(fault.Unavailable, "gateway-isolated", "this gateway reaches neither Redis nor Kafka"),
+		roster.LeftOut:  fault.New(fault.Unavailable, "gateway-left-out", "this gateway cannot list its sessions, and others can"),
 	}
 )
 

@@ -2,18 +2,24 @@ package app
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/gateway/delivery"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
+// Why a session does not take a command.
 var (
-	errClosed     = errors.New("its connection has closed")
-	errDraining   = errors.New("it is shutting down")
-	errUnanswered = errors.New("it does not read what is sent to it")
+	ErrClosed     = text.Errorf("session-closed", "its connection has closed")
+	ErrDraining   = text.Errorf("session-draining", "it is shutting down")
+	ErrNotReading = text.Errorf("session-not-reading", "it does not read what is sent to it")
 )
+
+// UnsupportedCommandError returns the error of a Link that has no way to send a kind of command.
+func UnsupportedCommandError(kind message.CommandKind) error {
+	return text.Errorf("session-command-unsupported", "it cannot be sent the command %q", kind)
+}
 
 func (g *Gateway) followCommands(ctx context.Context) error {
 	return g.Bus.FollowCommands(ctx, g.ID, func() {
@@ -38,7 +44,7 @@ func (g *Gateway) deliver(commands []message.Command) {
 				s.writeWaiting(now, monotonic)
 				continue
 			}
-			write = failWith(errUnanswered)
+			write = failWith(ErrNotReading)
 		}
 		// If the queue is full the report is dropped, and the scheduler repeats the command.
 		if report := g.deliverOne(command, now, write); report != nil {
@@ -71,9 +77,9 @@ func (g *Gateway) send(command *message.Command) error {
 		g.onCommitted[command.Session.ID]()
 		return nil
 	case s == nil || s.closed:
-		return errClosed
+		return ErrClosed
 	case command.Kind == message.Trigger && s.entry.Instance.Draining:
-		return errDraining
+		return ErrDraining
 	default:
 		return s.link.Send(command)
 	}

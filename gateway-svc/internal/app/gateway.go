@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"math"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/gateway/delivery"
 	"github.com/hotaru/hotaru/shared/domain/gateway/roster"
 	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -137,11 +137,11 @@ func (g *Gateway) Ready(context.Context) error {
 	defer g.mu.Unlock()
 	switch refusal := g.refusalFor(true); {
 	case g.keys.current.Load() == nil:
-		return errors.New("admin-svc has not yet given the gateway its keys")
+		return text.Errorf("gateway-has-no-keys", "admin-svc has not yet given the gateway its keys")
 	case refusal != nil:
 		return refusal
 	case since(&g.rosterSeenAt) > roster.LeaseTTL:
-		return errors.New("no roster reaches the gateway")
+		return text.Errorf("gateway-has-no-roster", "no roster reaches the gateway")
 	}
 	return nil
 }
@@ -149,7 +149,7 @@ func (g *Gateway) Ready(context.Context) error {
 // CheckDirectory returns an error while the directory does not answer.
 func (g *Gateway) CheckDirectory(context.Context) error {
 	if g.keys.current.Load() != nil && !g.Standby() && since(&g.listedAt) > roster.LeaseTTL/2 {
-		return errors.New("the gateway cannot list its sessions there")
+		return text.Errorf("gateway-directory-silent", "the gateway cannot list its sessions there")
 	}
 	return nil
 }

@@ -46,9 +46,10 @@ func (k *keyring) now() time.Time {
 func (k *keyring) check(hash, executor string) error {
 	switch key, known := k.current.Load().byHash[hash]; {
 	case !known:
-		return fault.New(fault.Unauthenticated, "", "the integration key is missing, wrong or revoked")
+		return fault.New(fault.Unauthenticated, "registration-key-wrong", "the integration key is missing, wrong or revoked")
 	case len(key.Executors) > 0 && !slices.Contains(key.Executors, executor):
-		return fault.New(fault.Forbidden, "", "the integration key %q is not for the executor %.256q", key.Name, executor)
+		return fault.New(fault.Forbidden, "registration-key-not-for-executor",
+			"the integration key %q is not for the executor %.256q", key.Name, executor)
 	}
 	return nil
 }

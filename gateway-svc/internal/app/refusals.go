@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -23,6 +24,9 @@ const (
 	maxReasonBytes    = 512
 	refusalRetention  = 24 * time.Hour
 )
+
+// hiddenKey is shown in place of an integration key.
+const hiddenKey = "(a key)"
 
 // Refusal is one connection that got no session, or lost it for breaking a limit or a rule.
 type Refusal struct {
@@ -51,19 +55,30 @@ func (g *Gateway) NoteRefusal(r Refusal) {
 	if errors.Is(r.Cause, errStandby) {
 		return
 	}
-	reason := r.Cause.Error()
+	reason := text.Of(r.Cause)
 	// A misconfigured client may send its key as a name, and the key must not be shown.
 	for _, name := range []*string{&r.Executor, &r.Instance} {
 		if _, isKey := g.keys.current.Load().byHash[control.HashKey(*name)]; isKey {
-			reason = strings.ReplaceAll(reason, *name, "(a key)")
-			*name = "(a key)"
+			reason = hideKey(reason, *name)
+			*name = hiddenKey
 		}
 	}
+	reason = message.CleanMessage(reason, maxReasonBytes)
 	g.refusals.add(api.RefusedConnection{
-		Gateway: g.ID, Host: r.Host, Reason: message.CleanText(reason, maxReasonBytes), Count: 1, LastAt: g.Now(),
+		Gateway: g.ID, Host: r.Host, Reason: reason.Text, Coded: reason.Coded.View(), Count: 1, LastAt: g.Now(),
 		Executor: message.CleanText(r.Executor, job.MaxNameLength), Instance: message.CleanText(r.Instance, job.MaxNameLength),
 	})
 	g.statusChanged.Notify()
+}
+
+// hideKey returns a message without the key in its text or its arguments.
+func hideKey(m text.Message, key string) text.Message {
+	m.Text = strings.ReplaceAll(m.Text, key, hiddenKey)
+	m.Args = slices.Clone(m.Args)
+	for i, arg := range m.Args {
+		m.Args[i] = hideKey(arg, key)
+	}
+	return m
 }
 
 // refusalList has one entry for each host and reason, newest first.

@@ -15,6 +15,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/gateway/roster"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -72,9 +73,10 @@ func (g *Gateway) Open(ctx context.Context, r Registration, link Link) (*Session
 	case refusal != nil:
 		return nil, refusal
 	case len(g.sessions) >= maxSessions:
-		return nil, fault.New(fault.Unavailable, "", "this gateway has its limit of %d sessions", maxSessions)
+		return nil, fault.New(fault.Unavailable, "gateway-sessions-limit", "this gateway has its limit of %d sessions", maxSessions)
 	case g.nameBytes+s.nameBytes > maxNameBytes:
-		return nil, fault.New(fault.Unavailable, "", "this gateway has its limit of %d MiB of handler names and labels", maxNameBytes>>20)
+		return nil, fault.New(fault.Unavailable, "gateway-names-limit",
+			"this gateway has its limit of %d MiB of handler names and labels", maxNameBytes>>20)
 	}
 	g.lastSessionID++
 	g.nameBytes += s.nameBytes
@@ -113,10 +115,12 @@ func (g *Gateway) relist(s *Session) {
 // Report queues a report for the scheduler. While the session's quota is used up, it waits until ctx ends.
 func (s *Session) Report(ctx context.Context, report message.Report) error {
 	report.Session, report.Process = s.name, s.process
-	report.Error = message.CleanText(report.Error, message.MaxErrorBytes)
+	cause := message.CleanMessage(text.Message{Text: report.Error, Coded: report.Coded}, message.MaxErrorBytes)
+	report.Error, report.Coded = cause.Text, cause.Coded
 	if progress := report.Progress; progress != nil && len(progress.Checkpoint) > protocol.MaxCheckpoint {
 		// Cutting it would have the item resume from the wrong place.
-		return fault.New(fault.Invalid, "", "it sent a checkpoint of more than %d bytes", protocol.MaxCheckpoint)
+		return fault.New(fault.Invalid, "session-checkpoint-too-large",
+			"it sent a checkpoint of more than %d bytes", protocol.MaxCheckpoint)
 	}
 	return s.gateway.reports.add(ctx, &s.quota, report)
 }

@@ -35,7 +35,7 @@ func (s *Session) returnIfOverdue() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if s.window.Overdue(time.Now()) {
-		s.deliverAll(s.window.Clear(), g.Now(), failWith(errUnanswered))
+		s.deliverAll(s.window.Clear(), g.Now(), failWith(ErrNotReading))
 	}
 }
 

@@ -80,6 +80,11 @@ func reportToProto(r *message.Report, pb *recordpb.Report) error {
 		At: unixmicro.From(r.At), StartedAt: unixmicro.From(r.StartedAt),
 		Error: r.Error, Permanent: r.Permanent, Kept: r.Kept, Hold: int64(r.Hold), Ready: r.Ready, Shutdown: r.Shutdown,
 	}
+	if r.Coded.Code != "" {
+		if err := encodeJSON(&r.Coded, &pb.CodedJson); err != nil {
+			return err
+		}
+	}
 	return encodeJSON(r.Progress, &pb.ProgressJson)
 }
 
@@ -90,7 +95,7 @@ func reportFromProto(pb *recordpb.Report, r *message.Report) error {
 		At: unixmicro.Time(pb.At), StartedAt: unixmicro.Time(pb.StartedAt),
 		Error: pb.Error, Permanent: pb.Permanent, Kept: pb.Kept, Hold: int(pb.Hold), Ready: pb.Ready, Shutdown: pb.Shutdown,
 	}
-	return decodeJSON(pb.ProgressJson, &r.Progress)
+	return errors.Join(decodeJSON(pb.ProgressJson, &r.Progress), decodeJSON(pb.CodedJson, &r.Coded))
 }
 
 func rosterToProto(r *message.Roster, pb *recordpb.Roster) error { return encodeJSON(r, &pb.Json) }

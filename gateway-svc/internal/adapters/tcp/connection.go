@@ -31,8 +31,6 @@ const (
 	writeTimeout = 30 * time.Second
 )
 
-var errBackedUp = errors.New("it does not read what is sent to it")
-
 // connection implements app.Link.
 type connection struct {
 	server *Server
@@ -144,10 +142,10 @@ func (c *connection) queue(encode func(*protocol.Encoder) error) error {
 	defer c.mu.Unlock()
 	before := len(c.out.Bytes)
 	if c.ctx.Err() != nil {
-		return errors.New("its connection has closed")
+		return app.ErrClosed
 	}
 	if before > maxUnsent {
-		return errBackedUp
+		return app.ErrNotReading
 	}
 	if c.out.Bytes == nil {
 		c.out.Bytes = *buffers.Get().(*[]byte)

@@ -28,7 +28,8 @@ const (
 func jobsOf(frame *protocol.Frame) ([]spec.Job, error) {
 	documents := maps.Collect(frame.Under(protocol.JobPrefix))
 	if len(documents) > control.MaxJobsPerSave {
-		return nil, fault.New(fault.Invalid, "", "the frame has %d jobs; the most is %d", len(documents), control.MaxJobsPerSave)
+		return nil, fault.New(fault.Invalid, "declaration-too-many-jobs",
+			"the frame has %d jobs; the most is %d", len(documents), control.MaxJobsPerSave)
 	}
 	jobs := make([]spec.Job, len(documents))
 	var faults fault.Fields
@@ -40,7 +41,7 @@ func jobsOf(frame *protocol.Frame) ([]spec.Job, error) {
 		}
 	}
 	for _, stray := range slices.Sorted(maps.Keys(documents)) {
-		faults.Add(protocol.JobPrefix+message.CleanText(stray, 64), "", "jobs must be numbered from 0, with no gap")
+		faults.Add(protocol.JobPrefix+message.CleanText(stray, 64), "declaration-misnumbered", "jobs must be numbered from 0, with no gap")
 	}
 	return jobs, faults.Err()
 }

@@ -27,7 +27,8 @@ func chunksOf(frame *protocol.Frame) (chunks []message.LogChunk, err error) {
 		switch number, err := strconv.Atoi(tail); {
 		case err != nil || idErr != nil || number < 1:
 		case len(chunks) == maxFrameChunks:
-			return nil, fault.New(fault.Invalid, "", "it sent more than %d chunks of logs in one frame", maxFrameChunks)
+			return nil, fault.New(fault.Invalid, "session-too-many-chunks",
+				"it sent more than %d chunks of logs in one frame", maxFrameChunks)
 		default:
 			chunks = append(chunks, message.LogChunk{Attempt: attempt, Number: number, Text: text})
 		}

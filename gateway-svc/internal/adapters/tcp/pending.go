@@ -1,10 +1,11 @@
 package tcp
 
 import (
-	"errors"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const (
@@ -16,7 +17,7 @@ const (
 	maxWarnings = 100
 )
 
-var errTooManyPending = errors.New("too many connections have not registered")
+var errTooManyPending = text.Errorf("gateway-too-many-pending", "too many connections have not registered")
 
 // pendingConns has the connections that have not registered. At a limit, it closes the oldest connection of the
 // host that takes the most memory. So a flood keeps out no executor of another host, and there is no fixed limit

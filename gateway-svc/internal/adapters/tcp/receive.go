@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/protocol"
+	"github.com/hotaru/hotaru/gateway-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -24,6 +26,18 @@ var resultKinds = map[string]message.ReportKind{
 	protocol.HandedOver: message.HandedOver,
 }
 
+var errNoHandler = text.Errorf("session-lacks-handler", "it has no such handler")
+
+// libraryRefusal returns the code of a reason for which Hotaru's own libraries refuse a trigger. The protocol has only the words.
+func libraryRefusal(reason string) text.Coded {
+	for _, known := range []error{errNoHandler, app.ErrDraining} {
+		if reason == known.Error() {
+			return text.Of(known).Coded
+		}
+	}
+	return text.Coded{}
+}
+
 // receive reads frames until the session ends, and returns why it did. That
 // is an Invalid fault if the executor broke a limit or a rule.
 func (c *connection) receive(in *protocol.Reader) error {
@@ -31,7 +45,7 @@ func (c *connection) receive(in *protocol.Reader) error {
 		frame, err := in.Next()
 		switch {
 		case errors.Is(err, protocol.ErrMalformed) && malformed == maxMalformed:
-			return fault.New(fault.Invalid, "", "it sent more than %d lines that are not frames", maxMalformed)
+			return fault.New(fault.Invalid, "session-too-many-malformed", "it sent more than %d lines that are not frames", maxMalformed)
 		case errors.Is(err, protocol.ErrMalformed):
 			malformed++
 			if malformed == 1 {
@@ -39,7 +53,7 @@ func (c *connection) receive(in *protocol.Reader) error {
 			}
 			continue
 		case errors.Is(err, protocol.ErrTooLong):
-			return fault.New(fault.Invalid, "", "%v", err)
+			return frameFault(err)
 		case err != nil:
 			return err
 		}
@@ -55,12 +69,12 @@ func (c *connection) receive(in *protocol.Reader) error {
 			c.reply(func(out *protocol.Encoder) { out.Begin(protocol.Drained).End() })
 		case protocol.Declare:
 			if !c.declaring.CompareAndSwap(false, true) {
-				return fault.New(fault.Invalid, "", "it declared jobs before the last were answered")
+				return fault.New(fault.Invalid, "session-declared-early", "it declared jobs before the last were answered")
 			}
 			c.declare(frame)
 		case protocol.Log:
 			if !c.logging.CompareAndSwap(false, true) {
-				return fault.New(fault.Invalid, "", "it sent logs before the last were answered")
+				return fault.New(fault.Invalid, "session-logged-early", "it sent logs before the last were answered")
 			}
 			chunks, err := chunksOf(frame)
 			if err != nil {
@@ -98,6 +112,7 @@ func reportOf(frame *protocol.Frame, native bool, now time.Time) (message.Report
 		report.Kind = message.Disowned
 	case frame.Type == protocol.Ack && frame.Get(protocol.KeyAccepted) == "false":
 		report.Kind, report.Error = message.Refused, frame.Get(protocol.KeyReason)
+		report.Coded = libraryRefusal(report.Error)
 	case frame.Type == protocol.Ack && !startedAt.IsZero():
 		report.Kind, report.StartedAt = message.Started, startedAt
 	case frame.Type == protocol.Ack && native:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/protocol"
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -36,7 +36,7 @@ func (c *connection) register(in *protocol.Reader) error {
 	in.Limit = protocol.MaxFrame
 	switch {
 	case errors.Is(err, protocol.ErrMalformed), errors.Is(err, protocol.ErrTooLong):
-		return c.reject(protocol.BadRegistration, err)
+		return c.reject(protocol.BadRegistration, frameFault(err))
 	case err != nil:
 		c.noteMissingFirstFrame(err)
 		if !errors.Is(err, io.EOF) { // A port probe ends with EOF.
@@ -88,7 +88,7 @@ type registration struct {
 // registrationOf returns a reasonCode with its error, and then as much as it has read.
 func registrationOf(frame *protocol.Frame) (r registration, code string, err error) {
 	if frame.Type != protocol.Register {
-		return r, protocol.BadRegistration, errors.New("the first frame must be " + string(protocol.Register))
+		return r, protocol.BadRegistration, text.Errorf("registration-not-first", "the first frame must be %s", protocol.Register)
 	}
 	offered := frame.List(protocol.KeyCapabilities)
 	r = registration{
@@ -99,11 +99,13 @@ func registrationOf(frame *protocol.Frame) (r registration, code string, err err
 	}
 	switch {
 	case len(frame.Payload) > maxRegistrationKeys:
-		return r, protocol.BadRegistration, fmt.Errorf("the registration has more than %d keys", maxRegistrationKeys)
+		return r, protocol.BadRegistration, text.Errorf("registration-too-many-keys",
+			"the registration has more than %d keys", maxRegistrationKeys)
 	case r.version != "1" && r.version != protocol.Version:
-		return r, protocol.UnsupportedVersion, errors.New("protocolVersion must be 1 or 2")
+		return r, protocol.UnsupportedVersion, text.Errorf("registration-version-unsupported", "protocolVersion must be 1 or 2")
 	case !slices.Contains(r.agreed, protocol.CanAck) || !slices.Contains(r.agreed, protocol.CanReport):
-		return r, protocol.MissingCapabilities, errors.New("capabilities must have " + protocol.CanAck + " and " + protocol.CanReport)
+		return r, protocol.MissingCapabilities,
+			text.Errorf("registration-lacks-capabilities", "capabilities must have %s and %s", protocol.CanAck, protocol.CanReport)
 	}
 	return r, "", nil
 }
@@ -139,8 +141,8 @@ func (c *connection) reject(code string, cause error) error {
 }
 
 // warnLimited logs a warning about a connection that has not registered, unless there have been too many lately.
-func (c *connection) warnLimited(text string, args ...any) {
+func (c *connection) warnLimited(warning string, args ...any) {
 	if c.server.pending.takeWarning(time.Now()) {
-		c.log.Warn(text, args...)
+		c.log.Warn(warning, args...)
 	}
 }

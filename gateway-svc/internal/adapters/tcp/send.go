@@ -1,10 +1,11 @@
 package tcp
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/hotaru/hotaru/contracts/protocol"
+	"github.com/hotaru/hotaru/gateway-svc/internal/app"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -30,7 +31,7 @@ func (c *connection) Send(command *message.Command) error {
 			out.Begin(protocol.Checkpointed).Text(protocol.KeyAttempt, attempt).
 				Int(protocol.KeySequence, command.Sequence).Flag(protocol.KeyStale, command.Stale).End()
 		default:
-			return fmt.Errorf("it cannot be sent the command %q", command.Kind)
+			return app.UnsupportedCommandError(command.Kind)
 		}
 		return nil
 	})
@@ -73,7 +74,8 @@ func (c *connection) encodeTrigger(out *protocol.Encoder, attempt string, comman
 	out.End()
 	// A Firefly client would silently drop a longer frame.
 	if size := len(out.Bytes) - start; !c.native && size > protocol.MaxFireflyFrame {
-		return fmt.Errorf("with its parameters escaped the trigger takes %d bytes, and a Firefly client reads %d",
+		return text.Errorf("trigger-too-long-for-firefly",
+			"with its parameters escaped the trigger takes %d bytes, and a Firefly client reads %d",
 			size, protocol.MaxFireflyFrame)
 	}
 	return nil
@@ -97,7 +99,8 @@ func encodeNativeWork(out *protocol.Encoder, work *message.Work) error {
 		out.Text(protocol.KeyScript, script.Source)
 		// No other value can grow so long. The client would cut it, and run what is left.
 		if size := len(out.Bytes) - start; size > protocol.MaxValue {
-			return fmt.Errorf("escaped, its script takes %d bytes, and a client reads %d", size, protocol.MaxValue)
+			return text.Errorf("trigger-script-too-long",
+				"escaped, its script takes %d bytes, and a client reads %d", size, protocol.MaxValue)
 		}
 	}
 	return nil

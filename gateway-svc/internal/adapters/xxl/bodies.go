@@ -23,15 +23,15 @@ const (
 	maxCallbackBytes = 16 << 20
 )
 
-var errNoResults = fault.New(fault.Invalid, "", "the callback is not a list of results")
+var errNoResults = fault.New(fault.Invalid, "xxl-callback-malformed", "the callback is not a list of results")
 
 func readBody(body io.ReadCloser, limit int64) ([]byte, error) {
 	text, err := io.ReadAll(http.MaxBytesReader(nil, body, limit))
 	switch _, tooLong := errors.AsType[*http.MaxBytesError](err); {
 	case tooLong:
-		return nil, fault.New(fault.Invalid, "", "the request has more than %d bytes", limit)
+		return nil, fault.New(fault.Invalid, "xxl-request-too-large", "the request has more than %d bytes", limit)
 	case err != nil && !errors.Is(err, errNotCommitted):
-		return nil, fault.New(fault.Invalid, "", "the request is incomplete")
+		return nil, fault.New(fault.Invalid, "xxl-request-incomplete", "the request is incomplete")
 	}
 	return text, err
 }
@@ -57,7 +57,7 @@ func (b *meteredBody) Read(p []byte) (int, error) {
 func decodeRegistration(body []byte) (executor string, address *url.URL, err error) {
 	var fields struct{ RegistryGroup, RegistryKey, RegistryValue string }
 	if json.Unmarshal(body, &fields) != nil || fields.RegistryGroup != "EXECUTOR" {
-		return "", nil, fault.New(fault.Invalid, "", "the request is not the registration of an XXL-JOB executor")
+		return "", nil, fault.New(fault.Invalid, "xxl-registration-malformed", "the request is not the registration of an XXL-JOB executor")
 	}
 	address, err = url.Parse(strings.TrimRight(strings.TrimSpace(fields.RegistryValue), "/"))
 	if err != nil || strings.ContainsAny(fields.RegistryValue, "?#") || !isCallable(address) {
@@ -115,7 +115,7 @@ func readCallback(body io.ReadCloser) (results []result, err error) {
 		switch {
 		case !next.LogID.Ours():
 		case len(results) == maxTracked:
-			return nil, fault.New(fault.Invalid, "", "the callback has more than %d results", maxTracked)
+			return nil, fault.New(fault.Invalid, "xxl-callback-too-many-results", "the callback has more than %d results", maxTracked)
 		default:
 			results = append(results, result{
 				LogID: next.LogID, HandleCode: cmp.Or(next.HandleCode, next.ExecuteResult.Code),

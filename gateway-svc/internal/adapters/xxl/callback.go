@@ -1,10 +1,8 @@
 package xxl
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,6 +10,7 @@ import (
 
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -105,11 +104,11 @@ func (s *server) storeResult(ctx context.Context, token string, result result, a
 		return nil, err
 	}
 	if r.Stage != receipt.Ended {
-		change := receipt.Change{ID: result.LogID, Stage: receipt.Ended, Result: message.Succeeded, At: at}
+		change := receipt.Change{Stage: receipt.Ended, Result: message.Succeeded, At: at}
 		if result.HandleCode != codeOK {
-			change.Result = message.Failed
-			change.Error = cmp.Or(replaceBR(result.HandleMsg), fmt.Sprintf("it ended with the code %d", result.HandleCode))
+			change = receipt.Failure(result.cause(), at)
 		}
+		change.ID = result.LogID
 		r, err = s.receipts.change(ctx, change)
 		if err != nil {
 			return nil, errNotCommitted
@@ -120,4 +119,12 @@ func (s *server) storeResult(ctx context.Context, token string, result result, a
 	}
 	s.fetchLogEnd(instanceKey{r.Executor, r.Instance}, r.Attempt)
 	return r.Reports(), nil
+}
+
+// cause says why a run has failed.
+func (r result) cause() text.Message {
+	if said := replaceBR(r.HandleMsg); said != "" {
+		return text.Plain(said)
+	}
+	return text.New("xxl-run-failed", "it ended with the code %d", r.HandleCode)
 }

@@ -57,7 +57,8 @@ func checkAddress(address netip.Addr, networks []netip.Prefix) error {
 	address = address.Unmap()
 	// The unspecified address leads to this host, whichever network has it.
 	if address.IsUnspecified() || !slices.ContainsFunc(networks, func(network netip.Prefix) bool { return network.Contains(address) }) {
-		return fault.New(fault.Invalid, "", "its address %s is outside the networks of HOTARU_XXL_NETWORKS", address)
+		return fault.New(fault.Invalid, "xxl-address-outside-networks",
+			"its address %s is outside the networks of HOTARU_XXL_NETWORKS", address)
 	}
 	return nil
 }
@@ -68,7 +69,7 @@ func checkHost(ctx context.Context, host string, networks []netip.Prefix) error 
 	defer cancel()
 	addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
 	if err != nil {
-		return fault.New(fault.Invalid, "", "its host %.256q cannot be resolved", host)
+		return fault.New(fault.Invalid, "xxl-host-unresolved", "its host %.256q cannot be resolved", host)
 	}
 	for _, address := range addresses {
 		err = checkAddress(address, networks)

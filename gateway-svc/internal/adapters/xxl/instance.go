@@ -3,7 +3,6 @@ package xxl
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/loop"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -34,12 +34,12 @@ const (
 
 var (
 	errStopping            = errors.New("this gateway is stopping")
-	errReplaced            = errors.New("it has registered anew")
-	errSilent              = errors.New("it has stopped registering")
-	errPortClosed          = errors.New("its port is closed")
-	errUnregistered        = errors.New("it unregistered")
-	errWrongToken          = errors.New("what answers at its address has another token")
-	errReceiptsUnreachable = errors.New("its gateway cannot reach the scheduler")
+	errReplaced            = text.Errorf("xxl-registered-anew", "it has registered anew")
+	errSilent              = text.Errorf("xxl-stopped-registering", "it has stopped registering")
+	errPortClosed          = text.Errorf("xxl-port-closed", "its port is closed")
+	errUnregistered        = text.Errorf("xxl-unregistered", "it unregistered")
+	errWrongToken          = text.Errorf("xxl-token-differs", "what answers at its address has another token")
+	errReceiptsUnreachable = text.Errorf("xxl-receipts-unreachable", "its gateway cannot reach the scheduler")
 )
 
 // instance is the session of one registered address. It implements app.Link.
@@ -85,7 +85,7 @@ func (i *instance) Send(command *message.Command) error {
 	switch kind := command.Kind; {
 	case kind == message.Query, kind == message.Withdraw, kind == message.Cancel:
 	case kind != message.Trigger || command.Work == nil:
-		return fmt.Errorf("it cannot be sent the command %q", kind)
+		return app.UnsupportedCommandError(kind)
 	case i.receipts.retrying.Load() > 0:
 		// If the trigger were accepted, Hotaru's own outage would count as the executor's silence.
 		return errReceiptsUnreachable
@@ -106,7 +106,7 @@ func (i *instance) track(attempt ident.Attempt, command *message.Command) error 
 	case i.ctx.Err() != nil:
 		return context.Cause(i.ctx)
 	case t == nil && len(i.trackers) >= maxTracked:
-		return fmt.Errorf("it has its limit of %d attempts", maxTracked)
+		return text.Errorf("xxl-attempts-limit", "it has its limit of %d attempts", maxTracked)
 	case t == nil:
 		t = &tracker{instance: i, attempt: attempt, wake: loop.NewSignal()}
 		if command != nil && command.Kind == message.Trigger {
@@ -194,7 +194,7 @@ func (i *instance) withCallSlot(ctx context.Context, call func() error) error {
 	case i.calls <- struct{}{}:
 		defer func() { <-i.calls }()
 	case <-ctx.Done():
-		return fmt.Errorf("%w: it is slow to answer other calls", errNotConnected)
+		return notConnectedError{text.Errorf("xxl-slow", "it is slow to answer other calls")}
 	}
 	err := call()
 	i.portClosed.Store(errors.Is(err, syscall.ECONNREFUSED))

@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"sync/atomic"
 	"time"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const (
@@ -25,6 +27,17 @@ var (
 	errNotConnected = errors.New("it cannot be reached")
 	errTooLong      = errors.New("its reply is too long")
 )
+
+// notConnectedError is errNotConnected with its cause.
+type notConnectedError struct{ cause error }
+
+func (e notConnectedError) AsMessage() text.Message {
+	return text.New("xxl-unreachable", "it cannot be reached: %v", e.cause)
+}
+
+func (e notConnectedError) Error() string { return e.AsMessage().Text }
+
+func (e notConnectedError) Unwrap() []error { return []error{errNotConnected, e.cause} }
 
 // peer is the client for an executor's own HTTP server, as it was registered.
 type peer struct {
@@ -62,7 +75,7 @@ func (p peer) post(ctx context.Context, route string, request any, limit int) ([
 	encoded, _ := json.Marshal(request) // It is text and numbers.
 	call, err := http.NewRequestWithContext(ctx, http.MethodPost, p.url+route, bytes.NewReader(encoded))
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errNotConnected, err)
+		return nil, notConnectedError{err}
 	}
 	// Not every executor ignores the case of a header's name, so bypass Header.Set.
 	call.Header = http.Header{"Content-Type": {"application/json; charset=utf-8"}, tokenHeader: {p.token}}
@@ -71,7 +84,7 @@ func (p peer) post(ctx context.Context, route string, request any, limit int) ([
 	}
 	response, err := p.client.Do(call)
 	if failure, ok := errors.AsType[*url.Error](err); ok && !connected.Load() {
-		return nil, fmt.Errorf("%w: %w", errNotConnected, failure.Err)
+		return nil, notConnectedError{failure.Err}
 	} else if err != nil {
 		return nil, err
 	}

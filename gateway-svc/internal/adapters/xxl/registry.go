@@ -26,7 +26,8 @@ func (s *server) readRegistration(r *request) (peer, *url.URL, error) {
 		return peer{}, nil, err
 	}
 	if address == nil {
-		return peer{}, nil, fault.New(fault.Invalid, "", "its address must be an http or https URL with no user, query or fragment")
+		return peer{}, nil, fault.New(fault.Invalid, "xxl-address-malformed",
+			"its address must be an http or https URL with no user, query or fragment")
 	}
 	return peer{
 		client: s.client, url: address.String(), executor: r.executor, token: r.token,

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -63,8 +64,8 @@ func runRequestOf(work *message.Work, r *receipt.Receipt) runRequest {
 
 // paramsOf returns the one text that an XXL-JOB handler is given.
 func paramsOf(work *message.Work) string {
-	if text, verbatim := work.Params[verbatimParam]; verbatim {
-		return text
+	if param, verbatim := work.Params[verbatimParam]; verbatim {
+		return param
 	}
 	params := map[string]string{}
 	if work.Share != nil && work.Share.Param != "" {
@@ -85,21 +86,22 @@ func (t *tracker) prepare(r *receipt.Receipt) {
 	if work.Share != nil {
 		item = work.Share.Item
 	}
-	r.Stage, r.Error, r.Queue, r.Secret = receipt.Sent, "", receipt.UsualQueue(work.Job, item), len(work.Secrets) > 0
+	r.Stage, r.Queue, r.Secret = receipt.Sent, receipt.UsualQueue(work.Job, item), len(work.Secrets) > 0
 	if t.peer.isGo {
 		r.Exclusive = work.Handler
 	}
+	var cause text.Message
 	switch script := work.Script; {
 	case script == nil:
 		return
 	case t.peer.isGo:
-		r.Error = "XXL-JOB's Go executor runs no scripts"
+		cause = text.New("xxl-go-runs-no-scripts", "XXL-JOB's Go executor runs no scripts")
 	case glueTypes[script.Language] == "":
-		r.Error = fmt.Sprintf("an XXL-JOB executor runs no scripts in %.64q", script.Language)
+		cause = text.New("xxl-language-unsupported", "an XXL-JOB executor runs no scripts in %.64q", script.Language)
 	default:
 		return
 	}
-	r.Stage, r.Result, r.EndedAt = receipt.Ended, message.Failed, r.SentAt
+	*r, _ = r.With(receipt.Failure(cause, r.SentAt))
 }
 
 // send makes the attempt's only call of /run, and returns its receipt after that.
@@ -114,7 +116,7 @@ func (t *tracker) send(ctx context.Context, r *receipt.Receipt) *receipt.Receipt
 	defer cancel()
 	switch cause := message.CleanText(replaceBR(answer.Msg), message.MaxErrorBytes/2); {
 	case errors.Is(err, errNotConnected):
-		return t.change(ctx, receipt.Change{Stage: receipt.Refused, Error: message.CleanText(err.Error(), message.MaxErrorBytes)})
+		return t.change(ctx, receipt.Refusal(message.CleanMessage(text.Of(err), message.MaxErrorBytes)))
 	case err != nil:
 		t.log.Warn("cannot tell whether an executor has taken an attempt, which is not sent again", "attempt", t.attempt, "error", err)
 		return r
@@ -124,16 +126,14 @@ func (t *tracker) send(ctx context.Context, r *receipt.Receipt) *receipt.Receipt
 	case refusesToken(answer):
 		// Another executor has its address by now. The attempt can go elsewhere.
 		defer t.disconnect(errWrongToken)
-		r = t.change(ctx, receipt.Change{Stage: receipt.Refused, Error: errWrongToken.Error()})
+		r = t.change(ctx, receipt.Refusal(text.Of(errWrongToken)))
 		if r != nil {
 			t.report(r.Reports()...)
 		}
 		return nil
 	default:
 		// The executor lacks the handler, for example. It would refuse for ever, so the attempt fails and does not wait.
-		return t.change(ctx, receipt.Change{
-			Stage: receipt.Ended, Result: message.Failed, Error: "the executor refused it: " + cause, At: t.Gateway.Now(),
-		})
+		return t.change(ctx, receipt.Failure(text.New("xxl-run-refused", "the executor refused it: %s", cause), t.Gateway.Now()))
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -23,6 +22,7 @@ import (
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/httpserve"
 )
 
@@ -143,7 +143,7 @@ func (s *server) refuse(r *request, err error) error {
 		return err
 	}
 	if refusal.Kind == fault.Unauthenticated && (r.token == "" || r.token == stockToken) {
-		err = fmt.Errorf("its access token is empty or the stock %s; "+
+		err = text.Errorf("xxl-token-stock", "its access token is empty or the stock %s; "+
 			"set it to an integration key, which has at least 16 characters", stockToken)
 	}
 	host, _, _ := net.SplitHostPort(r.RemoteAddr) // A TCP address has both parts.

@@ -10,6 +10,7 @@ import (
 	"github.com/hotaru/hotaru/gateway-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
 	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/loop"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -76,17 +77,18 @@ func (t *tracker) begin() *receipt.Receipt {
 	defer cancel()
 	wanted := receipt.Receipt{
 		Attempt: t.attempt, Executor: t.key.executor, Instance: t.key.id, Maker: rand.Text(), SentAt: t.Gateway.Now(),
-		Stage: receipt.Refused, Error: "it never received the trigger",
 	}
 	if t.trigger != nil {
 		t.prepare(&wanted)
+	} else {
+		wanted.Refuse(text.New("xxl-trigger-not-received", "it never received the trigger"))
 	}
 	made, err := t.receipts.make(ctx, wanted)
 	switch r := &made.Receipt; {
 	case err != nil:
 		return t.abandon(wanted)
 	case r.Attempt != t.attempt:
-		wanted.Stage, wanted.Error = receipt.Refused, "another attempt has its log id"
+		wanted.Refuse(text.New("xxl-log-id-taken", "another attempt has its log id"))
 		return &wanted
 	case r.Maker == wanted.Maker && r.Stage == receipt.Sent:
 		return t.send(ctx, r)
@@ -100,13 +102,14 @@ func (t *tracker) begin() *receipt.Receipt {
 // abandon stores a refusal after a Make that failed, and so may or may not have stored the receipt. Only this
 // tracker knows that the attempt was never sent, which lets the scheduler move it without counting a failure.
 func (t *tracker) abandon(wanted receipt.Receipt) *receipt.Receipt {
-	wanted.Stage, wanted.Error = receipt.Refused, errReceiptsUnreachable.Error()
+	cause := text.Of(errReceiptsUnreachable)
+	wanted.Refuse(cause)
 	made, err := t.receipts.make(t.ctx, wanted)
 	switch r := &made.Receipt; {
 	case err != nil, r.Attempt != t.attempt:
 		return nil // The scheduler asks again.
 	case r.Maker == wanted.Maker:
-		return t.change(t.ctx, receipt.Change{Stage: receipt.Refused, Error: wanted.Error})
+		return t.change(t.ctx, receipt.Refusal(cause))
 	default:
 		return r
 	}

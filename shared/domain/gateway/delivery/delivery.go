@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -62,15 +63,17 @@ func (l *TriggerLog) Deliver(command *message.Command, now time.Time, write func
 		}
 		return Sent, nil
 	}
-	report := func(kind message.ReportKind, cause string) *message.Report {
-		return &message.Report{Kind: kind, Attempt: command.Attempt, Session: command.Session, At: now, Error: cause}
+	report := func(kind message.ReportKind, cause text.Message) *message.Report {
+		return &message.Report{
+			Kind: kind, Attempt: command.Attempt, Session: command.Session, At: now, Error: cause.Text, Coded: cause.Coded,
+		}
 	}
 	l.Expire(now)
 	key := triggerKey{command.Attempt, command.Session.ID}
 	written, known := l.lookUp(key)
 	// A repeat proves that the scheduler has not acted on the report, and now never will.
 	if known && !written && !command.Repeat {
-		return Unsent, report(message.Undelivered, "the gateway could not write to it")
+		return Unsent, report(message.Undelivered, text.New("trigger-not-written", "the gateway could not write to it"))
 	}
 	err := write(command)
 	l.written[0][key] = written || err == nil
@@ -78,9 +81,9 @@ func (l *TriggerLog) Deliver(command *message.Command, now time.Time, write func
 	case err != nil && written:
 		return Unsent, nil
 	case err != nil:
-		return Unsent, report(message.Undelivered, err.Error())
+		return Unsent, report(message.Undelivered, text.Of(err))
 	case command.Repeat:
-		return Sent, report(message.Written, "")
+		return Sent, report(message.Written, text.Message{})
 	default:
 		return Sent, nil
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/protocol"
 	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -66,11 +67,25 @@ type Receipt struct {
 	Result  message.ReportKind `json:"result,omitempty"`
 	Error   string             `json:"error,omitempty"`
 	EndedAt time.Time          `json:"endedAt,omitzero"`
+	// Coded is for Error, and is nil if the executor wrote that.
+	Coded *text.Coded `json:"coded,omitempty"`
 
 	// Lines and Chunks count what is stored of its log. Partial is how many bytes of the next line are stored too.
 	Lines   int `json:"lines,omitempty"`
 	Partial int `json:"partial,omitempty"`
 	Chunks  int `json:"chunks,omitempty"`
+}
+
+// Refuse makes a receipt that is not yet stored say that its attempt will never start.
+func (r *Receipt) Refuse(cause text.Message) {
+	r.Stage, r.Error, r.Coded = Refused, cause.Text, codedOf(cause)
+}
+
+func codedOf(cause text.Message) *text.Coded {
+	if cause.Code == "" {
+		return nil
+	}
+	return &cause.Coded
 }
 
 // Open reports whether the attempt may be at work.
@@ -121,12 +136,23 @@ type Made struct {
 type Change struct {
 	ID    ID    `json:"id"`
 	Stage Stage `json:"stage,omitempty"`
-	// Result and At go with Ended, and Error also with Refused.
+	// Result and At go with Ended, and Error and Coded also with Refused.
 	Result message.ReportKind `json:"result,omitempty"`
 	Error  string             `json:"error,omitempty"`
+	Coded  *text.Coded        `json:"coded,omitempty"`
 	At     time.Time          `json:"at,omitzero"`
 	Kill   bool               `json:"kill,omitempty"`
 	Log    *Log               `json:"log,omitempty"`
+}
+
+// Refusal returns the change which says that an attempt was not sent, or not taken.
+func Refusal(cause text.Message) Change {
+	return Change{Stage: Refused, Error: cause.Text, Coded: codedOf(cause)}
+}
+
+// Failure returns the change which says that an attempt has failed.
+func Failure(cause text.Message, at time.Time) Change {
+	return Change{Stage: Ended, Result: message.Failed, Error: cause.Text, Coded: codedOf(cause), At: at}
 }
 
 // Log is a piece of a log. It begins after After lines and AfterPartial bytes, and ends after To lines and Partial bytes.
@@ -147,9 +173,10 @@ func (r Receipt) With(change Change) (Receipt, []message.LogChunk) {
 	case to == Accepted && r.Stage == Sent, to == Lost && r.Open():
 		r.Stage = to
 	case to == Refused && r.Stage == Sent:
-		r.Stage, r.Error = to, change.Error
+		r.Stage, r.Error, r.Coded = to, change.Error, change.Coded
 	case to == Ended && (r.Open() || r.Stage == Lost):
-		r.Stage, r.Result, r.Error, r.EndedAt = to, change.Result, change.Error, change.At
+		r.Stage, r.Result, r.EndedAt = to, change.Result, change.At
+		r.Error, r.Coded = change.Error, change.Coded
 		// The Go executor, the only one with Exclusive, reports success whenever a handler returns, even after a kill.
 		if r.Killed && r.Exclusive != "" && r.Result == message.Succeeded {
 			r.Result = message.Cancelled
@@ -161,9 +188,9 @@ func (r Receipt) With(change Change) (Receipt, []message.LogChunk) {
 		return r, nil
 	}
 	var chunks []message.LogChunk
-	for _, text := range log.Texts {
+	for _, chunk := range log.Texts {
 		r.Chunks++
-		chunks = append(chunks, message.LogChunk{Attempt: r.Attempt, Number: r.Chunks, Text: text})
+		chunks = append(chunks, message.LogChunk{Attempt: r.Attempt, Number: r.Chunks, Text: chunk})
 	}
 	r.Lines, r.Partial = log.To, log.Partial
 	if log.Last && !r.LogEnded() {
@@ -176,6 +203,9 @@ func (r Receipt) With(change Change) (Receipt, []message.LogChunk) {
 // Reports returns what tells the scheduler that the attempt is over, or nothing while it is open.
 func (r *Receipt) Reports() []message.Report {
 	report := message.Report{Attempt: r.Attempt, Process: r.Instance, At: r.SentAt, Error: r.Error}
+	if r.Coded != nil {
+		report.Coded = *r.Coded
+	}
 	switch r.Stage {
 	case Refused:
 		report.Kind = message.Refused

@@ -348,10 +348,12 @@ type Report struct {
 	Permanent bool                   `protobuf:"varint,10,opt,name=permanent" json:"permanent,omitempty"`
 	Kept      bool                   `protobuf:"varint,11,opt,name=kept" json:"kept,omitempty"`
 	// A message.Progress.
-	ProgressJson  []byte `protobuf:"bytes,12,opt,name=progress_json,json=progressJson" json:"progress_json,omitempty"`
-	Hold          int64  `protobuf:"varint,13,opt,name=hold" json:"hold,omitempty"`
-	Ready         bool   `protobuf:"varint,14,opt,name=ready" json:"ready,omitempty"`
-	Shutdown      bool   `protobuf:"varint,15,opt,name=shutdown" json:"shutdown,omitempty"`
+	ProgressJson []byte `protobuf:"bytes,12,opt,name=progress_json,json=progressJson" json:"progress_json,omitempty"`
+	Hold         int64  `protobuf:"varint,13,opt,name=hold" json:"hold,omitempty"`
+	Ready        bool   `protobuf:"varint,14,opt,name=ready" json:"ready,omitempty"`
+	Shutdown     bool   `protobuf:"varint,15,opt,name=shutdown" json:"shutdown,omitempty"`
+	// A text.Coded. It is absent unless a gateway wrote the error.
+	CodedJson     []byte `protobuf:"bytes,16,opt,name=coded_json,json=codedJson" json:"coded_json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -491,6 +493,13 @@ func (x *Report) GetShutdown() bool {
 	return false
 }
 
+func (x *Report) GetCodedJson() []byte {
+	if x != nil {
+		return x.CodedJson
+	}
+	return nil
+}
+
 // Roster is a message.Roster.
 type Roster struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -578,7 +587,7 @@ const file_record_proto_rawDesc = "" +
 	"share_json\x18, \x01(\fR\tshareJson\x12\x1f\n" +
 	"\vscript_json\x18- \x01(\fR\n" +
 	"scriptJson\x12\x18\n" +
-	"\asecrets\x18. \x03(\tR\asecrets\"\x80\x03\n" +
+	"\asecrets\x18. \x03(\tR\asecrets\"\x9f\x03\n" +
 	"\x06Report\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
 	"\agateway\x18\x02 \x01(\tR\agateway\x12\x18\n" +
@@ -596,7 +605,9 @@ const file_record_proto_rawDesc = "" +
 	"\rprogress_json\x18\f \x01(\fR\fprogressJson\x12\x12\n" +
 	"\x04hold\x18\r \x01(\x03R\x04hold\x12\x14\n" +
 	"\x05ready\x18\x0e \x01(\bR\x05ready\x12\x1a\n" +
-	"\bshutdown\x18\x0f \x01(\bR\bshutdown\"\x1c\n" +
+	"\bshutdown\x18\x0f \x01(\bR\bshutdown\x12\x1d\n" +
+	"\n" +
+	"coded_json\x18\x10 \x01(\fR\tcodedJson\"\x1c\n" +
 	"\x06Roster\x12\x12\n" +
 	"\x04json\x18\x01 \x01(\fR\x04jsonBNZEgithub.com/hotaru/hotaru/shared/bus/kafkabus/internal/recordpb\x92\x03\x04\b\x02 \x03b\beditionsp\xe8\a"
 
