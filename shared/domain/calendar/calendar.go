@@ -35,7 +35,7 @@ type Set map[string]*Calendar
 
 // NotFound returns the fault for a calendar that does not exist.
 func NotFound(name string) error {
-	return fault.New(fault.NotFound, "", "there is no calendar %.256q", name)
+	return fault.New(fault.NotFound, "calendar-not-found", "there is no calendar %.256q", name)
 }
 
 // day counts days from 1970-01-01.
@@ -56,22 +56,23 @@ func Compile(doc spec.Calendar) (*Calendar, error) {
 	c := &Calendar{listed: map[day]bool{}}
 	for i, name := range doc.Weekend {
 		if i == len(c.weekend) {
-			faults.Add("weekend", "", "there are %d; the most is %d", len(doc.Weekend), len(c.weekend))
+			faults.AddMessage("weekend", fault.TooMany(len(doc.Weekend), len(c.weekend)))
 			break
 		}
 		weekday, ok := parseWeekday(name)
 		if !ok {
-			faults.Add(fmt.Sprintf("weekend[%d]", i), "", "%.32q is not a day of the week, such as saturday or sat", name)
+			faults.Add(fmt.Sprintf("weekend[%d]", i), "calendar-bad-weekday",
+				"%.32q is not a day of the week, such as saturday or sat", name)
 		}
 		c.weekend[weekday] = true
 	}
 	budget := MaxDays
 	list := func(field string, ranges []string, excluded bool) {
-		for i, text := range ranges {
-			first, last, err := parseRange(text)
+		for i, input := range ranges {
+			first, last, err := parseRange(input)
 			budget -= int(last-first) + 1
 			if budget < 0 {
-				faults.Add(field, "", "a calendar may list %d days at most", MaxDays)
+				faults.Add(field, "calendar-too-many-days", "a calendar may list %d days at most", MaxDays)
 				return
 			}
 			faults.Nest(fmt.Sprintf("%s[%d]", field, i), err)
@@ -97,18 +98,18 @@ func parseWeekday(name string) (time.Weekday, bool) {
 	return 0, false
 }
 
-func parseRange(text string) (first, last day, err error) {
-	head, tail, isRange := strings.Cut(text, "..")
+func parseRange(input string) (first, last day, err error) {
+	head, tail, isRange := strings.Cut(input, "..")
 	if !isRange {
 		tail = head
 	}
 	from, fromErr := time.Parse("2006-1-2", strings.TrimSpace(head))
 	to, toErr := time.Parse("2006-1-2", strings.TrimSpace(tail))
 	switch {
-	case fromErr != nil || toErr != nil || len(text) > maxRangeLength:
-		return 0, 0, fmt.Errorf("%.48q is not a day like 2027-02-05, or a range like 2027-02-05..2027-02-12", text)
+	case fromErr != nil || toErr != nil || len(input) > maxRangeLength:
+		return 0, 0, text.Errorf("calendar-bad-day", "%.48q is not a day like 2027-02-05, or a range like 2027-02-05..2027-02-12", input)
 	case to.Before(from):
-		return 0, 0, fmt.Errorf("%q ends before it begins", text)
+		return 0, 0, text.Errorf("calendar-range-backwards", "%q ends before it begins", input)
 	}
 	return dayOf(from), dayOf(to), nil
 }

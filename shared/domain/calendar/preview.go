@@ -1,7 +1,6 @@
 package calendar
 
 import (
-	"strings"
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
@@ -38,5 +37,5 @@ func Describe(s schedule.Schedule, name string) text.Message {
 	if name == "" {
 		return s.Describe()
 	}
-	return text.Plain(strings.TrimSuffix(s.Describe().Text, ".") + ", but not on the days that the calendar " + name + " excludes.")
+	return text.New("calendar-schedule-sentence", "%s, but not on the days that the calendar %s excludes.", s.Clause(), name)
 }

@@ -94,8 +94,8 @@ var (
 	rfc3339Time = text.New("json-time", "an RFC 3339 time, such as 2030-01-31T02:00:00+08:00")
 )
 
-func mustBe(wanted text.Message, found any) text.Message {
-	return text.New("document-wrong-type", "must be %s, not %s", wanted, found)
+func wrongValue(wanted text.Message, written string) text.Message {
+	return text.New("document-wrong-value", "must be %s, not %s", wanted, written)
 }
 
 func outOfRange(literal string) text.Message {
@@ -107,7 +107,7 @@ func outOfRange(literal string) text.Message {
 func (d *decoder) expect(want kind, description text.Message) bool {
 	found := d.peek()
 	if found != want {
-		d.refuse(mustBe(description, kindNames[found]))
+		d.refuse(text.New("document-wrong-type", "must be %s, not %s", description, kindNames[found]))
 		d.skip()
 	}
 	return found == want
@@ -165,7 +165,7 @@ func (d *decoder) integer(into reflect.Value) {
 	case errors.Is(err, strconv.ErrRange):
 		d.refuse(outOfRange(literal))
 	case err != nil:
-		d.refuse(mustBe(wholeNumber, fmt.Sprintf("%.40s", literal)))
+		d.refuse(wrongValue(wholeNumber, fmt.Sprintf("%.40s", literal)))
 	default:
 		into.SetInt(n)
 	}
@@ -189,7 +189,7 @@ func (d *decoder) time(into *time.Time) {
 		return
 	}
 	if written := d.quoted(); into.UnmarshalText([]byte(written)) != nil {
-		d.refuse(mustBe(rfc3339Time, fmt.Sprintf("%.40q", written)))
+		d.refuse(wrongValue(rfc3339Time, fmt.Sprintf("%.40q", written)))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/document"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
@@ -65,7 +66,7 @@ func Merge(doc spec.Job, fields map[string]string) (spec.Job, error) {
 	if enabled, stated := fields["enabled"]; stated {
 		doc.StartPaused = strings.EqualFold(enabled, "false")
 		if !doc.StartPaused && !strings.EqualFold(enabled, "true") {
-			r.Add("enabled", "", "%.64q is not one of: false, true", enabled)
+			r.AddMessage("enabled", fault.NotOneOf(enabled, "false", "true"))
 		}
 	}
 	return doc, r.Err()
@@ -98,7 +99,7 @@ func (r *reader) schedule(s *spec.Schedule) {
 	}
 	cron = strings.TrimSpace(cron)
 	if cron == "" {
-		r.Add("cron", "", "is required")
+		r.AddMessage("cron", fault.Required())
 	}
 	if cron != s.Cron || s.Dialect != "" {
 		s.Dialect = "spring"
@@ -159,7 +160,7 @@ func (r *reader) retry(retry *spec.Retry) {
 		var err error
 		retry.Factor, err = strconv.ParseFloat(text, 64)
 		if err != nil || !(retry.Factor >= 1 && retry.Factor <= 100) {
-			r.Add("retryMultiplier", "", "%.64q is not a number from 1 to 100", text)
+			r.Add("retryMultiplier", "firefly-bad-multiplier", "%.64q is not a number from 1 to 100", text)
 		}
 	}
 }
@@ -175,7 +176,7 @@ func (r *reader) choice(key string, ours map[string]string, into *string) {
 		var known bool
 		*into, known = ours[strings.ToUpper(text)]
 		if !known {
-			r.Add(key, "", "%.64q is not one of: %s", text, strings.Join(slices.Sorted(maps.Keys(ours)), ", "))
+			r.AddMessage(key, fault.NotOneOf(text, slices.Sorted(maps.Keys(ours))...))
 		}
 	}
 }
@@ -185,7 +186,7 @@ func (r *reader) count(key string, into *int) {
 		var err error
 		*into, err = strconv.Atoi(text)
 		if err != nil || *into < 1 {
-			r.Add(key, "", "%.64q is not a whole number above 0", text)
+			r.Add(key, "firefly-bad-count", "%.64q is not a whole number above 0", text)
 		}
 	}
 }
@@ -193,7 +194,7 @@ func (r *reader) count(key string, into *int) {
 func (r *reader) duration(key string, into *spec.Duration) {
 	if text, stated := r.fields[key]; stated {
 		*into = spec.Duration(text)
-		_, err := into.Parse()
+		_, err := document.ParseDuration(*into)
 		r.Nest(key, err)
 	}
 }

@@ -3,10 +3,11 @@
 package ident
 
 import (
-	"fmt"
 	"hash/crc32"
 	"strconv"
 	"strings"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const (
@@ -39,10 +40,10 @@ func NewExecution(serial int64, shard int) Execution {
 }
 
 // ParseExecution reads the form that String writes.
-func ParseExecution(text string) (Execution, error) {
-	n, err := strconv.ParseInt(text, base, 64)
+func ParseExecution(written string) (Execution, error) {
+	n, err := strconv.ParseInt(written, base, 64)
 	if err != nil || n <= 0 {
-		return 0, fmt.Errorf("%.64q is not an execution id", text)
+		return 0, text.Errorf("execution-id-malformed", "%.64q is not an execution id", written)
 	}
 	return Execution(n), nil
 }
@@ -61,12 +62,12 @@ type Attempt struct {
 }
 
 // ParseAttempt reads the form that String writes.
-func ParseAttempt(text string) (Attempt, error) {
-	head, tail, _ := strings.Cut(text, "-")
+func ParseAttempt(written string) (Attempt, error) {
+	head, tail, _ := strings.Cut(written, "-")
 	execution, headErr := ParseExecution(head)
 	nonce, tailErr := strconv.ParseUint(tail, base, 64)
 	if headErr != nil || tailErr != nil {
-		return Attempt{}, fmt.Errorf("%.64q is not an attempt id", text)
+		return Attempt{}, text.Errorf("attempt-id-malformed", "%.64q is not an attempt id", written)
 	}
 	return Attempt{Execution: execution, Nonce: nonce}, nil
 }

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/document"
+	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/routing"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
 )
@@ -135,7 +137,7 @@ func (c *checker) retry(doc spec.Retry) Retry {
 		MaxBackoff: c.duration("retry.maxBackoff", doc.MaxBackoff, 0),
 	}
 	if math.IsNaN(doc.Factor) || doc.Factor < 1 || doc.Factor > maxFactor {
-		c.Add("retry.factor", "", "%v is not between 1 and %d", doc.Factor, maxFactor)
+		c.AddMessage("retry.factor", notBetweenOneAnd(maxFactor, doc.Factor))
 	}
 	return retry
 }
@@ -145,9 +147,9 @@ func (c *checker) script(doc spec.Script) *spec.Script {
 	case doc == spec.Script{}:
 		return nil
 	case doc.Source == "":
-		c.Add("script.source", "", "is required")
+		c.AddMessage("script.source", fault.Required())
 	case len(doc.Source) > maxScriptBytes:
-		c.Add("script.source", "", "takes %d bytes; the most is %d (64 KiB)", len(doc.Source), maxScriptBytes)
+		c.Add("script.source", "job-script-too-large", "takes %d bytes; the most is %d (64 KiB)", len(doc.Source), maxScriptBytes)
 	default:
 		c.text("script.source", doc.Source, maxScriptBytes)
 	}
@@ -155,11 +157,11 @@ func (c *checker) script(doc spec.Script) *spec.Script {
 	return &doc
 }
 
-func (c *checker) retention(text spec.Duration) time.Duration {
-	value, err := text.Parse()
+func (c *checker) retention(written spec.Duration) time.Duration {
+	value, err := document.ParseDuration(written)
 	c.Nest("retention", err)
 	if err == nil && (value < time.Second || value > maxRetention) {
-		c.Add("retention", "", "%s is not between 1s and 3660d", text)
+		c.Add("retention", "job-retention-out-of-range", "%s is not between 1s and 3660d", written)
 	}
 	return value
 }

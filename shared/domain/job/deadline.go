@@ -23,14 +23,14 @@ func (c *checker) alerts(doc spec.Alerts, s schedule.Schedule) *Deadline {
 	case doc.Deadline == "":
 		return nil
 	case s.Kind() == schedule.Manual || s.Kind() == schedule.Delay:
-		c.Add("alerts.deadline", "", "applies only to a schedule with cron, every or at; remove it")
+		c.Add("alerts.deadline", "job-deadline-inapplicable", "applies only to a schedule with cron, every or at; remove it")
 		return nil
 	case !strings.Contains(doc.Deadline, ":"):
 		return &Deadline{after: c.duration("alerts.deadline", spec.Duration(doc.Deadline), time.Second)}
 	}
 	clock, err := time.Parse("15:04", doc.Deadline)
 	if err != nil {
-		c.Add("alerts.deadline", "", "%.32q is not a time of day like 04:00, or a duration like 2h", doc.Deadline)
+		c.Add("alerts.deadline", "job-deadline-malformed", "%.32q is not a time of day like 04:00, or a duration like 2h", doc.Deadline)
 	}
 	return &Deadline{hour: clock.Hour(), minute: clock.Minute()}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/routing"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const (
@@ -93,6 +94,15 @@ func (d *Dispatch) Key(job string, params map[string]string) string {
 	return placeholder.ReplaceAllStringFunc(d.key, func(found string) string { return params[found[len("${"):len(found)-len("}")]] })
 }
 
+// The settings that other fields depend on.
+var (
+	withUnicast        = text.New("job-with-mode-unicast", "mode unicast")
+	withSharding       = text.New("job-with-mode-sharding", "mode sharding")
+	withSeveralItems   = text.New("job-with-mode-broadcast-or-sharding", "mode broadcast or sharding")
+	withConsistentHash = text.New("job-with-route-consistent-hash", "route consistent-hash")
+	withDynamic        = text.New("job-with-allocation-dynamic", "allocation dynamic")
+)
+
 func (c *checker) dispatch(doc spec.Dispatch, retry spec.Retry) *Dispatch {
 	d := Dispatch{
 		Mode:     oneOf(c, "dispatch.mode", doc.Mode, Unicast, Broadcast, Sharding),
@@ -103,37 +113,38 @@ func (c *checker) dispatch(doc spec.Dispatch, retry spec.Retry) *Dispatch {
 	}
 	// Refuse a field that would have no effect, unless that is only because the choice that it depends on is misspelt.
 	misspelt := d.Mode == ""
-	applies := func(field string, stated, used bool, where string) bool {
+	applies := func(field string, stated, used bool, where text.Message) bool {
 		if stated && !used && !misspelt {
-			c.Add(field, "", "applies only with %s; remove it", where)
+			c.Add(field, "job-field-inapplicable", "applies only with %s; remove it", where)
 		}
 		return used
 	}
 	// Stating the default is harmless, and lets a job change its mode by one line.
-	if applies("dispatch.route", doc.Route != "" && doc.Route != string(routing.RoundRobin), d.Mode == Unicast, "mode unicast") {
+	if applies("dispatch.route", doc.Route != "" && doc.Route != string(routing.RoundRobin), d.Mode == Unicast, withUnicast) {
 		d.Route = oneOf(c, "dispatch.route", doc.Route, routing.Routes...)
 		misspelt = d.Route == ""
 	}
-	if applies("dispatch.key", doc.Key != "", d.Route == routing.ConsistentHash, "route consistent-hash") {
+	if applies("dispatch.key", doc.Key != "", d.Route == routing.ConsistentHash, withConsistentHash) {
 		c.text("dispatch.key", doc.Key, MaxNameLength)
 		d.key = doc.Key
 	}
 	sharded, several := d.Mode == Sharding, d.Mode == Sharding || d.Mode == Broadcast
-	applies("dispatch.itemParams", len(doc.ItemParams) > 0, sharded, "mode sharding")
-	if applies("dispatch.items", doc.Items != 0, sharded, "mode sharding") {
+	applies("dispatch.itemParams", len(doc.ItemParams) > 0, sharded, withSharding)
+	if applies("dispatch.items", doc.Items != 0, sharded, withSharding) {
 		d.ItemParams = c.items(doc)
 		if retry.Attempts <= MaxAttempts && len(d.ItemParams)*retry.Attempts > maxTries {
-			c.Add("retry.attempts", "", "%d for each of %d items is more than %d in all", retry.Attempts, doc.Items, maxTries)
+			c.Add("retry.attempts", "job-too-many-tries",
+				"%d for each of %d items is more than %d in all", retry.Attempts, doc.Items, maxTries)
 		}
 	}
-	if applies("dispatch.allocation", doc.Allocation != "", sharded, "mode sharding") {
+	if applies("dispatch.allocation", doc.Allocation != "", sharded, withSharding) {
 		d.Allocation = oneOf(c, "dispatch.allocation", doc.Allocation, routing.Allocations...)
 		misspelt = d.Allocation == ""
 	}
-	if applies("dispatch.perInstance", doc.PerInstance != 0, d.Allocation == routing.Dynamic, "allocation dynamic") {
+	if applies("dispatch.perInstance", doc.PerInstance != 0, d.Allocation == routing.Dynamic, withDynamic) {
 		d.PerInstance = c.count("dispatch.perInstance", doc.PerInstance, MaxItems)
 	}
-	if applies("dispatch.complete", doc.Complete != "", several, "mode broadcast or sharding") {
+	if applies("dispatch.complete", doc.Complete != "", several, withSeveralItems) {
 		d.Complete = oneOf(c, "dispatch.complete", doc.Complete, All, Any, Quorum)
 	}
 	if retry.Scope != "" {
@@ -147,7 +158,7 @@ func (c *checker) dispatch(doc spec.Dispatch, retry spec.Retry) *Dispatch {
 
 func (c *checker) items(doc spec.Dispatch) []string {
 	if doc.Items < 1 || doc.Items > MaxItems {
-		c.Add("dispatch.items", "", "sharding needs 1 to %d items, not %d", MaxItems, doc.Items)
+		c.Add("dispatch.items", "job-items-out-of-range", "sharding needs 1 to %d items, not %d", MaxItems, doc.Items)
 		return nil
 	}
 	if !c.withinLimit("dispatch.itemParams", len(doc.ItemParams), MaxItems) {
@@ -158,7 +169,7 @@ func (c *checker) items(doc spec.Dispatch) []string {
 		path := fmt.Sprintf("dispatch.itemParams.%.32s", key)
 		i, err := strconv.Atoi(key)
 		if err != nil || i < 0 || i >= doc.Items || key != strconv.Itoa(i) {
-			c.Add(path, "", "is not an item's number, 0 to %d", doc.Items-1)
+			c.Add(path, "job-item-number-invalid", "is not an item's number, 0 to %d", doc.Items-1)
 			continue
 		}
 		c.text(path, doc.ItemParams[key], maxItemParamLength)
@@ -166,7 +177,7 @@ func (c *checker) items(doc spec.Dispatch) []string {
 		size += len(params[i])
 	}
 	if size > MaxParamBytes {
-		c.Add("dispatch.itemParams", "", "they take %d bytes; the most is %d (32 KiB)", size, MaxParamBytes)
+		c.AddMessage("dispatch.itemParams", paramsTooLarge(size))
 	}
 	return params
 }

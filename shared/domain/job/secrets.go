@@ -53,9 +53,9 @@ func Unmask(doc, stored spec.Job) (spec.Job, error) {
 		case was && is:
 			doc.Params[name] = value
 		case was:
-			faults.Add("params."+name, "", "is no longer in secretParams, so its value must be given again")
+			faults.Add("params."+name, "job-secret-no-longer", "is no longer in secretParams, so its value must be given again")
 		case is:
-			faults.Add("params."+name, "", "is masked, and the job has no such secret stored; give its value")
+			faults.Add("params."+name, "job-secret-not-stored", "is masked, and the job has no such secret stored; give its value")
 		}
 	}
 	return doc, faults.Err()

@@ -31,7 +31,7 @@ func (c *checker) followUps(path string, ids []string) {
 		at := fmt.Sprintf("%s[%d]", path, i)
 		c.pathName(at, id)
 		if slices.Index(ids, id) < i {
-			c.Add(at, "", "%.64q is listed twice", id)
+			c.Add(at, "job-follow-up-repeated", "%.64q is listed twice", id)
 		}
 	}
 }

@@ -2,13 +2,14 @@ package schedule
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/document"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
@@ -72,29 +73,35 @@ func kindOf(doc spec.Schedule, problems *fault.Fields) Kind {
 		case chosen == Manual:
 			chosen = kind
 		default:
-			problems.Add(kind.String(), "", "cannot be set together with %s; keep one of cron, every, delay and at", chosen)
+			problems.Add(kind.String(), "schedule-two-kinds",
+				"cannot be set together with %s; keep one of cron, every, delay and at", chosen)
 		}
 	}
 	return chosen
 }
 
+var (
+	onlyWithCron    = text.New("schedule-only-with-cron", "applies only to a schedule with cron; remove it")
+	onlyIfRepeating = text.New("schedule-only-if-repeating", "applies only to a schedule with cron, every or delay; remove it")
+)
+
 // refuseStrayFields refuses what the kind would ignore, since its author
 // expects it to have an effect.
 func refuseStrayFields(doc spec.Schedule, kind Kind, problems *fault.Fields) {
-	refuse := func(path, value, kinds string) {
+	refuse := func(path, value string, cause text.Message) {
 		if value != "" {
-			problems.Add(path, "", "applies only to a schedule with %s; remove it", kinds)
+			problems.AddMessage(path, cause)
 		}
 	}
 	if kind != Cron {
-		refuse("dialect", doc.Dialect, "cron")
-		refuse("dst", doc.DST, "cron")
+		refuse("dialect", doc.Dialect, onlyWithCron)
+		refuse("dst", doc.DST, onlyWithCron)
 	}
 	if kind == Manual || kind == At {
-		refuse("calendar", doc.Calendar, "cron, every or delay")
-		refuse("spread", string(doc.Spread), "cron, every or delay")
-		refuse("start", doc.Start, "cron, every or delay")
-		refuse("end", doc.End, "cron, every or delay")
+		refuse("calendar", doc.Calendar, onlyIfRepeating)
+		refuse("spread", string(doc.Spread), onlyIfRepeating)
+		refuse("start", doc.Start, onlyIfRepeating)
+		refuse("end", doc.End, onlyIfRepeating)
 	}
 }
 
@@ -105,9 +112,9 @@ func (s *Schedule) readZone(doc spec.Schedule, zones Zones, problems *fault.Fiel
 		s.zone, err = zones.Load(doc.Zone)
 		problems.Nest("zone", err)
 	case s.kind == Cron:
-		problems.Add("zone", "", "is required with cron, as the host's zone is never used; %s", tzdb.Advice)
+		problems.Add("zone", "schedule-cron-needs-zone", "is required with cron, as the host's zone is never used; %s", tzdb.Advice)
 	case doc.Calendar != "" && s.kind != Manual && s.kind != At:
-		problems.Add("zone", "", "is required with a calendar, to say when a day begins; %s", tzdb.Advice)
+		problems.Add("zone", "schedule-calendar-needs-zone", "is required with a calendar, to say when a day begins; %s", tzdb.Advice)
 	}
 }
 
@@ -128,7 +135,7 @@ func (s *Schedule) readBounds(doc spec.Schedule, problems *fault.Fields) {
 	// An end is never a slot itself, so a finer one is simply rounded down.
 	s.end = end.UnixMilli()
 	if err == nil && s.end < s.start {
-		problems.Add("end", "", "%s is before start, %s", doc.End, doc.Start)
+		problems.Add("end", "schedule-ends-before-start", "%s is before start, %s", doc.End, doc.Start)
 	}
 }
 
@@ -138,7 +145,7 @@ func (s *Schedule) readCron(doc spec.Schedule, problems *fault.Fields) {
 		s.cron, err = parseCron(doc.Cron, named)
 		problems.Nest("cron", err)
 	} else {
-		problems.Add("dialect", "", "%.40q is not a dialect; use spring, quartz or unix", doc.Dialect)
+		problems.Add("dialect", "cron-dialect-unknown", "%.40q is not a dialect; use spring, quartz or unix", doc.Dialect)
 	}
 	switch doc.DST {
 	case "", "once":
@@ -146,67 +153,88 @@ func (s *Schedule) readCron(doc spec.Schedule, problems *fault.Fields) {
 		s.cron.once = s.cron.hours != allHours
 	case "wall":
 	default:
-		problems.Add("dst", "", "%.40q is not a daylight-saving rule; use once or wall", doc.DST)
+		problems.Add("dst", "dst-rule-unknown", "%.40q is not a daylight-saving rule; use once or wall", doc.DST)
 	}
 }
 
 // parseInterval returns the milliseconds of an Every or a Delay.
-func parseInterval(text spec.Duration, kind Kind) (int64, error) {
-	interval, err := text.Parse()
+func parseInterval(input spec.Duration, kind Kind) (int64, error) {
+	interval, err := document.ParseDuration(input)
 	switch {
 	case err != nil:
 		return 0, err
 	case interval < minInterval:
-		return 0, fmt.Errorf("%.40q is too short; the least is %s", text, minInterval)
+		return 0, text.Errorf("schedule-interval-too-short", "%.40q is too short; the least is %s", input, minInterval)
 	case interval%time.Millisecond == 0:
 		return interval.Milliseconds(), nil
 	case kind == Delay:
 		return interval.Milliseconds() + 1, nil
 	default:
-		return 0, tooFine(string(text))
+		return 0, tooFine(string(input))
 	}
 }
 
 // parseSlot returns the Unix milliseconds of a time that may become a slot.
-func parseSlot(text string) (int64, error) {
-	t, err := parseTime(text)
+func parseSlot(input string) (int64, error) {
+	t, err := parseTime(input)
 	if err != nil {
 		return 0, err
 	}
 	if t.Nanosecond()%int(time.Millisecond) != 0 {
-		return 0, tooFine(text)
+		return 0, tooFine(input)
 	}
 	return t.UnixMilli(), nil
 }
 
-func checkLength(text string, most int) error {
-	if length := utf8.RuneCountInString(text); length > most {
-		return fmt.Errorf("has %d characters; the limit is %d", length, most)
+func checkLength(input string, most int) error {
+	if length := utf8.RuneCountInString(input); length > most {
+		return text.Errorf("schedule-text-too-long", "has %d characters; the limit is %d", length, most)
 	}
 	return nil
 }
 
-func tooFine(text string) error {
-	return fmt.Errorf("%.40q is finer than a millisecond; round it", text)
+func tooFine(input string) error {
+	return text.Errorf("schedule-too-fine", "%.40q is finer than a millisecond; round it", input)
 }
 
-func parseTime(text string) (time.Time, error) {
-	if err := checkLength(text, maxTimeLength); err != nil {
+func parseTime(input string) (time.Time, error) {
+	if err := checkLength(input, maxTimeLength); err != nil {
 		return time.Time{}, err
 	}
-	normal := strings.ToUpper(strings.TrimSpace(text))
+	normal := strings.ToUpper(strings.TrimSpace(input))
 	t, err := time.ParseInLocation(time.RFC3339, normal, time.UTC)
 	if err == nil {
 		if t.Unix() < 0 || t.UnixMilli() > noEnd {
-			return time.Time{}, fmt.Errorf("%.40q is outside the years 1970 to 9999", text)
+			return time.Time{}, text.Errorf("time-outside-years", "%.40q is outside the years 1970 to 9999", input)
 		}
 		return t, nil
 	}
 	if _, err := time.Parse(time.RFC3339, normal+"Z"); err == nil {
-		return time.Time{}, fmt.Errorf("%.40q has no offset; end it with Z or one such as +08:00", text)
+		return time.Time{}, text.Errorf("time-no-offset", "%.40q has no offset; end it with Z or one such as +08:00", input)
 	}
 	if cause, ok := errors.AsType[*time.ParseError](err); ok && strings.HasSuffix(cause.Message, "out of range") {
-		return time.Time{}, fmt.Errorf("%.40q does not exist%s", text, cause.Message)
+		return time.Time{}, text.Errorf("time-nonexistent", "%.40q does not exist: %s", input, outOfRange(cause))
 	}
-	return time.Time{}, fmt.Errorf("%.40q is not an RFC 3339 time; write it like 2030-01-31T09:00:00+08:00", text)
+	return time.Time{}, text.Errorf("time-malformed", "%.40q is not an RFC 3339 time; write it like 2030-01-31T09:00:00+08:00", input)
+}
+
+// outOfRangeCauses are the causes that the standard library gives.
+var outOfRangeCauses = []text.Message{
+	text.New("time-month-out-of-range", "month out of range"),
+	text.New("time-day-out-of-range", "day out of range"),
+	text.New("time-hour-out-of-range", "hour out of range"),
+	text.New("time-minute-out-of-range", "minute out of range"),
+	text.New("time-second-out-of-range", "second out of range"),
+	text.New("time-offset-hour-out-of-range", "time zone offset hour out of range"),
+	text.New("time-offset-minute-out-of-range", "time zone offset minute out of range"),
+}
+
+func outOfRange(err *time.ParseError) text.Message {
+	english := strings.TrimPrefix(err.Message, ": ")
+	for _, cause := range outOfRangeCauses {
+		if cause.Text == english {
+			return cause
+		}
+	}
+	return text.Plain(english)
 }

@@ -1,9 +1,9 @@
 package schedule
 
 import (
-	"errors"
-	"fmt"
 	"strings"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // dialect is a way of reading a cron expression.
@@ -40,24 +40,24 @@ var macros = map[string]string{
 	"@HOURLY":   "0 0 * * * *",
 }
 
-// parseCron reads text in a dialect. Every set of the result has a member.
-func parseCron(text string, d dialect) (expression, error) {
-	if err := checkLength(text, maxCronLength); err != nil {
+// parseCron reads input in a dialect. Every set of the result has a member.
+func parseCron(input string, d dialect) (expression, error) {
+	if err := checkLength(input, maxCronLength); err != nil {
 		return expression{}, err
 	}
-	fields := strings.Fields(strings.ToUpper(text))
+	fields := strings.Fields(strings.ToUpper(input))
 	switch {
 	case len(fields) == 0:
-		return expression{}, errors.New("is blank; write an expression such as 0 0 2 * * *")
+		return expression{}, text.Errorf("cron-blank", "is blank; write an expression such as 0 0 2 * * *")
 	case strings.HasPrefix(fields[0], "TZ="), strings.HasPrefix(fields[0], "CRON_TZ="):
-		return expression{}, errors.New("cannot name a zone; move it to the field zone")
+		return expression{}, text.Errorf("cron-names-zone", "cannot name a zone; move it to the field zone")
 	case fields[0] == "@EVERY":
-		return expression{}, errors.New("@every is a fixed rate; use the field every instead of cron")
+		return expression{}, text.Errorf("cron-every-macro", "@every is a fixed rate; use the field every instead of cron")
 	case fields[0][0] == '@':
 		expanded, known := macros[strings.Join(fields, " ")]
 		if !known {
-			return expression{}, fmt.Errorf(
-				"%.40q is not a macro; use @yearly, @monthly, @weekly, @daily or @hourly", text)
+			return expression{}, text.Errorf("cron-macro-unknown",
+				"%.40q is not a macro; use @yearly, @monthly, @weekly, @daily or @hourly", input)
 		}
 		return parseCron(expanded, spring)
 	}
@@ -74,7 +74,6 @@ func parseCron(text string, d dialect) (expression, error) {
 
 // dialectFor returns the dialect in which to read that many fields.
 func dialectFor(fields int, named dialect) (dialect, error) {
-	const fiveFields = "minute, hour, day of month, month, day of week"
 	switch {
 	case fields == 5 && (named == byFieldCount || named == unix):
 		return unix, nil
@@ -83,13 +82,19 @@ func dialectFor(fields int, named dialect) (dialect, error) {
 	case fields == 6 && named == quartz, fields == 7 && (named == byFieldCount || named == quartz):
 		return quartz, nil
 	}
-	wanted := [...]string{
-		byFieldCount: "cron takes 5 (" + fiveFields + "), 6 (second first) or 7 (year last)",
-		unix:         "the unix dialect takes 5: " + fiveFields,
-		spring:       "the spring dialect takes 6: second, " + fiveFields,
-		quartz:       "the quartz dialect takes 6 or 7: second, " + fiveFields + " and an optional year",
+	if fields == 1 {
+		return named, text.Errorf("cron-one-field", "has 1 field, but %s", fieldsWanted[named])
 	}
-	return named, fmt.Errorf("has %s, but %s", quantity(int64(fields), "field"), wanted[named])
+	return named, text.Errorf("cron-field-count", "has %d fields, but %s", fields, fieldsWanted[named])
+}
+
+var fieldsWanted = [...]text.Message{
+	byFieldCount: text.New("cron-fields-any",
+		"cron takes 5 (minute, hour, day of month, month, day of week), 6 (second first) or 7 (year last)"),
+	unix:   text.New("cron-fields-unix", "the unix dialect takes 5: minute, hour, day of month, month, day of week"),
+	spring: text.New("cron-fields-spring", "the spring dialect takes 6: second, minute, hour, day of month, month, day of week"),
+	quartz: text.New("cron-fields-quartz",
+		"the quartz dialect takes 6 or 7: second, minute, hour, day of month, month, day of week and an optional year"),
 }
 
 // parseWithSeconds reads the Spring and Quartz dialects.
@@ -111,16 +116,17 @@ func parseWithSeconds(fields []string, d dialect) (expression, error) {
 		}
 	}
 	if d == quartz && (fields[3] == "?") == (fields[5] == "?") {
-		return expression{}, errors.New("the quartz dialect needs ? in exactly one of day of month and day of week")
+		return expression{}, text.Errorf("cron-quartz-question-mark",
+			"the quartz dialect needs ? in exactly one of day of month and day of week")
 	}
 	return e, nil
 }
 
-func parseMonthDays(text string, d dialect) (rule monthDayRule, err error) {
-	if text == "?" {
+func parseMonthDays(input string, d dialect) (rule monthDayRule, err error) {
+	if input == "?" {
 		return anyMonthDay, nil
 	}
-	err = monthDayField.eachTerm(text, func(term string) error { return rule.addTerm(term, d) })
+	err = monthDayField.eachTerm(input, func(term string) error { return rule.addTerm(term, d) })
 	return rule, err
 }
 
@@ -135,7 +141,7 @@ func (r *monthDayRule) addTerm(term string, d dialect) error {
 			distance, ok = parseNumber(day[len("L-"):])
 		}
 		if !ok || distance > maxDistance {
-			return fmt.Errorf("the mark L- must be followed by a number of days up to %d", maxDistance)
+			return text.Errorf("cron-bad-distance", "the mark L- must be followed by a number of days up to %d", maxDistance)
 		}
 		if nearest {
 			r.nearestBeforeLast |= 1 << distance
@@ -146,7 +152,7 @@ func (r *monthDayRule) addTerm(term string, d dialect) error {
 	case nearest:
 		number, err := monthDayField.parseValue(day)
 		if err != nil {
-			return fmt.Errorf("the mark W must follow one day, as in 15W: %w", err)
+			return text.Errorf("cron-bad-nearest", "the mark W must follow one day, as in 15W: %v", err)
 		}
 		r.nearest |= 1 << number
 		return nil
@@ -155,11 +161,11 @@ func (r *monthDayRule) addTerm(term string, d dialect) error {
 	}
 }
 
-func parseWeekdays(text string, d dialect) (rule weekdayRule, err error) {
-	if text == "?" {
+func parseWeekdays(input string, d dialect) (rule weekdayRule, err error) {
+	if input == "?" {
 		return anyWeekday, nil
 	}
-	err = weekdayFields[d].eachTerm(text, func(term string) error { return rule.addTerm(term, d) })
+	err = weekdayFields[d].eachTerm(input, func(term string) error { return rule.addTerm(term, d) })
 	return rule, err
 }
 
@@ -169,7 +175,7 @@ func (r *weekdayRule) addTerm(term string, d dialect) error {
 
 	if term == "L" {
 		if d != quartz {
-			return errors.New("the mark L must follow a weekday, as in FRIL for the last Friday of the month")
+			return text.Errorf("cron-bad-last", "the mark L must follow a weekday, as in FRIL for the last Friday of the month")
 		}
 		term = "SAT"
 	}
@@ -178,7 +184,7 @@ func (r *weekdayRule) addTerm(term string, d dialect) error {
 	if before, after, found := strings.Cut(term, "#"); found {
 		week, ok := parseNumber(after)
 		if !ok || week < 1 || week > len(r.nth) {
-			return errors.New("the mark # must be followed by 1 to 5, as in FRI#3 for the third Friday of the month")
+			return text.Errorf("cron-bad-nth", "the mark # must be followed by 1 to 5, as in FRI#3 for the third Friday of the month")
 		}
 		target, day, single = &r.nth[week-1], before, true
 	}
@@ -193,13 +199,13 @@ func (r *weekdayRule) addTerm(term string, d dialect) error {
 	return nil
 }
 
-func parseYears(text string) (*yearSet, error) {
+func parseYears(input string) (*yearSet, error) {
 	var years *yearSet
-	if text == "*" {
+	if input == "*" {
 		return years, nil
 	}
 	years = new(yearSet)
-	return years, yearField.eachTerm(text, func(term string) error {
+	return years, yearField.eachTerm(input, func(term string) error {
 		return yearField.expand(term, quartz, years.add)
 	})
 }

@@ -2,38 +2,40 @@ package schedule
 
 import (
 	"fmt"
-	"slices"
-	"strconv"
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
-// Describe returns the schedule as an English sentence. It is written from the
-// compiled form, so it says what will happen, whatever the author had in mind.
-func (s Schedule) Describe() text.Message { return text.Plain(s.describe()) }
+// A description is built of coded parts, so that a catalogue can put them in another order. Parts that read alike in
+// English have different codes where they mean different things, and some add no English at all.
 
-func (s Schedule) describe() string {
-	var text string
+// Describe returns the schedule as a sentence. It is written from the
+// compiled form, so it says what will happen, whatever the author had in mind.
+func (s Schedule) Describe() text.Message { return text.New("schedule-sentence", "%s.", s.Clause()) }
+
+// Clause is Describe without the full stop, for a sentence that goes on.
+func (s Schedule) Clause() text.Message {
+	var clause text.Message
 	switch s.kind {
 	case Manual:
-		return "Only when triggered by hand."
+		return text.New("schedule-manual", "Only when triggered by hand")
 	case At:
-		return "Once, at " + s.localTime(s.first) + "."
+		return text.New("schedule-once", "Once, at %s", s.localTime(s.first))
 	case Cron:
-		text = fmt.Sprintf("%s (%s)", s.cron.describe(), s.zone)
+		clause = text.New("schedule-in-zone", "%s (%s)", s.cron.describe(), s.zone)
 	case Every:
-		text = every(lengthInWords(s.interval))
+		clause = every(s.interval)
 	case Delay:
-		text = lengthInWords(s.interval) + " after each execution ends"
+		clause = text.New("schedule-delay", "%s after each execution ends", lengthInWords(s.interval))
 	}
 	if s.start != noStart {
-		text += ", from " + s.localTime(s.start)
+		clause = text.New("schedule-from", "%s, from %s", clause, s.localTime(s.start))
 	}
 	if s.end != noEnd {
-		text += ", until " + s.localTime(s.end)
+		clause = text.New("schedule-until", "%s, until %s", clause, s.localTime(s.end))
 	}
-	return sentence(text)
+	return clause
 }
 
 // localTime writes Unix milliseconds in the schedule's zone.
@@ -41,51 +43,64 @@ func (s *Schedule) localTime(millisecond int64) string {
 	return time.UnixMilli(millisecond).In(s.Zone()).Format(time.RFC3339Nano)
 }
 
-func (e *expression) describe() string {
-	times, listed := e.describeTimes()
-	days := e.describeDays()
-	switch {
-	case days != "":
-		times += " on " + days
-	case listed:
-		times += " every day"
-	}
-	return times + e.describeMonths() + e.describeYears()
-}
-
-// describeTimes returns the times of day, and whether they were few enough to
-// be listed one by one.
-func (e *expression) describeTimes() (text string, listed bool) {
-	if times := e.fewTimes(); times != nil {
-		return "at " + series(times, "and"), true
-	}
-
-	text, minutesNamed := e.describeWithinHour()
-	first, last, unbroken := e.hourRange()
-	switch {
-	case !unbroken:
-		return text + " of " + numbered("hour", e.hours), false
-	case minutesNamed:
-		text += " of every hour"
-	}
-	if e.hours != allHours {
-		text += fmt.Sprintf(" between %02d:00 and %02d:59", first, last)
-	}
-	return text, false
-}
-
 // maxListed is how many times of day, or runs of years, are named one by one.
 const maxListed = 6
 
-// fewTimes returns the times of day, or nil if they are too many to list.
-func (e *expression) fewTimes() (times []string) {
-	if e.timesPerDay() > maxListed {
-		return nil
+func (e *expression) describe() text.Message {
+	byMonthDay, byWeekday := e.days.narrowing()
+	everyDay := !byMonthDay && !byWeekday
+	if e.timesPerDay() <= maxListed {
+		times, dates := e.listTimes(), e.describeDates()
+		switch {
+		case everyDay:
+			return text.New("cron-at-daily", "At %s %s", times, dates)
+		case byMonthDay && byWeekday && !e.days.either:
+			return text.New("cron-at-on-conditional-dates", "At %s on %s", times, dates)
+		default:
+			return text.New("cron-at-on-dates", "At %s on %s", times, dates)
+		}
 	}
+
+	times := e.describeTimes()
+	switch {
+	case !everyDay:
+		return text.New("cron-times-on-dates", "%s on %s", times, e.describeDates())
+	case e.months != allMonths || e.years != nil:
+		return text.New("cron-times-daily-in-period", "%s %s", times, e.describePeriod())
+	case e.hours != allHours:
+		return text.New("cron-times-daily", "%s", times)
+	default:
+		return times
+	}
+}
+
+// listTimes names every time of day.
+func (e *expression) listTimes() text.Message {
+	var times []text.Message
 	for second, ok := e.firstTimeOfDay(0); ok; second, ok = e.firstTimeOfDay(second + 1) {
-		times = append(times, clockTime(int64(second)))
+		times = append(times, text.Plain(clockTime(int64(second))))
 	}
-	return times
+	return series(times, and)
+}
+
+// describeTimes returns the rule for the times of day.
+func (e *expression) describeTimes() text.Message {
+	times, minutesNamed := e.describeWithinHour()
+	first, last, unbroken := e.hourRange()
+	switch {
+	case !unbroken && e.seconds == 1<<0 && e.minutes == 1<<0:
+		return text.New("cron-on-the-hours", "At minute 0 of %s", namedHours(e.hours))
+	case !unbroken && minutesNamed:
+		return text.New("cron-minutes-of-hours", "%s of %s", times, namedHours(e.hours))
+	case !unbroken:
+		return text.New("cron-rate-within-hours", "%s of %s", times, namedHours(e.hours))
+	case minutesNamed:
+		times = text.New("cron-of-every-hour", "%s of every hour", times)
+	}
+	if e.hours == allHours {
+		return times
+	}
+	return text.New("cron-between", "%s between %s and %s", times, fmt.Sprintf("%02d:00", first), fmt.Sprintf("%02d:59", last))
 }
 
 // hourRange returns the first and last hour, if the hours are one unbroken range.
@@ -97,26 +112,24 @@ func (e *expression) hourRange() (first, last int, unbroken bool) {
 
 // describeWithinHour returns the minutes and seconds, and whether it ends by
 // naming minutes, which then need an hour to belong to.
-func (e *expression) describeWithinHour() (text string, minutesNamed bool) {
+func (e *expression) describeWithinHour() (times text.Message, minutesNamed bool) {
 	secondStep, minuteStep := evenStep(e.seconds), evenStep(e.minutes)
 	onTheMinute := e.seconds == 1<<0
 	switch {
 	case onTheMinute && minuteStep > 0:
-		return every(quantity(minuteStep, "minute")), false
+		return every(minuteStep * 60_000), false
+	case onTheMinute && e.minutes == 1<<0:
+		return text.New("cron-on-the-hour", "At minute 0"), true
 	case onTheMinute:
-		return "at " + numbered("minute", e.minutes), true
+		return text.New("cron-at-minutes", "At %s", namedMinutes(e.minutes)), true
+	case secondStep > 0 && e.minutes == allOfSixty:
+		return every(secondStep * 1000), false
 	case secondStep > 0:
-		text = every(quantity(secondStep, "second"))
+		return text.New("cron-rate-within-minutes", "%s of %s", every(secondStep*1000), namedMinutes(e.minutes)), true
+	case e.minutes == allOfSixty:
+		return text.New("cron-seconds-of-every-minute", "At %s of every minute", namedSeconds(e.seconds)), false
 	default:
-		text = "at " + numbered("second", e.seconds)
-	}
-	switch {
-	case e.minutes != allOfSixty:
-		return text + " of " + numbered("minute", e.minutes), true
-	case secondStep == 0:
-		return text + " of every minute", false
-	default:
-		return text, false
+		return text.New("cron-seconds-of-minutes", "At %s of %s", namedSeconds(e.seconds), namedMinutes(e.minutes)), true
 	}
 }
 
@@ -135,108 +148,23 @@ func evenStep(values set) int64 {
 	return int64(step)
 }
 
-// narrowing says which of the two fields leave out any day.
-func (r *dayRule) narrowing() (byMonthDay, byWeekday bool) {
-	byMonthDay, byWeekday = r.monthDays.numbered != anyMonthDay.numbered, r.weekdays.each != anyWeekday.each
-	if r.either && byMonthDay != byWeekday {
-		return false, false
+func namedHours(values set) text.Message {
+	if values.size() == 1 {
+		return text.New("cron-hour", "hour %s", numbers(values))
 	}
-	return byMonthDay, byWeekday
+	return text.New("cron-hours", "hours %s", numbers(values))
 }
 
-// describeDays returns "" for every day.
-func (e *expression) describeDays() string {
-	r := e.days
-	switch byMonthDay, byWeekday := r.narrowing(); {
-	case !byMonthDay && !byWeekday:
-		return ""
-	case !byMonthDay:
-		return r.weekdays.describe("and")
-	case !byWeekday:
-		return r.monthDays.describe()
-	case r.either:
-		return r.monthDays.describe() + " and also on " + r.weekdays.describe("and")
-	default:
-		return r.monthDays.describe() + " when that is " + r.weekdays.describe("or")
+func namedMinutes(values set) text.Message {
+	if values.size() == 1 {
+		return text.New("cron-minute", "minute %s", numbers(values))
 	}
+	return text.New("cron-minutes", "minutes %s", numbers(values))
 }
 
-func (r monthDayRule) describe() string {
-	the := func(day int) string { return "the " + ordinal(day) }
-	fromEnd := func(distance int) string {
-		if distance == 0 {
-			return "the last day"
-		}
-		return "the " + ordinal(distance+1) + "-to-last day"
+func namedSeconds(values set) text.Message {
+	if values.size() == 1 {
+		return text.New("cron-second", "second %s", numbers(values))
 	}
-
-	parts := runs(slices.Collect(set(r.numbered).members()), the)
-	for day := range set(r.nearest).members() {
-		parts = append(parts, "the weekday nearest "+the(day))
-	}
-	for distance := range set(r.beforeLast).members() {
-		parts = append(parts, fromEnd(distance))
-	}
-	for distance := range set(r.nearestBeforeLast).members() {
-		if distance == 0 {
-			parts = append(parts, "the last weekday")
-		} else {
-			parts = append(parts, "the weekday nearest "+fromEnd(distance))
-		}
-	}
-	return series(parts, "and") + " of the month"
-}
-
-func (r weekdayRule) describe(conjunction string) string {
-	name := func(day int) string { return time.Weekday(day % 7).String() }
-	parts := runs(mondayFirst(r.each), name)
-	plain := len(parts)
-	for week, weekdays := range r.nth {
-		for _, day := range mondayFirst(weekdays) {
-			parts = append(parts, "the "+ordinal(week+1)+" "+name(day))
-		}
-	}
-	for _, day := range mondayFirst(r.last) {
-		parts = append(parts, "the last "+name(day))
-	}
-	if len(parts) > plain {
-		return series(parts, conjunction) + " of the month"
-	}
-	return series(parts, conjunction)
-}
-
-// mondayFirst lists weekdays as 1 to 7, so that a weekend is one run.
-func mondayFirst(weekdays uint8) []int {
-	fortnight := set(weekdays) | set(weekdays)<<7
-	return slices.Collect((fortnight & between(1, 7)).members())
-}
-
-func (e *expression) describeMonths() string {
-	if e.months == allMonths {
-		return ""
-	}
-	name := func(month int) string { return time.Month(month).String() }
-	return " in " + series(runs(slices.Collect(e.months.members()), name), "and")
-}
-
-func (e *expression) describeYears() string {
-	if e.years == nil {
-		return ""
-	}
-	// A step such as 2028/2 allows dozens of years.
-	years := e.years.list()
-	parts := runs(years, strconv.Itoa)
-	if len(parts) > maxListed {
-		parts = append(parts[:3], "others up to "+strconv.Itoa(years[len(years)-1]))
-	}
-	return " in " + series(parts, "and")
-}
-
-func (y *yearSet) list() (years []int) {
-	for year := minYear; year <= maxYear; year++ {
-		if y.has(year) {
-			years = append(years, year)
-		}
-	}
-	return years
+	return text.New("cron-seconds", "seconds %s", numbers(values))
 }

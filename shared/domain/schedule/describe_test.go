@@ -1,13 +1,17 @@
 package schedule_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/text"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 func TestCronIsDescribedByWhatItDoes(t *testing.T) {
-	for text, want := range map[string]string{
+	for cron, want := range map[string]string{
 		"* * * * * *":                "Every second",
 		"*/5 * * * * *":              "Every 5 seconds",
 		"*/20 0-4 * * * *":           "Every 20 seconds of minutes 0 to 4 of every hour",
@@ -30,8 +34,8 @@ func TestCronIsDescribedByWhatItDoes(t *testing.T) {
 		"0 0 12 ? * 1 2026-2028":     "At 12:00 on Sunday in 2026 to 2028",
 		"0 0 12 * JAN-MAR ? 2030/10": "At 12:00 every day in January to March in 2030, 2040, 2050 and others up to 2190",
 	} {
-		if got := mustCompile(t, utcCron(text)).Describe().Text; got != want+" (UTC)." {
-			t.Errorf("%s\n got: %s\nwant: %s (UTC).", text, got, want)
+		if got := mustCompile(t, utcCron(cron)).Describe().Text; got != want+" (UTC)." {
+			t.Errorf("%s\n got: %s\nwant: %s (UTC).", cron, got, want)
 		}
 	}
 }
@@ -50,4 +54,32 @@ func TestOtherKindsAndBoundsAreDescribedInTheJobsZone(t *testing.T) {
 			t.Errorf("%+v\n got: %s\nwant: %s", doc, got, want)
 		}
 	}
+}
+
+func TestDescriptionIsMadeOfCodedParts(t *testing.T) {
+	const want = "schedule-sentence(schedule-in-zone(cron-at-on-dates(09:00 cron-days-in-period(" +
+		"cron-days-each-week(cron-monday()) cron-months-each-year(cron-list-and(cron-july() cron-august())))) UTC))"
+	if got := outline(mustCompile(t, utcCron("0 9 * 7,8 MON")).Describe()); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestSyntaxErrorIsMadeOfCodedParts(t *testing.T) {
+	const want = "field-cause(cron cron-bad-term(cron-field-hour() 25 cron-value-not-allowed(25 cron-allowed-numbers(0 23))))"
+	_, err := schedule.Compile(utcCron("0 25 * * *"), created, tzdb.BuiltIn())
+	if got := outline(text.Of(err)); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// outline writes a message as its code and arguments.
+func outline(message text.Message) string {
+	if message.Code == "" {
+		return message.Text
+	}
+	var args []string
+	for _, arg := range message.Args {
+		args = append(args, outline(arg))
+	}
+	return message.Code + "(" + strings.Join(args, " ") + ")"
 }

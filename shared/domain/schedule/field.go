@@ -1,16 +1,16 @@
 package schedule
 
 import (
-	"errors"
-	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // field is one position of a cron expression: a list of terms such as 5, 1-5,
 // */2 and MON-FRI/2.
 type field struct {
-	name     string
+	name     text.Message
 	min, max int
 	names    []string // of the values from min on
 	// cycle is how many values pass before they repeat; 0 if they never do.
@@ -23,36 +23,37 @@ var (
 )
 
 var (
-	secondField   = field{name: "second", max: 59, cycle: 60}
-	minuteField   = field{name: "minute", max: 59, cycle: 60}
-	hourField     = field{name: "hour", max: 23, cycle: 24}
-	monthDayField = field{name: "day of month", min: 1, max: 31, cycle: 31}
-	monthField    = field{name: "month", min: 1, max: 12, cycle: 12, names: monthNames}
-	yearField     = field{name: "year", min: minYear, max: maxYear}
+	secondField   = field{name: text.New("cron-field-second", "second"), max: 59, cycle: 60}
+	minuteField   = field{name: text.New("cron-field-minute", "minute"), max: 59, cycle: 60}
+	hourField     = field{name: text.New("cron-field-hour", "hour"), max: 23, cycle: 24}
+	monthDayField = field{name: text.New("cron-field-day-of-month", "day of month"), min: 1, max: 31, cycle: 31}
+	monthField    = field{name: text.New("cron-field-month", "month"), min: 1, max: 12, cycle: 12, names: monthNames}
+	yearField     = field{name: text.New("cron-field-year", "year"), min: minYear, max: maxYear}
 
+	weekdayFieldName = text.New("cron-field-day-of-week", "day of week")
 	// In each of these, min is Sunday.
 	weekdayFields = [...]field{
-		unix:   {name: "day of week", min: 0, max: 7, cycle: 7, names: weekdayNames},
-		spring: {name: "day of week", min: 0, max: 7, cycle: 7, names: weekdayNames},
-		quartz: {name: "day of week", min: 1, max: 7, cycle: 7, names: weekdayNames},
+		unix:   {name: weekdayFieldName, min: 0, max: 7, cycle: 7, names: weekdayNames},
+		spring: {name: weekdayFieldName, min: 0, max: 7, cycle: 7, names: weekdayNames},
+		quartz: {name: weekdayFieldName, min: 1, max: 7, cycle: 7, names: weekdayNames},
 	}
 )
 
-func (f *field) parseSet(text string, d dialect) (values set, err error) {
-	err = f.eachTerm(text, func(term string) error {
+func (f *field) parseSet(input string, d dialect) (values set, err error) {
+	err = f.eachTerm(input, func(term string) error {
 		return f.expand(term, d, func(value int) { values |= 1 << value })
 	})
 	return values, err
 }
 
 // eachTerm calls read for each term of a list, and names the field in an error.
-func (f *field) eachTerm(text string, read func(term string) error) error {
-	for term := range strings.SplitSeq(text, ",") {
+func (f *field) eachTerm(input string, read func(term string) error) error {
+	for term := range strings.SplitSeq(input, ",") {
 		if term == "" {
-			return fmt.Errorf("%s %.40q: the list has an empty entry; remove the stray comma", f.name, text)
+			return text.Errorf("cron-empty-entry", "%s %.40q: the list has an empty entry; remove the stray comma", f.name, input)
 		}
 		if err := read(term); err != nil {
-			return fmt.Errorf("%s %.40q: %w", f.name, term, err)
+			return text.Errorf("cron-bad-term", "%s %.40q: %v", f.name, term, err)
 		}
 	}
 	return nil
@@ -66,10 +67,10 @@ func (f *field) expand(term string, d dialect, add func(value int)) error {
 		var ok bool
 		step, ok = parseNumber(stepText)
 		if !ok || step == 0 {
-			return errors.New("/ must be followed by a step of 1 or more")
+			return text.Errorf("cron-bad-step", "/ must be followed by a step of 1 or more")
 		}
 		if d == quartz && step > f.max {
-			return fmt.Errorf("a step cannot exceed %d; for a fixed rate, use every instead of cron", f.max)
+			return text.Errorf("cron-step-too-large", "a step cannot exceed %d; for a fixed rate, use every instead of cron", f.max)
 		}
 	}
 	lo, hi, err := f.parseSpan(span, stepped, d)
@@ -78,7 +79,7 @@ func (f *field) expand(term string, d dialect, add func(value int)) error {
 	}
 	if lo > hi {
 		if d == unix || f.cycle == 0 {
-			return errors.New("the range runs backwards; put the lower value first, or list two ranges")
+			return text.Errorf("cron-range-backwards", "the range runs backwards; put the lower value first, or list two ranges")
 		}
 		hi += f.cycle
 	}
@@ -129,34 +130,34 @@ func (f *field) parseSpan(span string, stepped bool, d dialect) (lo, hi int, err
 	}
 }
 
-func (f *field) parseValue(text string) (int, error) {
-	if value, ok := parseNumber(text); ok && f.min <= value && value <= f.max {
+func (f *field) parseValue(input string) (int, error) {
+	if value, ok := parseNumber(input); ok && f.min <= value && value <= f.max {
 		return value, nil
 	}
 	for i, name := range f.names {
-		if name == text {
+		if name == input {
 			return f.min + i, nil
 		}
 	}
-	allowed := fmt.Sprintf("%d to %d", f.min, f.max)
+	allowed := text.New("cron-allowed-numbers", "%d to %d", f.min, f.max)
 	if len(f.names) > 0 {
-		allowed += fmt.Sprintf(" or %s to %s", f.names[0], f.names[len(f.names)-1])
+		allowed = text.New("cron-allowed-names", "%s or %s to %s", allowed, f.names[0], f.names[len(f.names)-1])
 	}
-	switch text {
+	switch input {
 	case "":
-		return 0, fmt.Errorf("a value is missing; use %s", allowed)
+		return 0, text.Errorf("cron-value-missing", "a value is missing; use %s", allowed)
 	case "?":
-		return 0, errors.New("? can only stand alone in a day field; use *")
+		return 0, text.Errorf("cron-stray-question-mark", "? can only stand alone in a day field; use *")
 	default:
-		return 0, fmt.Errorf("%.20q is not one of %s", text, allowed)
+		return 0, text.Errorf("cron-value-not-allowed", "%.20q is not one of %s", input, allowed)
 	}
 }
 
 // parseNumber reads plain digits, few enough that sums of them cannot overflow.
-func parseNumber(text string) (int, bool) {
-	if text == "" || text[0] < '0' || text[0] > '9' {
+func parseNumber(input string) (int, bool) {
+	if input == "" || input[0] < '0' || input[0] > '9' {
 		return 0, false
 	}
-	number, err := strconv.ParseInt(text, 10, 24)
+	number, err := strconv.ParseInt(input, 10, 24)
 	return int(number), err == nil
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // A Schedule can drive robfig/cron's in-process scheduler.
@@ -18,9 +20,9 @@ var (
 // parseUnix reads the five fields of a crontab line with robfig/cron. The
 // caller has turned away the TZ= prefix, on which that parser can panic.
 func parseUnix(fields []string) (expression, error) {
-	for _, text := range fields {
-		if isMisreadByParser(text) {
-			return expression{}, explainUnix(fields, fmt.Errorf("%.40q is malformed", text))
+	for _, input := range fields {
+		if isMisreadByParser(input) {
+			return expression{}, explainUnix(fields, text.Errorf("cron-malformed", "%.40q is malformed", input))
 		}
 	}
 	parsed, err := unixParser.Parse(strings.Join(fields[:4], " ") + " " + withSundayAsZero(fields[4]))
@@ -48,25 +50,25 @@ func parseUnix(fields []string) (expression, error) {
 	}, nil
 }
 
-func startsWithWildcard(text string) bool { return text[0] == '*' || text[0] == '?' }
+func startsWithWildcard(input string) bool { return input[0] == '*' || input[0] == '?' }
 
 // isMisreadByParser reports the slips that robfig/cron lets through: an empty
 // list entry, a signed number, and a range from a wildcard.
-func isMisreadByParser(text string) bool {
-	return text[0] == ',' || text[len(text)-1] == ',' || strings.Contains(text, ",,") ||
-		strings.Contains(text, "+") || strings.Contains(text, "*-") || strings.Contains(text, "?-")
+func isMisreadByParser(input string) bool {
+	return input[0] == ',' || input[len(input)-1] == ',' || strings.Contains(input, ",,") ||
+		strings.Contains(input, "+") || strings.Contains(input, "*-") || strings.Contains(input, "?-")
 }
 
 // withSundayAsZero rewrites the terms that name Sunday as the end of the week
 // (7, 5-7, SAT-SUN), since robfig/cron knows it only as 0. A malformed term is
 // left for the parser to refuse.
-func withSundayAsZero(text string) string {
-	if !strings.Contains(text, "7") && !strings.Contains(text, "-SUN") {
-		return text
+func withSundayAsZero(input string) string {
+	if !strings.Contains(input, "7") && !strings.Contains(input, "-SUN") {
+		return input
 	}
 	f := &weekdayFields[unix]
 	var terms []string
-	for term := range strings.SplitSeq(text, ",") {
+	for term := range strings.SplitSeq(input, ",") {
 		sevenEnded := term
 		if !strings.HasPrefix(term, "SUN-") && !strings.HasPrefix(term, "0-") {
 			sevenEnded = strings.Replace(term, "-SUN", "-7", 1)
@@ -84,14 +86,14 @@ func withSundayAsZero(text string) string {
 // the other dialects. The parser's own cause names no field.
 func explainUnix(fields []string, cause error) error {
 	for i, f := range unixFields {
-		text := strings.ReplaceAll(fields[i], "?", "*")
+		input := strings.ReplaceAll(fields[i], "?", "*")
 		if f == &weekdayFields[unix] {
-			text = withSundayAsZero(text)
+			input = withSundayAsZero(input)
 		}
-		if _, err := f.parseSet(text, unix); err != nil {
-			if usesDayMarks(f, text) {
-				return fmt.Errorf("%s %.40q: the unix dialect has no L, W or #; "+
-					"put a field of seconds first to use the spring dialect", f.name, text)
+		if _, err := f.parseSet(input, unix); err != nil {
+			if usesDayMarks(f, input) {
+				return text.Errorf("cron-unix-has-no-marks", "%s %.40q: the unix dialect has no L, W or #; "+
+					"put a field of seconds first to use the spring dialect", f.name, input)
 			}
 			return err
 		}
@@ -99,17 +101,17 @@ func explainUnix(fields []string, cause error) error {
 	return cause
 }
 
-// usesDayMarks reports whether text, which Unix refuses, would do for Spring by
+// usesDayMarks reports whether input, which Unix refuses, would do for Spring by
 // virtue of an L, W or #.
-func usesDayMarks(f *field, text string) bool {
+func usesDayMarks(f *field, input string) bool {
 	var err error
 	switch f {
 	case &monthDayField:
-		_, err = parseMonthDays(text, spring)
+		_, err = parseMonthDays(input, spring)
 	case &weekdayFields[unix]:
-		_, err = parseWeekdays(text, spring)
+		_, err = parseWeekdays(input, spring)
 	default:
 		return false
 	}
-	return err == nil && strings.ContainsAny(strings.ReplaceAll(text, "WED", ""), "LW#")
+	return err == nil && strings.ContainsAny(strings.ReplaceAll(input, "WED", ""), "LW#")
 }

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/text"
@@ -17,8 +16,8 @@ const maxClockWarnings = 6
 // as far as the last of slots if that is further.
 func (s Schedule) Warnings(slots []time.Time, after time.Time) []text.Message {
 	var warnings []text.Message
-	if warning := s.cron.weekdayWarning(); warning != "" {
-		warnings = append(warnings, text.Plain(warning))
+	if warning := s.cron.weekdayWarning(); warning.Text != "" {
+		warnings = append(warnings, warning)
 	}
 	until := after.AddDate(1, 0, 0).UnixMilli()
 	for _, slot := range slots {
@@ -29,20 +28,20 @@ func (s Schedule) Warnings(slots []time.Time, after time.Time) []text.Message {
 
 // weekdayWarning compares Spring with Quartz, which number weekdays differently
 // and both take six fields. Five fields can only be Unix, and need no warning.
-func (e *expression) weekdayWarning() string {
+func (e *expression) weekdayWarning() text.Message {
 	other := spring
 	if e.dialect == spring {
 		other = quartz
 	} else if e.dialect != quartz {
-		return ""
+		return text.Message{}
 	}
 	theirs, err := parseWeekdays(e.weekdayText, other)
 	if err != nil || theirs == e.days.weekdays {
-		return ""
+		return text.Message{}
 	}
-	return fmt.Sprintf("The day of week %q means %s here, in the %s dialect, but %s in the %s dialect. "+
+	return text.New("cron-weekday-differs", "The day of week %q means %s here, in the %s dialect, but %s in the %s dialect. "+
 		"Names such as MON-FRI mean the same in both.",
-		e.weekdayText, e.days.weekdays.describe("and"), e.dialect, theirs.describe("and"), other)
+		e.weekdayText, e.days.weekdays.describe(), e.dialect, theirs.describe(), other)
 }
 
 // clockWarnings covers the changes whose effects fall in [from, until], in Unix seconds.
@@ -57,70 +56,72 @@ func (s *Schedule) clockWarnings(from, until int64) (warnings []text.Message) {
 			continue
 		}
 		effect := s.effectOf(change)
-		if effect == "" {
+		if effect.Text == "" {
 			continue
 		}
 		if len(warnings) == maxClockWarnings {
-			return append(warnings, text.New("clock-changes-later", "Later changes of the clocks affect the schedule too."))
+			return append(warnings, text.New("dst-later-changes", "Later changes of the clocks affect the schedule too."))
 		}
-		warnings = append(warnings, text.Plain(describeChange(change)+". "+effect))
+		warnings = append(warnings, text.Sentences(describeChange(change), effect))
 	}
 	return warnings
 }
 
-func describeChange(change offsetPeriod) string {
-	direction := "forward"
-	if change.opening() < change.unseen {
-		direction = "back"
-	}
+func describeChange(change offsetPeriod) text.Message {
 	// The date is that of the first reading that is skipped or repeated.
 	date := time.Unix(min(change.unseen, change.opening()), 0).UTC().Format(time.DateOnly)
 	shift := max(change.unseen-change.opening(), change.opening()-change.unseen)
-	return fmt.Sprintf("On %s, daylight saving or a new offset puts the clocks in %s %s %s, from %s to %s",
-		date, change.zone, direction, lengthInWords(shift*1000), clockTime(change.unseen), clockTime(change.opening()))
+	length, from, until := lengthInWords(shift*1000), clockTime(change.unseen), clockTime(change.opening())
+	if change.opening() < change.unseen {
+		return text.New("dst-clocks-back", "On %s, daylight saving or a new offset puts the clocks in %s back %s, from %s to %s.",
+			date, change.zone, length, from, until)
+	}
+	return text.New("dst-clocks-forward", "On %s, daylight saving or a new offset puts the clocks in %s forward %s, from %s to %s.",
+		date, change.zone, length, from, until)
 }
 
-// effectOf says what the change that opens a period does to the slots, or "" if it does nothing worth a warning.
-func (s *Schedule) effectOf(change offsetPeriod) string {
+// effectOf says what the change that opens a period does to the slots, if that is worth a warning.
+func (s *Schedule) effectOf(change offsetPeriod) text.Message {
 	switch {
 	case s.kind == Cron:
 		return s.cron.effectOf(change)
 	case s.kind == Every && s.interval%(secondsPerDay*1000) == 0:
 		// Whoever repeats in whole days probably has a time of day in mind.
-		return "A fixed rate counts elapsed time, so its local time of day moves with them; cron would keep it."
+		return text.New("dst-fixed-rate-moves",
+			"A fixed rate counts elapsed time, so its local time of day moves with them; cron would keep it.")
 	default:
-		return ""
+		return text.Message{}
 	}
 }
 
-func (e *expression) effectOf(change offsetPeriod) string {
+func (e *expression) effectOf(change offsetPeriod) text.Message {
 	lo, hi := min(change.unseen, change.opening()), max(change.unseen, change.opening())
 	count := e.countReadings(lo, hi)
 	if count == 0 {
-		return ""
+		return text.Message{}
 	}
 	first, _ := e.firstReading(lo)
-	times := clockTime(first)
+	times := text.Plain(clockTime(first))
 	if count > 1 {
-		times = fmt.Sprintf("%d times, starting with %s", count, times)
+		times = text.New("dst-several-times", "%d times, starting with %s", count, times)
 	}
 
 	skipped := change.unseen < change.opening()
 	switch {
 	case skipped && e.once:
-		return fmt.Sprintf("That skips %s: the job fires once at %s instead (dst: once).", times, clockTime(hi))
+		return text.New("dst-skipped-fires-once", "That skips %s: the job fires once at %s instead (dst: once).", times, clockTime(hi))
 	case skipped:
-		return fmt.Sprintf("That skips %s: the job does not fire for the missing time (%s).", times, e.whyWall())
+		return text.New("dst-skipped-missed", "That skips %s: the job does not fire for the missing time (%s).", times, e.whyWall())
 	case e.once:
-		return fmt.Sprintf("That repeats %s: the job fires on the first pass only (dst: once).", times)
+		return text.New("dst-repeated-fires-once", "That repeats %s: the job fires on the first pass only (dst: once).", times)
 	default:
-		return fmt.Sprintf("That repeats %s: the job fires twice, on both passes (%s).", times, e.whyWall())
+		return text.New("dst-repeated-fires-twice", "That repeats %s: the job fires twice, on both passes (%s).", times, e.whyWall())
 	}
 }
 
-func (e *expression) whyWall() string {
+func (e *expression) whyWall() text.Message {
 	if e.hours == allHours {
-		return "a schedule for all 24 hours follows the wall clock"
+		return text.New("dst-wall-all-hours", "a schedule for all 24 hours follows the wall clock")
 	}
-	return "dst: wall"
+	return text.Plain("dst: wall")
 }

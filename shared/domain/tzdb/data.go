@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const (
@@ -102,13 +104,13 @@ type index struct {
 var versionLine = regexp.MustCompile(`^# version ((\d{4})[a-z]{1,3})\b`)
 
 func readIndex(files fs.FS) (index, error) {
-	text, err := readFile(files, indexFile)
+	content, err := readFile(files, indexFile)
 	if err != nil {
 		return index{}, err
 	}
-	version := versionLine.FindSubmatch(text)
+	version := versionLine.FindSubmatch(content)
 	if version == nil {
-		return index{}, fmt.Errorf(`%s does not begin with a line such as "# version 2026a"`, indexFile)
+		return index{}, text.Errorf("zone-data-no-version", `%s does not begin with a line such as "# version 2026a"`, indexFile)
 	}
 	info, err := fs.Stat(files, indexFile)
 	if err != nil {
@@ -120,7 +122,7 @@ func readIndex(files fs.FS) (index, error) {
 	if date.Year() != year {
 		date = time.Date(year, time.December, 31, 0, 0, 0, 0, time.UTC)
 	}
-	return index{release: string(version[1]), date: date, text: string(text)}, nil
+	return index{release: string(version[1]), date: date, text: string(content)}, nil
 }
 
 func readFile(files fs.FS, name string) ([]byte, error) {
@@ -131,10 +133,10 @@ func readFile(files fs.FS, name string) ([]byte, error) {
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", name, err)
+		return nil, text.Errorf("zone-data-file-unreadable", "read %s: %v", name, err)
 	}
 	if len(content) > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than 1 MiB", name)
+		return nil, text.Errorf("zone-data-file-too-large", "%s is larger than 1 MiB", name)
 	}
 	return content, nil
 }

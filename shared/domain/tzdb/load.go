@@ -1,7 +1,6 @@
 package tzdb
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -9,30 +8,32 @@ import (
 	"time"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // Advice says how to name a zone.
-const Advice = "use an IANA name such as Asia/Shanghai, or an offset such as +08:00"
+var Advice = text.New("zone-advice", "use an IANA name such as Asia/Shanghai, or an offset such as +08:00")
 
 // abbreviations maps the ones that people try to what they may have meant. The
 // database does hold EST, MST and HST, but without daylight saving, which is
 // seldom what their authors expect.
-var abbreviations = map[string]string{
-	"AEST": "Australia/Sydney or Australia/Brisbane",
-	"BST":  "Europe/London or Asia/Dhaka",
-	"CDT":  "America/Chicago or America/Havana",
-	"CEST": "Europe/Berlin",
-	"CST":  "Asia/Shanghai or America/Chicago",
-	"EDT":  "America/New_York",
-	"EST":  "America/New_York or America/Panama",
-	"HST":  "Pacific/Honolulu or America/Adak",
-	"IST":  "Asia/Kolkata, Europe/Dublin or Asia/Jerusalem",
-	"JST":  "Asia/Tokyo",
-	"KST":  "Asia/Seoul",
-	"MDT":  "America/Denver",
-	"MST":  "America/Denver or America/Phoenix",
-	"PDT":  "America/Los_Angeles",
-	"PST":  "America/Los_Angeles or Asia/Manila",
+var abbreviations = map[string][]string{
+	"AEST": {"Australia/Sydney", "Australia/Brisbane"},
+	"BST":  {"Europe/London", "Asia/Dhaka"},
+	"CDT":  {"America/Chicago", "America/Havana"},
+	"CEST": {"Europe/Berlin"},
+	"CST":  {"Asia/Shanghai", "America/Chicago"},
+	"EDT":  {"America/New_York"},
+	"EST":  {"America/New_York", "America/Panama"},
+	"HST":  {"Pacific/Honolulu", "America/Adak"},
+	"IST":  {"Asia/Kolkata", "Europe/Dublin", "Asia/Jerusalem"},
+	"JST":  {"Asia/Tokyo"},
+	"KST":  {"Asia/Seoul"},
+	"MDT":  {"America/Denver"},
+	"MST":  {"America/Denver", "America/Phoenix"},
+	"PDT":  {"America/Los_Angeles"},
+	"PST":  {"America/Los_Angeles", "Asia/Manila"},
 }
 
 // Load returns the zone with an IANA name (Asia/Shanghai) or a fixed offset as
@@ -55,7 +56,7 @@ func (d *Data) Load(name string) (*time.Location, error) {
 
 // Names returns the IANA names that Load takes, sorted.
 func (d *Data) Names() []string {
-	return slices.DeleteFunc(d.allNames(), func(name string) bool { return abbreviations[name] != "" })
+	return slices.DeleteFunc(d.allNames(), func(name string) bool { return abbreviations[name] != nil })
 }
 
 // IsPlace reports whether what Load gives for a name can depend on the release.
@@ -70,16 +71,28 @@ func (d *Data) read(name string) (*time.Location, error) {
 	case name == "Z" || name == "UT":
 		return time.FixedZone(name, 0), nil
 	case name == "":
-		return nil, fmt.Errorf("no zone is named; %s", Advice)
+		return nil, text.Errorf("zone-missing", "no zone is named; %s", Advice)
 	case strings.EqualFold(name, "Local"):
-		return nil, fmt.Errorf("%q would depend on the host; %s", name, Advice)
+		return nil, text.Errorf("zone-local", "%q would depend on the host; %s", name, Advice)
 	case offsetForm.MatchString(name):
 		return fixedZone(name)
 	}
 	if meant, ambiguous := abbreviations[strings.ToUpper(name)]; ambiguous {
-		return nil, fmt.Errorf("%q is an ambiguous abbreviation; name the place, such as %s", name, meant)
+		return nil, text.Errorf("zone-ambiguous", "%q is an ambiguous abbreviation; name the place, such as %s", name, anyOf(meant))
 	}
 	return d.namedZone(name)
+}
+
+// anyOf returns "a, b or c".
+func anyOf(zones []string) text.Message {
+	switch len(zones) {
+	case 1:
+		return text.Plain(zones[0])
+	case 2:
+		return text.New("zone-list-or", "%s or %s", zones[0], zones[1])
+	default:
+		return text.New("zone-list-comma", "%s, %s", zones[0], anyOf(zones[1:]))
+	}
 }
 
 // offsetForm is loose, so that fixedZone can say what is wrong with a near miss.
@@ -95,11 +108,11 @@ func fixedZone(name string) (*time.Location, error) {
 	}
 	hhmmss, err := strconv.Atoi((digits + "000000")[:6])
 	if err != nil || !offsetDigits.MatchString(groups[2]) {
-		return nil, fmt.Errorf("%.40q is not an offset; write it like +08:00 or -03:30", name)
+		return nil, text.Errorf("zone-bad-offset", "%.40q is not an offset; write it like +08:00 or -03:30", name)
 	}
 	offset := hhmmss/10000*3600 + hhmmss/100%100*60 + hhmmss%100
 	if offset > maxOffset {
-		return nil, fmt.Errorf("%q is more than 18 hours from UTC", name)
+		return nil, text.Errorf("zone-offset-too-large", "%q is more than 18 hours from UTC", name)
 	}
 	if sign == "-" {
 		offset = -offset
@@ -111,13 +124,13 @@ func (d *Data) namedZone(name string) (*time.Location, error) {
 	data, err := readFile(d.files, name)
 	if err != nil || name == indexFile {
 		if nearest := d.nearestZone(name); nearest != "" {
-			return nil, fmt.Errorf("%q is not a known zone; did you mean %s?", name, nearest)
+			return nil, text.Errorf("zone-misspelt", "%q is not a known zone; did you mean %s?", name, nearest)
 		}
-		return nil, fmt.Errorf("%.40q is not a known zone; %s", name, Advice)
+		return nil, text.Errorf("zone-unknown", "%.40q is not a known zone; %s", name, Advice)
 	}
 	zone, err := time.LoadLocationFromTZData(name, data)
 	if err != nil {
-		return nil, fmt.Errorf("read the zone data for %s: %w", name, err)
+		return nil, text.Errorf("zone-unreadable", "read the zone data for %s: %v", name, err)
 	}
 	return zone, nil
 }

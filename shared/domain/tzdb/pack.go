@@ -4,13 +4,14 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const (
@@ -25,11 +26,12 @@ const (
 // PackZip is Pack for a zip file, such as a wheel of PyPI's package tzdata.
 func PackZip(archive []byte) (*Data, error) {
 	if len(archive) > MaxArchiveBytes {
-		return nil, errors.New("it is larger than 8 MiB, so it is not just zone data")
+		return nil, text.Errorf("zone-data-too-large", "it is larger than 8 MiB, so it is not just zone data")
 	}
 	files, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
 	if err != nil {
-		return nil, errors.New("it is not a zip file; take the wheel of PyPI's package tzdata, or a folder that zic has compiled")
+		return nil, text.Errorf("zone-data-not-zip",
+			"it is not a zip file; take the wheel of PyPI's package tzdata, or a folder that zic has compiled")
 	}
 	return Pack(files)
 }
@@ -46,7 +48,7 @@ func Pack(files fs.FS) (*Data, error) {
 	}
 	targets := index.targets()
 	if len(targets) > maxZones {
-		return nil, fmt.Errorf("%s lists more than %d zones", indexFile, maxZones)
+		return nil, text.Errorf("zone-data-too-many", "%s lists more than %d zones", indexFile, maxZones)
 	}
 
 	var archive strings.Builder
@@ -62,7 +64,7 @@ func Pack(files fs.FS) (*Data, error) {
 		}
 		size += len(content)
 		if size > MaxArchiveBytes {
-			return nil, errors.New("its zones are larger than 8 MiB")
+			return nil, text.Errorf("zone-data-zones-too-large", "its zones are larger than 8 MiB")
 		}
 		if err := addFile(packer, name, content, time.Time{}); err != nil {
 			return nil, err
@@ -80,7 +82,8 @@ func findFolder(files fs.FS) (fs.FS, error) {
 			return fs.Sub(files, path.Dir(found[0]))
 		}
 	}
-	return nil, fmt.Errorf("it has no %s, which names the release; take the wheel of PyPI's package tzdata", indexFile)
+	return nil, text.Errorf("zone-data-no-index",
+		"it has no %s, which names the release; take the wheel of PyPI's package tzdata", indexFile)
 }
 
 // targets maps each name to the zone that it is a link to, or to itself.
@@ -104,15 +107,16 @@ func readZone(folder fs.FS, name, target string) ([]byte, error) {
 		content, err = readFile(folder, target)
 	}
 	if err != nil || !fs.ValidPath(name) {
-		return nil, fmt.Errorf("the zone %.64q is listed in %s, but its file is missing or cannot be read", name, indexFile)
+		return nil, text.Errorf("zone-data-file-missing",
+			"the zone %.64q is listed in %s, but its file is missing or cannot be read", name, indexFile)
 	}
 	zone, err := time.LoadLocationFromTZData(name, content)
 	if err != nil {
-		return nil, fmt.Errorf("the file of the zone %.64q is damaged", name)
+		return nil, text.Errorf("zone-data-file-damaged", "the file of the zone %.64q is damaged", name)
 	}
 	for at := time.Unix(0, 0); at.Before(horizon); at = nextTransition(zone, at) {
 		if offset := offsetAt(zone, at); offset < -maxOffset || offset > maxOffset {
-			return nil, fmt.Errorf("the zone %.64q is more than 18 hours from UTC", name)
+			return nil, text.Errorf("zone-data-offset-too-large", "the zone %.64q is more than 18 hours from UTC", name)
 		}
 	}
 	return content, nil
@@ -130,15 +134,16 @@ func addFile(packer *zip.Writer, name string, content []byte, modified time.Time
 // CanReplace returns why the data must not take the place of present, or nil.
 func (d *Data) CanReplace(present *Data, now time.Time) error {
 	if Compare(d.Release, present.Release) < 0 {
-		return fmt.Errorf("the release %s is older than %s, which is in force", d.Release, present.Release)
+		return text.Errorf("zone-data-older", "the release %s is older than %s, which is in force", d.Release, present.Release)
 	}
 	// Nothing could ever replace it.
 	if d.Date.Year() > now.AddDate(0, 0, 1).Year() {
-		return fmt.Errorf("the release %s is named for a year that has not come", d.Release)
+		return text.Errorf("zone-data-future", "the release %s is named for a year that has not come", d.Release)
 	}
 	for _, name := range present.allNames() {
 		if _, err := fs.Stat(d.files, name); err != nil {
-			return fmt.Errorf("the release %s lacks the zone %s, which jobs may name; take the wheel of PyPI's package tzdata",
+			return text.Errorf("zone-data-lacks-zone",
+				"the release %s lacks the zone %s, which jobs may name; take the wheel of PyPI's package tzdata",
 				d.Release, name)
 		}
 	}
