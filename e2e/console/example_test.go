@@ -97,8 +97,8 @@ func stage(t *testing.T, h *harness.Hotaru, databaseURL string) (running, failed
 		t.Fatal(err)
 	}
 	running, failed = h.Trigger("orders.settle"), h.Trigger("billing.charge-cards")
-	h.AwaitState(running, api.Running)
-	h.AwaitState(failed, api.Failed)
+	h.AwaitState(running, execution.Running)
+	h.AwaitState(failed, execution.Failed)
 	return running, failed
 }
 
@@ -116,9 +116,9 @@ func writePast(t *testing.T, databaseURL string) {
 		rule := harness.Must(schedule.Compile(doc.Schedule, now, tzdb.BuiltIn()))(t)
 		for _, slot := range rule.Latest(rule.Next(now.AddDate(0, 0, -28)), now.Add(-time.Minute), 800) {
 			started := slot.Add(time.Duration(3e6 + 3e6*random.ExpFloat64()))
-			ended, state, why := started.Add(time.Duration(float64(n*n+1)*(1+random.Float64())*1e9)), api.Succeeded, execution.Why{}
+			ended, state, why := started.Add(time.Duration(float64(n*n+1)*(1+random.Float64())*1e9)), execution.Succeeded, execution.Why{}
 			if random.IntN(40) == 0 {
-				state, why = api.Failed, execution.Why{Reason: execution.HandlerError, Detail: "the database refused the connection"}
+				state, why = execution.Failed, execution.Why{Reason: execution.HandlerError, Detail: "the database refused the connection"}
 			}
 			body := harness.Must((&execution.Execution{
 				Job: doc.ID, Group: doc.Group, Cause: execution.Scheduled, CreatedAt: slot, EndedAt: ended, Why: why,

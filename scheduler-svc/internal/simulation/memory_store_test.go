@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
@@ -23,7 +22,7 @@ type memoryStore struct {
 	nodes      []balance.Node
 	shards     [shards]shardRows
 	executions map[ident.Execution]executionRow
-	gaps       map[job.Key][]api.Gap
+	gaps       map[job.Key][]job.Gap
 }
 
 type shardRows struct {
@@ -46,7 +45,7 @@ type executionRow struct {
 }
 
 func newMemoryStore(now func() time.Time) *memoryStore {
-	m := &memoryStore{now: now, executions: map[ident.Execution]executionRow{}, gaps: map[job.Key][]api.Gap{}}
+	m := &memoryStore{now: now, executions: map[ident.Execution]executionRow{}, gaps: map[job.Key][]job.Gap{}}
 	for i := range m.shards {
 		m.shards[i].jobs, m.shards[i].deadlines = map[job.Key]job.Record{}, map[string]time.Time{}
 	}
@@ -165,7 +164,7 @@ func (m *memoryStore) write(c *shard.Changes) error {
 		rows.jobs[move.Job] = record
 	}
 	for _, gap := range c.Gaps {
-		m.gaps[gap.Job] = append(slices.DeleteFunc(m.gaps[gap.Job], func(old api.Gap) bool { return old.First.Equal(gap.First) }), gap.Gap)
+		m.gaps[gap.Job] = append(slices.DeleteFunc(m.gaps[gap.Job], func(old job.Gap) bool { return old.First.Equal(gap.First) }), gap)
 	}
 	for _, e := range c.Executions {
 		if m.executions[e.ID].table != e.From {
@@ -246,6 +245,6 @@ func (m *memoryStore) ExecutionsBetween(_ context.Context, key job.Key, _, _ tim
 	return found, nil
 }
 
-func (m *memoryStore) GapsBetween(_ context.Context, key job.Key, _, _ time.Time, _ int) ([]api.Gap, error) {
-	return slices.SortedFunc(slices.Values(m.gaps[key]), func(a, b api.Gap) int { return a.First.Compare(b.First) }), nil
+func (m *memoryStore) GapsBetween(_ context.Context, key job.Key, _, _ time.Time, _ int) ([]job.Gap, error) {
+	return slices.SortedFunc(slices.Values(m.gaps[key]), func(a, b job.Gap) int { return a.First.Compare(b.First) }), nil
 }

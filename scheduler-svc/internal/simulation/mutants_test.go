@@ -54,9 +54,9 @@ var mutants = []struct {
 	},
 	{
 		name: "taking back what is on hold", promise: "P8", file: domain + "scheduling/attempt/queue.go",
-		with: `s.takeBack(i, "it had no room to start it")`,
+		with: `s.takeBack(i, hadNoRoom)`,
 		without: `if mutated && s.states[i].absence.Closed { s.giveUp(i, noLongerHeld(s.Items[i].Open())); return }
-			s.takeBack(i, "it had no room to start it")`,
+			s.takeBack(i, hadNoRoom)`,
 	},
 	{
 		name: "the release of a hold", promise: "P3", file: domain + "execution/item.go",

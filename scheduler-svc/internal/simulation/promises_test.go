@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -64,7 +64,7 @@ func (w *world) checkRecord() (stored []any) {
 }
 
 // checkSlots verifies that each slot of the job's schedules, and nothing else, is accounted for exactly once.
-func checkSlots(j *trackedJob, executions []*execution.Execution, gaps []api.Gap, clockMoved bool) {
+func checkSlots(j *trackedJob, executions []*execution.Execution, gaps []job.Gap, clockMoved bool) {
 	var slots []time.Time
 	for _, p := range j.periods {
 		slots = append(slots, p.slots()...)
@@ -137,7 +137,7 @@ func checkPolicy(e *execution.Execution, doc spec.Job) {
 			if !unknown && a.Reason != execution.HandedOver || unknown && (doc.OnLost != "failover" || !a.StopAt.IsZero()) {
 				failures++
 			}
-			if a.Outcome == api.Succeeded && !a.Late || unknown && doc.OnLost == "fail" || failures >= doc.Retry.Attempts {
+			if a.Outcome == execution.Succeeded && !a.Late || unknown && doc.OnLost == "fail" || failures >= doc.Retry.Attempts {
 				violate("P3", "item %d of execution %s was tried again after %+v, under %+v and onLost %s", i, e.ID, a, doc.Retry, doc.OnLost)
 			}
 		}
@@ -151,14 +151,14 @@ func (w *world) checkOutcome(e *execution.Execution) {
 	}
 	done := 0
 	for i, item := range e.Items {
-		if last := item.Last(); last != nil && last.Outcome == api.Succeeded || item.Outcome == api.Skipped {
+		if last := item.Last(); last != nil && last.Outcome == execution.Succeeded || item.Outcome == execution.Skipped {
 			done++
 		}
 		if item.Reason == execution.NoInstance && !w.has[executorFaults] && w.workers > 10 {
 			violate("P4", "item %d of execution %s found no instance, though nothing was wrong with any: %s", i, e.ID, item.Detail)
 		}
 	}
-	if len(e.Items) > 0 && (done == len(e.Items)) != (e.State == api.Succeeded) && e.Attempts() > 0 {
+	if len(e.Items) > 0 && (done == len(e.Items)) != (e.State == execution.Succeeded) && e.Attempts() > 0 {
 		violate("P4", "execution %s is %s, with %d of %d items done", e.ID, e.State, done, len(e.Items))
 	}
 }
@@ -170,7 +170,7 @@ func (w *world) checkAttempt(id ident.Attempt, attempt *execution.Attempt) {
 		w.record("late result", id)
 	}
 	switch known := attempt.Outcome != execution.Unknown; {
-	case known && (attempt.Outcome == api.Succeeded) != (t.result == message.Succeeded),
+	case known && (attempt.Outcome == execution.Succeeded) != (t.result == message.Succeeded),
 		attempt.Reason == execution.HandlerError && t.result != message.Failed:
 		violate("P4", "attempt %s is %s (%s), and its handler's result was %q", id, attempt.Outcome, attempt.Reason, t.result)
 	case known && attempt.Reason == execution.Timeout && t.process.native && t.endedAt-t.startedAt < timeout-second && !w.clockMoved():

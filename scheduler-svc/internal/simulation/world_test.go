@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
@@ -34,7 +33,7 @@ type store interface {
 	CommandBatches(ctx context.Context, number int) ([]engine.CommandBatch, error)
 	DeleteCommandBatches(ctx context.Context, upTo map[int]int64) error
 	ExecutionsBetween(ctx context.Context, key job.Key, from, to time.Time, limit int) ([]*execution.Execution, error)
-	GapsBetween(ctx context.Context, key job.Key, from, to time.Time, limit int) ([]api.Gap, error)
+	GapsBetween(ctx context.Context, key job.Key, from, to time.Time, limit int) ([]job.Gap, error)
 }
 
 // world is one history. Its times of type Duration are true ones, counted from its start.

@@ -3,6 +3,8 @@ package execution
 import (
 	"encoding/json"
 	"fmt"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // Body returns the stored form of all that is not a column.
@@ -21,7 +23,7 @@ func (e *Execution) WithBody(body []byte) *Execution {
 	// A body such as {} parses, and would pass for work that has yet to start.
 	if err := json.Unmarshal(body, &whole); err != nil || whole.Job == "" {
 		whole = *e
-		whole.Why = Why{Reason: Corrupt, Detail: "its stored record cannot be read"}
+		whole.Why = NewWhy(Corrupt, text.New("execution-record-unreadable", "its stored record cannot be read"))
 	}
 	return &whole
 }

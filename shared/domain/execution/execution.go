@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
@@ -22,45 +21,13 @@ const (
 	Backfill  Cause = "backfill"
 )
 
-// Reason says why something waits, stops or did not succeed.
-type Reason string
-
-// The reasons.
-const (
-	NoInstance   Reason = "no-instance"
-	Outage       Reason = "outage"
-	Backoff      Reason = "backoff"
-	Overlap      Reason = "overlap"
-	NoAck        Reason = "no-ack"
-	Lost         Reason = "lost"
-	Silent       Reason = "silent"
-	Timeout      Reason = "timeout"
-	Shutdown     Reason = "shutdown"
-	HandlerError Reason = "handler-error"
-	Replaced     Reason = "replaced"
-	Cancelled    Reason = "cancelled"
-	HandedOver   Reason = "handed-over"
-	NoRoom       Reason = "no-room"
-	Paused       Reason = "paused"
-	Cycle        Reason = "cycle"
-	NotAllowed   Reason = "not-allowed"
-	JobDeleted   Reason = "job-deleted"
-	Corrupt      Reason = "corrupt"
-)
-
-// Why is a reason, with its details in words.
-type Why struct {
-	Reason Reason `json:"reason,omitempty"`
-	Detail string `json:"detail,omitempty"`
-}
-
 // Execution is one run of a job. The fields that JSON leaves out are columns.
 type Execution struct {
 	ID          ident.Execution `json:"-"`
 	JobKey      job.Key         `json:"-"`
 	Version     int64           `json:"-"`
 	ScheduledAt time.Time       `json:"-"`
-	State       api.State       `json:"-"`
+	State       State           `json:"-"`
 
 	Job   string `json:"job"`
 	Group string `json:"group"`
@@ -108,8 +75,8 @@ type Execution struct {
 
 // FollowUpRef is a follow-up that has been asked for.
 type FollowUpRef struct {
-	Job string    `json:"job"`
-	On  api.State `json:"on"`
+	Job string `json:"job"`
+	On  State  `json:"on"`
 }
 
 // RequestKey returns the key of the request for one of the execution's follow-ups.

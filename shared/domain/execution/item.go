@@ -2,11 +2,10 @@ package execution
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -15,7 +14,7 @@ type Item struct {
 	// Target is the id of the instance that an item of a broadcast is for.
 	Target string `json:"target,omitempty"`
 	// Outcome is empty until the item has ended.
-	Outcome api.State `json:"outcome,omitempty"`
+	Outcome State     `json:"outcome,omitempty"`
 	EndedAt time.Time `json:"endedAt,omitzero"`
 	// Why explains the outcome, or else the wait.
 	Why
@@ -25,15 +24,21 @@ type Item struct {
 	Handovers int  `json:"handovers,omitempty"`
 	Exhausted bool `json:"exhausted,omitempty"`
 	// Final is set if it failed in a way that must not be retried.
-	Final      bool         `json:"final,omitempty"`
-	Checkpoint string       `json:"checkpoint,omitempty"`
-	Progress   api.Progress `json:"progress,omitzero"`
+	Final      bool     `json:"final,omitempty"`
+	Checkpoint string   `json:"checkpoint,omitempty"`
+	Progress   Progress `json:"progress,omitzero"`
 	// NotBefore is the end of a backoff.
 	NotBefore time.Time `json:"notBefore,omitzero"`
 	// Waited counts against startWithin. Time in which the scheduler had no roster is left out.
 	Waited time.Duration `json:"waited,omitempty"`
 	// Attempts leaves out those that provably never started. Only the last can be open.
 	Attempts []Attempt `json:"attempts,omitempty"`
+}
+
+// Progress is how far a handler says that it is, in units of its own. Total is zero if it does not know.
+type Progress struct {
+	Done  int64 `json:"done"`
+	Total int64 `json:"total,omitempty"`
 }
 
 // Last returns the latest attempt, or nil.
@@ -61,32 +66,28 @@ func (i *Item) Open() *Attempt {
 }
 
 // Status returns the item's state, and the reason for it.
-func (i *Item) Status() (api.State, Why) {
+func (i *Item) Status() (State, Why) {
 	if attempt := i.Open(); attempt != nil && i.Outcome == "" {
 		if attempt.Queued() && attempt.SilentSince.IsZero() {
-			return api.Dispatched, Why{Reason: NoRoom, Detail: "it waits in the queue of instance " + attempt.Instance}
+			return Dispatched, Why{Reason: NoRoom, Detail: inQueuePrefix + attempt.Instance}
 		}
 		return attempt.Status()
 	}
-	return cmp.Or(i.Outcome, api.Waiting), i.Why
+	return cmp.Or(i.Outcome, Waiting), i.Why
 }
 
 // ResetProgress drops the item's checkpoint and progress, so that the next attempt starts from nothing.
 func (i *Item) ResetProgress() {
-	i.Checkpoint, i.Progress = "", api.Progress{}
+	i.Checkpoint, i.Progress = "", Progress{}
 	if last := i.Last(); last != nil {
 		last.Superseded = true
 	}
 }
 
 // End gives the item its outcome.
-func (i *Item) End(outcome api.State, why Why, at time.Time) {
+func (i *Item) End(outcome State, why Why, at time.Time) {
 	i.Outcome, i.Why, i.EndedAt, i.Exhausted = outcome, why, at, false
 }
-
-// Unknown is the outcome of an attempt that was given up without a result. No
-// item or execution has it.
-const Unknown api.State = "lost"
 
 // Attempt is one try of one item, pinned to one process before anything is sent.
 type Attempt struct {
@@ -120,7 +121,7 @@ type Attempt struct {
 	ReturnedAt time.Time `json:"returnedAt,omitzero"`
 
 	// Outcome is empty while the attempt is open.
-	Outcome api.State `json:"outcome,omitempty"`
+	Outcome State `json:"outcome,omitempty"`
 	Why
 	// Late is set if its result came after it was given up.
 	Late bool `json:"late,omitempty"`
@@ -147,40 +148,40 @@ func (a *Attempt) Compact() {
 }
 
 // Queued reports whether the attempt waits in its executor's own queue.
-func (a *Attempt) Queued() bool { return a.State() == api.Dispatched && !a.AcceptedAt.IsZero() }
+func (a *Attempt) Queued() bool { return a.State() == Dispatched && !a.AcceptedAt.IsZero() }
 
 // OnHold reports whether the attempt has not begun, and cannot until the scheduler says so.
 func (a *Attempt) OnHold() bool { return a.Outcome == "" && a.Hold > a.EndedHold }
 
 // Status returns the attempt's state as people are shown it, and the reason for it.
-func (a *Attempt) Status() (api.State, Why) {
+func (a *Attempt) Status() (State, Why) {
 	switch {
 	case a.Outcome == Unknown && !a.ReturnedAt.IsZero():
-		return api.Running, a.Why
+		return Running, a.Why
 	case a.Outcome != "" || a.SilentSince.IsZero():
 		return a.State(), a.Why
 	case a.Reason == "":
-		return a.State(), Why{Reason: Silent, Detail: a.Silence()}
+		return a.State(), NewWhy(Silent, a.Silence())
 	default:
-		return a.State(), Why{Reason: a.Reason, Detail: a.Detail + "; " + a.Silence()}
+		return a.State(), NewWhy(a.Reason, text.New("attempt-also-silent", "%s; %s", a.DetailMessage(), a.Silence()))
 	}
 }
 
 // Silence says in words that the attempt's process is silent.
-func (a *Attempt) Silence() string {
-	return fmt.Sprintf("instance %s is silent, and may still be running it", a.Instance)
+func (a *Attempt) Silence() text.Message {
+	return text.New("instance-silent", "instance %s is silent, and may still be running it", a.Instance)
 }
 
 // State returns where the attempt stands.
-func (a *Attempt) State() api.State {
+func (a *Attempt) State() State {
 	switch {
 	case a.Outcome != "":
 		return a.Outcome
 	case !a.StopAt.IsZero():
-		return api.Stopping
+		return Stopping
 	case !a.StartedAt.IsZero():
-		return api.Running
+		return Running
 	default:
-		return api.Dispatched
+		return Dispatched
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/protocol"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/message"
@@ -43,12 +42,12 @@ func TestLogIsCutOnceAtAWholeCharacter(t *testing.T) {
 
 func TestLastChunksAreAwaitedForAWhile(t *testing.T) {
 	end := time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
-	e := execution.Execution{State: api.Succeeded, EndedAt: end, Items: []execution.Item{{Attempts: []execution.Attempt{{Nonce: 7, LogChunks: 2}}}}}
+	e := execution.Execution{State: execution.Succeeded, EndedAt: end, Items: []execution.Item{{Attempts: []execution.Attempt{{Nonce: 7, LogChunks: 2}}}}}
 	some, all := map[uint64]int{7: 1}, map[uint64]int{7: 2}
 	if e.LogsComplete(some, end.Add(29*time.Second)) || !e.LogsComplete(some, end.Add(30*time.Second)) || !e.LogsComplete(all, end) {
 		t.Error("a missing chunk is not awaited for 30 seconds")
 	}
-	e.State = api.Running
+	e.State = execution.Running
 	if e.LogsComplete(all, end) {
 		t.Error("the log of a running execution is complete")
 	}

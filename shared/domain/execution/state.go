@@ -1,15 +1,63 @@
 package execution
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
+// State is where an execution, an item or an attempt stands. It is stored.
+type State string
+
+// The states. The last four are final.
+const (
+	Waiting    State = "waiting"
+	Dispatched State = "dispatched"
+	Running    State = "running"
+	Stopping   State = "stopping"
+	Succeeded  State = "succeeded"
+	Failed     State = "failed"
+	Cancelled  State = "cancelled"
+	Skipped    State = "skipped"
+)
+
+// Unknown is the outcome of an attempt that was given up without a result. No
+// item or execution has it.
+const Unknown State = "lost"
+
+// Finished reports whether the state is final for an execution.
+func (s State) Finished() bool {
+	return s == Succeeded || s == Failed || s == Cancelled || s == Skipped
+}
+
+var stateWords = map[State]text.Message{
+	Waiting:    text.New("execution-state-waiting", "waiting"),
+	Dispatched: text.New("execution-state-dispatched", "dispatched"),
+	Running:    text.New("execution-state-running", "running"),
+	Stopping:   text.New("execution-state-stopping", "stopping"),
+	Succeeded:  text.New("execution-state-succeeded", "succeeded"),
+	Failed:     text.New("execution-state-failed", "failed"),
+	Cancelled:  text.New("execution-state-cancelled", "cancelled"),
+	Skipped:    text.New("execution-state-skipped", "skipped"),
+}
+
+// AsMessage lets a state be an argument that is translated.
+func (s State) AsMessage() text.Message {
+	if word, known := stateWords[s]; known {
+		return word
+	}
+	return text.Plain(string(s))
+}
+
+// StillIn says that an execution has yet to end.
+func StillIn(id ident.Execution, state State) text.Message {
+	return text.New("execution-still-in-state", "execution %s is still %s", id, state)
+}
+
 // statesByActivity orders the states of items: the execution shows the highest.
-var statesByActivity = []api.State{api.Waiting, api.Dispatched, api.Running, api.Stopping}
+var statesByActivity = []State{Waiting, Dispatched, Running, Stopping}
 
 // UpdateState sets State, Why and EndedAt from the items. The execution must have at least one.
 func (e *Execution) UpdateState() {
@@ -38,30 +86,31 @@ func (e *Execution) combineOutcomes() {
 			e.EndedAt = item.EndedAt
 		}
 		switch {
-		case item.Outcome == api.Skipped:
+		case item.Outcome == Skipped:
 			continue
-		case item.Outcome == api.Succeeded:
+		case item.Outcome == Succeeded:
 			succeeded++
-		case blamed < 0, item.Outcome == api.Cancelled && e.Items[blamed].Outcome != api.Cancelled:
+		case blamed < 0, item.Outcome == Cancelled && e.Items[blamed].Outcome != Cancelled:
 			blamed = i
 		}
 		counted++
 	}
 	switch {
-	case e.Complete.Met(succeeded, counted) && (blamed < 0 || e.Items[blamed].Outcome != api.Cancelled):
-		e.State = api.Succeeded
+	case e.Complete.Met(succeeded, counted) && (blamed < 0 || e.Items[blamed].Outcome != Cancelled):
+		e.State = Succeeded
 	case blamed < 0:
-		e.State, e.Why = api.Failed, e.Items[0].Why
+		e.State, e.Why = Failed, e.Items[0].Why
 	default:
 		e.State, e.Why = e.Items[blamed].Outcome, e.Items[blamed].Why
 		if e.Mode != "" {
-			e.Detail = fmt.Sprintf("%d of %d items succeeded; item %d: %s", succeeded, counted, blamed, e.withUnconfirmedStops(e.Detail))
+			e.Why = NewWhy(e.Reason, text.New("execution-items-succeeded", "%d of %d items succeeded; item %d: %s",
+				succeeded, counted, blamed, e.withUnconfirmedStops(e.Why)))
 		}
 	}
 }
 
 // End finishes an execution that has no items.
-func (e *Execution) End(state api.State, why Why, at time.Time) {
+func (e *Execution) End(state State, why Why, at time.Time) {
 	e.State, e.Why, e.EndedAt = state, why, at
 }
 
@@ -74,8 +123,8 @@ func (e *Execution) Abandon(why Why, at time.Time) {
 			attempt.Outcome, attempt.Why, attempt.EndedAt = Unknown, why, at
 		}
 		if item.Outcome == "" {
-			item.End(api.Failed, why, at)
+			item.End(Failed, why, at)
 		}
 	}
-	e.End(api.Failed, why, at)
+	e.End(Failed, why, at)
 }

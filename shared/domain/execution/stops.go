@@ -1,47 +1,53 @@
 package execution
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
-const (
-	stopConfirmed   = "; the stop was confirmed"
-	stopUnconfirmed = "; the stop was not confirmed"
-	// maxNamedInstances bounds the instances that one detail lists.
-	maxNamedInstances = 5
-)
+// maxNamedInstances bounds the instances that one detail lists.
+const maxNamedInstances = 5
+
+func confirmed(detail text.Message) text.Message {
+	return text.New("stop-confirmed", "%s; the stop was confirmed", detail)
+}
+
+func unconfirmed(detail text.Message) text.Message {
+	return text.New("stop-unconfirmed", "%s; the stop was not confirmed", detail)
+}
+
+// stopEndings are what confirmed and unconfirmed add to a detail.
+var stopEndings = [...]text.Message{confirmed(text.Message{}), unconfirmed(text.Message{})}
 
 // Confirmed returns the reason for a stop, saying that the handler has returned.
-func (w Why) Confirmed() Why {
-	w.Detail = withoutConfirmation(w.Detail) + stopConfirmed
-	return w
-}
+func (w Why) Confirmed() Why { return NewWhy(w.Reason, confirmed(w.Pending().DetailMessage())) }
 
 // Unconfirmed returns the reason for a stop, saying that the handler may still be running.
-func (w Why) Unconfirmed() Why {
-	w.Detail = withoutConfirmation(w.Detail) + stopUnconfirmed
-	return w
-}
+func (w Why) Unconfirmed() Why { return NewWhy(w.Reason, unconfirmed(w.Pending().DetailMessage())) }
 
 // Pending returns the reason for a stop, without saying whether the handler has returned.
 func (w Why) Pending() Why {
-	w.Detail = withoutConfirmation(w.Detail)
+	for _, ending := range stopEndings {
+		rest, found := strings.CutSuffix(w.Detail, ending.Text)
+		if !found {
+			continue
+		}
+		detail := text.Plain(rest)
+		if w.Coded != nil && w.Coded.Code == ending.Code && len(w.Coded.Args) == 1 {
+			detail.Coded = w.Coded.Args[0].Coded
+		}
+		w = NewWhy(w.Reason, detail)
+	}
 	return w
-}
-
-func withoutConfirmation(detail string) string {
-	return strings.TrimSuffix(strings.TrimSuffix(detail, stopConfirmed), stopUnconfirmed)
 }
 
 // stopUnconfirmed reports whether the item was stopped, and its handler is not known to have returned.
 func (i *Item) stopUnconfirmed() bool {
 	last := i.Last()
-	return last != nil && last.Outcome == Unknown && (!last.StopAt.IsZero() || i.Outcome == api.Cancelled)
+	return last != nil && last.Outcome == Unknown && (!last.StopAt.IsZero() || i.Outcome == Cancelled)
 }
 
 // UnconfirmedStops counts the items that were stopped, and whose handlers may still be running.
@@ -56,7 +62,7 @@ func (e *Execution) UnconfirmedStops() (count int) {
 
 // withUnconfirmedStops turns one item's detail into the execution's. It names every instance that has not
 // confirmed a stop, since one item's confirmation says nothing of the others.
-func (e *Execution) withUnconfirmedStops(detail string) string {
+func (e *Execution) withUnconfirmedStops(why Why) text.Message {
 	var instances []string
 	for i := range e.Items {
 		if item := &e.Items[i]; item.stopUnconfirmed() {
@@ -65,15 +71,15 @@ func (e *Execution) withUnconfirmedStops(detail string) string {
 	}
 	count := len(instances)
 	if count == 0 {
-		return detail
+		return why.DetailMessage()
 	}
 	slices.Sort(instances)
 	instances = slices.Compact(instances)
 	if len(instances) > maxNamedInstances {
 		instances = append(instances[:maxNamedInstances], "…")
 	}
-	return fmt.Sprintf("%s; %d of the handlers did not confirm the stop, on %s",
-		withoutConfirmation(detail), count, strings.Join(instances, ", "))
+	return text.New("execution-stops-unconfirmed", "%s; %d of the handlers did not confirm the stop, on %s",
+		why.Pending().DetailMessage(), count, strings.Join(instances, ", "))
 }
 
 // ClearStaleReturns clears ReturnedAt of each attempt whose process has disconnected again, so that it no longer shows

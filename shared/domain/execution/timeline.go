@@ -8,155 +8,142 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
-const (
-	maxMoments = 500
-	// maxExplainedAttempts bounds the attempts that Explain describes.
-	maxExplainedAttempts = 10
-)
+const maxMoments = 500
 
-// ending returns the kind of moment at which an attempt ended, and what it did in words.
-func (a *Attempt) ending() (kind, text string) {
-	switch {
-	case a.Outcome == api.Succeeded:
-		kind, text = "succeeded", "succeeded"
-	case a.Reason == Timeout:
-		kind, text = "timed-out", "timed out"
-	case a.Reason == NoAck:
-		kind, text = "not-acknowledged", "was not acknowledged"
-	case a.Reason == HandlerError:
-		kind, text = "handler-failed", "failed in the handler"
-	case a.Reason == Shutdown:
-		kind, text = "shut-down", "was stopped by a shutdown"
-	case a.Reason == HandedOver:
-		kind, text = "handed-over", "was handed over"
-	case a.Outcome == Unknown && a.StopAt.IsZero(), a.Reason == Lost:
-		kind, text = "lost", "was lost"
-	default:
-		kind, text = "cancelled", "was cancelled"
-	}
-	if a.Stale {
-		text += ", after a later attempt had taken over"
-	}
-	return kind, withDetail(text, a.Detail)
-}
+// timeline gathers an execution's steps.
+type timeline []api.Moment
 
-// withDetail adds the first line of detail, which may be a whole stack trace.
-func withDetail(text, detail string) string {
-	if line, _, _ := strings.Cut(detail, "\n"); line != "" {
-		return fmt.Sprintf("%s (%.300s)", text, line)
+// add ignores a step whose time is zero, since that has not happened.
+func (t *timeline) add(at time.Time, kind, attempt string, sentence text.Message) {
+	if !at.IsZero() {
+		*t = append(*t, api.Moment{At: at, Kind: kind, Attempt: attempt, Text: sentence.Text, Coded: sentence.Coded.View()})
 	}
-	return text
-}
-
-func (e *Execution) nameOf(item, number int) string {
-	if e.Mode == "" {
-		return fmt.Sprint("attempt ", number)
-	}
-	return fmt.Sprint("attempt ", number, " of item ", item)
 }
 
 // Timeline returns the execution's steps, oldest first.
 func (e *Execution) Timeline() []api.Moment {
-	moments := []api.Moment{{At: e.CreatedAt, Kind: "created", Text: "The execution was created" + e.origin() + "."}}
+	var steps timeline
 	if e.Cause == Scheduled {
-		moments = slices.Insert(moments, 0, api.Moment{At: e.ScheduledAt, Kind: "scheduled", Text: "The slot came."})
+		steps.add(e.ScheduledAt, "scheduled", "", text.New("timeline-slot-came", "The slot came."))
 	}
-	add := func(at time.Time, kind, attempt, format string, args ...any) {
-		if text := fmt.Sprintf(format, args...); !at.IsZero() {
-			moments = append(moments, api.Moment{At: at, Kind: kind, Attempt: attempt, Text: strings.ToUpper(text[:1]) + text[1:] + "."})
-		}
+	created := text.New("timeline-created", "The execution was created.")
+	if origin, has := e.origin(); has {
+		created = text.New("timeline-created-by", "The execution was created %s.", origin)
 	}
-	for i := range e.Items {
-		item, subject := &e.Items[i], "it"
-		if e.Mode != "" {
-			subject = fmt.Sprint("item ", i)
-		}
-		for n := range item.Attempts {
-			a, name := &item.Attempts[n], e.nameOf(i, n+1)
-			id := ident.Attempt{Execution: e.ID, Nonce: a.Nonce}.String()
-			add(a.DispatchedAt, "dispatched", id, "%s was sent to %s", name, a.Instance)
-			// The result restates the start time, which may then be earlier than the acknowledgement.
-			if a.StartedAt.IsZero() || a.AcceptedAt.Before(a.StartedAt) {
-				add(a.AcceptedAt, "acknowledged", id, "%s was acknowledged", name)
-			}
-			add(a.StartedAt, "started", id, "%s started", name)
-			add(a.ReturnedAt, "returned", id, "%s turned out to be still running", name)
-			add(a.StopAt, "stopping", id, "%s was told to stop", name)
-			kind, text := a.ending()
-			add(a.EndedAt, kind, id, "%s %s", name, text)
-		}
-		switch {
-		case item.Exhausted:
-			add(item.EndedAt, "out-of-retries", "", "%s ran out of retries", subject)
-		case item.Reason == NoInstance:
-			add(item.EndedAt, "not-dispatched", "", "%s %s", subject, withDetail("was not dispatched", item.Detail))
-		}
-	}
-	if e.State == api.Skipped {
-		add(e.EndedAt, "skipped", "", "%s", withDetail("it was skipped", e.Detail))
-	} else {
-		add(e.EndedAt, "ended", "", "the execution ended as %s", e.State)
-	}
-	slices.SortStableFunc(moments, func(a, b api.Moment) int { return a.At.Compare(b.At) })
-	if len(moments) > maxMoments {
-		moments = slices.Delete(moments, maxMoments/2, len(moments)-maxMoments/2)
-	}
-	return moments
-}
-
-func (e *Execution) origin() string {
-	switch e.Cause {
-	case Manual:
-		return " by a trigger of " + e.Actor
-	case Backfill:
-		return " by a backfill of " + e.Actor
-	case FollowUp:
-		return " as a follow-up of execution " + e.Follows.String()
-	default:
-		return ""
-	}
-}
-
-// Explain says in a sentence or a few what became of the execution.
-func (e *Execution) Explain() string {
-	subject := "Execution " + e.ID.String()
-	if e.Cause != Scheduled {
-		subject += ", created" + e.origin() + ","
-	}
-	var text strings.Builder
-	switch {
-	case e.State == api.Skipped:
-		fmt.Fprintf(&text, "%s %s.", subject, withDetail("was skipped for "+string(e.Reason), e.Detail))
-	case e.State == api.Failed && e.Attempts() == 0:
-		fmt.Fprintf(&text, "%s %s.", subject, withDetail("failed without being dispatched", e.Detail))
-	case e.State == api.Cancelled:
-		fmt.Fprintf(&text, "%s %s.", subject, withDetail("was cancelled", e.Detail))
-	case e.View().RetriesExhausted:
-		fmt.Fprintf(&text, "%s failed, and is out of retries.", subject)
-	case e.State.Finished():
-		fmt.Fprintf(&text, "%s %s.", subject, e.State)
-	default:
-		fmt.Fprintf(&text, "%s %s.", subject, withDetail("is "+string(e.State), e.Detail))
-	}
-	if started := e.StartedAt(); !started.IsZero() && e.Cause == Scheduled && e.Retries == 0 {
-		fmt.Fprintf(&text, " It started %s after its slot.", started.Sub(e.ScheduledAt).Round(time.Millisecond))
-	}
-	explained := 0
+	// The record of an Unreadable execution has no time of creation, and this step is listed all the same.
+	steps = append(steps, api.Moment{At: e.CreatedAt, Kind: "created", Text: created.Text, Coded: created.Coded.View()})
 	for i := range e.Items {
 		for n := range e.Items[i].Attempts {
-			explained++
-			if explained > maxExplainedAttempts {
-				return text.String() + fmt.Sprintf(" It has %d more attempts.", e.Attempts()-maxExplainedAttempts)
-			}
-			a := &e.Items[i].Attempts[n]
-			what := "is " + string(a.State())
-			if a.Outcome != "" {
-				_, what = a.ending()
-			}
-			fmt.Fprintf(&text, " On %s, %s %s.", a.Instance, e.nameOf(i, n+1), what)
+			steps.addAttempt(e, i, n)
 		}
+		steps.addItemEnd(e, i)
 	}
-	return text.String()
+	if e.State == Skipped {
+		steps.add(e.EndedAt, "skipped", "", sentence(it, withDetail(text.New("timeline-skipped", "was skipped"), e.Why)))
+	} else {
+		steps.add(e.EndedAt, "ended", "", text.New("timeline-ended", "The execution ended as %s.", e.State))
+	}
+	slices.SortStableFunc(steps, func(a, b api.Moment) int { return a.At.Compare(b.At) })
+	if len(steps) > maxMoments {
+		steps = slices.Delete(steps, maxMoments/2, len(steps)-maxMoments/2)
+	}
+	return steps
+}
+
+func (t *timeline) addAttempt(e *Execution, item, n int) {
+	a, name := &e.Items[item].Attempts[n], text.New("timeline-attempt", "Attempt %d", n+1)
+	if e.Mode != "" {
+		name = text.New("timeline-attempt-of-item", "Attempt %d of item %d", n+1, item)
+	}
+	id := ident.Attempt{Execution: e.ID, Nonce: a.Nonce}.String()
+	t.add(a.DispatchedAt, "dispatched", id, text.New("timeline-dispatched", "%s was sent to %s.", name, a.Instance))
+	// The result restates the start time, which may then be earlier than the acknowledgement.
+	if a.StartedAt.IsZero() || a.AcceptedAt.Before(a.StartedAt) {
+		t.add(a.AcceptedAt, "acknowledged", id, text.New("timeline-acknowledged", "%s was acknowledged.", name))
+	}
+	t.add(a.StartedAt, "started", id, text.New("timeline-started", "%s started.", name))
+	t.add(a.ReturnedAt, "returned", id, text.New("timeline-returned", "%s turned out to be still running.", name))
+	t.add(a.StopAt, "stopping", id, text.New("timeline-stopping", "%s was told to stop.", name))
+	kind, ending := a.ending()
+	t.add(a.EndedAt, kind, id, sentence(name, ending))
+}
+
+func (t *timeline) addItemEnd(e *Execution, i int) {
+	item, subject := &e.Items[i], it
+	if e.Mode != "" {
+		subject = text.New("timeline-item", "Item %d", i)
+	}
+	switch {
+	case item.Exhausted:
+		t.add(item.EndedAt, "out-of-retries", "", text.New("timeline-out-of-retries", "%s ran out of retries.", subject))
+	case item.Reason == NoInstance:
+		ending := withDetail(text.New("timeline-not-dispatched", "was not dispatched"), item.Why)
+		t.add(item.EndedAt, "not-dispatched", "", sentence(subject, ending))
+	}
+}
+
+// it is the execution, as the subject of a sentence.
+var it = text.New("timeline-it", "It")
+
+func sentence(subject, predicate text.Message) text.Message {
+	return text.New("execution-sentence", "%s %s.", subject, predicate)
+}
+
+// ending returns the kind of moment at which an attempt ended, and what it did in words.
+func (a *Attempt) ending() (kind string, did text.Message) {
+	switch {
+	case a.Outcome == Succeeded:
+		kind, did = "succeeded", text.New("attempt-succeeded", "succeeded")
+	case a.Reason == Timeout:
+		kind, did = "timed-out", text.New("attempt-timed-out", "timed out")
+	case a.Reason == NoAck:
+		kind, did = "not-acknowledged", text.New("attempt-not-acknowledged", "was not acknowledged")
+	case a.Reason == HandlerError:
+		kind, did = "handler-failed", text.New("attempt-handler-failed", "failed in the handler")
+	case a.Reason == Shutdown:
+		kind, did = "shut-down", text.New("attempt-shut-down", "was stopped by a shutdown")
+	case a.Reason == HandedOver:
+		kind, did = "handed-over", text.New("attempt-handed-over", "was handed over")
+	case a.Outcome == Unknown && a.StopAt.IsZero(), a.Reason == Lost:
+		kind, did = "lost", text.New("attempt-lost", "was lost")
+	default:
+		kind, did = "cancelled", wasCancelled
+	}
+	if a.Stale {
+		did = text.New("attempt-stale", "%s, after a later attempt had taken over", did)
+	}
+	return kind, withDetail(did, a.Why)
+}
+
+var wasCancelled = text.New("execution-was-cancelled", "was cancelled")
+
+// withDetail adds the first line of a detail, which may be a whole stack trace.
+func withDetail(what text.Message, why Why) text.Message {
+	detail := Shorten(why.DetailMessage(), firstLine)
+	if detail.Text == "" {
+		return what
+	}
+	return text.New("execution-with-detail", "%s (%s)", what, detail)
+}
+
+func firstLine(detail string) string {
+	line, _, _ := strings.Cut(detail, "\n")
+	return fmt.Sprintf("%.300s", line)
+}
+
+// origin says who or what asked for the execution. It reports false for a slot.
+func (e *Execution) origin() (text.Message, bool) {
+	switch e.Cause {
+	case Manual:
+		return text.New("execution-origin-trigger", "by a trigger of %s", e.Actor), true
+	case Backfill:
+		return text.New("execution-origin-backfill", "by a backfill of %s", e.Actor), true
+	case FollowUp:
+		return text.New("execution-origin-follow-up", "as a follow-up of execution %s", e.Follows), true
+	default:
+		return text.Message{}, false
+	}
 }

@@ -24,14 +24,15 @@ func (e *Execution) View() api.Execution {
 		CreatedAt:   e.CreatedAt,
 		StartedAt:   e.StartedAt(),
 		EndedAt:     e.EndedAt,
-		State:       e.State,
+		State:       api.State(e.State),
 		Reason:      string(e.Reason),
 		Detail:      e.Detail,
+		Coded:       e.DetailMessage().Coded.View(),
 		Params:      job.Mask(e.Params, e.Secrets),
 		RetriedBy:   e.RetriedBy,
 		RetriedAt:   e.RetriedAt,
 	}
-	view.RetriesExhausted = e.State == api.Failed && slices.ContainsFunc(e.Items, func(i Item) bool { return i.Exhausted })
+	view.RetriesExhausted = e.retriesExhausted()
 	view.UnconfirmedStops = e.UnconfirmedStops()
 	if e.Blocker != 0 {
 		view.Blocker = e.Blocker.String()
@@ -42,11 +43,15 @@ func (e *Execution) View() api.Execution {
 	return view
 }
 
+func (e *Execution) retriesExhausted() bool {
+	return e.State == Failed && slices.ContainsFunc(e.Items, func(i Item) bool { return i.Exhausted })
+}
+
 // DetailView returns the execution with its items and attempts.
 func (e *Execution) DetailView() api.ExecutionDetail {
 	view, attempts := api.ExecutionDetail{Execution: e.View(), Timeline: e.Timeline()}, []api.Attempt{}
 	for _, followUp := range e.FollowUps {
-		view.FollowUps = append(view.FollowUps, api.FollowUp{Job: followUp.Job, On: followUp.On})
+		view.FollowUps = append(view.FollowUps, api.FollowUp{Job: followUp.Job, On: api.State(followUp.On)})
 	}
 	for i := range e.Items {
 		view.Items = append(view.Items, e.Items[i].view(i))
@@ -61,6 +66,7 @@ func (e *Execution) DetailView() api.ExecutionDetail {
 				State:        string(state),
 				Reason:       string(why.Reason),
 				Error:        why.Detail,
+				Coded:        why.DetailMessage().Coded.View(),
 				DispatchedAt: attempt.DispatchedAt,
 				AcceptedAt:   attempt.AcceptedAt,
 				StartedAt:    attempt.StartedAt,
@@ -78,8 +84,8 @@ func (e *Execution) DetailView() api.ExecutionDetail {
 func (i *Item) view(number int) api.Item {
 	state, why := i.Status()
 	view := api.Item{
-		Number: number, State: state, Reason: string(why.Reason), Detail: why.Detail,
-		Instance: i.Target, Checkpoint: i.Checkpoint, Progress: i.Progress,
+		Number: number, State: api.State(state), Reason: string(why.Reason), Detail: why.Detail, Coded: why.DetailMessage().Coded.View(),
+		Instance: i.Target, Checkpoint: i.Checkpoint, Progress: api.Progress{Done: i.Progress.Done, Total: i.Progress.Total},
 	}
 	if last := i.Last(); last != nil {
 		view.Instance = last.Instance
@@ -95,7 +101,7 @@ func (e *Execution) Event(at time.Time) event.Execution {
 // FirstEvent returns the event of an execution that was dispatched as it was created, however it stands now.
 func (e *Execution) FirstEvent() event.Execution {
 	first := Execution{
-		ID: e.ID, Version: e.Version, ScheduledAt: e.ScheduledAt, State: api.Dispatched,
+		ID: e.ID, Version: e.Version, ScheduledAt: e.ScheduledAt, State: Dispatched,
 		Job: e.Job, Group: e.Group, Cause: e.Cause, CreatedAt: e.CreatedAt,
 	}
 	return event.New(event.Data{Execution: first.View(), Revision: 1, Attempts: 1}, e.CreatedAt)

@@ -4,7 +4,9 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // The reasons for a gap.
@@ -21,8 +23,35 @@ const (
 
 // Gap is a run of one job's slots that led to no execution.
 type Gap struct {
-	Job Key
-	api.Gap
+	Job         Key
+	First, Last time.Time
+	Slots       int64
+	Reason      string
+	// Actor is who paused the job.
+	Actor string
+	// Detail is the reason for a pause, the name of a calendar, or what SetAwaited wrote.
+	Detail string
+	// Awaited is the execution that the slots of a misfire waited to learn about, or zero.
+	Awaited ident.Execution
+}
+
+// SetAwaited records that the slots were missed while it was not known whether an execution was still at work.
+func (g *Gap) SetAwaited(id ident.Execution) {
+	g.Awaited = id
+	g.Detail = g.DetailMessage().Text
+}
+
+// DetailMessage returns Detail with its code, if it has one.
+func (g *Gap) DetailMessage() text.Message {
+	if g.Awaited == 0 {
+		return text.Plain(g.Detail)
+	}
+	return text.New("gap-awaited-execution", "it was not known whether execution %s was still running", g.Awaited)
+}
+
+// View returns the gap as the API shows it.
+func (g *Gap) View() api.Gap {
+	return api.Gap{First: g.First, Last: g.Last, Slots: g.Slots, Reason: g.Reason, Actor: g.Actor, Detail: g.Detail}
 }
 
 // PendingGap returns the gap that the slots from the cursor up to and including
@@ -33,35 +62,34 @@ func (r *Record) PendingGap(def *Definition, until time.Time) (Gap, bool) {
 	if first.IsZero() || first.After(until) {
 		return Gap{}, false
 	}
-	gap := api.Gap{First: first, Last: first, Slots: 1, Reason: GapMisfire}
+	gap := Gap{Job: r.Key, First: first, Last: first, Slots: 1, Reason: GapMisfire}
 	if count, last := def.Schedule.Span(first, until); count > 0 {
 		gap.Slots, gap.Last = count, last
 	}
 	if r.Pause != nil {
 		gap.Reason, gap.Actor, gap.Detail = GapPaused, r.Pause.Actor, r.Pause.Reason
 	}
-	return Gap{Job: r.Key, Gap: gap}, true
+	return gap, true
 }
 
 // OpenGap returns the gap of a current pause, which is stored only when the pause ends. It leaves out the slots
 // after the pause's expiry, even if the job's owner has not yet ended the pause.
-func (r *Record) OpenGap(now time.Time, zones schedule.Zones) (api.Gap, bool) {
+func (r *Record) OpenGap(now time.Time, zones schedule.Zones) (Gap, bool) {
 	if r.Pause == nil {
-		return api.Gap{}, false
+		return Gap{}, false
 	}
 	_, def, _ := r.Read(zones)
 	if def == nil {
-		return api.Gap{}, false
+		return Gap{}, false
 	}
 	if until := r.Pause.Until; !until.IsZero() && !until.After(now) {
 		now = until.Add(-1)
 	}
-	gap, ok := r.PendingGap(def, now)
-	return gap.Gap, ok
+	return r.PendingGap(def, now)
 }
 
 // SlotsOf returns up to limit of a gap's slots between from and to. s is the schedule that the job had during the gap.
-func SlotsOf(gap api.Gap, s schedule.Schedule, from, to time.Time, limit int) (slots []time.Time) {
+func SlotsOf(gap Gap, s schedule.Schedule, from, to time.Time, limit int) (slots []time.Time) {
 	slot := gap.First
 	if slot.Before(from) {
 		slot = s.Next(from.Add(-1))

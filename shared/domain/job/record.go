@@ -2,8 +2,6 @@ package job
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,6 +10,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // Key stands for a job's id in tables, where a number is much cheaper than text.
@@ -36,6 +35,34 @@ type Cursor struct {
 	Last time.Time
 }
 
+// Pause says who paused a job and why. Audit entries have its JSON.
+type Pause struct {
+	Actor  string    `json:"actor"`
+	Reason string    `json:"reason,omitempty"`
+	At     time.Time `json:"at"`
+	// Until is when it ends by itself, or zero for never.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Lasts reports whether the pause lasts until a time at least. The zero time is never.
+func (p *Pause) Lasts(until time.Time) bool { return p.view().Lasts(until) }
+
+func (p *Pause) view() *api.Pause {
+	return &api.Pause{Actor: p.Actor, Reason: p.Reason, At: p.At, Until: p.Until}
+}
+
+// SaveOutcome says what saving did to a job or a calendar. It is stored in the answer to a request.
+type SaveOutcome string
+
+// The outcomes of saving.
+const (
+	Created   SaveOutcome = "created"
+	Updated   SaveOutcome = "updated"
+	Unchanged SaveOutcome = "unchanged"
+	// Kept: the job exists and differs, and the caller asked only to create it.
+	Kept SaveOutcome = "kept"
+)
+
 // Record is a job as it is stored. A deleted job keeps its record for as long as its history. So the history can
 // still be read, and a new job of the same id cannot repeat a slot.
 type Record struct {
@@ -56,7 +83,7 @@ type Record struct {
 	CreatedAt     time.Time
 	UpdatedAt     time.Time
 	UpdatedBy     string
-	Pause         *api.Pause
+	Pause         *Pause
 	DeletedAt     time.Time
 	Cursor        Cursor
 	// NoCursor is set if the store has lost the job's cursor.
@@ -98,8 +125,8 @@ func (v Version) Job() (doc spec.Job) {
 // Encode returns doc in the form of Record.Document.
 func Encode(doc spec.Job) string {
 	// Only a NaN factor could fail, and Compile refuses that.
-	text, _ := json.Marshal(doc)
-	return string(text)
+	encoded, _ := json.Marshal(doc)
+	return string(encoded)
 }
 
 // Read returns the record's document and definition. An error means that the
@@ -107,10 +134,10 @@ func Encode(doc spec.Job) string {
 func (r *Record) Read(zones schedule.Zones) (spec.Job, *Definition, error) {
 	var doc spec.Job
 	if err := json.Unmarshal([]byte(r.Document), &doc); err != nil {
-		return spec.Job{}, nil, fmt.Errorf("its document is not valid: %w", err)
+		return spec.Job{}, nil, text.Errorf("job-document-invalid", "its document is not valid: %v", err)
 	}
 	if r.NoCursor {
-		return doc, nil, errors.New("its cursor is missing")
+		return doc, nil, text.Errorf("job-cursor-missing", "its cursor is missing")
 	}
 	doc.ID = r.ID
 	def, err := Compile(doc, r.CreatedAt, zones)
@@ -119,7 +146,10 @@ func (r *Record) Read(zones schedule.Zones) (spec.Job, *Definition, error) {
 
 // View returns the job as the API shows it.
 func (r *Record) View(calendars calendar.Set, zones schedule.Zones) api.Job {
-	status := api.JobStatus{Version: r.Version, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt, Pause: r.Pause}
+	status := api.JobStatus{Version: r.Version, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt}
+	if r.Pause != nil {
+		status.Pause = r.Pause.view()
+	}
 	doc, def, err := r.Read(zones)
 	if err != nil {
 		doc.ID, doc.Group, doc.Executor = r.ID, r.Group, r.Executor
@@ -136,7 +166,7 @@ func (r *Record) View(calendars calendar.Set, zones schedule.Zones) api.Job {
 // CheckExecutor returns a Conflict if executor is set and the job is another's.
 func (r *Record) CheckExecutor(executor string) error {
 	if executor != "" && executor != r.Executor {
-		return fault.New(fault.Conflict, "", "job %q belongs to the executor %q", r.ID, r.Executor)
+		return fault.New(fault.Conflict, "job-of-other-executor", "job %q belongs to the executor %q", r.ID, r.Executor)
 	}
 	return nil
 }
@@ -154,21 +184,24 @@ func (g Precondition) Check(r *Record) error {
 	switch foreign := len(g.Groups) > 0 && !slices.Contains(g.Groups, r.Group); {
 	case r.Deleted() && foreign:
 		// A new job of that id would inherit its versions and its history.
-		return fault.New(fault.Forbidden, "", "the id %q is that of a deleted job of another group, until its history has expired", r.ID)
+		return fault.New(fault.Forbidden, "job-id-of-other-group",
+			"the id %q is that of a deleted job of another group, until its history has expired", r.ID)
 	case r.Deleted() && g.Version > 0:
-		return fault.New(fault.Conflict, "", "job %q has been deleted since version %d was read", r.ID, g.Version)
+		return fault.New(fault.Conflict, "job-deleted-since-read", "job %q has been deleted since version %d was read", r.ID, g.Version)
 	case r.Deleted():
 		return nil
 	case foreign:
-		return fault.New(fault.Forbidden, "", "job %q is in a group that the caller may not edit", r.ID)
+		return fault.New(fault.Forbidden, "job-group-not-editable", "job %q is in a group that the caller may not edit", r.ID)
 	case g.Version == api.Absent:
-		return fault.New(fault.Conflict, "", "there is already a job %q", r.ID)
+		return fault.New(fault.Conflict, "job-already-exists", "there is already a job %q", r.ID)
 	case g.Version != 0 && g.Version != r.Version:
-		return fault.New(fault.Conflict, "", "job %q has been edited by %s since version %d was read; it is now version %d",
-			r.ID, r.UpdatedBy, g.Version, r.Version)
+		return fault.New(fault.Conflict, "job-edited-since-read",
+			"job %q has been edited by %s since version %d was read; it is now version %d", r.ID, r.UpdatedBy, g.Version, r.Version)
 	}
 	return r.CheckExecutor(g.Executor)
 }
 
 // NotFound returns the fault for a job that does not exist.
-func NotFound(id string) error { return fault.New(fault.NotFound, "", "there is no job %.256q", id) }
+func NotFound(id string) error {
+	return fault.New(fault.NotFound, "job-not-found", "there is no job %.256q", id)
+}

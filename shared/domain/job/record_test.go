@@ -43,8 +43,8 @@ func TestJobIsStoredAsWrittenAndShownWithDefaults(t *testing.T) {
 
 func TestPausedJobShowsNoNextSlot(t *testing.T) {
 	record, _ := stored(hourly)
-	record.Pause = &api.Pause{Actor: "ada"}
-	if status := record.View(nil, tzdb.BuiltIn()).Status; !status.NextSlot.IsZero() || status.Pause != record.Pause {
+	record.Pause = &job.Pause{Actor: "ada"}
+	if status := record.View(nil, tzdb.BuiltIn()).Status; !status.NextSlot.IsZero() || *status.Pause != (api.Pause{Actor: "ada"}) {
 		t.Errorf("the status is %+v", status)
 	}
 }
@@ -81,14 +81,14 @@ func TestUntakenSlotsMakeOneGap(t *testing.T) {
 	for name, c := range map[string]struct {
 		schedule    spec.Schedule
 		next, until time.Time
-		pause       *api.Pause
+		pause       *job.Pause
 		want        api.Gap
 	}{
 		"no slot is planned": {schedule: hourly, until: hour(9)},
 		"none is due":        {schedule: hourly, next: hour(1), until: hour(1).Add(-1)},
 		"until is included": {hourly, hour(1), hour(3), nil,
 			api.Gap{First: hour(1), Last: hour(3), Slots: 3, Reason: job.GapMisfire}},
-		"a pause is named": {hourly, hour(1), hour(2.5), &api.Pause{Actor: "ada", Reason: "audit"},
+		"a pause is named": {hourly, hour(1), hour(2.5), &job.Pause{Actor: "ada", Reason: "audit"},
 			api.Gap{First: hour(1), Last: hour(2), Slots: 2, Reason: job.GapPaused, Actor: "ada", Detail: "audit"}},
 		"the cursor outlives its schedule": {spec.Schedule{}, hour(1), hour(9), nil,
 			api.Gap{First: hour(1), Last: hour(1), Slots: 1, Reason: job.GapMisfire}},
@@ -96,7 +96,7 @@ func TestUntakenSlotsMakeOneGap(t *testing.T) {
 		record, doc := stored(c.schedule)
 		record.Cursor.Next, record.Pause = c.next, c.pause
 		got, found := record.PendingGap(mustCompile(t, doc), c.until)
-		if got.Gap != c.want || found != (c.want.Slots > 0) || found && got.Job != record.Key {
+		if got.View() != c.want || found != (c.want.Slots > 0) || found && got.Job != record.Key {
 			t.Errorf("%s: got %+v, %t; want %+v", name, got, found, c.want)
 		}
 	}
@@ -127,7 +127,7 @@ func TestShardsDivideTheKeysWithoutOverlap(t *testing.T) {
 
 func TestOpenGapEndsWhereThePauseExpires(t *testing.T) {
 	record, _ := stored(hourly)
-	record.Pause = &api.Pause{Actor: "ada", Until: hour(3)}
+	record.Pause = &job.Pause{Actor: "ada", Until: hour(3)}
 	for now, want := range map[float64]int64{0.5: 0, 1: 1, 3: 2, 9: 2} {
 		if gap, _ := record.OpenGap(hour(now), tzdb.BuiltIn()); gap.Slots != want {
 			t.Errorf("at hour %v the gap is %+v", now, gap)

@@ -86,7 +86,7 @@ func (q Queries) Register(server *rpc.Server) {
 	control.ListAudit.Handle(server, q.Audit.List)
 
 	control.ListCalendars.Handle(server, withoutRequest(q.Rules.Calendars))
-	control.ListCordons.Handle(server, withoutRequest(q.Rules.Cordons))
+	control.ListCordons.Handle(server, withoutRequest(query.Cordons{Store: q.Rules}.List))
 	control.GetZones.Handle(server, q.Zones.Get)
 	control.GetZoneArchive.Handle(server, q.Zones.Archive)
 	control.ListExecutors.Handle(server, func(context.Context, struct{}) (api.Page[api.Executor], error) {

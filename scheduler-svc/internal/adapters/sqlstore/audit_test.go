@@ -5,7 +5,6 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/command"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
 	"github.com/hotaru/hotaru/shared/control"
@@ -15,7 +14,7 @@ import (
 
 func TestAuditIsListedNewestFirstAndFiltered(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
-		all := []api.AuditEntry{
+		all := []shard.AuditEntry{
 			{
 				ID: "a", At: at(3), Actor: "ann", Action: "job.update", Subject: "账单", Group: "billing", Reason: "why",
 				Before: json.RawMessage(`{"a":1}`), After: json.RawMessage(`{"a":2}`),
@@ -25,7 +24,7 @@ func TestAuditIsListedNewestFirstAndFiltered(t *testing.T) {
 			{ID: "c", At: at(1), Actor: "bob", Subject: "holidays"},
 		}
 		f.write(shard.Changes{Lease: f.acquire("a", 0), Audit: all})
-		list := func(filter control.AuditQuery) []api.AuditEntry {
+		list := func(filter control.AuditQuery) []shard.AuditEntry {
 			filter.Limit = 3
 			return must(f.ListAudit(f.ctx, filter))
 		}
@@ -41,7 +40,7 @@ func TestAChangeAndItsAuditEntryAreOneTransaction(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		former := f.acquire("a", 0)
 		f.acquire("a", 0)
-		err := f.Commit(f.ctx, []shard.Changes{{Lease: former, Jobs: []job.Record{newJob(0, 1)}, Audit: []api.AuditEntry{newEntry()}}})
+		err := f.Commit(f.ctx, []shard.Changes{{Lease: former, Jobs: []job.Record{newJob(0, 1)}, Audit: []shard.AuditEntry{newEntry()}}})
 		equal(t, "fenced", errors.Is(err, engine.ErrFenced), true)
 
 		entry := newEntry()
@@ -50,9 +49,9 @@ func TestAChangeAndItsAuditEntryAreOneTransaction(t *testing.T) {
 		f.ok(err)
 		err = f.change(func(tx command.Transaction) error {
 			f.ok(tx.Audit(f.ctx, newEntry()))
-			return tx.PutCordon(f.ctx, api.Cordon{Executor: "billing"})
+			return tx.PutCordon(f.ctx, shard.CordonRecord{Executor: "billing"})
 		})
 		equal(t, "the cordon fails", err != nil, true)
-		equal(t, "entries", must(f.ListAudit(f.ctx, control.AuditQuery{Limit: 10})), []api.AuditEntry{entry})
+		equal(t, "entries", must(f.ListAudit(f.ctx, control.AuditQuery{Limit: 10})), []shard.AuditEntry{entry})
 	})
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
 	"github.com/hotaru/hotaru/shared/domain/ident"
@@ -65,7 +64,7 @@ func (s *Store) Commit(ctx context.Context, changes []shard.Changes) error {
 		followUps:     dialect.NewWrite(dialect.Insert, "requests", "request_key shard", "made_at deadline actor body"),
 		shards:        s.Shards,
 		moves:         dialect.NewWrite(dialect.Update, "cursors", "job_key next_at", "next_at last_at").OrRefuse(engine.ErrStale),
-		gaps:          dialect.NewWrite(dialect.Upsert, "gaps", "job_key first_at", "last_at slots reason actor detail"),
+		gaps:          dialect.NewWrite(dialect.Upsert, "gaps", "job_key first_at", "last_at slots reason actor detail awaited_id"),
 		results:       dialect.NewWrite(dialect.Update, "requests", "request_key shard outcome", "outcome body").OrRefuse(engine.ErrStale),
 		reserved:      dialect.NewWrite(dialect.Insert, "reservations", "shard change_key", "deadline body"),
 		released:      dialect.NewWrite(dialect.Delete, "reservations", "shard change_key", ""),
@@ -127,7 +126,8 @@ func (b *commitRows) add(c *shard.Changes) error {
 		b.moves.Add(int64(move.Job), unixmicro.From(move.From), unixmicro.From(move.To.Next), unixmicro.From(move.To.Last))
 	}
 	for _, gap := range c.Gaps {
-		b.gaps.Add(int64(gap.Job), unixmicro.From(gap.First), unixmicro.From(gap.Last), gap.Slots, gap.Reason, gap.Actor, gap.Detail)
+		b.gaps.Add(int64(gap.Job), unixmicro.From(gap.First), unixmicro.From(gap.Last),
+			gap.Slots, gap.Reason, gap.Actor, gap.Detail, int64(gap.Awaited))
 	}
 	for _, e := range c.Executions {
 		if err := b.addExecution(e); err != nil {
@@ -144,9 +144,8 @@ func (b *commitRows) add(c *shard.Changes) error {
 	for i := range c.Audit {
 		b.audit.Add(auditRow(&c.Audit[i])...)
 	}
-	for _, t := range c.Troubles {
-		b.troubles.Add(t.ID, int64(t.Job), string(t.Kind), unixmicro.From(t.Since), unixmicro.From(t.ResolvedAt),
-			t.Count, t.Detail, int64(t.Execution))
+	for i := range c.Troubles {
+		b.troubles.Add(troubleRow(&c.Troubles[i])...)
 	}
 	for _, serial := range c.Flushed {
 		b.flushed.Add(number, serial)
@@ -194,7 +193,7 @@ const jobWriteColumns = `id version document job_group executor created_at updat
 	search_text labels schedule_kind schedule_zone schedule_calendar schedule_spread`
 
 func (b *commitRows) addJob(r *job.Record) {
-	var pause api.Pause
+	var pause job.Pause
 	if r.Pause != nil {
 		pause = *r.Pause
 	}

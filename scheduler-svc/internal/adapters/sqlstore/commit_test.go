@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/execution"
@@ -27,7 +26,7 @@ func TestJobsAndCursorsLoadAsCommitted(t *testing.T) {
 
 		move := shard.CursorMove{Job: moved.Key, From: moved.Cursor.Next, To: job.Cursor{Next: at(21), Last: at(11)}}
 		moved.Cursor = move.To
-		paused.Pause = &api.Pause{Actor: "ann", Reason: "audit", At: at(5).Add(time.Microsecond)}
+		paused.Pause = &job.Pause{Actor: "ann", Reason: "audit", At: at(5).Add(time.Microsecond)}
 		deleted.DeletedAt, deleted.UpdatedBy, deleted.Cursor = at(6), "ann", job.Cursor{Last: at(4)}
 		f.write(shard.Changes{Lease: lease, Serial: 8, LatestSlot: at(11), Jobs: []job.Record{paused, deleted}, Cursors: []shard.CursorMove{move}})
 		equal(t, "changed jobs", f.load(lease), shard.Snapshot{Lease: lease, Serial: 8, Jobs: []job.Record{moved, paused, deleted}})
@@ -37,15 +36,15 @@ func TestJobsAndCursorsLoadAsCommitted(t *testing.T) {
 func TestExecutionIsStoredInOnePlaceAtATime(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		lease, record := f.acquire("a", 1), newJob(1, 1)
-		e := newExecution(record, 1, 10, api.Dispatched)
+		e := newExecution(record, 1, 10, execution.Dispatched)
 		for _, step := range []struct {
-			state    api.State
+			state    execution.State
 			from, to shard.Table
 		}{
-			{api.Dispatched, shard.NoTable, shard.Unfinished},
-			{api.Running, shard.Unfinished, shard.Unfinished},
-			{api.Failed, shard.Unfinished, shard.History},
-			{api.Succeeded, shard.History, shard.History},
+			{execution.Dispatched, shard.NoTable, shard.Unfinished},
+			{execution.Running, shard.Unfinished, shard.Unfinished},
+			{execution.Failed, shard.Unfinished, shard.History},
+			{execution.Succeeded, shard.History, shard.History},
 		} {
 			e.State = step.state
 			if e.State.Finished() {
@@ -64,7 +63,7 @@ func TestExecutionIsStoredInOnePlaceAtATime(t *testing.T) {
 func TestLoadHasTheSupersededVersionsStillInUse(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		lease, record := f.acquire("a", 1), newJob(1, 1)
-		running := newExecution(record, 1, 10, api.Running)
+		running := newExecution(record, 1, 10, execution.Running)
 		record.Version = 3
 		versions := []job.Version{{Key: record.Key, Version: 1, Document: "one"}, {Key: record.Key, Version: 2, Document: "two"}}
 		f.write(shard.Changes{Lease: lease, Jobs: []job.Record{record}, Superseded: versions, Executions: created(running)})
@@ -78,7 +77,7 @@ func TestShardsOfOneCommitLoadApart(t *testing.T) {
 		var want []shard.Snapshot
 		for number := range testShards {
 			lease, record := f.acquire("a", number), newJob(number, 1)
-			older, newer := newExecution(record, number, 10, api.Running), newExecution(record, number, 20, api.Waiting)
+			older, newer := newExecution(record, number, 10, execution.Running), newExecution(record, number, 20, execution.Waiting)
 			changes = append(changes, shard.Changes{Lease: lease, Serial: int64(number), Jobs: []job.Record{record}, Executions: created(newer, older)})
 			want = append(want, shard.Snapshot{Lease: lease, Serial: int64(number), Jobs: []job.Record{record}, Unfinished: []*execution.Execution{older, newer}})
 		}
@@ -122,17 +121,17 @@ func TestRefusedCommitWritesNothing(t *testing.T) {
 // changeOfEveryKind prepares a shard, and returns a valid commit that writes to every table.
 func (f *fixture) changeOfEveryKind(number int) shard.Changes {
 	lease, record := f.acquire("a", number), newJob(number, 1)
-	ending := newExecution(record, number, 5, api.Running)
+	ending := newExecution(record, number, 5, execution.Running)
 	f.write(shard.Changes{Lease: lease, Serial: 1, Jobs: []job.Record{record}, Executions: created(ending)})
 	f.ok(f.Submit(f.ctx, []shard.Request{newRequest(number, "key", 0)}, at(60)))
-	ending.State = api.Succeeded
+	ending.State = execution.Succeeded
 	return shard.Changes{
 		Lease: lease, Serial: 2, ReportPosition: 9, LatestSlot: at(11),
 		Jobs:       []job.Record{newJob(number, 2)},
 		Superseded: []job.Version{{Key: record.Key, Version: 1, Document: "old"}},
 		Cursors:    []shard.CursorMove{{Job: record.Key, From: record.Cursor.Next, To: job.Cursor{Next: at(21), Last: at(11)}}},
 		Gaps:       []job.Gap{newGap(record, 2, 3)},
-		Executions: append(created(newExecution(record, number, 11, api.Dispatched)),
+		Executions: append(created(newExecution(record, number, 11, execution.Dispatched)),
 			shard.ExecutionWrite{Execution: ending, From: shard.Unfinished, To: shard.History}),
 		Results:  []shard.RequestResult{{Key: "key"}},
 		Commands: newCommands(1),
@@ -203,7 +202,7 @@ func TestLargeBatchIsWrittenWhole(t *testing.T) {
 		var ids []ident.Execution
 		for n := range size {
 			record := newJob(0, n)
-			e := newExecution(record, 0, n, api.Succeeded)
+			e := newExecution(record, 0, n, execution.Succeeded)
 			changes.Jobs, changes.Executions = append(changes.Jobs, record), append(changes.Executions, created(e)...)
 			jobs, ids = append(jobs, record.ID), append(ids, e.ID)
 		}

@@ -3,7 +3,6 @@ package sqlstore
 import (
 	"testing"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/execution"
@@ -25,7 +24,7 @@ func TestCorruptJobSpoilsNoOther(t *testing.T) {
 
 				// Pausing writes the record back, which must not hide the damage.
 				paused := f.load(lease).Jobs[0]
-				paused.Pause = &api.Pause{Actor: "ann", At: at(5)}
+				paused.Pause = &job.Pause{Actor: "ann", At: at(5)}
 				f.write(shard.Changes{Lease: lease, Jobs: []job.Record{paused}})
 
 				jobs := f.load(lease).Jobs
@@ -43,7 +42,7 @@ func TestCorruptJobSpoilsNoOther(t *testing.T) {
 func TestCorruptExecutionSpoilsNoOther(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		lease, record := f.acquire("a", 0), newJob(0, 1)
-		bad, good := newExecution(record, 0, 10, api.Running), newExecution(record, 0, 20, api.Running)
+		bad, good := newExecution(record, 0, 10, execution.Running), newExecution(record, 0, 20, execution.Running)
 		f.write(shard.Changes{Lease: lease, Jobs: []job.Record{record}, Executions: created(bad, good)})
 		for _, body := range []string{"", `{"job`, `{"job":"j","items":7}`, "null", "{}"} {
 			f.damage(`UPDATE unfinished SET body = $1 WHERE id = $2`, body, int64(bad.ID))

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/command"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
@@ -20,7 +19,7 @@ func TestOnlyADecisionThatCommitsInTimeKeepsItsWrites(t *testing.T) {
 		// Each decision cordons the executor that has the name of its key.
 		decide := func(key string, deadline time.Time, decision command.Decision, err error) (command.Decision, error) {
 			return f.Decide(f.ctx, key, deadline, func(tx command.Transaction) (command.Decision, error) {
-				f.ok(tx.PutCordon(f.ctx, api.Cordon{Executor: key}))
+				f.ok(tx.PutCordon(f.ctx, shard.CordonRecord{Executor: key}))
 				return decision, err
 			})
 		}
@@ -35,7 +34,7 @@ func TestOnlyADecisionThatCommitsInTimeKeepsItsWrites(t *testing.T) {
 		equal(t, "cordons", must(f.Cordons(f.ctx)), nil)
 
 		equal(t, "a failure does not use the key up", must(decide("failed once", ahead, command.Decision{}, nil)).Committed(), true)
-		equal(t, "cordons", must(f.Cordons(f.ctx)), []api.Cordon{{Executor: "failed once"}})
+		equal(t, "cordons", must(f.Cordons(f.ctx)), []shard.CordonRecord{{Executor: "failed once"}})
 	})
 }
 

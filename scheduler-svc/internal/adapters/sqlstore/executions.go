@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/control"
@@ -69,7 +68,7 @@ func (s *Store) ListExecutions(ctx context.Context, filter control.ExecutionQuer
 	case paged:
 		where = `id < ` + args.Add(page.After.Minor)
 	}
-	where += inState(filter.State, &args)
+	where += inState(execution.State(filter.State), &args)
 	if len(filter.Jobs) > 0 {
 		where += ` AND job_key IN (SELECT job_key FROM jobs WHERE ` + s.OneOf("jobs.id", filter.Jobs, &args) + `)`
 	}
@@ -91,12 +90,12 @@ func (s *Store) ListExecutions(ctx context.Context, filter control.ExecutionQuer
 }
 
 // inState returns a further condition, or none for no state.
-func inState(state api.State, args *dialect.Args) string {
+func inState(state execution.State, args *dialect.Args) string {
 	if state == "" {
 		return ""
 	}
 	condition := ` AND state = ` + args.Add(string(state))
-	if state != api.Succeeded {
+	if state != execution.Succeeded {
 		condition += ` AND state <> 'succeeded'` // This lets the planner see that history_of_trouble applies.
 	}
 	return condition

@@ -11,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/command"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
@@ -124,7 +123,7 @@ func newJob(number, n int) job.Record {
 
 // newExecution returns an execution that was scheduled and created that many
 // seconds after the epoch. If state is final, it took a second.
-func newExecution(of job.Record, number, second int, state api.State) *execution.Execution {
+func newExecution(of job.Record, number, second int, state execution.State) *execution.Execution {
 	e := &execution.Execution{
 		ID: ident.NewExecution(shard.SerialAt(at(second)), number), JobKey: of.Key, Version: of.Version, ScheduledAt: at(second), State: state,
 		Job: of.ID, Group: of.Group, Cause: execution.Scheduled, CreatedAt: at(second),
@@ -148,7 +147,7 @@ func created(executions ...*execution.Execution) []shard.ExecutionWrite {
 }
 
 func newGap(of job.Record, first, last int) job.Gap {
-	return job.Gap{Job: of.Key, Gap: api.Gap{First: at(first), Last: at(last), Slots: 2, Reason: job.GapPaused, Actor: "ann", Detail: "audit"}}
+	return job.Gap{Job: of.Key, First: at(first), Last: at(last), Slots: 2, Reason: job.GapPaused, Actor: "ann", Detail: "audit", Awaited: 7}
 }
 
 func newCommands(nonce uint64) []message.Command {
@@ -164,8 +163,8 @@ func newRequest(number int, key string, second int) shard.Request {
 
 var firstPage = query.Page{Limit: 100}
 
-func newEntry() api.AuditEntry {
-	return api.AuditEntry{ID: rand.Text(), At: epoch, Actor: "ann", Action: "test", Subject: "rules"}
+func newEntry() shard.AuditEntry {
+	return shard.AuditEntry{ID: rand.Text(), At: epoch, Actor: "ann", Action: "test", Subject: "rules"}
 }
 
 // change makes a change to the rules under a new key.

@@ -7,7 +7,6 @@ import (
 	"time"
 	"unique"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/control"
@@ -28,7 +27,7 @@ const (
 )
 
 func scanJob(rows *sql.Rows) (r job.Record, err error) {
-	var pause api.Pause
+	var pause job.Pause
 	var retention int64
 	err = rows.Scan(&r.Key, &r.ID, &r.Version, &r.Document, &r.Group, &r.Executor,
 		database.ScanTime(&r.CreatedAt), database.ScanTime(&r.UpdatedAt), &r.UpdatedBy, database.ScanTime(&r.DeletedAt),
@@ -111,9 +110,9 @@ func (s *Store) ListJobs(ctx context.Context, filter control.JobQuery, page quer
 }
 
 // ListGaps implements query.JobLister.
-func (s *Store) ListGaps(ctx context.Context, key job.Key, page query.Page) ([]api.Gap, error) {
+func (s *Store) ListGaps(ctx context.Context, key job.Key, page query.Page) ([]job.Gap, error) {
 	var args dialect.Args
-	statement := `SELECT first_at, last_at, slots, reason, actor, detail FROM gaps WHERE job_key = ` + args.Add(int64(key))
+	statement := allGaps + ` WHERE job_key = ` + args.Add(int64(key))
 	if page.After != (query.Position{}) {
 		statement += ` AND first_at < ` + args.Add(page.After.Major)
 	}
@@ -122,16 +121,18 @@ func (s *Store) ListGaps(ctx context.Context, key job.Key, page query.Page) ([]a
 }
 
 // GapsBetween implements query.SlotReader.
-func (s *Store) GapsBetween(ctx context.Context, key job.Key, from, to time.Time, limit int) ([]api.Gap, error) {
+func (s *Store) GapsBetween(ctx context.Context, key job.Key, from, to time.Time, limit int) ([]job.Gap, error) {
 	// Gaps do not overlap, so only the last that began before the period can reach into it.
-	return database.Collect(ctx, s.db.Read, scanGap, `
-		SELECT first_at, last_at, slots, reason, actor, detail FROM gaps WHERE job_key = $1 AND last_at >= $2 AND first_at <= $3
+	return database.Collect(ctx, s.db.Read, scanGap, allGaps+`
+		WHERE job_key = $1 AND last_at >= $2 AND first_at <= $3
 		AND first_at >= coalesce((SELECT max(first_at) FROM gaps WHERE job_key = $1 AND first_at <= $2), 0) ORDER BY first_at LIMIT $4`,
 		int64(key), unixmicro.From(from), unixmicro.From(to), limit)
 }
 
-func scanGap(rows *sql.Rows) (g api.Gap, err error) {
-	err = rows.Scan(database.ScanTime(&g.First), database.ScanTime(&g.Last), &g.Slots, &g.Reason, &g.Actor, &g.Detail)
+const allGaps = `SELECT job_key, first_at, last_at, slots, reason, actor, detail, awaited_id FROM gaps`
+
+func scanGap(rows *sql.Rows) (g job.Gap, err error) {
+	err = rows.Scan(&g.Job, database.ScanTime(&g.First), database.ScanTime(&g.Last), &g.Slots, &g.Reason, &g.Actor, &g.Detail, &g.Awaited)
 	return g, err
 }
 

@@ -5,11 +5,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
@@ -27,7 +27,7 @@ func benchJob(n int) job.Record {
 		Params: map[string]string{"tenant": fmt.Sprint(n), "tier": "1"}, Schedule: spec.Schedule{Cron: "0 0 2 * * *", Zone: "Asia/Shanghai"},
 	}
 	if n < 3 {
-		doc.Name, doc.Group, doc.Executor, doc.Labels["tier"], record.Pause = "Überfällig", "rare", "rare", "1", &api.Pause{Actor: "ann", At: epoch}
+		doc.Name, doc.Group, doc.Executor, doc.Labels["tier"], record.Pause = "Überfällig", "rare", "rare", "1", &job.Pause{Actor: "ann", At: epoch}
 	}
 	record.ID, record.Group, record.Executor, record.Document, record.Cursor.Next = doc.ID, doc.Group, doc.Executor, job.Encode(doc), at(6*hour)
 	return record
@@ -51,7 +51,7 @@ func benchmarkLists(b *testing.B, cfg database.Config) {
 	for past := range 24 {
 		changes := shard.Changes{Lease: lease}
 		for n := range 10_000 {
-			e := startedAfter(time.Millisecond, newExecution(records[benchJobs-1-n%1000], 0, -past*hour+n/1000*60, api.Succeeded))
+			e := startedAfter(time.Millisecond, newExecution(records[benchJobs-1-n%1000], 0, -past*hour+n/1000*60, execution.Succeeded))
 			e.ID += ident.NewExecution(int64(n), 0)
 			changes.Executions = append(changes.Executions, created(e)...)
 		}

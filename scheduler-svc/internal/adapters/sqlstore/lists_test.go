@@ -73,7 +73,7 @@ func TestJobsAreFoundByLabelAndTextOnlyWhereTheyStand(t *testing.T) {
 			record.Document = job.Encode(doc)
 			records = append(records, record)
 		}
-		records[1].Pause = &api.Pause{Actor: "ann", At: at(5), Until: at(9)}
+		records[1].Pause = &job.Pause{Actor: "ann", At: at(5), Until: at(9)}
 		f.write(shard.Changes{Lease: f.acquire("a", 0), Jobs: records})
 		list := func(filter control.JobQuery) []job.Record {
 			return must(f.ListJobs(f.ctx, filter, query.Page{Limit: 2}))
@@ -94,9 +94,9 @@ func TestGapsAreListedNewestFirst(t *testing.T) {
 		record := newJob(0, 1)
 		gaps := []job.Gap{newGap(record, 10, 20), newGap(record, 50, 60), newGap(record, 30, 40), newGap(newJob(0, 2), 10, 20)}
 		f.write(shard.Changes{Lease: f.acquire("a", 0), Gaps: gaps})
-		got := readInPairs(t, func(page query.Page) ([]api.Gap, error) { return f.ListGaps(f.ctx, record.Key, page) },
-			func(g api.Gap) query.Position { return query.Position{Major: g.First.UnixMicro()} })
-		equal(t, "gaps", got, []api.Gap{gaps[1].Gap, gaps[2].Gap, gaps[0].Gap})
+		got := readInPairs(t, func(page query.Page) ([]job.Gap, error) { return f.ListGaps(f.ctx, record.Key, page) },
+			func(g job.Gap) query.Position { return query.Position{Major: g.First.UnixMicro()} })
+		equal(t, "gaps", got, []job.Gap{gaps[1], gaps[2], gaps[0]})
 	})
 }
 
@@ -104,16 +104,16 @@ func TestExecutionListsMergeUnfinishedAndHistory(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		deleted, other := newJob(0, 1), newJob(0, 2)
 		deleted.DeletedAt, other.Group = at(9), "reports"
-		a, b := newExecution(deleted, 0, 10, api.Succeeded), newExecution(deleted, 0, 20, api.Running)
-		c, d := newExecution(other, 0, 30, api.Failed), newExecution(deleted, 0, 40, api.Failed)
-		late := newExecution(deleted, 0, 50, api.Waiting)
+		a, b := newExecution(deleted, 0, 10, execution.Succeeded), newExecution(deleted, 0, 20, execution.Running)
+		c, d := newExecution(other, 0, 30, execution.Failed), newExecution(deleted, 0, 40, execution.Failed)
+		late := newExecution(deleted, 0, 50, execution.Waiting)
 		late.ScheduledAt, a.ScheduledAt = at(5), b.ScheduledAt
 		f.write(shard.Changes{Lease: f.acquire("a", 0), Jobs: []job.Record{deleted, other}, Executions: created(a, b, c, d, late)})
 
 		type list = []*execution.Execution
-		read := func(jobID string, state api.State) list {
+		read := func(jobID string, state execution.State) list {
 			return readInPairs(t, func(page query.Page) (list, error) {
-				return f.ListExecutions(f.ctx, control.ExecutionQuery{Job: jobID, State: state}, page)
+				return f.ListExecutions(f.ctx, control.ExecutionQuery{Job: jobID, State: api.State(state)}, page)
 			},
 				func(e *execution.Execution) query.Position {
 					return query.Position{Major: e.ScheduledAt.UnixMicro(), Minor: int64(e.ID)}
@@ -121,9 +121,9 @@ func TestExecutionListsMergeUnfinishedAndHistory(t *testing.T) {
 		}
 		equal(t, "all", read("", ""), list{late, d, c, b, a})
 		equal(t, "by job", read(deleted.ID, ""), list{d, b, a, late})
-		equal(t, "failed", read("", api.Failed), list{d, c})
-		equal(t, "succeeded", read("", api.Succeeded), list{a})
-		equal(t, "by job and state", read(deleted.ID, api.Running), list{b})
+		equal(t, "failed", read("", execution.Failed), list{d, c})
+		equal(t, "succeeded", read("", execution.Succeeded), list{a})
+		equal(t, "by job and state", read(deleted.ID, execution.Running), list{b})
 		equal(t, "of an unknown job", read("unknown", ""), nil)
 		for want, filter := range map[*list]control.ExecutionQuery{
 			{c}: {Groups: []string{"reports"}}, {late, b}: {Unfinished: true}, {late, d}: {Since: at(40)},
@@ -145,9 +145,9 @@ func TestListedJobsHaveTheirLatestExecutionsFinishedOrNot(t *testing.T) {
 		}
 		oldest, newest := records[0], records[59]
 		f.write(shard.Changes{Lease: f.acquire("a", 0), Jobs: records, Executions: created(
-			newExecution(oldest, 0, 10, api.Succeeded), newExecution(oldest, 0, 20, api.Running), newExecution(oldest, 0, 30, api.Failed),
-			newExecution(oldest, 0, 40, api.Waiting), newExecution(oldest, 0, 5, api.Stopping), newExecution(oldest, 0, 6, api.Cancelled),
-			newExecution(newest, 0, 50, api.Skipped),
+			newExecution(oldest, 0, 10, execution.Succeeded), newExecution(oldest, 0, 20, execution.Running), newExecution(oldest, 0, 30, execution.Failed),
+			newExecution(oldest, 0, 40, execution.Waiting), newExecution(oldest, 0, 5, execution.Stopping), newExecution(oldest, 0, 6, execution.Cancelled),
+			newExecution(newest, 0, 50, execution.Skipped),
 		)})
 		jobs := query.Jobs{Finder: f.Store, Lister: f.Store, RulesCache: engine.NewRulesCache(f.Store, slog.New(slog.DiscardHandler))}
 		recent := func(filter control.JobQuery) map[string][]api.State {

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/protocol"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/domain/execution"
@@ -90,9 +89,9 @@ func TestAFollowerOfConcurrentAppendersSeesEachChunkOnceInOrder(t *testing.T) {
 func TestLogsArePrunedWithTheirExecutionInSteps(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		record := newJob(0, 1)
-		running, slow, old := newExecution(record, 0, 1, api.Running), newExecution(record, 0, 2, api.Failed), newExecution(record, 0, 3, api.Succeeded)
+		running, slow, old := newExecution(record, 0, 1, execution.Running), newExecution(record, 0, 2, execution.Failed), newExecution(record, 0, 3, execution.Succeeded)
 		slow.EndedAt = at(100)
-		unknown := newExecution(record, 0, 4, api.Running)
+		unknown := newExecution(record, 0, 4, execution.Running)
 		f.write(shard.Changes{Lease: f.acquire("a", 0), Executions: created(running, slow, old)})
 		kept := map[ident.Execution]int{running.ID: 2, slow.ID: 2, old.ID: 0, unknown.ID: 0}
 		for id := range kept {

@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"testing"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/event"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
+	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -36,7 +36,7 @@ func TestEventsAreKeptApartFromCommands(t *testing.T) {
 		lease, record := f.acquire("a", 1), newJob(1, 1)
 		var want []engine.EventBatch
 		for serial := int64(1); serial <= 3; serial++ {
-			told := newExecution(record, 1, int(serial), api.Running).Event(epoch)
+			told := newExecution(record, 1, int(serial), execution.Running).Event(epoch)
 			f.write(shard.Changes{Lease: lease, Serial: serial, Commands: newCommands(1), Events: []event.Execution{told}})
 			want = append(want, engine.EventBatch{Shard: 1, Serial: serial, Events: []message.Event{{Key: record.ID, Value: must(json.Marshal(told))}}})
 		}

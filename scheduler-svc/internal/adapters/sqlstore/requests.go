@@ -56,7 +56,7 @@ func (s *Store) ResultsByKey(ctx context.Context, keys []string) (map[string]map
 		}
 		// A corrupt answer must not keep other callers from theirs.
 		if json.Unmarshal(body, &a.result) != nil {
-			unreadable := fault.New(fault.Unavailable, "", "the stored answer to the request cannot be read")
+			unreadable := fault.New(fault.Unavailable, "request-answer-unreadable", "the stored answer to the request cannot be read")
 			a.result = shard.RequestResult{Key: a.result.Key, Fault: unreadable}
 		}
 		return a, nil

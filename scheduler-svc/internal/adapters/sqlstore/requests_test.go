@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
+	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
@@ -81,7 +81,7 @@ func TestRequestIsAnsweredOnce(t *testing.T) {
 		equal(t, "before an answer", f.results("key"), nil)
 
 		lease := f.acquire("a", 0)
-		want := map[int]shard.RequestResult{0: {Key: "key", Saved: []api.Outcome{api.Created}, Execution: 1 << 62}}
+		want := map[int]shard.RequestResult{0: {Key: "key", Saved: []job.SaveOutcome{job.Created}, Execution: 1 << 62}}
 		f.write(shard.Changes{Lease: lease, Results: []shard.RequestResult{want[0]}})
 		equal(t, "after one answer", f.results("key"), want)
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
@@ -78,7 +77,7 @@ func holdForRestore(ctx context.Context, tx *sql.Tx, evidence engine.RestoreEvid
 	if err != nil {
 		return err
 	}
-	entry := api.AuditEntry{ID: rand.Text(), At: now, Actor: "host", Action: "database.restore", Subject: "database"}
+	entry := shard.AuditEntry{ID: rand.Text(), At: now, Actor: "host", Action: "database.restore", Subject: "database"}
 	if evidence != engine.MarkedByCommand {
 		entry.Actor, entry.Reason = "hotaru", evidence.Explain()
 	}

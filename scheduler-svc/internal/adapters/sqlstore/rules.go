@@ -5,9 +5,9 @@ import (
 	"database/sql"
 	"encoding/json"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
@@ -73,20 +73,24 @@ func (s *Store) JobUsingCalendar(ctx context.Context, name string) (id string, e
 }
 
 // Cordons implements engine.RulesStore.
-func (s *Store) Cordons(ctx context.Context) ([]api.Cordon, error) { return cordons(ctx, s.db.Read) }
+func (s *Store) Cordons(ctx context.Context) ([]shard.CordonRecord, error) {
+	return cordons(ctx, s.db.Read)
+}
 
 // Cordons implements command.Transaction.
-func (t transaction) Cordons(ctx context.Context) ([]api.Cordon, error) { return cordons(ctx, t.tx) }
+func (t transaction) Cordons(ctx context.Context) ([]shard.CordonRecord, error) {
+	return cordons(ctx, t.tx)
+}
 
-func cordons(ctx context.Context, from database.Querier) ([]api.Cordon, error) {
-	return database.Collect(ctx, from, func(rows *sql.Rows) (c api.Cordon, err error) {
+func cordons(ctx context.Context, from database.Querier) ([]shard.CordonRecord, error) {
+	return database.Collect(ctx, from, func(rows *sql.Rows) (c shard.CordonRecord, err error) {
 		err = rows.Scan(&c.Executor, &c.Instance, &c.Actor, &c.Reason, database.ScanTime(&c.At))
 		return c, err
 	}, `SELECT executor, instance, actor, reason, made_at FROM cordons ORDER BY made_at DESC, executor, instance`)
 }
 
 // PutCordon implements command.Transaction.
-func (t transaction) PutCordon(ctx context.Context, c api.Cordon) error {
+func (t transaction) PutCordon(ctx context.Context, c shard.CordonRecord) error {
 	return t.exec(ctx, `INSERT INTO cordons (executor, instance, actor, reason, made_at) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT DO NOTHING`, c.Executor, c.Instance, c.Actor, c.Reason, unixmicro.From(c.At))
 }

@@ -4,7 +4,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/command"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
@@ -35,15 +34,15 @@ func TestEachChangeOfTheRulesRaisesItsVersion(t *testing.T) {
 		changed(f.change(func(tx command.Transaction) error { return tx.DeleteCalendar(f.ctx, "audit") }))
 		equal(t, "calendars after a deletion", must(f.Calendars(f.ctx)), []spec.Calendar{holidays})
 
-		whole, one := api.Cordon{Executor: "billing", Actor: "ann", Reason: "audit", At: at(1)}, api.Cordon{Executor: "billing", Instance: "a", At: at(2)}
+		whole, one := shard.CordonRecord{Executor: "billing", Actor: "ann", Reason: "audit", At: at(1)}, shard.CordonRecord{Executor: "billing", Instance: "a", At: at(2)}
 		changed(f.change(func(tx command.Transaction) error { return tx.PutCordon(f.ctx, whole) }))
 		changed(f.change(func(tx command.Transaction) error { return tx.PutCordon(f.ctx, one) }))
 		f.ok(f.change(func(tx command.Transaction) error {
-			return tx.PutCordon(f.ctx, api.Cordon{Executor: "billing", Actor: "bob", At: at(3)})
+			return tx.PutCordon(f.ctx, shard.CordonRecord{Executor: "billing", Actor: "bob", At: at(3)})
 		}))
-		equal(t, "cordons", must(f.Cordons(f.ctx)), []api.Cordon{one, whole})
+		equal(t, "cordons", must(f.Cordons(f.ctx)), []shard.CordonRecord{one, whole})
 		changed(f.change(func(tx command.Transaction) error { return tx.DeleteCordon(f.ctx, "billing", "") }))
-		equal(t, "cordons after one is lifted", must(f.Cordons(f.ctx)), []api.Cordon{one})
+		equal(t, "cordons after one is lifted", must(f.Cordons(f.ctx)), []shard.CordonRecord{one})
 	})
 }
 

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
@@ -21,7 +20,7 @@ import (
 )
 
 // HistoryHeads implements query.StatsStore.
-func (s *Store) HistoryHeads(ctx context.Context, state api.State, ranges []query.IDRange, limit int) ([]query.RangeHead, error) {
+func (s *Store) HistoryHeads(ctx context.Context, state execution.State, ranges []query.IDRange, limit int) ([]query.RangeHead, error) {
 	var args dialect.Args
 	values := make([]string, len(ranges))
 	for i, r := range ranges {

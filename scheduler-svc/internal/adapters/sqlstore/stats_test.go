@@ -62,13 +62,14 @@ func TestActivityCountsEachHoursFinishedExecutionsInTheGroupsThatTheyRanIn(t *te
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		plain, spread := newJob(0, 1), scheduledJob(0, 2, "reports", spec.Schedule{Every: "1h", Spread: "10m"})
 		offset, before := offsetOf(spread), spread.Current()
-		manual := startedAfter(time.Minute, newExecution(plain, 0, 4, api.Cancelled))
+		manual := startedAfter(time.Minute, newExecution(plain, 0, 4, execution.Cancelled))
 		manual.Cause = execution.Manual
 		executions := created(
-			newExecution(plain, 0, -23*hour-1, api.Failed), newExecution(plain, 0, -23*hour, api.Skipped), newExecution(plain, 0, -1, api.Cancelled),
-			startedAfter(10*time.Millisecond, newExecution(plain, 0, 0, api.Succeeded)), startedAfter(20*time.Millisecond, newExecution(plain, 0, 1, api.Succeeded)),
-			startedAfter(900*time.Millisecond, newExecution(plain, 0, 2, api.Failed)), newExecution(plain, 0, 3, api.Running), manual,
-			startedAfter(offset+7*time.Millisecond, newExecution(spread, 0, 5, api.Succeeded)),
+			newExecution(plain, 0, -23*hour-1, execution.Failed), newExecution(plain, 0, -23*hour, execution.Skipped), newExecution(plain, 0, -1, execution.Cancelled),
+			startedAfter(10*time.Millisecond, newExecution(plain, 0, 0, execution.Succeeded)),
+			startedAfter(20*time.Millisecond, newExecution(plain, 0, 1, execution.Succeeded)),
+			startedAfter(900*time.Millisecond, newExecution(plain, 0, 2, execution.Failed)), newExecution(plain, 0, 3, execution.Running), manual,
+			startedAfter(offset+7*time.Millisecond, newExecution(spread, 0, 5, execution.Succeeded)),
 		)
 		lease := f.acquire("a", 0)
 		f.write(shard.Changes{Lease: lease, Jobs: []job.Record{plain, spread}, Executions: executions})
@@ -95,11 +96,11 @@ func TestActivityCountsEachHoursFinishedExecutionsInTheGroupsThatTheyRanIn(t *te
 func TestActivityIsKeptOnlyForSecondsAndFollowsTheClock(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		v, lease, record := f.viewer(), f.acquire("a", 0), scheduledJob(0, 1, "default", spec.Schedule{Every: "1h"})
-		retried := newExecution(record, 0, -5*hour, api.Failed)
+		retried := newExecution(record, 0, -5*hour, execution.Failed)
 		f.write(shard.Changes{Lease: lease, Executions: created(retried)})
 		first := v.get()
-		retried.State = api.Succeeded
-		f.write(shard.Changes{Lease: lease, Jobs: []job.Record{record}, Executions: append(created(newExecution(record, 0, 9, api.Succeeded)),
+		retried.State = execution.Succeeded
+		f.write(shard.Changes{Lease: lease, Jobs: []job.Record{record}, Executions: append(created(newExecution(record, 0, 9, execution.Succeeded)),
 			shard.ExecutionWrite{Execution: retried, From: shard.History, To: shard.History})})
 		equal(t, "at once", v.get(), first)
 
@@ -119,7 +120,8 @@ func TestOnASlowStoreEarlierHoursAreReadAgainOverSeveralCallsAndThePresentAtOnce
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		v, record := f.viewer(), newJob(0, 1)
 		v.get()
-		f.write(shard.Changes{Lease: f.acquire("a", 0), Executions: created(newExecution(record, 0, -2*hour, api.Failed), newExecution(record, 0, 0, api.Failed))})
+		f.write(shard.Changes{Lease: f.acquire("a", 0), Executions: created(
+			newExecution(record, 0, -2*hour, execution.Failed), newExecution(record, 0, 0, execution.Failed))})
 		v.now = v.now.Add(time.Minute)
 		quick := v.activity.Now
 		v.activity.Now = func() time.Time {
@@ -139,10 +141,10 @@ func TestABusyHourIsEstimatedAndLosesNoRareFailure(t *testing.T) {
 		record := newJob(0, 1)
 		executions := make([]*execution.Execution, total)
 		for n := range executions {
-			executions[n] = startedAfter(time.Duration(n%100)*time.Millisecond, newExecution(record, 0, n/10, api.Succeeded))
+			executions[n] = startedAfter(time.Duration(n%100)*time.Millisecond, newExecution(record, 0, n/10, execution.Succeeded))
 			executions[n].ID += ident.NewExecution(int64(n), 0)
 		}
-		executions[17].State, executions[5017].State, executions[5018].State = api.Failed, api.Failed, api.Skipped
+		executions[17].State, executions[5017].State, executions[5018].State = execution.Failed, execution.Failed, execution.Skipped
 		f.write(shard.Changes{Lease: f.acquire("a", 0), Executions: created(executions...)})
 		past := f.viewer().get().Past
 		got := past[23]
@@ -183,7 +185,7 @@ func TestComingSlotsAreThoseThatWillFire(t *testing.T) {
 	}{
 		{"cron", quarterly, nil, slots(1, 4, 24)},
 		{"overdue", quarterly, func(r *job.Record) { r.Cursor.Next = at(-hour) }, slots(2, 4, 24)},
-		{"paused", quarterly, func(r *job.Record) { r.Pause = &api.Pause{At: epoch} }, slots(0, 0, 0)},
+		{"paused", quarterly, func(r *job.Record) { r.Pause = &job.Pause{At: epoch} }, slots(0, 0, 0)},
 		{"deleted", quarterly, func(r *job.Record) { r.DeletedAt = epoch }, slots(0, 0, 0)},
 		{"corrupt", quarterly, func(r *job.Record) { r.Document = "{" }, slots(0, 0, 0)},
 		{"manual", spec.Schedule{}, nil, slots(0, 0, 0)},

@@ -10,17 +10,33 @@ import (
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 const (
-	troubleColumns = "id, job_key, kind, since, resolved_at, occurrences, detail, execution_id"
+	troubleColumns = "id, job_key, kind, since, resolved_at, occurrences, detail, execution_id, coded_detail"
 	allTroubles    = `SELECT ` + troubleColumns + ` FROM troubles`
 )
 
 func scanTrouble(rows *sql.Rows) (t shard.Trouble, err error) {
-	err = rows.Scan(&t.ID, &t.Job, &t.Kind, database.ScanTime(&t.Since), database.ScanTime(&t.ResolvedAt), &t.Count, &t.Detail, &t.Execution)
+	var coded sql.RawBytes
+	err = rows.Scan(&t.ID, &t.Job, &t.Kind, database.ScanTime(&t.Since), database.ScanTime(&t.ResolvedAt),
+		&t.Count, &t.Detail, &t.Execution, &coded)
+	// A node of an earlier release changes the detail, and leaves the code of the one before.
+	var detail text.Message
+	if json.Unmarshal(coded, &detail) == nil && detail.Text == t.Detail {
+		t.Coded = detail.Coded
+	}
 	return t, err
+}
+
+func troubleRow(t *shard.Trouble) []any {
+	coded, _ := json.Marshal(text.Message{Text: t.Detail, Coded: t.Coded}) // It is only text.
+	return []any{
+		t.ID, int64(t.Job), string(t.Kind), unixmicro.From(t.Since), unixmicro.From(t.ResolvedAt),
+		t.Count, t.Detail, int64(t.Execution), string(coded),
+	}
 }
 
 // Troubles implements diagnostics.TroubleReader.

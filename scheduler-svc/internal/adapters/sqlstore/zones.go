@@ -4,10 +4,10 @@ import (
 	"context"
 	"database/sql"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/sqlstore/dialect"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
@@ -15,17 +15,17 @@ import (
 const keptZoneReleases = 30
 
 // ZoneReleases implements engine.ZoneStore.
-func (s *Store) ZoneReleases(ctx context.Context) ([]api.ZoneRelease, error) {
+func (s *Store) ZoneReleases(ctx context.Context) ([]shard.ZoneRecord, error) {
 	return zoneReleases(ctx, s.db.Read)
 }
 
 // ZoneReleases implements command.Transaction.
-func (t transaction) ZoneReleases(ctx context.Context) ([]api.ZoneRelease, error) {
+func (t transaction) ZoneReleases(ctx context.Context) ([]shard.ZoneRecord, error) {
 	return zoneReleases(ctx, t.tx)
 }
 
-func zoneReleases(ctx context.Context, from database.Querier) ([]api.ZoneRelease, error) {
-	return database.Collect(ctx, from, func(rows *sql.Rows) (r api.ZoneRelease, err error) {
+func zoneReleases(ctx context.Context, from database.Querier) ([]shard.ZoneRecord, error) {
+	return database.Collect(ctx, from, func(rows *sql.Rows) (r shard.ZoneRecord, err error) {
 		err = rows.Scan(&r.Release, database.ScanTime(&r.LoadedAt), &r.LoadedBy)
 		return r, err
 	}, `SELECT name, loaded_at, loaded_by FROM zone_data ORDER BY name DESC`)
@@ -39,7 +39,7 @@ func (s *Store) ZoneArchive(ctx context.Context, release string) (string, error)
 }
 
 // PutZoneData implements command.Transaction.
-func (t transaction) PutZoneData(ctx context.Context, release api.ZoneRelease, archive string) error {
+func (t transaction) PutZoneData(ctx context.Context, release shard.ZoneRecord, archive string) error {
 	err := t.exec(ctx, `INSERT INTO zone_data (name, loaded_at, loaded_by, archive) VALUES ($1, $2, $3, $4)`,
 		release.Release, unixmicro.From(release.LoadedAt), release.LoadedBy, []byte(archive))
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/diagnostics"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
@@ -20,15 +19,16 @@ var (
 )
 
 type outcome struct {
-	state  api.State
+	state  execution.State
 	reason execution.Reason
 }
 
 // usualOutcomes start at zero, since a series that first appears at 1 shows no increase.
 var usualOutcomes = []outcome{
-	{api.Succeeded, ""}, {api.Skipped, execution.Overlap}, {api.Cancelled, execution.Cancelled}, {api.Cancelled, execution.Replaced},
-	{api.Failed, execution.HandlerError}, {api.Failed, execution.Timeout}, {api.Failed, execution.Lost},
-	{api.Failed, execution.NoAck}, {api.Failed, execution.NoInstance}, {api.Failed, execution.Shutdown},
+	{execution.Succeeded, ""}, {execution.Skipped, execution.Overlap},
+	{execution.Cancelled, execution.CancelRequested}, {execution.Cancelled, execution.Replaced},
+	{execution.Failed, execution.HandlerError}, {execution.Failed, execution.Timeout}, {execution.Failed, execution.Lost},
+	{execution.Failed, execution.NoAck}, {execution.Failed, execution.NoInstance}, {execution.Failed, execution.Shutdown},
 }
 
 // Meter implements engine.Meter. No label comes from a job, so the series are the same few for any number of jobs.
@@ -38,7 +38,7 @@ type Meter struct {
 	outcomes                                      *prometheus.CounterVec
 	// usual and durations spare a burst the hashing of labels. They never change.
 	usual     map[outcome]prometheus.Counter
-	durations map[api.State]prometheus.Observer
+	durations map[execution.State]prometheus.Observer
 	traces    *Traces
 }
 
@@ -59,7 +59,7 @@ func NewMeter(registry prometheus.Registerer, gauges func(context.Context) diagn
 		}),
 		outcomes: add.NewCounterVec(prometheus.CounterOpts{Name: "hotaru_executions_total", Help: "Executions that have ended."},
 			[]string{"state", "reason"}),
-		usual: map[outcome]prometheus.Counter{}, durations: map[api.State]prometheus.Observer{}, traces: traces,
+		usual: map[outcome]prometheus.Counter{}, durations: map[execution.State]prometheus.Observer{}, traces: traces,
 	}
 	for _, o := range usualOutcomes {
 		m.usual[o] = m.outcomes.WithLabelValues(string(o.state), string(o.reason))
@@ -69,7 +69,7 @@ func NewMeter(registry prometheus.Registerer, gauges func(context.Context) diagn
 		Help:    "From the first start of a handler to the end of its execution.",
 		Buckets: durationBuckets,
 	}, []string{"state"})
-	for _, state := range []api.State{api.Succeeded, api.Failed, api.Cancelled} {
+	for _, state := range []execution.State{execution.Succeeded, execution.Failed, execution.Cancelled} {
 		m.durations[state] = durations.WithLabelValues(string(state))
 	}
 	if registry != nil {

@@ -8,7 +8,6 @@ import (
 	commonpb "go.opentelemetry.io/proto/otlp/common/v1"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
@@ -63,7 +62,7 @@ func appendSpans(spans []*tracepb.Span, e shard.ExecutionWrite, sentUpTo time.Ti
 }
 
 func newSpan(
-	name string, from, to time.Time, state api.State, reason execution.Reason, attributes ...*commonpb.KeyValue,
+	name string, from, to time.Time, state execution.State, reason execution.Reason, attributes ...*commonpb.KeyValue,
 ) *tracepb.Span {
 	span := &tracepb.Span{
 		Name: validUTF8(name), StartTimeUnixNano: nanos(from), EndTimeUnixNano: max(nanos(from), nanos(to)),
@@ -72,7 +71,7 @@ func newSpan(
 	if reason != "" {
 		span.Attributes = append(span.Attributes, stringAttribute("hotaru.reason", string(reason)))
 	}
-	if state == api.Failed || state == execution.Unknown {
+	if state == execution.Failed || state == execution.Unknown {
 		span.Status = &tracepb.Status{Code: tracepb.Status_STATUS_CODE_ERROR, Message: string(reason)}
 	}
 	return span

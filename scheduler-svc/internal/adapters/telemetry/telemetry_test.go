@@ -14,7 +14,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/adapters/telemetry"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/diagnostics"
 	"github.com/hotaru/hotaru/shared/domain/execution"
@@ -49,9 +48,9 @@ func wantSamples(t *testing.T, shown string, samples ...string) {
 
 // succeeded started 2 s after it was due, and ran for 3 s.
 func succeeded() shard.ExecutionWrite {
-	attempt := execution.Attempt{Nonce: 1, DispatchedAt: due, StartedAt: due.Add(2 * time.Second), EndedAt: due.Add(5 * time.Second), Outcome: api.Succeeded}
+	attempt := execution.Attempt{Nonce: 1, DispatchedAt: due, StartedAt: due.Add(2 * time.Second), EndedAt: due.Add(5 * time.Second), Outcome: execution.Succeeded}
 	return shard.ExecutionWrite{Ended: true, Offset: spread, To: shard.History, Execution: &execution.Execution{
-		ID: 1, Job: "daily", Cause: execution.Scheduled, ScheduledAt: slot, CreatedAt: due, EndedAt: attempt.EndedAt, State: api.Succeeded,
+		ID: 1, Job: "daily", Cause: execution.Scheduled, ScheduledAt: slot, CreatedAt: due, EndedAt: attempt.EndedAt, State: execution.Succeeded,
 		Items: []execution.Item{{Attempts: []execution.Attempt{attempt}}},
 	}}
 }
@@ -70,7 +69,7 @@ func TestDelaysLeaveOutTheSpreadAndAnOperatorsRetry(t *testing.T) {
 	meter, scrape := newMeter(diagnostics.Gauges{}, nil)
 	retried, skipped := succeeded(), succeeded()
 	retried.Retries = 1
-	skipped.Fired, skipped.State, skipped.Reason, skipped.Items = true, api.Skipped, execution.Paused, nil
+	skipped.Fired, skipped.State, skipped.Reason, skipped.Items = true, execution.Skipped, execution.Paused, nil
 	meter.Committed(append(burst(1), shard.Changes{Executions: []shard.ExecutionWrite{retried, skipped}}), due.Add(time.Second), 0)
 	wantSamples(t, scrape(), "schedule_delay_seconds_count 2", "schedule_delay_seconds_sum 2", "start_delay_seconds_sum 2",
 		`execution_duration_seconds_sum{state="succeeded"} 3`, `executions_total{reason="",state="succeeded"} 2`,

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/control"
@@ -48,9 +47,9 @@ func checkCalendar(doc spec.Calendar) (*calendar.Calendar, error) {
 }
 
 // compareCalendar returns what saving doc would do to the stored calendar, which may be nil.
-func compareCalendar(doc spec.Calendar, stored *spec.Calendar) (api.Outcome, error) {
+func compareCalendar(doc spec.Calendar, stored *spec.Calendar) (job.SaveOutcome, error) {
 	if stored == nil {
-		return api.Created, expected.Version(expected.Calendar, doc.Name, doc.ExpectedVersion, 0)
+		return job.Created, expected.Version(expected.Calendar, doc.Name, doc.ExpectedVersion, 0)
 	}
 	if err := expected.Version(expected.Calendar, doc.Name, doc.ExpectedVersion, stored.Version); err != nil {
 		return "", err
@@ -58,9 +57,9 @@ func compareCalendar(doc spec.Calendar, stored *spec.Calendar) (api.Outcome, err
 	same := doc.Description == stored.Description && slices.Equal(doc.Weekend, stored.Weekend) &&
 		slices.Equal(doc.Excluded, stored.Excluded) && slices.Equal(doc.Working, stored.Working)
 	if same {
-		return api.Unchanged, nil
+		return job.Unchanged, nil
 	}
-	return api.Updated, nil
+	return job.Updated, nil
 }
 
 // writeCalendars returns the part of a change that saves calendars. Each gets the version
@@ -90,24 +89,24 @@ func writeCalendars(origin control.Origin, docs []spec.Calendar, now time.Time) 
 
 func writeCalendar(
 	ctx context.Context, tx Transaction, origin control.Origin, doc spec.Calendar, version int64, now time.Time,
-) (api.SavedCalendar, error) {
+) (SavedCalendar, error) {
 	stored, err := tx.Calendar(ctx, doc.Name)
 	if err != nil {
-		return api.SavedCalendar{}, err
+		return SavedCalendar{}, err
 	}
 	outcome, err := compareCalendar(doc, stored)
 	if err != nil {
-		return api.SavedCalendar{}, err
+		return SavedCalendar{}, err
 	}
-	if outcome == api.Unchanged {
-		return api.SavedCalendar{Name: doc.Name, Outcome: outcome, Version: stored.Version}, nil
+	if outcome == job.Unchanged {
+		return SavedCalendar{Name: doc.Name, Outcome: outcome, Version: stored.Version}, nil
 	}
 	doc.Version, doc.ExpectedVersion = version, 0
 	if err := tx.PutCalendar(ctx, doc); err != nil {
-		return api.SavedCalendar{}, err
+		return SavedCalendar{}, err
 	}
 	entry := newAuditEntry(origin, "calendar.save", doc.Name, stored, doc, now)
-	return api.SavedCalendar{Name: doc.Name, Outcome: outcome, Version: version}, tx.Audit(ctx, entry)
+	return SavedCalendar{Name: doc.Name, Outcome: outcome, Version: version}, tx.Audit(ctx, entry)
 }
 
 // DeleteCalendar deletes a calendar that no job names. It is reserved on every shard first,

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/balance"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
@@ -22,7 +22,14 @@ type Decision struct {
 	// Abandoned is set if it was given up, or came too late. It can be tried under another key.
 	Abandoned bool `json:"abandoned,omitempty"`
 	// Calendars has those that it saved.
-	Calendars []api.SavedCalendar `json:"calendars,omitempty"`
+	Calendars []SavedCalendar `json:"calendars,omitempty"`
+}
+
+// SavedCalendar is what a change did to one calendar.
+type SavedCalendar struct {
+	Name    string          `json:"name"`
+	Outcome job.SaveOutcome `json:"outcome"`
+	Version int64           `json:"version"`
 }
 
 // Committed reports whether the change was made.
@@ -43,7 +50,7 @@ type Transaction interface {
 	// LockRules waits for every other transaction that has called it, and returns the version
 	// of the rules that this one makes. It must come before any method but Submit.
 	LockRules(ctx context.Context) (version int64, err error)
-	Audit(ctx context.Context, entry api.AuditEntry) error
+	Audit(ctx context.Context, entry shard.AuditEntry) error
 	// Submit stores requests that have no deadline.
 	Submit(ctx context.Context, requests []shard.Request) error
 
@@ -53,15 +60,15 @@ type Transaction interface {
 	PutCalendar(ctx context.Context, doc spec.Calendar) error
 	DeleteCalendar(ctx context.Context, name string) error
 
-	Cordons(ctx context.Context) ([]api.Cordon, error)
+	Cordons(ctx context.Context) ([]shard.CordonRecord, error)
 	// PutCordon leaves a cordon that exists as it is.
-	PutCordon(ctx context.Context, cordon api.Cordon) error
+	PutCordon(ctx context.Context, cordon shard.CordonRecord) error
 	DeleteCordon(ctx context.Context, executor, instance string) error
 
 	// ZoneReleases is as in engine.ZoneStore.
-	ZoneReleases(ctx context.Context) ([]api.ZoneRelease, error)
+	ZoneReleases(ctx context.Context) ([]shard.ZoneRecord, error)
 	// PutZoneData adds a release, and may drop old ones by which no shard is planned.
-	PutZoneData(ctx context.Context, release api.ZoneRelease, archive string) error
+	PutZoneData(ctx context.Context, release shard.ZoneRecord, archive string) error
 
 	// LiveNodes gives only the ID and Draining of each.
 	LiveNodes(ctx context.Context, now time.Time) ([]balance.Node, error)

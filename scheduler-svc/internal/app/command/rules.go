@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/control"
@@ -48,11 +47,11 @@ func (r Rules) SetCordon(ctx context.Context, call control.CordonChange) (struct
 	})
 }
 
-func (r Rules) cordon(ctx context.Context, tx Transaction, call control.CordonChange, cordons []api.Cordon) error {
+func (r Rules) cordon(ctx context.Context, tx Transaction, call control.CordonChange, cordons []shard.CordonRecord) error {
 	if len(cordons) >= maxCordons && !hasCordon(cordons, call.Executor, call.Instance) {
 		return fault.New(fault.Conflict, "", "there are %d cordons, which is the most; lift those of instances that are gone", maxCordons)
 	}
-	cordon := api.Cordon{
+	cordon := shard.CordonRecord{
 		Executor: call.Executor, Instance: call.Instance, Actor: call.Actor, Reason: call.Reason, At: r.Requester.Clock.Now(),
 	}
 	if err := tx.PutCordon(ctx, cordon); err != nil {
@@ -61,7 +60,7 @@ func (r Rules) cordon(ctx context.Context, tx Transaction, call control.CordonCh
 	return tx.Audit(ctx, r.auditEntry(call.Origin, "executor.cordon", call.Executor, nil, cordon))
 }
 
-func (r Rules) uncordon(ctx context.Context, tx Transaction, call control.CordonChange, cordons []api.Cordon) error {
+func (r Rules) uncordon(ctx context.Context, tx Transaction, call control.CordonChange, cordons []shard.CordonRecord) error {
 	if call.Instance != "" && hasCordon(cordons, call.Executor, "") {
 		return fault.New(fault.Conflict, "", "the executor %q is cordoned as a whole; lift that first", call.Executor)
 	}
@@ -71,8 +70,8 @@ func (r Rules) uncordon(ctx context.Context, tx Transaction, call control.Cordon
 	return tx.Audit(ctx, r.auditEntry(call.Origin, "executor.uncordon", call.Executor, map[string]string{"instance": call.Instance}, nil))
 }
 
-func hasCordon(cordons []api.Cordon, executor, instance string) bool {
-	return slices.ContainsFunc(cordons, func(c api.Cordon) bool { return c.Executor == executor && c.Instance == instance })
+func hasCordon(cordons []shard.CordonRecord, executor, instance string) bool {
+	return slices.ContainsFunc(cordons, func(c shard.CordonRecord) bool { return c.Executor == executor && c.Instance == instance })
 }
 
 // ReleaseFiring ends the hold that a restored database starts with.

@@ -40,7 +40,10 @@ func (j Jobs) save(ctx context.Context, call control.Save, rollback bool) (api.A
 		return api.Applied{}, err
 	}
 
-	applied := api.Applied{Jobs: make([]api.Saved, len(call.Jobs)), Calendars: decision.Calendars}
+	applied := api.Applied{Jobs: make([]api.Saved, len(call.Jobs))}
+	for _, c := range decision.Calendars {
+		applied.Calendars = append(applied.Calendars, api.SavedCalendar{Name: c.Name, Outcome: api.Outcome(c.Outcome), Version: c.Version})
+	}
 	// Each shard answers in the order of the call. taken counts the answers that have been matched.
 	taken := map[int]int{}
 	for i, def := range defs {
@@ -50,8 +53,8 @@ func (j Jobs) save(ctx context.Context, call control.Save, rollback bool) (api.A
 		}
 		outcome := results[number].Saved[taken[number]]
 		taken[number]++
-		applied.Jobs[i] = api.Saved{ID: def.ID, Outcome: outcome}
-		if i < maxWarned && outcome != api.Kept {
+		applied.Jobs[i] = api.Saved{ID: def.ID, Outcome: api.Outcome(outcome)}
+		if i < maxWarned && outcome != job.Kept {
 			applied.Jobs[i].Warnings = links.warnings(def, now)
 		}
 	}

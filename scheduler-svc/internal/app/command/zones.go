@@ -10,6 +10,7 @@ import (
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
@@ -46,7 +47,7 @@ func (z Zones) storeIfNewer(ctx context.Context, tx Transaction, origin control.
 	if err != nil || len(releases) > 0 && tzdb.Compare(data.Release, releases[0].Release) <= 0 {
 		return err
 	}
-	release := api.ZoneRelease{Release: data.Release, LoadedAt: z.Requester.Clock.Now(), LoadedBy: origin.Actor}
+	release := shard.ZoneRecord{Release: data.Release, LoadedAt: z.Requester.Clock.Now(), LoadedBy: origin.Actor}
 	if err := tx.PutZoneData(ctx, release, data.Archive()); err != nil {
 		return err
 	}

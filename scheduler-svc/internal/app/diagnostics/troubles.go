@@ -121,9 +121,10 @@ func addRecorded(ctx context.Context, store TroubleReader, found *control.Troubl
 		if jobs[trouble.Job] == nil {
 			continue
 		}
-		view := troubleOf(jobs[trouble.Job], trouble.Kind)
+		view := troubleOf(jobs[trouble.Job], api.TroubleKind(trouble.Kind))
 		view.ID = string(trouble.Kind) + ":" + ident.Execution(trouble.ID).String()
 		view.Since, view.ResolvedAt, view.Count, view.Detail = trouble.Since, trouble.ResolvedAt, trouble.Count, trouble.Detail
+		view.Coded = trouble.Coded.View()
 		if trouble.Execution != 0 {
 			view.Execution = trouble.Execution.String()
 		}

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
 // skewedSource is a database whose clock is ahead of this host's.
@@ -19,7 +19,7 @@ func (s *skewedSource) Now(context.Context) (time.Time, int64, error) {
 	return time.Now().Add(s.ahead).Round(0), s.confirmations, nil
 }
 
-func (s *skewedSource) ConfirmClock(context.Context, api.AuditEntry) error {
+func (s *skewedSource) ConfirmClock(context.Context, shard.AuditEntry) error {
 	s.confirmations, s.jump = s.confirmations+1, 0
 	return nil
 }
@@ -34,7 +34,7 @@ func (s *skewedSource) Jump(context.Context) (time.Duration, error) { return s.j
 func TestANodeThatStartsDuringAJumpHoldsFiringToo(t *testing.T) {
 	for name, end := range map[string]func(*skewedSource){
 		"mended":    func(s *skewedSource) { s.ahead = 0 },
-		"confirmed": func(s *skewedSource) { _ = s.ConfirmClock(t.Context(), api.AuditEntry{}) },
+		"confirmed": func(s *skewedSource) { _ = s.ConfirmClock(t.Context(), shard.AuditEntry{}) },
 	} {
 		source := &skewedSource{}
 		start := func() *Clock {

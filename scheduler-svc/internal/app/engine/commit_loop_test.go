@@ -9,7 +9,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
@@ -196,7 +195,9 @@ func TestSlotsFireWhileHistoryIsAwaited(t *testing.T) {
 }
 
 func TestHistoryThatACommitHasOvertakenIsReadAgain(t *testing.T) {
-	finished := func(id ident.Execution) *execution.Execution { return &execution.Execution{ID: id, State: api.Failed} }
+	finished := func(id ident.Execution) *execution.Execution {
+		return &execution.Execution{ID: id, State: execution.Failed}
+	}
 	cache := newHistoryCache()
 	cache.load([]ident.Execution{1, 2, 3, 4})
 	<-cache.wanted

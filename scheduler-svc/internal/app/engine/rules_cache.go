@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
@@ -22,7 +21,7 @@ type RulesStore interface {
 	// Calendars sorts by name.
 	Calendars(ctx context.Context) ([]spec.Calendar, error)
 	// Cordons returns the newest first.
-	Cordons(ctx context.Context) ([]api.Cordon, error)
+	Cordons(ctx context.Context) ([]shard.CordonRecord, error)
 	// Restoration returns when the database was last restored, and whether firing is still held for it.
 	Restoration(ctx context.Context) (at time.Time, held bool, err error)
 }

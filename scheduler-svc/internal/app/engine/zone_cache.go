@@ -7,14 +7,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
 // ZoneStore reads the releases of zone data that have been in force.
 type ZoneStore interface {
-	// ZoneReleases returns the newest first, which is the one in force. They have no Date.
-	ZoneReleases(ctx context.Context) ([]api.ZoneRelease, error)
+	// ZoneReleases returns the newest first, which is the one in force.
+	ZoneReleases(ctx context.Context) ([]shard.ZoneRecord, error)
 	// ZoneArchive returns "" for a release that it does not have.
 	ZoneArchive(ctx context.Context, release string) (string, error)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
@@ -26,7 +27,7 @@ const (
 type StatsStore interface {
 	// HistoryHeads returns up to limit ids of each range, of finished executions.
 	// state is empty for all, or one other than succeeded.
-	HistoryHeads(ctx context.Context, state api.State, ranges []IDRange, limit int) ([]RangeHead, error)
+	HistoryHeads(ctx context.Context, state execution.State, ranges []IDRange, limit int) ([]RangeHead, error)
 	// ExecutionStats returns those of the executions that are in history, in any order.
 	ExecutionStats(ctx context.Context, ids []ident.Execution) ([]ExecutionStat, error)
 	// DueJobs returns the active jobs whose cursor is before a time, or that have a fixed delay and no next slot yet. It

@@ -25,7 +25,7 @@ const (
 type ExecutionStat struct {
 	ID    ident.Execution
 	Group string
-	State api.State
+	State execution.State
 	// Timed is set if it was scheduled and has started with no operator's retry, and so has a Lateness.
 	Timed    bool
 	Lateness time.Duration
@@ -55,13 +55,13 @@ type pastHour struct {
 func readHour(ctx context.Context, store StatsStore, from time.Time, known []weighted[ExecutionStat]) (pastHour, error) {
 	hour, succeeded := pastHour{from: from}, make(map[ident.Execution]ExecutionStat, len(known))
 	for _, one := range known {
-		if one.item.State == api.Succeeded {
+		if one.item.State == execution.Succeeded {
 			succeeded[one.item.ID] = one.item
 		}
 	}
 	wholeHour := IDRange{FirstIDAt(from), FirstIDAt(from.Add(time.Hour))}
 	// A busy hour's failures are sampled apart, so that rare ones are not lost among the successes.
-	for _, state := range []api.State{"", api.Failed, api.Cancelled, api.Skipped} {
+	for _, state := range []execution.State{"", execution.Failed, execution.Cancelled, execution.Skipped} {
 		ids, complete, err := sampleIDs(wholeHour, maxExactStats, func(ranges []IDRange, limit int) ([]RangeHead, error) {
 			return store.HistoryHeads(ctx, state, ranges, limit)
 		})
@@ -83,7 +83,7 @@ func readHour(ctx context.Context, store StatsStore, from time.Time, known []wei
 			hour.stats = stats
 			break
 		}
-		wanted := cmp.Or(state, api.Succeeded)
+		wanted := cmp.Or(state, execution.Succeeded)
 		stats = slices.DeleteFunc(stats, func(one weighted[ExecutionStat]) bool { return one.item.State != wanted })
 		hour.stats = append(hour.stats, stats...)
 	}
@@ -121,7 +121,7 @@ func (h *pastHour) ttl(present time.Time) time.Duration {
 }
 
 func (h *pastHour) view(groups []string) api.PastHour {
-	counts := map[api.State]float64{}
+	counts := map[execution.State]float64{}
 	var timed []weighted[time.Duration]
 	for _, one := range h.stats {
 		if !selectsGroup(groups, one.item.Group) {
@@ -132,10 +132,10 @@ func (h *pastHour) view(groups []string) api.PastHour {
 			timed = append(timed, weighted[time.Duration]{one.item.Lateness, one.weight})
 		}
 	}
-	count := func(state api.State) int64 { return int64(math.Round(counts[state])) }
+	count := func(state execution.State) int64 { return int64(math.Round(counts[state])) }
 	return api.PastHour{
-		From: h.from, Succeeded: count(api.Succeeded), Failed: count(api.Failed),
-		Cancelled: count(api.Cancelled), Skipped: count(api.Skipped),
+		From: h.from, Succeeded: count(execution.Succeeded), Failed: count(execution.Failed),
+		Cancelled: count(execution.Cancelled), Skipped: count(execution.Skipped),
 		LatenessP50Millis: percentile(timed, 50).Milliseconds(), LatenessP99Millis: percentile(timed, 99).Milliseconds(),
 		Estimated: h.estimated,
 	}

@@ -30,7 +30,7 @@ type JobLister interface {
 	// RecentExecutions returns the first executions of each of 1 to 100 jobs, as ListExecutions sorts them.
 	RecentExecutions(ctx context.Context, keys []job.Key, limit int) (map[job.Key][]*execution.Execution, error)
 	// ListGaps sorts by first slot in Unix microseconds.
-	ListGaps(ctx context.Context, key job.Key, page Page) ([]api.Gap, error)
+	ListGaps(ctx context.Context, key job.Key, page Page) ([]job.Gap, error)
 }
 
 // Jobs reads jobs.
@@ -126,16 +126,16 @@ func (j Jobs) Gaps(ctx context.Context, query control.JobPaging) (api.Page[api.G
 	if err != nil {
 		return api.Page[api.Gap]{}, err
 	}
-	return paginate(query.Paging, func(page Page) ([]api.Gap, error) {
+	return paginate(query.Paging, func(page Page) ([]job.Gap, error) {
 		gaps, err := j.Lister.ListGaps(ctx, record.Key, page)
 		open, paused := record.OpenGap(j.Clock.Now(), j.RulesCache.Zones())
 		// The job may have been resumed since it was read, and its gap stored.
 		if paused && query.After == "" && (len(gaps) == 0 || gaps[0].Last.Before(open.First)) {
-			gaps = append([]api.Gap{open}, gaps...)
+			gaps = append([]job.Gap{open}, gaps...)
 		}
 		return gaps, err
-	}, func(gap api.Gap) (api.Gap, Position) {
-		return gap, Position{Major: gap.First.UnixMicro()}
+	}, func(gap job.Gap) (api.Gap, Position) {
+		return gap.View(), Position{Major: gap.First.UnixMicro()}
 	})
 }
 

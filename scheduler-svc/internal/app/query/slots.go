@@ -24,7 +24,7 @@ type SlotReader interface {
 	// ExecutionsBetween returns those with a scheduled time in the period, earliest first.
 	ExecutionsBetween(ctx context.Context, key job.Key, from, to time.Time, limit int) ([]*execution.Execution, error)
 	// GapsBetween returns those that reach into the period, earliest first.
-	GapsBetween(ctx context.Context, key job.Key, from, to time.Time, limit int) ([]api.Gap, error)
+	GapsBetween(ctx context.Context, key job.Key, from, to time.Time, limit int) ([]job.Gap, error)
 }
 
 // Slots says what became of a job's slots. It goes by what was recorded, never by what a schedule says should have happened.
@@ -46,7 +46,7 @@ type SlotRecord struct {
 	At time.Time
 	// One of scheduled and gap is set if it is a slot.
 	scheduled *execution.Execution
-	gap       *api.Gap
+	gap       *job.Gap
 	// onExcludedDay is set for a slot in a gap, of whatever reason, on a day that its calendar excludes.
 	onExcludedDay bool
 	// others are the triggers, backfills and follow-ups for that time.
@@ -57,8 +57,9 @@ type SlotRecord struct {
 func (r *SlotRecord) IsSlot() bool { return r.scheduled != nil || r.gap != nil }
 
 // statesByProgress orders the states of the other executions. The last that any has reached is shown as the repair.
-var statesByProgress = []api.State{
-	api.Skipped, api.Cancelled, api.Failed, api.Waiting, api.Dispatched, api.Stopping, api.Running, api.Succeeded,
+var statesByProgress = []execution.State{
+	execution.Skipped, execution.Cancelled, execution.Failed,
+	execution.Waiting, execution.Dispatched, execution.Stopping, execution.Running, execution.Succeeded,
 }
 
 // View returns the slot as the API shows it.
@@ -70,8 +71,8 @@ func (r *SlotRecord) View() api.Slot {
 		slot.Outcome = r.gap.Reason
 	}
 	for _, other := range r.others {
-		if slices.Index(statesByProgress, other.State) > slices.Index(statesByProgress, slot.Repair) {
-			slot.Repair = other.State
+		if slices.Index(statesByProgress, other.State) > slices.Index(statesByProgress, execution.State(slot.Repair)) {
+			slot.Repair = api.State(other.State)
 		}
 	}
 	return slot
@@ -121,7 +122,7 @@ func (s Slots) Records(
 		to = slices.MaxFunc([]time.Time{executions[last].ScheduledAt.Add(-time.Microsecond), from}, time.Time.Compare)
 		next = to.Add(time.Microsecond)
 	}
-	if err := s.eachGapSlot(ctx, record, from, to, limit+1, func(slot time.Time, gap *api.Gap, onExcludedDay bool) {
+	if err := s.eachGapSlot(ctx, record, from, to, limit+1, func(slot time.Time, gap *job.Gap, onExcludedDay bool) {
 		at(slot).gap = gap
 		at(slot).onExcludedDay = onExcludedDay
 	}); err != nil {
@@ -137,7 +138,7 @@ func (s Slots) Records(
 
 // eachGapSlot visits the first limit slots of a period that lie in gaps, including the open gap of a job that is paused.
 func (s Slots) eachGapSlot(
-	ctx context.Context, record *job.Record, from, to time.Time, limit int, visit func(_ time.Time, _ *api.Gap, onExcludedDay bool),
+	ctx context.Context, record *job.Record, from, to time.Time, limit int, visit func(_ time.Time, _ *job.Gap, onExcludedDay bool),
 ) error {
 	gaps, err := s.Store.GapsBetween(ctx, record.Key, from, to, limit+1)
 	if err != nil {
@@ -167,7 +168,7 @@ func (s Slots) eachGapSlot(
 
 // scheduleOfGap compiles doc with the newest zone data under which the gap's ends are slots. Other
 // data would list the same local time at a second instant, which a backfill would run too.
-func (s Slots) scheduleOfGap(ctx context.Context, doc spec.Schedule, gap api.Gap) (schedule.Schedule, error) {
+func (s Slots) scheduleOfGap(ctx context.Context, doc spec.Schedule, gap job.Gap) (schedule.Schedule, error) {
 	compile := func(zones *tzdb.Data) (schedule.Schedule, bool) {
 		// A fixed rate can be counted from any of its slots, and the job may since have been deleted and created again.
 		compiled, _ := schedule.Compile(doc, gap.First, zones) // A corrupt one has no slots.

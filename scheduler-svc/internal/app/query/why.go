@@ -76,19 +76,19 @@ func (r *SlotRecord) Explain(zone *time.Location) api.Why {
 		why.Explanation = fmt.Sprintf("The job had no slot at %s.", FormatInZone(r.At, zone))
 	}
 	for _, other := range others[max(len(others)-maxExplained, 0):] {
-		why.Explanation += " " + other.Explain()
+		why.Explanation += " " + other.Explain().Text
 	}
 	return why
 }
 
-func explainGap(gap *api.Gap) string {
+func explainGap(gap *job.Gap) string {
 	if gap.Reason == job.GapRestored {
 		return "came between a backup and its restore, so it may have run without a record"
 	}
 	return "did not run: " + causeOf(gap)
 }
 
-func causeOf(gap *api.Gap) string {
+func causeOf(gap *job.Gap) string {
 	switch gap.Reason {
 	case job.GapPaused:
 		return strings.TrimSuffix(fmt.Sprintf("the job was paused by %s (%s)", gap.Actor, gap.Detail), " ()")

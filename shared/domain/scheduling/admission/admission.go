@@ -9,11 +9,9 @@
 package admission
 
 import (
-	"fmt"
-
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // Verdict is what becomes of an execution.
@@ -97,9 +95,9 @@ func waitForTurn(c Candidate) Decision {
 	return Decision{Verdict: Wait, Why: behindEarlier}
 }
 
-var behindEarlier = execution.Why{Reason: execution.Overlap, Detail: "it waits for the job's earlier executions"}
+var behindEarlier = execution.NewWhy(execution.Overlap,
+	text.New("execution-waits-for-earlier", "it waits for the job's earlier executions"))
 
-func skipFor(blocker *Entry, state api.State) Decision {
-	detail := fmt.Sprintf("execution %s is still %s", blocker.ID, state)
-	return Decision{Verdict: Skip, Why: execution.Why{Reason: execution.Overlap, Detail: detail}, Blocker: blocker}
+func skipFor(blocker *Entry, state execution.State) Decision {
+	return Decision{Verdict: Skip, Why: execution.NewWhy(execution.Overlap, execution.StillIn(blocker.ID, state)), Blocker: blocker}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
@@ -123,7 +122,7 @@ func (l *Line) BlocksNextSlot(lastDue, nextDue time.Time) bool {
 // The verdict is Skip if the blocker's result shows that it was still running when the other was due.
 func (l *Line) DecideOverlapped(ended *Entry) Decision {
 	if first := l.First(); first != nil && first.Blocker == ended.ID && ended.ranUntil(first.DueAt()) {
-		return skipFor(ended, api.Running)
+		return skipFor(ended, execution.Running)
 	}
 	return Decision{}
 }
@@ -150,5 +149,5 @@ func (l *Line) OverlappedIfOnTime(ended *Entry) ([]*Entry, Decision) {
 	if len(overlapped) == 0 {
 		return nil, Decision{}
 	}
-	return overlapped, skipFor(ended, api.Running)
+	return overlapped, skipFor(ended, execution.Running)
 }

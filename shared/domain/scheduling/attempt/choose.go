@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/protocol"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
@@ -12,6 +11,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/scheduling/admission"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/instant"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/liveness"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -29,8 +29,6 @@ type refusal struct {
 	fullAt time.Time
 }
 
-var noRoom = execution.Why{Reason: execution.NoRoom, Detail: "it waits for an instance to finish another item"}
-
 // eligible returns the instances that take new work for a job, in roster order. The caller must not change the slice.
 func (d *Dispatcher) eligible(def *job.Definition, evidence *liveness.Evidence) []*message.Instance {
 	cache, key := &d.caches[evidence.GatewayShard], requirements{def.Executor, def.Handler, def.Dispatch.SelectorText}
@@ -40,8 +38,8 @@ func (d *Dispatcher) eligible(def *job.Definition, evidence *liveness.Evidence) 
 	}
 	instances := evidence.Instances()
 	for i := range instances {
-		if instance := &instances[i]; instance.Offers(def.Handler) && def.Dispatch.Selects(instance.Labels) &&
-			!instance.Draining && !d.cordons.Cordoned(def.Executor, instance.ID) {
+		instance := &instances[i]
+		if shortageOf(def.Executor, def.Handler, def.Dispatch.Selector, instance, d.cordons) == NoShortage {
 			found = append(found, instance)
 		}
 	}
@@ -82,9 +80,7 @@ func (r *review) choose(i int, candidates []*message.Instance) (*message.Instanc
 		if dispatch.Allocation == routing.Dynamic && len(r.openByProcess()) > 0 {
 			item.Why = noRoom
 		} else if item.Reason != execution.NoInstance {
-			item.Why = execution.Why{
-				Reason: execution.NoInstance, Detail: "every instance that could run it has refused work of this execution",
-			}
+			item.Why = allRefused
 		}
 		return nil, wake
 	case r.Mode == job.Broadcast:
@@ -154,11 +150,11 @@ func (t *Tracker) avoids(instance *message.Instance, places *admission.Places, e
 }
 
 // takeBackRefused takes back an attempt that its process has refused or never got, and avoids that process for a while.
-func (s *step) takeBackRefused(i int, cause string) {
+func (s *step) takeBackRefused(i int, cause text.Message) {
 	process := s.Items[i].Open().Process
 	count := s.refusals[process].count
 	last := refusal{count: count + 1, until: s.now.Add(min(firstRefusalDelay<<min(count, 16), maxRefusalDelay))}
-	if cause == protocol.Overloaded {
+	if cause.Text == protocol.Overloaded {
 		last.fullAt = s.now
 	}
 	if s.refusals == nil {
@@ -191,7 +187,7 @@ func (in routeInput) Load(instance *message.Instance) int { return in.places.Loa
 
 func (in routeInput) Tries(instance *message.Instance) (count int) {
 	for _, attempt := range in.tracker.Items[in.item].Attempts {
-		if attempt.Instance == instance.ID && attempt.Reason != execution.HandedOver && attempt.Outcome != api.Succeeded {
+		if attempt.Instance == instance.ID && attempt.Reason != execution.HandedOver && attempt.Outcome != execution.Succeeded {
 			count++
 		}
 	}

@@ -2,14 +2,13 @@ package attempt
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/instant"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -18,15 +17,15 @@ func (r *review) reviewWaiting(i int) time.Time {
 	item, state := &r.Items[i], &r.states[i]
 	switch stop := r.StopReason(r.job); {
 	case stop != nil:
-		r.endItem(i, api.Cancelled, *stop, r.now)
+		r.endItem(i, execution.Cancelled, *stop, r.now)
 		return time.Time{}
 	case !r.hasHandler():
-		r.endItem(i, api.Failed, execution.Why{Reason: execution.Corrupt, Detail: "its job cannot be read"}, r.now)
+		r.endItem(i, execution.Failed, jobUnreadable, r.now)
 		return time.Time{}
 	case r.now.Before(item.NotBefore):
 		return item.NotBefore
 	case !r.evidence.IsFresh():
-		item.Why = execution.Why{Reason: execution.Outage, Detail: "Hotaru has no word from its gateways"}
+		item.Why = noRoster
 		return time.Time{}
 	case item.Reason == execution.NoRoom:
 		state.waitCountedTo = r.now // It has waited for its own execution, not for an instance.
@@ -47,7 +46,7 @@ func (r *review) reviewWaiting(i int) time.Time {
 		}
 	}
 	if splitAt := r.maySplitAt(candidates); r.Mode != "" && r.now.Before(splitAt) && r.Attempts() == 0 {
-		item.Why = execution.Why{Reason: execution.Outage, Detail: "instances are still connecting again"}
+		item.Why = reconnecting
 		return splitAt
 	}
 	if r.Mode == job.Broadcast && item.Target == "" {
@@ -122,10 +121,11 @@ func (r *review) dispatch(i int, instance *message.Instance) {
 }
 
 // takeBack removes an open attempt that provably never started, at no cost to its item.
-func (s *step) takeBack(i int, cause string) {
+func (s *step) takeBack(i int, cause text.Message) {
 	item, state := &s.Items[i], &s.states[i]
 	attempt := item.Open()
-	item.Why = execution.Why{Reason: execution.NoInstance, Detail: fmt.Sprintf("instance %s did not take it: %s", attempt.Instance, cause)}
+	detail := text.New("instance-did-not-take", "instance %s did not take it: %s", attempt.Instance, cause)
+	item.Why = execution.NewWhy(execution.NoInstance, detail)
 	state.takenBack++
 	state.waitCountedTo = instant.Latest(state.waitCountedTo, attempt.DispatchedAt)
 	item.Attempts = item.Attempts[:len(item.Attempts)-1]
@@ -133,8 +133,8 @@ func (s *step) takeBack(i int, cause string) {
 	// A late result that this attempt had made stale counts after all.
 	if last := item.Last(); last != nil && last.Stale && item.Current(last) {
 		last.Stale = false
-		if last.Outcome == api.Succeeded {
-			item.End(api.Succeeded, execution.Why{}, last.EndedAt)
+		if last.Outcome == execution.Succeeded {
+			item.End(execution.Succeeded, execution.Why{}, last.EndedAt)
 		}
 	}
 }

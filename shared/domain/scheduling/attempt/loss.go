@@ -1,15 +1,24 @@
 package attempt
 
 import (
-	"fmt"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
-const wentAway = "went away without a result"
+func wentAway(instance string) text.Message {
+	return text.New("instance-went-away", "instance %s went away without a result", instance)
+}
+
+func stayedSilent(instance string) text.Message {
+	return text.New("instance-stayed-silent", "instance %s fell silent, and did not come back", instance)
+}
+
+func cannotBeAsked(instance string) text.Message {
+	return text.New("instance-cannot-be-asked", "instance %s has not answered, and can no longer be asked", instance)
+}
 
 // reviewMissing is reviewOpen for an attempt whose process is not in the roster.
 func (r *review) reviewMissing(i int) time.Time {
@@ -33,14 +42,14 @@ func (r *review) reviewMissing(i int) time.Time {
 	}
 	if attempt.SilentSince.IsZero() {
 		attempt.SilentSince = absence.Since
-		r.raiseTrouble(attempt, api.TroubleSilent)
+		r.raiseTrouble(attempt, job.TroubleSilent)
 	}
 	// An outage counts towards lostAfter, since a whole grace has been observed after it.
 	lostAt := attempt.SilentSince.Add(r.Def.LostAfter)
 	if !r.evidence.HasObserved(lostAt, 0) {
 		return r.pollAt(lostAt)
 	}
-	return r.awaitLoss(i, "fell silent, and did not come back")
+	return r.awaitLoss(i, stayedSilent)
 }
 
 // stopsWhenCutOff reports whether handlers are asked to stop by themselves when they lose their connection to Hotaru.
@@ -49,7 +58,7 @@ func (t *Tracker) stopsWhenCutOff() bool {
 }
 
 // awaitLoss gives up an attempt whose process is out of reach, once that is confirmed.
-func (r *review) awaitLoss(i int, cause string) time.Time {
+func (r *review) awaitLoss(i int, describe func(instance string) text.Message) time.Time {
 	attempt, absence := r.Items[i].Open(), &r.states[i].absence
 	absence.NoteUnreachable(&r.evidence)
 	if confirmed, soonest := absence.Confirmed(&r.evidence); !confirmed {
@@ -58,7 +67,7 @@ func (r *review) awaitLoss(i int, cause string) time.Time {
 	if attempt.OnHold() {
 		r.takeBackHeld(i)
 	} else {
-		r.giveUp(i, execution.Why{Reason: execution.Lost, Detail: fmt.Sprintf("instance %s %s", attempt.Instance, cause)})
+		r.giveUp(i, execution.NewWhy(execution.Lost, describe(attempt.Instance)))
 	}
 	return time.Time{}
 }

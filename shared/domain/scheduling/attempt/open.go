@@ -1,13 +1,13 @@
 package attempt
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/instant"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -58,7 +58,7 @@ func (r *review) reviewOpen(i int) time.Time {
 	}
 	if !attempt.Native && attempt.AcceptedAt.IsZero() && !stopping && !fireflyRemembers(attempt, r.now) {
 		// It may have run and been forgotten during an outage, so a repeat could start it again.
-		return r.awaitLoss(i, "has not answered, and can no longer be asked")
+		return r.awaitLoss(i, cannotBeAsked)
 	}
 	state.absence.NotePresent(&r.evidence)
 	if stopping && r.isStopUnanswered(attempt) {
@@ -75,7 +75,8 @@ func (r *review) reviewOpen(i int) time.Time {
 		askAt = r.now.Add(min(max(r.now.Sub(r.evidence.ReportsReadTo), evidencePoll), firstAskDelay))
 	case state.ignored >= maxIgnored && !r.now.Before(askAt) && !stopping:
 		r.send(r.cancelCommand(attempt, execution.NoAck))
-		r.giveUp(i, execution.Why{Reason: execution.NoAck, Detail: fmt.Sprintf("instance %s never acknowledged it", attempt.Instance)})
+		detail := text.New("instance-never-acknowledged", "instance %s never acknowledged it", attempt.Instance)
+		r.giveUp(i, execution.NewWhy(execution.NoAck, detail))
 		return time.Time{}
 	}
 	if !r.now.Before(askAt) {

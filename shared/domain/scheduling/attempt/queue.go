@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/instant"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/liveness"
 	"github.com/hotaru/hotaru/shared/message"
@@ -35,7 +35,7 @@ func (s *step) applyHold(i int, report *message.Report) {
 // takeBackHeld takes back the item's open attempt, which is on hold.
 func (s *step) takeBackHeld(i int) {
 	s.send(s.command(message.Withdraw, s.Items[i].Open())) // This only frees its place in the queue.
-	s.takeBack(i, "it had no room to start it")
+	s.takeBack(i, hadNoRoom)
 }
 
 // ReturnToLine undoes Begin for an execution whose attempts are all on hold. It must then be admitted again.
@@ -46,7 +46,7 @@ func (d *Dispatcher) ReturnToLine(t *Tracker, j Job, now time.Time) Result {
 			s.takeBackHeld(i)
 		}
 	}
-	t.Items, t.states, t.State = nil, nil, api.Waiting
+	t.Items, t.states, t.State = nil, nil, execution.Waiting
 	s.markChanged()
 	return s.result
 }

@@ -1,13 +1,12 @@
 package attempt
 
 import (
-	"fmt"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/instant"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -111,7 +110,8 @@ func (s *step) applyProgress(m Match, report *message.Report) {
 		attempt.Sequence, item.Checkpoint = reported.Sequence, reported.Checkpoint
 		s.markChanged()
 	}
-	if progress := (api.Progress{Done: reported.Done, Total: reported.Total}); progress != (api.Progress{}) && progress != item.Progress {
+	progress := execution.Progress{Done: reported.Done, Total: reported.Total}
+	if progress != (execution.Progress{}) && progress != item.Progress {
 		item.Progress = progress
 		s.markChanged()
 	}
@@ -138,7 +138,7 @@ func (s *step) applyReport(i int, report *message.Report) {
 		s.applyResult(i, report)
 	case message.Refused:
 		if attempt.StartedAt.IsZero() {
-			s.takeBackRefused(i, report.Error)
+			s.takeBackRefused(i, errorOf(report))
 		} else {
 			// A Firefly client that has restarted can refuse the repeat of what it once ran.
 			s.giveUp(i, noLongerHeld(attempt))
@@ -147,12 +147,12 @@ func (s *step) applyReport(i int, report *message.Report) {
 		if accepted && !attempt.OnHold() {
 			s.giveUp(i, noLongerHeld(attempt))
 		} else {
-			s.takeBackRefused(i, "it never received the trigger")
+			s.takeBackRefused(i, missedTrigger)
 		}
 	case message.Undelivered:
 		// A gateway speaks only for its own command. After a repeat, another may have got through.
 		if !accepted && attempt.Repeats == 0 {
-			s.takeBackRefused(i, report.Error)
+			s.takeBackRefused(i, errorOf(report))
 		}
 	case message.Written:
 		if !accepted {
@@ -162,7 +162,7 @@ func (s *step) applyReport(i int, report *message.Report) {
 }
 
 func noLongerHeld(attempt *execution.Attempt) execution.Why {
-	return execution.Why{Reason: execution.Lost, Detail: fmt.Sprintf("instance %s no longer has it", attempt.Instance)}
+	return execution.NewWhy(execution.Lost, text.New("instance-no-longer-has-attempt", "instance %s no longer has it", attempt.Instance))
 }
 
 // noteAnswer records that the process has the item's open attempt.

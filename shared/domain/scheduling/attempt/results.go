@@ -1,7 +1,6 @@
 package attempt
 
 import (
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/instant"
@@ -24,15 +23,16 @@ func (s *step) applyResult(i int, report *message.Report) {
 	stopped := endedByStop(attempt, report)
 	recordResult(attempt, report)
 	delete(s.refusals, attempt.Process) // It has room again.
-	attempt.Detail = job.Redact(attempt.Detail, s.Def.Secrets, s.Def.Params, s.Params)
+	s.redact(attempt, s.Def)
 	if s.HasManyItems() {
-		attempt.Detail = message.CleanText(attempt.Detail, shortError)
+		cut := func(detail string) string { return message.CleanText(detail, shortError) }
+		attempt.Why = execution.NewWhy(attempt.Reason, execution.Shorten(attempt.DetailMessage(), cut))
 	}
 	switch {
-	case attempt.Outcome == api.Succeeded:
+	case attempt.Outcome == execution.Succeeded:
 		// Work that was finished is reported as finished, even if it was told to stop.
 		attempt.Compact()
-		s.endItem(i, api.Succeeded, execution.Why{}, attempt.EndedAt)
+		s.endItem(i, execution.Succeeded, execution.Why{}, attempt.EndedAt)
 	case stopped && stop.Reason != "":
 		confirmStop(attempt, stop)
 		s.afterStop(i, attempt.Why, false)
@@ -51,30 +51,35 @@ func (t *Tracker) ApplyLateResult(m Match, report *message.Report, current *job.
 	stop := attempt.Why
 	recordResult(attempt, report)
 	if current != nil {
-		attempt.Detail = job.Redact(attempt.Detail, current.Secrets, current.Params, t.Params)
+		t.redact(attempt, current)
 	}
 	attempt.Late, attempt.Stale = true, !item.Current(attempt)
-	switch stopped := attempt.Outcome != api.Succeeded && endedByStop(attempt, report); {
+	switch stopped := attempt.Outcome != execution.Succeeded && endedByStop(attempt, report); {
 	case stopped && attempt.StopAt.IsZero():
 		attempt.Reason = stop.Reason
 	case stopped:
 		confirmStop(attempt, stop)
 	case attempt.Stale, report.Kind == message.HandedOver:
-	case attempt.Outcome == api.Succeeded:
-		item.End(api.Succeeded, execution.Why{}, attempt.EndedAt)
-	case item.Outcome == api.Failed:
+	case attempt.Outcome == execution.Succeeded:
+		item.End(execution.Succeeded, execution.Why{}, attempt.EndedAt)
+	case item.Outcome == execution.Failed:
 		item.Why, item.EndedAt = attempt.Why, attempt.EndedAt
 	}
-	if !attempt.StopAt.IsZero() && item.Why == stop {
+	if !attempt.StopAt.IsZero() && item.SameAs(stop) {
 		item.Why = stop.Confirmed() // However the handler ended, it no longer runs.
 	}
+}
+
+// redact masks in an attempt's error the values of the parameters that are secret in def.
+func (t *Tracker) redact(attempt *execution.Attempt, def *job.Definition) {
+	attempt.Why = attempt.Redacted(func(detail string) string { return job.Redact(detail, def.Secrets, def.Params, t.Params) })
 }
 
 // confirmStop gives an attempt whose handler has returned the reason for which it was stopped.
 func confirmStop(attempt *execution.Attempt, stop execution.Why) {
 	attempt.Why = stop.Confirmed()
 	if stop.Reason != execution.Timeout {
-		attempt.Outcome = api.Cancelled
+		attempt.Outcome = execution.Cancelled
 	}
 }
 
@@ -93,12 +98,12 @@ func recordResult(attempt *execution.Attempt, report *message.Report) {
 	}
 	switch {
 	case report.Kind == message.Succeeded:
-		attempt.Outcome, attempt.Why = api.Succeeded, execution.Why{}
+		attempt.Outcome, attempt.Why = execution.Succeeded, execution.Why{}
 	case report.Kind == message.Failed && report.Shutdown:
-		attempt.Outcome, attempt.Why = api.Failed, execution.Why{Reason: execution.Shutdown, Detail: report.Error}
+		attempt.Outcome, attempt.Why = execution.Failed, execution.NewWhy(execution.Shutdown, errorOf(report))
 	case report.Kind == message.HandedOver:
-		attempt.Outcome, attempt.Why = api.Cancelled, execution.Why{Reason: execution.HandedOver, Detail: report.Error}
+		attempt.Outcome, attempt.Why = execution.Cancelled, execution.NewWhy(execution.HandedOver, errorOf(report))
 	default:
-		attempt.Outcome, attempt.Why = api.Failed, execution.Why{Reason: execution.HandlerError, Detail: report.Error}
+		attempt.Outcome, attempt.Why = execution.Failed, execution.NewWhy(execution.HandlerError, errorOf(report))
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
@@ -15,12 +14,12 @@ func (s *step) afterFailure(i int, why execution.Why, final bool) {
 	end := item.Last().EndedAt
 	item.Failures++
 	if final || s.retriesAllItems() || s.isStopped() || item.Failures >= retry.Attempts {
-		s.endItem(i, api.Failed, why, end)
+		s.endItem(i, execution.Failed, why, end)
 		item.Final = final
 		item.Exhausted = max(item.Failures, s.Rounds+1) >= retry.Attempts && retry.Attempts > 1
 		return
 	}
-	s.reopenItem(i, execution.Why{Reason: execution.Backoff, Detail: why.Detail}, end.Add(retry.Wait(item.Failures)))
+	s.reopenItem(i, execution.NewWhy(execution.Backoff, why.DetailMessage()), end.Add(retry.Wait(item.Failures)))
 }
 
 // retriesAllItems reports whether a failure restarts every item. An operator's retry is of the failed ones only.
@@ -28,15 +27,16 @@ func (t *Tracker) retriesAllItems() bool { return t.Def.Retry.All && t.Retries =
 
 // hasLostAllTargets reports whether the execution is a broadcast whose instances all left before it reached them.
 func (t *Tracker) hasLostAllTargets() bool {
-	return t.Mode == job.Broadcast && !slices.ContainsFunc(t.Items, func(item execution.Item) bool { return item.Outcome != api.Skipped })
+	notSkipped := func(item execution.Item) bool { return item.Outcome != execution.Skipped }
+	return t.Mode == job.Broadcast && !slices.ContainsFunc(t.Items, notSkipped)
 }
 
 // shouldRestart reports whether the execution has just failed, and is to start again from nothing.
 func (s *step) shouldRestart() bool {
-	if s.State != api.Failed || s.isStopped() {
+	if s.State != execution.Failed || s.isStopped() {
 		return false
 	}
-	failedForGood := func(item execution.Item) bool { return item.Outcome == api.Failed && item.Final }
+	failedForGood := func(item execution.Item) bool { return item.Outcome == execution.Failed && item.Final }
 	return s.hasLostAllTargets() || s.retriesAllItems() && s.Rounds+1 < s.Def.Retry.Attempts && !slices.ContainsFunc(s.Items, failedForGood)
 }
 
@@ -47,9 +47,9 @@ func (s *step) restart() {
 		return
 	}
 	s.Rounds++
-	why, notBefore := execution.Why{Reason: execution.Backoff, Detail: s.Detail}, s.EndedAt.Add(s.Def.Retry.Wait(s.Rounds))
+	why, notBefore := execution.NewWhy(execution.Backoff, s.DetailMessage()), s.EndedAt.Add(s.Def.Retry.Wait(s.Rounds))
 	for i := range s.Items {
-		if item := &s.Items[i]; item.Outcome != api.Skipped {
+		if item := &s.Items[i]; item.Outcome != execution.Skipped {
 			item.ResetProgress()
 			s.reopenItem(i, why, notBefore)
 		}
@@ -62,7 +62,7 @@ func (t *Tracker) HasNothingToRetry() bool {
 }
 
 func isRetriable(item execution.Item) bool {
-	return item.Outcome == api.Failed || item.Outcome == api.Cancelled
+	return item.Outcome == execution.Failed || item.Outcome == execution.Cancelled
 }
 
 // RetryFailed is an operator's retry of a finished execution. It reopens the items that did not succeed, under that version of the job.
@@ -71,7 +71,7 @@ func (t *Tracker) RetryFailed(def *job.Definition, version int64, actor string, 
 	t.Retries++
 	t.RetriedBy, t.RetriedAt = actor, now
 	t.Rounds, t.Stop, t.Blocker = 0, nil, 0
-	t.End(api.Waiting, execution.Why{}, time.Time{})
+	t.End(execution.Waiting, execution.Why{}, time.Time{})
 	for i := range t.Items {
 		if item := &t.Items[i]; isRetriable(*item) {
 			item.Failures, item.Failovers, item.Handovers = 0, 0, 0
@@ -93,7 +93,7 @@ func (s *step) reopenItem(i int, why execution.Why, notBefore time.Time) {
 	s.markChanged()
 }
 
-func (s *step) endItem(i int, outcome api.State, why execution.Why, at time.Time) {
+func (s *step) endItem(i int, outcome execution.State, why execution.Why, at time.Time) {
 	s.Items[i].End(outcome, why, at)
 	s.markChanged()
 }

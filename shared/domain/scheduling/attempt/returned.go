@@ -1,13 +1,12 @@
 package attempt
 
 import (
-	"fmt"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/liveness"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -32,7 +31,7 @@ func (t *Tracker) Reinstate(def *job.Definition, version int64) {
 		t.Def = new(*def)
 		t.Def.Handler, t.Def.Retry, t.Def.OnLost = "", job.Retry{}, job.FailLost
 	}
-	t.End(api.Running, execution.Why{}, time.Time{})
+	t.End(execution.Running, execution.Why{}, time.Time{})
 }
 
 // Reopen undoes the giving up of an attempt that has Returned, and takes in its report. The execution then needs a Review.
@@ -54,8 +53,8 @@ func (d *Dispatcher) Reopen(t *Tracker, j Job, m Match, report *message.Report, 
 	s.reopenItem(m.item, execution.Why{}, time.Time{})
 
 	if superseded && attempt.StopAt.IsZero() {
-		detail := fmt.Sprintf("instance %s came back with it after a later execution had begun", attempt.Instance)
-		s.stopAttempt(m.item, execution.Why{Reason: execution.Lost, Detail: detail})
+		detail := text.New("instance-came-back-late", "instance %s came back with it after a later execution had begun", attempt.Instance)
+		s.stopAttempt(m.item, execution.NewWhy(execution.Lost, detail))
 	}
 	s.applyReport(m.item, report)
 	return s.result

@@ -1,22 +1,22 @@
 package attempt
 
 import (
-	"fmt"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/execution"
+	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/instant"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // StopGrace is how long an attempt may take to stop before that is a trouble.
 const StopGrace = 30 * time.Second
 
-// StopReason returns why the execution may start no more attempts, or nil.
+// StopReason returns why the execution may start no more attempts, or nil. The caller must not change it.
 func (t *Tracker) StopReason(j Job) *execution.Why {
 	if t.Stop == nil && j.Deleted {
-		return &execution.Why{Reason: execution.JobDeleted, Detail: "its job was deleted"}
+		return &jobDeleted
 	}
 	return t.Stop
 }
@@ -34,7 +34,7 @@ func (d *Dispatcher) ForceStop(t *Tracker, j Job, actor string, now time.Time) R
 			s.stopAttempt(i, *t.Stop)
 		}
 		s.send(t.cancelCommand(attempt, attempt.Reason))
-		attempt.Detail += "; " + actor + " forced the end"
+		attempt.Why = execution.NewWhy(attempt.Reason, text.New("stop-forced", "%s; %s forced the end", attempt.DetailMessage(), actor))
 		attempt.Forced = true
 		s.giveUp(i, execution.Why{})
 	}
@@ -53,7 +53,8 @@ func (r *review) enforceTimeout(i int) time.Time {
 	if r.states[i].unanswered == 1 {
 		return time.Time{} // The answer may be that it ended in time.
 	}
-	r.stopAttempt(i, execution.Why{Reason: execution.Timeout, Detail: fmt.Sprintf("it ran longer than %s", spec.DurationOf(r.Def.Timeout))})
+	detail := text.New("attempt-ran-too-long", "it ran longer than %s", spec.DurationOf(r.Def.Timeout))
+	r.stopAttempt(i, execution.NewWhy(execution.Timeout, detail))
 	return r.now
 }
 
@@ -90,7 +91,7 @@ func (r *review) reviewStopping(attempt *execution.Attempt) time.Time {
 		return r.pollAt(attempt.StopAt.Add(StopGrace))
 	}
 	attempt.StopOverdue = true
-	r.raiseTrouble(attempt, api.TroubleUnstopped)
+	r.raiseTrouble(attempt, job.TroubleUnstopped)
 	return r.now.Add(evidencePoll)
 }
 
@@ -105,6 +106,6 @@ func (s *step) afterStop(i int, why execution.Why, final bool) {
 	case why.Reason == execution.Lost:
 		s.afterFailure(i, why, true)
 	default:
-		s.endItem(i, api.Cancelled, why, attempt.EndedAt)
+		s.endItem(i, execution.Cancelled, why, attempt.EndedAt)
 	}
 }

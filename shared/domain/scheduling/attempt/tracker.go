@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/admission"
@@ -98,7 +97,7 @@ func (t *Tracker) IsKnownActiveAt(at time.Time, evidence *liveness.Evidence, now
 		case attempt.OnHold(), !attempt.SilentSince.IsZero(), !attempt.HeardAt.Before(at):
 			return true
 		case !evidence.IsFresh():
-		case attempt.State() == api.Stopping:
+		case attempt.State() == execution.Stopping:
 			if evidence.Instance(attempt.Process) != nil {
 				return true
 			}

@@ -1,44 +1,41 @@
 package attempt
 
 import (
-	"fmt"
-
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
+	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // Trouble is an open attempt that holds up its job: its process is silent, or its handler does not stop.
 type Trouble struct {
-	Kind   api.TroubleKind
-	Detail string
+	Kind   job.TroubleKind
+	Detail text.Message
 }
 
-// TroubleDetail describes the execution's first open attempt that is in that kind of trouble. It returns "" if there is none.
-func TroubleDetail(e *execution.Execution, kind api.TroubleKind) string {
+// TroubleDetail describes the execution's first open attempt that is in that kind of trouble.
+// It reports false if there is none.
+func TroubleDetail(e *execution.Execution, kind job.TroubleKind) (text.Message, bool) {
 	for i := range e.Items {
-		if attempt := e.Items[i].Open(); attempt != nil {
-			if detail := describeTrouble(attempt, kind); detail != "" {
-				return detail
-			}
+		if attempt := e.Items[i].Open(); attempt != nil && isInTrouble(attempt, kind) {
+			return describeTrouble(attempt, kind), true
 		}
 	}
-	return ""
+	return text.Message{}, false
 }
 
-// describeTrouble returns "" unless the open attempt is in that kind of trouble.
-func describeTrouble(attempt *execution.Attempt, kind api.TroubleKind) string {
-	switch {
-	case kind == api.TroubleSilent && !attempt.SilentSince.IsZero():
+func isInTrouble(attempt *execution.Attempt, kind job.TroubleKind) bool {
+	return kind == job.TroubleSilent && !attempt.SilentSince.IsZero() || kind == job.TroubleUnstopped && attempt.StopOverdue
+}
+
+func describeTrouble(attempt *execution.Attempt, kind job.TroubleKind) text.Message {
+	if kind == job.TroubleSilent {
 		return attempt.Silence()
-	case kind == api.TroubleUnstopped && attempt.StopOverdue:
-		return fmt.Sprintf("its handler on instance %s has not stopped: %s", attempt.Instance, attempt.Detail)
-	default:
-		return ""
 	}
+	return text.New("trouble-unstopped", "its handler on instance %s has not stopped: %s", attempt.Instance, attempt.DetailMessage())
 }
 
 // raiseTrouble is for an attempt that has just been marked as being in that kind of trouble.
-func (s *step) raiseTrouble(attempt *execution.Attempt, kind api.TroubleKind) {
+func (s *step) raiseTrouble(attempt *execution.Attempt, kind job.TroubleKind) {
 	s.markChanged()
 	s.result.Troubles = append(s.result.Troubles, Trouble{Kind: kind, Detail: describeTrouble(attempt, kind)})
 }

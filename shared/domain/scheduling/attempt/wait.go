@@ -1,14 +1,13 @@
 package attempt
 
 import (
-	"fmt"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/instant"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/liveness"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // waitSaveInterval is how often an item's wait is stored, and so the most of it that a crash can make it wait again.
@@ -17,7 +16,7 @@ const waitSaveInterval = time.Minute
 // awaitInstance has an item wait while no instance can take it, and ends it once it has waited too long.
 func (r *review) awaitInstance(i int) time.Time {
 	item, state := &r.Items[i], &r.states[i]
-	item.Why = execution.Why{Reason: execution.NoInstance, Detail: r.whyNoInstance(item.Target)}
+	item.Why = execution.NewWhy(execution.NoInstance, r.whyNoInstance(item.Target))
 	limit := r.Def.StartWithin
 	if item.Target != "" {
 		// A broadcast does not wait long for an instance that has left.
@@ -31,7 +30,7 @@ func (r *review) awaitInstance(i int) time.Time {
 	case item.Waited >= limit:
 		r.failUnstarted(i, limit)
 		if item.Target != "" && len(item.Attempts) == 0 {
-			item.Outcome = api.Skipped
+			item.Outcome = execution.Skipped
 		}
 		return time.Time{}
 	case !r.evidence.IsComplete(r.now):
@@ -57,43 +56,14 @@ func (r *review) countWait(i int) {
 // failUnstarted fails an item that no instance has started within limit.
 func (s *step) failUnstarted(i int, limit time.Duration) {
 	item := &s.Items[i]
-	detail := fmt.Sprintf("not started within %s: %s", spec.DurationOf(limit), item.Detail)
-	why := execution.Why{Reason: execution.NoInstance, Detail: detail}
+	detail := text.New("item-not-started-in-time", "not started within %s: %s", spec.DurationOf(limit), item.DetailMessage())
+	why := execution.NewWhy(execution.NoInstance, detail)
 	if last := item.Last(); last != nil && last.Outcome == execution.Unknown {
 		// That the work may have been done matters more than that it could not be done again.
-		why = execution.Why{Reason: last.Reason, Detail: last.Detail + "; the next attempt was " + detail}
+		why = execution.NewWhy(last.Reason, text.New("item-next-attempt", "%s; the next attempt was %s", last.DetailMessage(), detail))
 	}
-	s.endItem(i, api.Failed, why, s.now)
+	s.endItem(i, execution.Failed, why, s.now)
 	item.Final = true
-}
-
-// whyNoInstance names the first condition that leaves no instance.
-func (r *review) whyNoInstance(target string) string {
-	if target != "" {
-		return fmt.Sprintf("instance %s has left, or takes no more work", target)
-	}
-	var offering, selected, uncordoned bool
-	def, instances := r.Def, r.evidence.Instances()
-	for i := range instances {
-		if instance := &instances[i]; instance.Offers(def.Handler) {
-			selects := def.Dispatch.Selects(instance.Labels)
-			offering = true
-			selected = selected || selects
-			uncordoned = uncordoned || selects && !r.dispatcher.cordons.Cordoned(def.Executor, instance.ID)
-		}
-	}
-	switch {
-	case len(instances) == 0:
-		return fmt.Sprintf("no instance of %s is connected", def.Executor)
-	case !offering:
-		return fmt.Sprintf("no instance of %s offers the handler %s", def.Executor, def.Handler)
-	case !selected:
-		return fmt.Sprintf("no instance of %s with the handler %s has the labels %s", def.Executor, def.Handler, def.Dispatch.SelectorText)
-	case !uncordoned:
-		return fmt.Sprintf("every instance of %s that could run it is cordoned", def.Executor)
-	default:
-		return fmt.Sprintf("every instance of %s that could run it is shutting down", def.Executor)
-	}
 }
 
 // SharesWaitOf reports whether the time that the execution has spent behind one which found no instance counts as its own wait.

@@ -1,7 +1,6 @@
 package firing
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/job"
@@ -70,7 +69,7 @@ func (p *Planner) recordGap(j *Job, until time.Time, result *Result) {
 	}
 	if gap.Reason == job.GapMisfire {
 		if j.awaited != 0 {
-			gap.Detail = fmt.Sprintf("it was not known whether execution %s was still running", j.awaited)
+			gap.SetAwaited(j.awaited)
 		}
 		result.Misfires = append(result.Misfires, gap)
 	}

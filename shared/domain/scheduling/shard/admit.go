@@ -1,13 +1,13 @@
 package shard
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
+	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/admission"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // conflict is what is in the way of a new execution. The zero value is nothing.
@@ -52,7 +52,7 @@ func (s *Shard) beginIfAdmitted(e *executionState, now time.Time) {
 	e.job.line.YieldToBegun(&e.Entry)
 	stop := e.StopReason(e.job.forAttempts())
 	if stop != nil && !e.Requeued {
-		e.End(api.Cancelled, *stop, now)
+		e.End(execution.Cancelled, *stop, now)
 		return
 	}
 	// A retry that is stopped has items already. It is admitted out of turn, only for those to be cancelled.
@@ -76,9 +76,10 @@ func (s *Shard) skip(e *executionState, decision admission.Decision, now time.Ti
 	if decision.Blocker != nil {
 		e.Blocker = decision.Blocker.ID
 	}
-	e.End(api.Skipped, decision.Why, now)
+	e.End(execution.Skipped, decision.Why, now)
 	s.pending.addExecution(e)
-	s.troubles.raise(e.job, Trouble{Kind: api.TroubleMissed, Count: 1, Detail: "skipped: " + decision.Why.Detail, Execution: e.ID}, now)
+	detail := text.New("trouble-skipped", "skipped: %s", decision.Why.DetailMessage())
+	s.troubles.raise(e.job, occurrence{kind: job.TroubleMissed, count: 1, detail: detail, execution: e.ID}, now)
 }
 
 // skipOverlapped skips the slots that waited because it was not known whether an execution, which has now ended,
@@ -109,7 +110,7 @@ func (s *Shard) skipWaiting(e *executionState, decision admission.Decision, now 
 
 // replaceOthers stops every other unfinished execution of e's job, except for repairs that wait.
 func (s *Shard) replaceOthers(e *executionState, now time.Time) {
-	why := execution.Why{Reason: execution.Replaced, Detail: fmt.Sprintf("replaced by execution %s", e.ID)}
+	why := execution.NewWhy(execution.Replaced, text.New("execution-replaced", "replaced by execution %s", e.ID))
 	others := slices.DeleteFunc(s.unfinishedOf(e.job), func(other *executionState) bool { return other == e })
 	for _, other := range others {
 		if other.Stop == nil && !other.IsWaitingRepair() {

@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
@@ -105,7 +104,7 @@ func TestStartPausedPausesOnlyTheJobThatItCreates(t *testing.T) {
 	w.run(3 * time.Second)
 	equal(t, "executions", len(w.store.all()), 0)
 	w.do(shard.Request{Kind: shard.Resume})
-	equal(t, "saving it again", w.save(doc), api.Unchanged)
+	equal(t, "saving it again", w.save(doc), job.Unchanged)
 	doc.Name = "edited"
 	w.save(doc)
 	w.run(time.Second)

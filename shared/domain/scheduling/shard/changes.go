@@ -3,7 +3,6 @@ package shard
 import (
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/event"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
@@ -37,7 +36,7 @@ type Changes struct {
 	Gaps       []job.Gap
 	Executions []ExecutionWrite
 	Results    []RequestResult
-	Audit      []api.AuditEntry
+	Audit      []AuditEntry
 	Troubles   []Trouble
 	// Reserved are reservations to be stored. Released names the changes whose reservations are to be deleted.
 	Reserved []Reservation

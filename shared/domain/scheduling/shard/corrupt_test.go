@@ -3,9 +3,9 @@ package shard_test
 import (
 	"testing"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -27,7 +27,7 @@ func TestCorruptJobFiresNothingUntilItIsSavedAgain(t *testing.T) {
 	w.runTo(25 * second)
 	w.expectRefusal(shard.Request{Kind: shard.Trigger}, fault.Conflict, "corrupt")
 
-	equal(t, "saved again", w.save(spec.Job{Schedule: every("10s")}), api.Updated)
+	equal(t, "saved again", w.save(spec.Job{Schedule: every("10s")}), job.Updated)
 	w.runTo(30 * second)
 	w.expect("24s succeeded", "30s succeeded")
 	w.expectGaps("10s-20s 2 corrupt")

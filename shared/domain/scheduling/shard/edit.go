@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/admission"
@@ -64,28 +63,28 @@ func (s *Shard) compileAll(given []spec.Job, now time.Time) (docs []spec.Job, de
 	return docs, defs, nil
 }
 
-func (s *Shard) save(doc spec.Job, def *job.Definition, request Request, now time.Time) api.Outcome {
+func (s *Shard) save(doc spec.Job, def *job.Definition, request Request, now time.Time) job.SaveOutcome {
 	startPaused := doc.StartPaused
 	doc.StartPaused = false
 	document := job.Encode(doc)
 	j := s.activateByID(doc.ID)
-	outcome, sameSchedule := api.Created, false
+	outcome, sameSchedule := job.Created, false
 	switch {
 	case j == nil:
 		j = s.addJob(job.Record{Key: job.NewKey(s.lease.Shard, s.ids.NextSerial(now)), ID: doc.ID, CreatedAt: now})
 	case j.Deleted():
 		j.DeletedAt, j.CreatedAt = time.Time{}, now
 	case j.Def() != nil && j.Document == document:
-		return api.Unchanged
+		return job.Unchanged
 	default:
 		old, _, err := j.Read(s.zones)
 		if err == nil && job.Encode(job.WithDefaults(old)) == job.Encode(job.WithDefaults(doc)) {
-			return api.Unchanged
+			return job.Unchanged
 		}
 		if request.CreateOnly {
-			return api.Kept
+			return job.Kept
 		}
-		outcome, sameSchedule = api.Updated, err == nil && old.Schedule == doc.Schedule
+		outcome, sameSchedule = job.Updated, err == nil && old.Schedule == doc.Schedule
 	}
 
 	switch {
@@ -103,7 +102,7 @@ func (s *Shard) save(doc spec.Job, def *job.Definition, request Request, now tim
 	}
 	former := j.Def()
 	var superseded string
-	if outcome == api.Updated {
+	if outcome == job.Updated {
 		superseded = j.Document
 	}
 	j.Define(def)
@@ -117,8 +116,8 @@ func (s *Shard) save(doc spec.Job, def *job.Definition, request Request, now tim
 		s.planner.Plan(&j.Job, former, request.At, now)
 		s.planDelay(j, now)
 	}
-	if outcome == api.Created && startPaused {
-		j.Pause = &api.Pause{Actor: request.Actor, Reason: cmp.Or(request.Reason, "startPaused"), At: now}
+	if outcome == job.Created && startPaused {
+		j.Pause = &job.Pause{Actor: request.Actor, Reason: cmp.Or(request.Reason, "startPaused"), At: now}
 		s.audit(request, "job.pause", j, nil, j.Pause, now)
 	}
 	s.pending.addJob(j, recordChanged)
@@ -174,7 +173,7 @@ func (s *Shard) purge(j *jobState, now time.Time) {
 }
 
 // pause can only lengthen a pause that is already there.
-func (s *Shard) pause(j *jobState, pause api.Pause, now time.Time) {
+func (s *Shard) pause(j *jobState, pause job.Pause, now time.Time) {
 	if j.Pause != nil {
 		pause.Actor, pause.Reason, pause.At = j.Pause.Actor, j.Pause.Reason, j.Pause.At
 		if j.Pause.Lasts(pause.Until) {

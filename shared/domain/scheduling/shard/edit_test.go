@@ -4,9 +4,9 @@ import (
 	"maps"
 	"testing"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -39,12 +39,12 @@ func TestEditKeepsAPause(t *testing.T) {
 
 func TestSaveSaysWhatItDid(t *testing.T) {
 	w := newWorld(t)
-	equal(t, "new", w.save(spec.Job{}), api.Created)
-	equal(t, "the same", w.save(spec.Job{}), api.Unchanged)
-	equal(t, "a default spelt out", w.save(spec.Job{Group: "default"}), api.Unchanged)
+	equal(t, "new", w.save(spec.Job{}), job.Created)
+	equal(t, "the same", w.save(spec.Job{}), job.Unchanged)
+	equal(t, "a default spelt out", w.save(spec.Job{Group: "default"}), job.Unchanged)
 	createOnly := shard.Request{Kind: shard.Save, CreateOnly: true, Jobs: []spec.Job{newJob(spec.Job{Name: "new"})}}
-	equal(t, "create only", w.do(createOnly).Saved, []api.Outcome{api.Kept})
-	equal(t, "changed", w.save(spec.Job{Name: "new"}), api.Updated)
+	equal(t, "create only", w.do(createOnly).Saved, []job.SaveOutcome{job.Kept})
+	equal(t, "changed", w.save(spec.Job{Name: "new"}), job.Updated)
 	equal(t, "version", w.store.job(jobID).Version, 2)
 }
 
@@ -111,7 +111,7 @@ func TestDeleteLetsAnAttemptFinishAndStartsNoOther(t *testing.T) {
 	for _, kind := range []shard.RequestKind{shard.Trigger, shard.Pause, shard.Resume, shard.Delete} {
 		w.expectRefusal(shard.Request{Kind: kind}, fault.NotFound, jobID)
 	}
-	equal(t, "saved again", w.save(spec.Job{}), api.Created)
+	equal(t, "saved again", w.save(spec.Job{}), job.Created)
 }
 
 func TestSavingAJobUnchangedLeavesItDormant(t *testing.T) {

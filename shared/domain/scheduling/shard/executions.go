@@ -3,7 +3,6 @@ package shard
 import (
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/attempt"
 )
@@ -51,7 +50,7 @@ func (s *Shard) newExecution(j *jobState, cause execution.Cause, scheduledAt, no
 		JobKey:      j.Key,
 		Version:     j.Version,
 		ScheduledAt: scheduledAt,
-		State:       api.Waiting,
+		State:       execution.Waiting,
 		Job:         j.ID,
 		Group:       j.Def().Group,
 		Cause:       cause,

@@ -22,7 +22,7 @@ func equal[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
-func describe(state api.State, reason execution.Reason) string {
+func describe(state execution.State, reason execution.Reason) string {
 	return strings.TrimSpace(fmt.Sprint(state, " ", reason))
 }
 
@@ -51,7 +51,7 @@ func (w *world) expectAttempts(want ...string) {
 	w.t.Helper()
 	var got []string
 	for _, attempt := range w.oldest().Attempts {
-		got = append(got, attempt.Instance+" "+describe(api.State(attempt.State), execution.Reason(attempt.Reason)))
+		got = append(got, attempt.Instance+" "+describe(execution.State(attempt.State), execution.Reason(attempt.Reason)))
 	}
 	equal(w.t, fmt.Sprint("attempts at ", w.now.Sub(epoch)), got, want)
 }
@@ -61,7 +61,7 @@ func (w *world) expectItems(want ...string) {
 	w.t.Helper()
 	var got []string
 	for _, item := range w.oldest().Items {
-		got = append(got, strings.TrimSpace(item.Instance+" "+describe(item.State, execution.Reason(item.Reason))))
+		got = append(got, strings.TrimSpace(item.Instance+" "+describe(execution.State(item.State), execution.Reason(item.Reason))))
 	}
 	equal(w.t, fmt.Sprint("items at ", w.now.Sub(epoch)), got, want)
 }

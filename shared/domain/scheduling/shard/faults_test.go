@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
@@ -112,7 +111,8 @@ func (f *fleet) check(before, after *execution.Execution) {
 			equal(f.w.t, "an item that had ended", fmt.Sprint(item.Outcome, len(item.Attempts), item.EndedAt), fmt.Sprint(was.Outcome, len(was.Attempts), was.EndedAt))
 		}
 		for n := 1; n < len(item.Attempts); n++ {
-			if earlier := item.Attempts[n-1]; earlier.Outcome == "" || earlier.Token >= item.Attempts[n].Token || earlier.Outcome == api.Succeeded && !earlier.Stale {
+			earlier := item.Attempts[n-1]
+			if earlier.Outcome == "" || earlier.Token >= item.Attempts[n].Token || earlier.Outcome == execution.Succeeded && !earlier.Stale {
 				f.w.t.Fatalf("item %d has %+v after %+v", i, item.Attempts[n], earlier)
 			}
 		}

@@ -3,12 +3,12 @@ package shard
 import (
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/admission"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/firing"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/instant"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // wakeJob does what a job's timer was set for, and returns how many executions that made.
@@ -77,8 +77,9 @@ func (s *Shard) gatherFiring(j *jobState, result firing.Result, now time.Time) {
 		s.pending.addJob(j, cursorChanged)
 	}
 	for _, gap := range result.Misfires {
-		detail := "not fired within its grace: the slot " + gap.Last.In(j.Def().Schedule.Zone()).Format(time.RFC3339)
-		s.troubles.raise(j, Trouble{Kind: api.TroubleMissed, Count: gap.Slots, Detail: detail}, now)
+		slot := gap.Last.In(j.Def().Schedule.Zone()).Format(time.RFC3339)
+		detail := text.New("trouble-misfire", "not fired within its grace: the slot %s", slot)
+		s.troubles.raise(j, occurrence{kind: job.TroubleMissed, count: gap.Slots, detail: detail}, now)
 	}
 }
 

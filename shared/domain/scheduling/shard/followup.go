@@ -1,15 +1,14 @@
 package shard
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // requestFollowUps requests the jobs that follow an execution's outcome. The
@@ -18,9 +17,9 @@ func (s *Shard) requestFollowUps(e *executionState, def *job.Definition, now tim
 	var ids []string
 	switch {
 	case def.Then == nil || slices.ContainsFunc(e.FollowUps, func(asked execution.FollowUpRef) bool { return asked.On == e.State }):
-	case e.State == api.Succeeded:
+	case e.State == execution.Succeeded:
 		ids = def.Then.Success
-	case e.State == api.Failed:
+	case e.State == execution.Failed:
 		ids = def.Then.Failure
 	}
 	for _, id := range ids {
@@ -43,7 +42,7 @@ func (s *Shard) followUp(j *jobState, request Request, now time.Time) (ident.Exe
 	e := s.newExecution(j, execution.FollowUp, request.ScheduledAt, now)
 	e.Actor, e.Follows, e.Chain = request.Actor, request.Execution, request.Chain
 	if why, refused := whyNotFollow(j, request); refused {
-		e.End(api.Skipped, why, now)
+		e.End(execution.Skipped, why, now)
 		s.addExecution(e)
 		s.pending.addExecution(e)
 	} else {
@@ -54,16 +53,20 @@ func (s *Shard) followUp(j *jobState, request Request, now time.Time) (ident.Exe
 
 // whyNotFollow checks a request for a follow-up against the job that it asks for.
 func whyNotFollow(j *jobState, request Request) (why execution.Why, refused bool) {
+	var reason execution.Reason
+	var detail text.Message
 	switch {
 	case !job.AllowsGroup(request.AllowedGroups, j.Group):
-		why.Reason, why.Detail = execution.NotAllowed, "whoever saved the job that it follows could not trigger jobs of this group"
+		reason = execution.NotAllowed
+		detail = text.New("follow-up-not-allowed", "whoever saved the job that it follows could not trigger jobs of this group")
 	case j.Pause != nil:
-		why.Reason, why.Detail = execution.Paused, "the job was paused by "+j.Pause.Actor
+		reason, detail = execution.Paused, text.New("follow-up-job-paused", "the job was paused by %s", j.Pause.Actor)
 	case slices.Contains(request.Chain, j.ID):
 		// Saving refuses a cycle, but two saves at once can still make one.
-		why.Reason, why.Detail = execution.Cycle, "it would follow itself: "+strings.Join(request.Chain, " → ")
+		reason, detail = execution.Cycle, text.New("follow-up-of-itself", "it would follow itself: %s", strings.Join(request.Chain, " → "))
 	case len(request.Chain) > job.MaxChain:
-		why.Reason, why.Detail = execution.Cycle, fmt.Sprintf("no more than %d executions may follow one another", job.MaxChain)
+		reason = execution.Cycle
+		detail = text.New("follow-up-chain-too-long", "no more than %d executions may follow one another", job.MaxChain)
 	}
-	return why, why.Reason != ""
+	return execution.NewWhy(reason, detail), reason != ""
 }

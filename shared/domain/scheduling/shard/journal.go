@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
@@ -65,7 +64,7 @@ type fireBatch struct {
 // fitsJournal reports whether a JournaledFire would say all that has changed for the execution's job.
 func (e *executionState) fitsJournal() bool {
 	isNewSlot := e.location == notStored && e.Revision == 0 && e.Cause == execution.Scheduled
-	if !isNewSlot || e.State != api.Dispatched || e.Mode != "" || e.Queued {
+	if !isNewSlot || e.State != execution.Dispatched || e.Mode != "" || e.Queued {
 		return false
 	}
 	open, j := e.Items[0].Open(), e.job
@@ -154,7 +153,7 @@ func (p *pending) addFlushed(e *executionState, withEvent bool) {
 // replay moves a job's cursor as a fire did, and returns the execution that it made. j is nil if its record is missing.
 func (s *Shard) replay(fire JournaledFire, j *jobState) *execution.Execution {
 	e := &execution.Execution{
-		ID: fire.Execution, JobKey: fire.Job, ScheduledAt: fire.Cursor.Last, State: api.Dispatched,
+		ID: fire.Execution, JobKey: fire.Job, ScheduledAt: fire.Cursor.Last, State: execution.Dispatched,
 		Cause: execution.Scheduled, CreatedAt: fire.At, Backlog: fire.Backlog, Revision: 1,
 		Items: []execution.Item{{Attempts: []execution.Attempt{{
 			Nonce: fire.Nonce, Token: fire.Token, DispatchedAt: fire.At,

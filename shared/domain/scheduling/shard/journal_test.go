@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
@@ -135,7 +135,7 @@ func TestTheJournalLosesAndDoublesNoSlot(t *testing.T) {
 		equal(t, fmt.Sprint("seed ", seed, ": starts, executions and entries"),
 			[]int{len(started), len(w.store.all()), len(w.store.journal)}, []int{4 * slots, 4 * slots, 0})
 		for _, e := range w.store.all() {
-			equal(t, "state", e.State, api.Succeeded)
+			equal(t, "state", e.State, execution.Succeeded)
 		}
 	}
 }

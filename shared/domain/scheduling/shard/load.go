@@ -10,6 +10,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/attempt"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/liveness"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
@@ -81,6 +82,14 @@ func Load(snapshot Snapshot, random func() uint64, now time.Time) *Shard {
 	return s
 }
 
+// The reasons for which a load abandons an execution.
+var (
+	recordUnreadable = execution.NewWhy(execution.Corrupt,
+		text.New("execution-or-job-unreadable", "its stored record, or its job's, cannot be read"))
+	unfinishedInBackup = execution.NewWhy(execution.Lost,
+		text.New("execution-unfinished-in-backup", "it was unfinished in the backup that the database was restored from"))
+)
+
 // loadExecutions loads the unfinished executions, and flushes the journal.
 func (s *Shard) loadExecutions(snapshot Snapshot, jobs map[job.Key]*jobState, now time.Time) {
 	unfinished := make([]*executionState, 0, len(snapshot.Unfinished))
@@ -114,12 +123,11 @@ func (s *Shard) loadExecutions(snapshot Snapshot, jobs map[job.Key]*jobState, no
 			if e.job != nil {
 				e.Job, e.Group = e.job.ID, e.job.Group
 			}
-			e.Abandon(execution.Why{Reason: execution.Corrupt, Detail: "its stored record, or its job's, cannot be read"}, now)
+			e.Abandon(recordUnreadable, now)
 			s.pending.addExecution(e)
 		case snapshot.Restored:
 			// It may have run to its end since the backup, and its executor have forgotten it.
-			const detail = "it was unfinished in the backup that the database was restored from"
-			e.Abandon(execution.Why{Reason: execution.Lost, Detail: detail}, now)
+			e.Abandon(unfinishedInBackup, now)
 			s.pending.addExecution(e)
 		default:
 			e.Def = s.definitionOf(e, superseded)

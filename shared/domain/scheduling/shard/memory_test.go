@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/event"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
@@ -29,7 +28,7 @@ type memory struct {
 	outcomes               map[string]shard.RequestResult
 	events                 []event.Execution
 	followUps              []shard.Request
-	audit                  []api.AuditEntry
+	audit                  []shard.AuditEntry
 	troubles               []shard.Trouble
 	restored               bool
 	zoneRelease            string

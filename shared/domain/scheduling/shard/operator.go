@@ -2,7 +2,6 @@ package shard
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	"github.com/hotaru/hotaru/shared/domain/execution"
@@ -12,6 +11,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/scheduling/admission"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/attempt"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/instant"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // This file has an operator's requests about executions: trigger, backfill, cancel and retry.
@@ -27,8 +27,8 @@ func (s *Shard) trigger(j *jobState, request Request, now time.Time) (ident.Exec
 		return 0, err
 	}
 	if request.ScheduledAt.After(now) {
-		return 0, fault.New(fault.Invalid, "", "for: %s is ahead; a trigger runs now, so it cannot be for a later time",
-			request.ScheduledAt.Format(time.RFC3339))
+		return 0, fault.New(fault.Invalid, "trigger-time-ahead",
+			"for: %s is ahead; a trigger runs now, so it cannot be for a later time", request.ScheduledAt.Format(time.RFC3339))
 	}
 	e := s.newExecution(j, execution.Manual, instant.Earliest(request.ScheduledAt, now), now)
 	e.Actor, e.Params = request.Actor, request.Params
@@ -37,9 +37,9 @@ func (s *Shard) trigger(j *jobState, request Request, now time.Time) (ident.Exec
 	}
 	decision := s.submit(e, conflict{blocker: j.line.First()}, now)
 	if decision.Verdict == admission.Skip {
-		return 0, fault.New(fault.Conflict, "", "job %q may not overlap, and %s", j.ID, decision.Why.Detail)
+		return 0, fault.New(fault.Conflict, "trigger-would-overlap", "job %q may not overlap, and %s", j.ID, decision.Why.DetailMessage())
 	}
-	s.audit(request, "job.trigger", j, nil, e.View(), now)
+	s.audit(request, "job.trigger", j, nil, auditView(e), now)
 	return e.ID, nil
 }
 
@@ -71,20 +71,26 @@ func (s *Shard) backfill(j *jobState, request Request, now time.Time) (created [
 func (s *Shard) cancel(request Request, now time.Time) error {
 	e := s.executions[request.Execution]
 	if e == nil || e.State.Finished() {
-		return fault.New(fault.Conflict, "", "execution %s has already ended", request.Execution)
+		return fault.New(fault.Conflict, "execution-already-ended", "execution %s has already ended", request.Execution)
 	}
-	before := e.View()
+	before := auditView(e)
 	if e.Stop == nil {
-		detail := strings.TrimSuffix("cancelled by "+request.Actor+": "+request.Reason, ": ")
-		e.Stop = &execution.Why{Reason: execution.Cancelled, Detail: detail}
+		e.Stop = new(execution.NewWhy(execution.CancelRequested, cancelledBy(request)))
 		s.pending.addExecution(e)
 	}
 	if request.Force {
 		s.gatherAttempts(e, s.dispatcher.ForceStop(&e.Tracker, e.job.forAttempts(), request.Actor, now), now)
 	}
 	s.review(e, now)
-	s.audit(request, "execution.cancel", e.job, before, e.View(), now)
+	s.audit(request, "execution.cancel", e.job, before, auditView(e), now)
 	return nil
+}
+
+func cancelledBy(request Request) text.Message {
+	if request.Reason == "" {
+		return text.New("execution-cancelled-by", "cancelled by %s", request.Actor)
+	}
+	return text.New("execution-cancelled-with-reason", "cancelled by %s: %s", request.Actor, request.Reason)
 }
 
 // retry reopens the items of a finished execution that did not succeed. It is the same execution, so its slot
@@ -95,13 +101,13 @@ func (s *Shard) retry(request Request, now time.Time) error {
 		e = storedExecution(request.Finished, inHistory)
 	}
 	if e == nil {
-		return fault.New(fault.NotFound, "", "there is no execution %s", request.Execution)
+		return fault.New(fault.NotFound, "retry-execution-not-found", "there is no execution %s", request.Execution)
 	}
 	j := s.activateByID(e.Job)
 	if err := checkRetry(e, j); err != nil {
 		return err
 	}
-	before := e.View()
+	before := auditView(e)
 	e.job = j
 	e.RetryFailed(j.Def(), j.Version, request.Actor, now)
 	// A retry that must wait is backlog, like a backfill, so that it causes no slot to be skipped.
@@ -111,25 +117,26 @@ func (s *Shard) retry(request Request, now time.Time) error {
 	s.addUnfinished(e)
 	s.pending.addExecution(e)
 	s.review(e, now)
-	s.audit(request, "execution.retry", j, before, e.View(), now)
+	s.audit(request, "execution.retry", j, before, auditView(e), now)
 	return nil
 }
 
 func checkRetry(e *executionState, j *jobState) error {
 	switch {
 	case !e.State.Finished():
-		return fault.New(fault.Conflict, "", "execution %s is still %s", e.ID, e.State)
+		return fault.With(fault.Conflict, execution.StillIn(e.ID, e.State))
 	case j == nil || j.Deleted():
-		return fault.New(fault.Conflict, "", "the job of execution %s has been deleted", e.ID)
+		return fault.New(fault.Conflict, "retry-job-deleted", "the job of execution %s has been deleted", e.ID)
 	case j.Def() == nil:
 		return corruptFault(j)
 	case e.HasNothingToRetry():
-		return fault.New(fault.Conflict, "", "execution %s has no failed item", e.ID)
+		return fault.New(fault.Conflict, "retry-no-failed-item", "execution %s has no failed item", e.ID)
 	case e.Retries >= MaxRetries:
-		return fault.New(fault.Conflict, "", "execution %s has been retried %d times, which is the most", e.ID, MaxRetries)
+		return fault.New(fault.Conflict, "retry-limit-reached",
+			"execution %s has been retried %d times, which is the most", e.ID, MaxRetries)
 	case len(e.Items) > 0 && !itemsMatch(e.Execution, j.Def().Dispatch):
-		return fault.New(fault.Conflict,
-			"", "job %q has since changed its mode or its number of items, so those of execution %s would mean something else", j.ID, e.ID)
+		return fault.New(fault.Conflict, "retry-items-changed",
+			"job %q has since changed its mode or its number of items, so those of execution %s would mean something else", j.ID, e.ID)
 	case j.line.Len() >= job.MaxUnfinished/2:
 		return tooManyUnfinishedFault(j)
 	}
@@ -142,9 +149,10 @@ func itemsMatch(e *execution.Execution, dispatch *job.Dispatch) bool {
 }
 
 func tooManyUnfinishedFault(j *jobState) error {
-	return fault.New(fault.Conflict, "", "job %q has %d unfinished executions; let them end first", j.ID, j.line.Len())
+	return fault.New(fault.Conflict, "job-too-many-unfinished",
+		"job %q has %d unfinished executions; let them end first", j.ID, j.line.Len())
 }
 
 func corruptFault(j *jobState) error {
-	return fault.New(fault.Conflict, "", "job %q is corrupt; save it again", j.ID)
+	return fault.New(fault.Conflict, "job-corrupt", "job %q is corrupt; save it again", j.ID)
 }

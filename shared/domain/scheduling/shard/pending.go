@@ -3,7 +3,6 @@ package shard
 import (
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
@@ -38,7 +37,7 @@ func (p *pending) addExecution(e *executionState) {
 
 // eventSummary is the part of an execution whose every change makes a new revision, and an event.
 type eventSummary struct {
-	state            api.State
+	state            execution.State
 	reason           execution.Reason
 	attempts         int
 	unconfirmedStops int

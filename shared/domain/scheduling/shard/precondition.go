@@ -30,7 +30,8 @@ func (s *Shard) checkGroups(request Request) error {
 	case subject == nil:
 		return nil
 	case !request.allowsGroup(subject.Group):
-		return fault.New(fault.Forbidden, "", "execution %s is in a group that the caller may not change", subject.ID)
+		return fault.New(fault.Forbidden, "execution-group-not-changeable",
+			"execution %s is in a group that the caller may not change", subject.ID)
 	case request.Kind == Retry:
 		return s.checkJobGroup(request, subject.Job) // A retry runs the job as it is now.
 	}
@@ -39,7 +40,7 @@ func (s *Shard) checkGroups(request Request) error {
 
 func (s *Shard) checkJobGroup(request Request, id string) error {
 	if j := s.jobs[id]; j != nil && !j.Deleted() && !request.allowsGroup(j.Group) {
-		return fault.New(fault.Forbidden, "", "job %q is in a group that the caller may not change", id)
+		return fault.New(fault.Forbidden, "job-group-not-changeable", "job %q is in a group that the caller may not change", id)
 	}
 	return nil
 }
@@ -89,7 +90,7 @@ func (s *Shard) checkEdit(request Request) error {
 	}
 	for _, name := range request.Calendars() {
 		if _, exists := s.rules.Calendars[name]; !exists && !slices.Contains(request.NewCalendars, name) {
-			return fault.New(fault.Conflict, "", "the calendar %q has just been deleted", name)
+			return fault.New(fault.Conflict, "calendar-just-deleted", "the calendar %q has just been deleted", name)
 		}
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
@@ -20,7 +19,7 @@ func TestDeletedJobIsPurgedWithItsVersionsAfterRetention(t *testing.T) {
 	equal(t, "jobs and versions", []int{len(w.store.jobs), len(w.store.superseded)}, []int{1, 1})
 	w.run(second)
 	equal(t, "jobs and versions", []int{len(w.store.jobs), len(w.store.superseded)}, []int{0, 0})
-	equal(t, "saved again", w.save(spec.Job{}), api.Created)
+	equal(t, "saved again", w.save(spec.Job{}), job.Created)
 }
 
 func TestJobThatIsAtWorkOrSavedAgainIsNotPurged(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
@@ -61,7 +61,7 @@ func TestALongBackfillGivesWayToSlotsAndNoneIsSkippedOrReplaced(t *testing.T) {
 			}
 			all := w.store.all()
 			for _, e := range all[:len(all)-1] {
-				equal(t, "state of "+e.ScheduledAt.String(), e.State, api.Succeeded)
+				equal(t, "state of "+e.ScheduledAt.String(), e.State, execution.Succeeded)
 			}
 		})
 	}

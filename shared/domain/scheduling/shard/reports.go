@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
@@ -93,7 +92,7 @@ func (s *Shard) applyLateResult(e *executionState, match attempt.Match, report *
 		return true
 	}
 	e.UpdateState()
-	if def != nil && e.State == api.Succeeded && before != api.Succeeded {
+	if def != nil && e.State == execution.Succeeded && before != execution.Succeeded {
 		s.requestFollowUps(e, def, now)
 		s.troubles.noteOutcome(j, e.Execution, now)
 	}

@@ -4,13 +4,13 @@ import (
 	"errors"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/instant"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // RequestKind says what a request asks for.
@@ -100,8 +100,8 @@ type RequestResult struct {
 	// Deleted has those of Request.Deletes that existed.
 	Deleted []string `json:"deleted,omitempty"`
 	// Saved is in the order of Request.Jobs.
-	Saved     []api.Outcome   `json:"saved,omitempty"`
-	Execution ident.Execution `json:"execution,omitempty"`
+	Saved     []job.SaveOutcome `json:"saved,omitempty"`
+	Execution ident.Execution   `json:"execution,omitempty"`
 	// Executions are those of a Backfill.
 	Executions []ident.Execution `json:"executions,omitempty"`
 }
@@ -121,7 +121,7 @@ func (s *Shard) ApplyRequest(request Request, now time.Time) {
 		var ok bool
 		result.Fault, ok = errors.AsType[*fault.Error](err)
 		if !ok {
-			result.Fault = fault.New(fault.Invalid, "", "%v", err)
+			result.Fault = fault.With(fault.Invalid, text.Of(err))
 		}
 	}
 	s.pending.Results = append(s.pending.Results, result)
@@ -163,7 +163,7 @@ func (s *Shard) routeRequest(request Request, result *RequestResult, now time.Ti
 	case Delete:
 		s.deleteJob(j, request, now)
 	case Pause:
-		s.pause(j, api.Pause{Actor: request.Actor, Reason: request.Reason, At: now, Until: request.Until}, now)
+		s.pause(j, job.Pause{Actor: request.Actor, Reason: request.Reason, At: now, Until: request.Until}, now)
 		s.audit(request, "job.pause", j, pause, j.Pause, now)
 	case Resume:
 		s.resume(j, now)
@@ -175,7 +175,7 @@ func (s *Shard) routeRequest(request Request, result *RequestResult, now time.Ti
 	case FollowUp:
 		result.Execution, err = s.followUp(j, request, now)
 	default:
-		err = fault.New(fault.Unavailable, "", "the shard's owner runs a version that cannot %s", request.Kind)
+		err = fault.New(fault.Unavailable, "request-kind-unknown", "the shard's owner runs a version that cannot %s", request.Kind)
 	}
 	return err
 }

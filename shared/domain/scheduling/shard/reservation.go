@@ -74,7 +74,7 @@ func (rs *reservations) blocks(request Request) bool {
 // documents whose check depends on what is stored: the ones with masked secrets.
 func (s *Shard) prepare(request Request, now time.Time) error {
 	if request.Reservation == nil {
-		return fault.New(fault.Invalid, "", "the request reserves nothing")
+		return fault.New(fault.Invalid, "request-reserves-nothing", "the request reserves nothing")
 	}
 	if err := s.checkEdit(request); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
 
@@ -27,7 +28,7 @@ func TestAReservedJobFiresAndIsOperatedButNotEdited(t *testing.T) {
 	} {
 		equal(t, "busy", w.do(edit).Busy, true)
 	}
-	equal(t, "another job", w.save(spec.Job{ID: "other"}), api.Created)
+	equal(t, "another job", w.save(spec.Job{ID: "other"}), job.Created)
 	w.runTo(11 * second)
 	w.do(shard.Request{Kind: shard.Trigger})
 	w.do(shard.Request{Kind: shard.Pause})
@@ -37,8 +38,8 @@ func TestAReservedJobFiresAndIsOperatedButNotEdited(t *testing.T) {
 
 	finish := saving(spec.Job{Name: "ours"})
 	finish.Reserved = "ours"
-	equal(t, "its own change", w.do(finish).Saved, []api.Outcome{api.Updated})
-	equal(t, "afterwards", w.save(spec.Job{Name: "theirs"}), api.Updated)
+	equal(t, "its own change", w.do(finish).Saved, []job.SaveOutcome{job.Updated})
+	equal(t, "afterwards", w.save(spec.Job{Name: "theirs"}), job.Updated)
 }
 
 func TestAPrepareRefusesWhatItsSaveWould(t *testing.T) {
@@ -49,7 +50,7 @@ func TestAPrepareRefusesWhatItsSaveWould(t *testing.T) {
 	request.Versions = nil
 	request.Jobs = []spec.Job{newJob(spec.Job{Params: map[string]string{"key": spec.Masked}, SecretParams: []string{"key"}})}
 	w.expectRefusal(request, fault.Invalid, "key")
-	equal(t, "nothing is reserved", w.save(spec.Job{Name: "edited"}), api.Updated)
+	equal(t, "nothing is reserved", w.save(spec.Job{Name: "edited"}), job.Updated)
 }
 
 func TestOnlyDeclarationsThatAreTheSameShareAReservation(t *testing.T) {

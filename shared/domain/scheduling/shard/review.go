@@ -26,7 +26,7 @@ func (s *Shard) review(e *executionState, now time.Time) {
 		s.gatherAttempts(e, result, now)
 	}
 	switch flushAt := e.CreatedAt.Add(maxTimeInJournal); {
-	case e.State != state || e.Why != why:
+	case e.State != state || !e.SameAs(why):
 		s.pending.addExecution(e)
 	case e.location != inJournal:
 	case now.Before(flushAt) && evidence.IsFresh():
@@ -52,7 +52,7 @@ func (s *Shard) gatherAttempts(e *executionState, result attempt.Result, now tim
 		s.pending.addExecution(e)
 	}
 	for _, t := range result.Troubles {
-		s.troubles.raise(e.job, Trouble{Kind: t.Kind, Count: 1, Detail: t.Detail, Execution: e.ID}, now)
+		s.troubles.raise(e.job, occurrence{kind: t.Kind, count: 1, detail: t.Detail, execution: e.ID}, now)
 	}
 }
 

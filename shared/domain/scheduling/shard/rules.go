@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
@@ -25,6 +26,27 @@ type Rules struct {
 
 // Cordon names an instance that gets no new attempts. An empty Instance stands for all of the executor's.
 type Cordon struct{ Executor, Instance string }
+
+// CordonRecord is a Cordon as it is stored. Audit entries have its JSON.
+type CordonRecord struct {
+	Executor string    `json:"executor"`
+	Instance string    `json:"instance,omitempty"`
+	Actor    string    `json:"actor"`
+	Reason   string    `json:"reason,omitempty"`
+	At       time.Time `json:"at"`
+}
+
+// View returns the cordon as the API shows it.
+func (c *CordonRecord) View() api.Cordon {
+	return api.Cordon{Executor: c.Executor, Instance: c.Instance, Actor: c.Actor, Reason: c.Reason, At: c.At}
+}
+
+// ZoneRecord says when a stored release of zone data came into force.
+type ZoneRecord struct {
+	Release  string
+	LoadedAt time.Time
+	LoadedBy string
+}
 
 // Cordoned reports whether a cordon covers the instance.
 func (r *Rules) Cordoned(executor, instance string) bool {

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/attempt"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/instant"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -31,23 +31,38 @@ type Trouble struct {
 	// ID is unique as an execution's is.
 	ID         int64
 	Job        job.Key
-	Kind       api.TroubleKind
+	Kind       job.TroubleKind
 	Since      time.Time
 	ResolvedAt time.Time
 	Count      int64
-	// Detail and Execution are of the latest occurrence.
+	// Detail and Execution are of the latest occurrence. Coded is for Detail.
 	Detail    string
+	Coded     text.Coded
 	Execution ident.Execution
+}
+
+// setLatest describes the trouble by its latest occurrence. id is zero if that has no execution.
+func (t *Trouble) setLatest(detail text.Message, id ident.Execution) {
+	detail = execution.Shorten(detail, func(words string) string { return message.CleanText(words, maxTroubleDetail) })
+	t.Detail, t.Coded, t.Execution = detail.Text, detail.Coded, id
+}
+
+// occurrence is one or more failures, missed slots or attempts that add to a Trouble.
+type occurrence struct {
+	kind      job.TroubleKind
+	count     int64
+	detail    text.Message
+	execution ident.Execution
 }
 
 type troubleKey struct {
 	job  job.Key
-	kind api.TroubleKind
+	kind job.TroubleKind
 }
 
 // attemptTroubleKinds last while an open attempt of the job is in that trouble. Such a trouble always
 // names an execution that has one of those attempts, so only that execution's review can end it.
-var attemptTroubleKinds = [...]api.TroubleKind{api.TroubleUnstopped, api.TroubleSilent}
+var attemptTroubleKinds = [...]job.TroubleKind{job.TroubleUnstopped, job.TroubleSilent}
 
 // troubleLog has a shard's unresolved troubles, at most one for each job and kind.
 type troubleLog struct {
@@ -77,37 +92,38 @@ func (l *troubleLog) load(stored Trouble, j *jobState, now time.Time) {
 }
 
 // raise adds an occurrence to the job's trouble of that kind, and opens one if there is none.
-func (l *troubleLog) raise(j *jobState, occurrence Trouble, now time.Time) {
+func (l *troubleLog) raise(j *jobState, latest occurrence, now time.Time) {
 	if j.Deleted() {
 		return
 	}
-	key := troubleKey{j.Key, occurrence.Kind}
+	key := troubleKey{j.Key, latest.kind}
 	t := l.open[key]
 	if t == nil {
-		t = &openTrouble{Trouble: Trouble{ID: int64(l.ids.nextID(now)), Job: j.Key, Kind: occurrence.Kind, Since: now}, job: j}
+		t = &openTrouble{Trouble: Trouble{ID: int64(l.ids.nextID(now)), Job: j.Key, Kind: latest.kind, Since: now}, job: j}
 		l.open[key] = t
 	}
-	t.Count += occurrence.Count
-	t.Detail, t.Execution = message.CleanText(occurrence.Detail, maxTroubleDetail), occurrence.Execution
+	t.Count += latest.count
+	t.setLatest(latest.detail, latest.execution)
 	l.markChanged(t)
 }
 
 // noteOutcome raises or resolves the job's troubles for an execution that has ended.
 func (l *troubleLog) noteOutcome(j *jobState, e *execution.Execution, now time.Time) {
 	switch e.State {
-	case api.Succeeded:
-		l.resolveKinds(j, now, api.TroubleFailed, api.TroubleMissed)
-	case api.Failed:
-		l.raise(j, Trouble{Kind: api.TroubleFailed, Count: 1, Detail: string(e.Reason) + ": " + e.Detail, Execution: e.ID}, now)
+	case execution.Succeeded:
+		l.resolveKinds(j, now, job.TroubleFailed, job.TroubleMissed)
+	case execution.Failed:
+		detail := text.New("trouble-failed", "%s: %s", e.Reason, e.DetailMessage())
+		l.raise(j, occurrence{kind: job.TroubleFailed, count: 1, detail: detail, execution: e.ID}, now)
 	}
 }
 
 // resolveAll is for a job that has been deleted.
 func (l *troubleLog) resolveAll(j *jobState, now time.Time) {
-	l.resolveKinds(j, now, api.TroubleFailed, api.TroubleMissed, api.TroubleUnstopped, api.TroubleSilent)
+	l.resolveKinds(j, now, job.TroubleFailed, job.TroubleMissed, job.TroubleUnstopped, job.TroubleSilent)
 }
 
-func (l *troubleLog) resolveKinds(j *jobState, now time.Time, kinds ...api.TroubleKind) {
+func (l *troubleLog) resolveKinds(j *jobState, now time.Time, kinds ...job.TroubleKind) {
 	for _, kind := range kinds {
 		if t := l.open[troubleKey{j.Key, kind}]; t != nil {
 			l.resolve(t, now)
@@ -124,7 +140,11 @@ func (l *troubleLog) resolve(t *openTrouble, now time.Time) {
 // reviseAfterReview revises the troubles that name an execution whose attempts are no longer in them.
 func (l *troubleLog) reviseAfterReview(e *execution.Execution, now time.Time) {
 	for _, kind := range attemptTroubleKinds {
-		if t := l.open[troubleKey{e.JobKey, kind}]; t != nil && t.Execution == e.ID && attempt.TroubleDetail(e, kind) == "" {
+		t := l.open[troubleKey{e.JobKey, kind}]
+		if t == nil || t.Execution != e.ID {
+			continue
+		}
+		if _, lasts := attempt.TroubleDetail(e, kind); !lasts {
 			l.revise(t, now)
 		}
 	}
@@ -133,12 +153,12 @@ func (l *troubleLog) reviseAfterReview(e *execution.Execution, now time.Time) {
 // revise has a trouble of attempts name an execution that is still in it, or else resolves it.
 func (l *troubleLog) revise(t *openTrouble, now time.Time) {
 	for _, e := range t.job.line.Entries() {
-		detail := attempt.TroubleDetail(e.Execution, t.Kind)
-		if detail == "" {
+		detail, found := attempt.TroubleDetail(e.Execution, t.Kind)
+		if !found {
 			continue
 		}
 		if t.Execution != e.ID {
-			t.Detail, t.Execution = message.CleanText(detail, maxTroubleDetail), e.ID
+			t.setLatest(detail, e.ID)
 			l.markChanged(t)
 		}
 		return

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -146,7 +146,7 @@ func (w *world) do(request shard.Request) shard.RequestResult {
 	return outcome
 }
 
-func (w *world) save(doc spec.Job) api.Outcome {
+func (w *world) save(doc spec.Job) job.SaveOutcome {
 	w.t.Helper()
 	return w.do(shard.Request{Kind: shard.Save, Jobs: []spec.Job{newJob(doc)}}).Saved[0]
 }
