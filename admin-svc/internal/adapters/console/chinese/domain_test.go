@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/console/chinese"
-	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/document"
@@ -158,33 +157,33 @@ func TestErrorsAndWarningsOfACalendarAreSaidInChinese(t *testing.T) {
 
 func TestTimelinesAndExplanationsAreSaidInChinese(t *testing.T) {
 	later := func(seconds int) time.Time { return now.Add(time.Duration(seconds) * time.Second) }
-	ended := func(outcome api.State, reason execution.Reason, detail string) execution.Attempt {
+	ended := func(outcome execution.State, reason execution.Reason, detail string) execution.Attempt {
 		return execution.Attempt{
 			Instance: "10.0.0.7:81", DispatchedAt: later(1), AcceptedAt: later(2), StartedAt: later(3), EndedAt: later(5),
 			Outcome: outcome, Why: execution.Why{Reason: reason, Detail: detail},
 		}
 	}
-	stale, stopping := ended(api.Failed, execution.HandlerError, "余额不足"), ended("", execution.Timeout, "it ran longer than 1s")
+	stale, stopping := ended(execution.Failed, execution.HandlerError, "余额不足"), ended("", execution.Timeout, "it ran longer than 1s")
 	stale.Stale, stopping.StopAt, stopping.EndedAt = true, later(4), time.Time{}
 	attempts := []execution.Attempt{
-		ended(api.Succeeded, "", ""), stale, stopping, {Instance: "i", DispatchedAt: later(1), AcceptedAt: later(2)},
-		ended(api.Failed, execution.HandlerError, "NullPointerException\n\tat Job.run"),
-		ended(api.Failed, execution.Timeout, "it ran longer than 1s; the stop was confirmed"),
+		ended(execution.Succeeded, "", ""), stale, stopping, {Instance: "i", DispatchedAt: later(1), AcceptedAt: later(2)},
+		ended(execution.Failed, execution.HandlerError, "NullPointerException\n\tat Job.run"),
+		ended(execution.Failed, execution.Timeout, "it ran longer than 1s; the stop was confirmed"),
 		ended(execution.Unknown, execution.NoAck, "instance i never acknowledged it"),
 		ended(execution.Unknown, execution.Lost, "instance i no longer has it"),
-		ended(api.Cancelled, execution.HandedOver, ""),
-		ended(api.Cancelled, execution.Cancelled, "cancelled by user:ann"),
-		ended(api.Failed, execution.HandlerError, ""),
+		ended(execution.Cancelled, execution.HandedOver, ""),
+		ended(execution.Cancelled, execution.CancelRequested, "cancelled by user:ann"),
+		ended(execution.Failed, execution.HandlerError, ""),
 	}
 	items := []execution.Item{
-		{Outcome: api.Failed, EndedAt: later(9), Why: execution.Why{Reason: execution.NoInstance, Detail: "not started within 1h: no instance of e is connected"}},
-		{Outcome: api.Failed, EndedAt: later(9), Exhausted: true, Attempts: attempts},
+		{Outcome: execution.Failed, EndedAt: later(9), Why: execution.Why{Reason: execution.NoInstance, Detail: "not started within 1h: no instance of e is connected"}},
+		{Outcome: execution.Failed, EndedAt: later(9), Exhausted: true, Attempts: attempts},
 	}
 	for _, a := range attempts {
 		item := execution.Item{Attempts: []execution.Attempt{a}}
 		item.End(a.Outcome, a.Why, a.EndedAt)
 		if a.Outcome == execution.Unknown {
-			item.Outcome = api.Failed
+			item.Outcome = execution.Failed
 		}
 		items = append(items, item)
 	}
@@ -193,7 +192,7 @@ func TestTimelinesAndExplanationsAreSaidInChinese(t *testing.T) {
 		for _, moment := range e.Timeline() {
 			expectChinese(t, moment.Text)
 		}
-		expectChinese(t, e.Explain())
+		expectChinese(t, e.Explain().Text)
 	}
 	for _, cause := range []execution.Cause{execution.Scheduled, execution.Manual, execution.Backfill, execution.FollowUp} {
 		base := execution.Execution{ID: 17, Cause: cause, Actor: "user:ann", Follows: 16, ScheduledAt: now, CreatedAt: now}
@@ -205,7 +204,7 @@ func TestTimelinesAndExplanationsAreSaidInChinese(t *testing.T) {
 				check(&e)
 			}
 		}
-		base.End(api.Skipped, execution.Why{Reason: execution.Overlap, Detail: "execution 16 is still running"}, now)
+		base.End(execution.Skipped, execution.Why{Reason: execution.Overlap, Detail: "execution 16 is still running"}, now)
 		check(&base)
 	}
 }
