@@ -7,7 +7,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -25,10 +24,6 @@ func TestEachAnswerBecomesItsReportOnTheDatabasesClock(t *testing.T) {
 		{kind: "ACK_JOB", want: message.Report{Kind: message.Accepted}},
 		{kind: "ACK_JOB", fields: payload{"startedAgo": hour}, want: message.Report{Kind: message.Started}, startedAgo: time.Hour},
 		{kind: "ACK_JOB", fields: payload{"accepted": "false", "reason": "busy"}, want: message.Report{Kind: message.Refused, Error: "busy"}},
-		{
-			kind: "ACK_JOB", fields: payload{"accepted": "false", "reason": "it is shutting down"},
-			want: message.Report{Kind: message.Refused, Error: "it is shutting down", Coded: text.Coded{Code: "session-draining"}},
-		},
 		{kind: "DISOWN_JOB", want: message.Report{Kind: message.Disowned}},
 		{kind: "REPORT_RESULT", fields: payload{"status": "CANCELLED"}, want: message.Report{Kind: message.Cancelled, Kept: true}},
 		{

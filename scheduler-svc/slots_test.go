@@ -83,6 +83,19 @@ func TestWhyAnswersForAnyInstant(t *testing.T) {
 	})
 }
 
+func TestWhyGivesTheCodesOfItsSentences(t *testing.T) {
+	onEachStore(t, func(t *testing.T, p *past) {
+		eventfulDay(p)
+		why := must(p.slots.Why(t.Context(), control.Period{Job: jobID, From: p.hour(6)})).Answer
+		if why.Code != "sentences" || why.Args[0].Code != "slot-not-run" || why.Args[1].Code != "slot-one-of-gap" {
+			t.Fatalf("got %+v", why)
+		}
+		if cause := why.Args[0].Args[1]; cause.Code != "gap-paused-with-reason" || cause.Args[1].Text != "stocktaking" {
+			t.Errorf("the cause is %+v", cause)
+		}
+	})
+}
+
 func TestAWholeSecondStandsForASlotWithinIt(t *testing.T) {
 	onEachStore(t, func(t *testing.T, p *past) {
 		p.wakeAt(0.0001)

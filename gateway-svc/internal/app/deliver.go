@@ -12,7 +12,7 @@ import (
 // Why a session does not take a command.
 var (
 	ErrClosed     = text.Errorf("session-closed", "its connection has closed")
-	ErrDraining   = text.Errorf("session-draining", "it is shutting down")
+	errDraining   = text.Errorf("session-draining", "it is shutting down")
 	ErrNotReading = text.Errorf("session-not-reading", "it does not read what is sent to it")
 )
 
@@ -79,7 +79,7 @@ func (g *Gateway) send(command *message.Command) error {
 	case s == nil || s.closed:
 		return ErrClosed
 	case command.Kind == message.Trigger && s.entry.Instance.Draining:
-		return ErrDraining
+		return errDraining
 	default:
 		return s.link.Send(command)
 	}

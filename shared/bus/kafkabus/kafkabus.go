@@ -7,13 +7,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/segmentio/kafka-go/sasl"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const (
@@ -91,10 +92,10 @@ func (b *Bus) Ready(ctx context.Context) error {
 }
 
 // Risks returns a sentence for each topic in use that has fewer replicas than the bus would give it.
-func (b *Bus) Risks() (risks []string) {
+func (b *Bus) Risks() (risks []text.Message) {
 	for _, t := range b.topics {
 		if l := t.currentLink(); l != nil && l.replicas < t.wantedReplicas(l) {
-			risks = append(risks, fmt.Sprintf("The Kafka topic %s has a replication factor of %d, and should have %d.",
+			risks = append(risks, text.New("kafka-few-replicas", "The Kafka topic %s has a replication factor of %d, and should have %d.",
 				t.name, l.replicas, t.wantedReplicas(l)))
 		}
 	}

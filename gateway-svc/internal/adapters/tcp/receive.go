@@ -7,10 +7,8 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/protocol"
-	"github.com/hotaru/hotaru/gateway-svc/internal/app"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
-	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -24,18 +22,6 @@ var resultKinds = map[string]message.ReportKind{
 	protocol.Failed:     message.Failed,
 	protocol.Cancelled:  message.Cancelled,
 	protocol.HandedOver: message.HandedOver,
-}
-
-var errNoHandler = text.Errorf("session-lacks-handler", "it has no such handler")
-
-// libraryRefusal returns the code of a reason for which Hotaru's own libraries refuse a trigger. The protocol has only the words.
-func libraryRefusal(reason string) text.Coded {
-	for _, known := range []error{errNoHandler, app.ErrDraining} {
-		if reason == known.Error() {
-			return text.Of(known).Coded
-		}
-	}
-	return text.Coded{}
 }
 
 // receive reads frames until the session ends, and returns why it did. That
@@ -112,7 +98,6 @@ func reportOf(frame *protocol.Frame, native bool, now time.Time) (message.Report
 		report.Kind = message.Disowned
 	case frame.Type == protocol.Ack && frame.Get(protocol.KeyAccepted) == "false":
 		report.Kind, report.Error = message.Refused, frame.Get(protocol.KeyReason)
-		report.Coded = libraryRefusal(report.Error)
 	case frame.Type == protocol.Ack && !startedAt.IsZero():
 		report.Kind, report.StartedAt = message.Started, startedAt
 	case frame.Type == protocol.Ack && native:

@@ -7,9 +7,11 @@ import (
 
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
-var errRejected = errors.New("the receiver did not take them; the scheduler's log has the cause")
+var errRejected = text.Errorf("spans-rejected", "the receiver did not take them; the scheduler's log has the cause")
 
 // OnUpload has observe called with the result of each upload, as an error that holds no secret. It must be called before
 // any execution is committed.

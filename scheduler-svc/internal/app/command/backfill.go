@@ -23,7 +23,7 @@ func (e Executions) Backfill(ctx context.Context, call control.Backfill) (api.Ba
 	requested, chosen := call.Request, api.Backfill{Slots: []api.Slot{}, Executions: []string{}}
 	to := cmp.Or(requested.To, e.Requester.Clock.Now())
 	if requested.From.IsZero() || to.Before(requested.From) {
-		return api.Backfill{}, fault.New(fault.Invalid, "", "from: it is required, and may not be after to")
+		return api.Backfill{}, fault.New(fault.Invalid, "backfill-period-invalid", "from: it is required, and may not be after to")
 	}
 	request := shard.Request{Kind: shard.Backfill, Job: call.Job}
 	// Slots from before the retention are left out: the executions that made up for them may have been pruned.
@@ -43,8 +43,8 @@ func (e Executions) Backfill(ctx context.Context, call control.Backfill) (api.Ba
 			}
 		}
 		if len(request.Slots) > maxBackfill || pages == maxPages {
-			return api.Backfill{}, fault.New(fault.Invalid,
-				"", "one backfill runs %d slots at most, out of %d; choose a shorter period", maxBackfill, maxPages*control.MaxPageSize)
+			return api.Backfill{}, fault.New(fault.Invalid, "backfill-too-long",
+				"one backfill runs %d slots at most, out of %d; choose a shorter period", maxBackfill, maxPages*control.MaxPageSize)
 		}
 	}
 	if requested.DryRun {

@@ -81,7 +81,7 @@ func writeCalendars(origin control.Origin, docs []spec.Calendar, now time.Time) 
 		}
 		count, err := tx.CountCalendars(ctx)
 		if err == nil && count > maxCalendars {
-			return decisionOf(fault.New(fault.Conflict, "", "there are %d calendars, which is the most", maxCalendars))
+			return decisionOf(fault.New(fault.Conflict, "calendars-limit", "there are %d calendars, which is the most", maxCalendars))
 		}
 		return decision, err
 	}
@@ -137,7 +137,7 @@ func (r Rules) DeleteCalendar(ctx context.Context, call control.CalendarChange) 
 func (r Rules) checkUnused(ctx context.Context, name string) error {
 	user, err := r.Calendars.JobUsingCalendar(ctx, name)
 	if err == nil && user != "" {
-		return fault.New(fault.Conflict, "", "job %q uses the calendar %q", user, name)
+		return fault.New(fault.Conflict, "calendar-in-use", "job %q uses the calendar %q", user, name)
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
@@ -20,7 +21,7 @@ import (
 func (j Jobs) check(ctx context.Context, call control.Save, now time.Time) ([]*job.Definition, error) {
 	var faults fault.Fields
 	if len(call.Jobs) > control.MaxJobsPerSave {
-		faults.Add("jobs", "", "there are %d; the most in one call is %d", len(call.Jobs), control.MaxJobsPerSave)
+		faults.AddMessage("jobs", tooManyInCall(len(call.Jobs)))
 		return nil, faults.Err()
 	}
 	defs, errs := compileAll(call.Jobs, now, j.RulesCache.Zones())
@@ -33,7 +34,7 @@ func (j Jobs) check(ctx context.Context, call control.Save, now time.Time) ([]*j
 			continue
 		}
 		if first, twice := indexOf[doc.ID]; twice {
-			faults.Add(jobPath(i)+".id", "", "%q is also the id of %s", doc.ID, jobPath(first))
+			faults.AddMessage(jobPath(i)+".id", repeatedID(doc.ID, first))
 			continue
 		}
 		indexOf[doc.ID] = i
@@ -48,16 +49,24 @@ func (j Jobs) check(ctx context.Context, call control.Save, now time.Time) ([]*j
 // checkDeletions checks the ids that a call deletes. saved has the index of each job that the same call saves.
 func checkDeletions(ids []string, saved map[string]int, faults *fault.Fields) {
 	if len(ids) > control.MaxJobsPerSave {
-		faults.Add("delete", "", "there are %d; the most in one call is %d", len(ids), control.MaxJobsPerSave)
+		faults.AddMessage("delete", tooManyInCall(len(ids)))
 		return
 	}
 	for i, id := range ids {
 		path := fmt.Sprintf("delete[%d].id", i)
 		faults.Nest("", job.CheckName(path, id))
 		if index, both := saved[id]; both {
-			faults.Add(path, "", "%q is also the id of %s", id, jobPath(index))
+			faults.AddMessage(path, repeatedID(id, index))
 		}
 	}
+}
+
+func tooManyInCall(count int) text.Message {
+	return text.New("save-too-many-jobs", "there are %d; the most in one call is %d", count, control.MaxJobsPerSave)
+}
+
+func repeatedID(id string, firstIndex int) text.Message {
+	return text.New("save-id-repeated", "%q is also the id of %s", id, jobPath(firstIndex))
 }
 
 // checkPreconditions returns the refusal that committing the call would meet, if nothing changed until then.

@@ -33,9 +33,9 @@ func (c Cluster) markDraining(ctx context.Context, tx Transaction, call control.
 	case err != nil:
 		return err
 	case !slices.ContainsFunc(nodes, func(node balance.Node) bool { return node.ID == call.Node }):
-		return fault.New(fault.NotFound, "", "there is no live node %.256q", call.Node)
+		return fault.New(fault.NotFound, "node-not-found", "there is no live node %.256q", call.Node)
 	case call.Draining && !slices.ContainsFunc(nodes, func(node balance.Node) bool { return node.ID != call.Node && !node.Draining }):
-		return fault.New(fault.Conflict, "", "no other node could take the shards of %s", call.Node)
+		return fault.New(fault.Conflict, "node-is-last", "no other node could take the shards of %s", call.Node)
 	}
 	action := "node.undrain"
 	if call.Draining {

@@ -113,8 +113,8 @@ func (c Coordinator) commit(
 	defer cancel()
 	results, err = c.Requester.await(ctx, waiter, shards)
 	if results == nil {
-		err = fault.New(fault.Unavailable,
-			"", "the whole change is committed, but some shards have yet to apply it; each will as soon as it has an owner")
+		err = fault.New(fault.Unavailable, "change-not-yet-applied",
+			"the whole change is committed, but some shards have yet to apply it; each will as soon as it has an owner")
 	}
 	return decision, results, err
 }

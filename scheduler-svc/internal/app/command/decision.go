@@ -119,5 +119,6 @@ func decisionOf(err error) (Decision, error) {
 }
 
 func deadlineError() error {
-	return fault.New(fault.Unavailable, "", "the change could not be committed within %s, so nothing was changed", control.ChangeLifetime)
+	return fault.New(fault.Unavailable, "change-not-committed",
+		"the change could not be committed within %s, so nothing was changed", control.ChangeLifetime)
 }

@@ -25,7 +25,7 @@ func (e Executions) Trigger(ctx context.Context, call control.Trigger) (api.Exec
 		return api.ExecutionDetail{}, err
 	}
 	if !call.For.IsZero() && call.For.Unix() <= 0 {
-		return api.ExecutionDetail{}, fault.New(fault.Invalid, "", "for: it must be later than 1970")
+		return api.ExecutionDetail{}, fault.New(fault.Invalid, "trigger-time-too-early", "for: it must be later than 1970")
 	}
 	request := shard.Request{Kind: shard.Trigger, Job: call.Job, Params: call.Params, ScheduledAt: query.StoredTime(call.For)}
 	result, err := e.Requester.send(ctx, call.Origin, request)

@@ -38,21 +38,22 @@ func (j Jobs) checkLinks(ctx context.Context, call control.Save, defs []*job.Def
 	l := links{calendars: maps.Clone(rules.Calendars), stored: rules.Calendars, graph: make(job.Graph, len(defs))}
 	var faults fault.Fields
 	if len(call.Calendars) > maxCalendars {
-		return links{}, fault.New(fault.Invalid, "", "calendars: there are more than %d", maxCalendars)
+		return links{}, fault.New(fault.Invalid, "save-too-many-calendars", "calendars: there are more than %d", maxCalendars)
 	}
 	for i, doc := range call.Calendars {
 		path := fmt.Sprintf("calendars[%d]", i)
 		l.calendars[doc.Name], err = checkCalendar(doc)
 		faults.Nest(path, err)
 		if slices.ContainsFunc(call.Calendars[:i], func(earlier spec.Calendar) bool { return earlier.Name == doc.Name }) {
-			faults.Add(path+".name", "", "%.64q is listed twice", doc.Name)
+			faults.Add(path+".name", "save-calendar-repeated", "%.64q is listed twice", doc.Name)
 		}
 	}
 	var withFollowUps []string
 	for i, doc := range call.Jobs {
 		if _, known := l.calendars[doc.Schedule.Calendar]; !known && doc.Schedule.Calendar != "" {
-			suggestion := didYouMean(doc.Schedule.Calendar, slices.Sorted(maps.Keys(l.calendars)))
-			faults.Add(jobPath(i)+".schedule.calendar", "", "there is no calendar %q.%s", doc.Schedule.Calendar, suggestion)
+			cause := text.New("save-calendar-unknown", "there is no calendar %q.", doc.Schedule.Calendar)
+			cause = withSuggestion(cause, doc.Schedule.Calendar, slices.Sorted(maps.Keys(l.calendars)))
+			faults.AddMessage(jobPath(i)+".schedule.calendar", cause)
 		}
 		l.graph[doc.ID] = job.FollowUps(doc)
 		if defs[i].Then != nil {
@@ -64,7 +65,7 @@ func (j Jobs) checkLinks(ctx context.Context, call control.Save, defs []*job.Def
 	}
 	if cycle := l.graph.Cycle(withFollowUps); cycle != nil {
 		i := slices.IndexFunc(defs, func(def *job.Definition) bool { return def.ID == cycle[0] })
-		faults.Add(jobPath(i)+".then", "", "follow-ups would go round in a cycle: %s", strings.Join(cycle, " → "))
+		faults.Add(jobPath(i)+".then", "save-follow-up-cycle", "follow-ups would go round in a cycle: %s", strings.Join(cycle, " → "))
 	}
 	// A program that declares its jobs has the handlers, and may not be in a roster yet.
 	if call.OnlyExecutor == "" {
@@ -114,38 +115,39 @@ func handlersOf(executors []api.Executor) map[string][]string {
 }
 
 // warnings says what a job's author may not have meant.
-func (l links) warnings(def *job.Definition, now time.Time) []string {
-	warnings := text.English(def.Schedule.Warnings(nil, now))
+func (l links) warnings(def *job.Definition, now time.Time) []text.Message {
+	warnings := def.Schedule.Warnings(nil, now)
 	if days := l.calendars[def.Calendar]; days != nil {
-		warnings = append(warnings, text.English(days.Warnings(def.Schedule, now))...)
+		warnings = append(warnings, days.Warnings(def.Schedule, now)...)
 	}
 	for _, name := range def.Secrets {
 		if _, has := def.Params[name]; !has {
-			warnings = append(warnings, fmt.Sprintf(
-				"secretParams names %q, which is not in params, so it hides only what a trigger gives.%s",
-				name, didYouMean(name, slices.Sorted(maps.Keys(def.Params)))))
+			warning := text.New("save-secret-not-in-params",
+				"secretParams names %q, which is not in params, so it hides only what a trigger gives.", name)
+			warnings = append(warnings, withSuggestion(warning, name, slices.Sorted(maps.Keys(def.Params))))
 		}
 	}
 	for _, id := range l.graph[def.ID] {
 		if _, exists := l.graph[id]; !exists {
-			warnings = append(warnings, fmt.Sprintf("The follow-up %q does not exist.", id))
+			warnings = append(warnings, text.New("save-follow-up-unknown", "The follow-up %q does not exist.", id))
 		}
 	}
 	switch offered, connected := l.handlers[def.Executor]; {
 	case l.handlers == nil:
 	case !connected:
-		warnings = append(warnings, fmt.Sprintf("No instance of the executor %q is connected.%s",
-			def.Executor, didYouMean(def.Executor, slices.Sorted(maps.Keys(l.handlers)))))
+		warning := text.New("save-executor-offline", "No instance of the executor %q is connected.", def.Executor)
+		warnings = append(warnings, withSuggestion(warning, def.Executor, slices.Sorted(maps.Keys(l.handlers))))
 	case !message.Offers(offered, def.Handler):
-		warnings = append(warnings, fmt.Sprintf("No instance of %q offers the handler %q.%s",
-			def.Executor, def.Handler, didYouMean(def.Handler, offered)))
+		warning := text.New("save-handler-unknown", "No instance of %q offers the handler %q.", def.Executor, def.Handler)
+		warnings = append(warnings, withSuggestion(warning, def.Handler, offered))
 	}
 	return warnings
 }
 
-func didYouMean(name string, known []string) string {
+// withSuggestion adds, to a sentence about an unknown name, the known one that may have been meant.
+func withSuggestion(sentence text.Message, name string, known []string) text.Message {
 	if nearest := document.Nearest(name, known); nearest != "" {
-		return fmt.Sprintf(" Did you mean %q?", nearest)
+		return text.Sentences(sentence, text.New("save-suggestion", "Did you mean %q?", nearest))
 	}
-	return ""
+	return sentence
 }

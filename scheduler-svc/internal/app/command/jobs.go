@@ -33,7 +33,7 @@ func (j Jobs) Delete(ctx context.Context, call control.JobChange) (struct{}, err
 // Pause stops a job's slots from firing.
 func (j Jobs) Pause(ctx context.Context, call control.JobChange) (api.Job, error) {
 	if !call.Until.IsZero() && !call.Until.After(j.Requester.Clock.Now()) {
-		return api.Job{}, fault.New(fault.Invalid, "", "until: %s has passed", call.Until.Format(time.RFC3339))
+		return api.Job{}, fault.New(fault.Invalid, "pause-end-passed", "until: %s has passed", call.Until.Format(time.RFC3339))
 	}
 	return j.change(ctx, call, shard.Pause)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const (
@@ -69,7 +70,7 @@ func (r Requester) sendAll(ctx context.Context, origin control.Origin, requests 
 	waiter := r.Results.Add(origin.Key, shards)
 	defer r.Results.Remove(waiter)
 	if r.Results.Waiting() > maxWaitingCalls {
-		return nil, fault.Busy("", "%d changes are under way on this scheduler, which is the most; try again", maxWaitingCalls)
+		return nil, fault.Busy("changes-busy", "%d changes are under way on this scheduler, which is the most; try again", maxWaitingCalls)
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, life+shard.CommitWindow+answerGrace)
@@ -82,11 +83,11 @@ func (r Requester) sendAll(ctx context.Context, origin control.Origin, requests 
 
 func checkOrigin(origin control.Origin) error {
 	if origin.Key == "" || len(origin.Key) > maxKeyBytes {
-		return fault.New(fault.Invalid, "", "a request key must have 1 to %d bytes", maxKeyBytes)
+		return fault.New(fault.Invalid, "request-key-length", "a request key must have 1 to %d bytes", maxKeyBytes)
 	}
 	// Calls share statements, so text that the database would refuse must not get that far.
 	if strings.ContainsRune(origin.Key+origin.Actor, 0) {
-		return fault.New(fault.Invalid, "", "the key or the actor of a request holds NUL")
+		return fault.New(fault.Invalid, "request-origin-holds-nul", "the key or the actor of a request holds NUL")
 	}
 	return job.CheckText("reason", origin.Reason)
 }
@@ -118,10 +119,10 @@ func (r Requester) await(ctx context.Context, waiter *engine.ResultWaiter, shard
 }
 
 func (r Requester) noAnswerError() error {
-	noAnswer := fault.New(fault.Unavailable,
-		"", "no scheduler answered within %s; the change may have been made, and if not, it will not be", control.ChangeLifetime)
+	noAnswer := fault.New(fault.Unavailable, "change-unanswered",
+		"no scheduler answered within %s; the change may have been made, and if not, it will not be", control.ChangeLifetime)
 	if cause := r.LastStoreError.Recent(); cause != nil {
-		noAnswer.Fields = []fault.Field{{Path: "scheduler", Cause: cause.Error()}}
+		noAnswer.Fields = []fault.Field{{Path: "scheduler", Cause: cause.Error(), Coded: text.Of(cause).Coded}}
 	}
 	return noAnswer
 }

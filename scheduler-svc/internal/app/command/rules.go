@@ -29,11 +29,13 @@ type Rules struct {
 
 // SetCordon sets or lifts a cordon. Attempts under way go on.
 func (r Rules) SetCordon(ctx context.Context, call control.CordonChange) (struct{}, error) {
-	fields := []struct{ name, text string }{{"executor", call.Executor}, {"instance", call.Instance}, {"reason", call.Reason}}
-	for _, field := range fields {
-		if !query.IsStorable(field.text) {
-			return struct{}{}, fault.New(fault.Invalid, "", "the %s is too long, or holds NUL", field.name)
-		}
+	switch {
+	case !query.IsStorable(call.Executor):
+		return struct{}{}, fault.New(fault.Invalid, "cordon-executor-invalid", "the executor is too long, or holds NUL")
+	case !query.IsStorable(call.Instance):
+		return struct{}{}, fault.New(fault.Invalid, "cordon-instance-invalid", "the instance is too long, or holds NUL")
+	case !query.IsStorable(call.Reason):
+		return struct{}{}, fault.New(fault.Invalid, "cordon-reason-invalid", "the reason is too long, or holds NUL")
 	}
 	return struct{}{}, r.changeRules(ctx, call.Origin, func(tx Transaction) error {
 		cordons, err := tx.Cordons(ctx)
@@ -49,7 +51,8 @@ func (r Rules) SetCordon(ctx context.Context, call control.CordonChange) (struct
 
 func (r Rules) cordon(ctx context.Context, tx Transaction, call control.CordonChange, cordons []shard.CordonRecord) error {
 	if len(cordons) >= maxCordons && !hasCordon(cordons, call.Executor, call.Instance) {
-		return fault.New(fault.Conflict, "", "there are %d cordons, which is the most; lift those of instances that are gone", maxCordons)
+		return fault.New(fault.Conflict, "cordons-limit",
+			"there are %d cordons, which is the most; lift those of instances that are gone", maxCordons)
 	}
 	cordon := shard.CordonRecord{
 		Executor: call.Executor, Instance: call.Instance, Actor: call.Actor, Reason: call.Reason, At: r.Requester.Clock.Now(),
@@ -62,7 +65,7 @@ func (r Rules) cordon(ctx context.Context, tx Transaction, call control.CordonCh
 
 func (r Rules) uncordon(ctx context.Context, tx Transaction, call control.CordonChange, cordons []shard.CordonRecord) error {
 	if call.Instance != "" && hasCordon(cordons, call.Executor, "") {
-		return fault.New(fault.Conflict, "", "the executor %q is cordoned as a whole; lift that first", call.Executor)
+		return fault.New(fault.Conflict, "cordon-covers-executor", "the executor %q is cordoned as a whole; lift that first", call.Executor)
 	}
 	if err := tx.DeleteCordon(ctx, call.Executor, call.Instance); err != nil {
 		return err
@@ -102,7 +105,8 @@ func (c Coordinator) awaitOwners(ctx context.Context, origin control.Origin) err
 	origin.Key += "/sync"
 	origin.Deadline = time.Time{} // The change has met its deadline.
 	if _, err := c.Requester.sendAll(ctx, origin, requests); err != nil {
-		return fault.New(fault.Unavailable, "", "the change is saved, but not every scheduler has confirmed that it obeys it")
+		return fault.New(fault.Unavailable, "change-unconfirmed",
+			"the change is saved, but not every scheduler has confirmed that it obeys it")
 	}
 	_, err := c.RulesCache.Refresh(ctx)
 	return err

@@ -15,6 +15,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // maxWarned bounds how many jobs of one call get warnings, which take a look at a year of slots.
@@ -55,7 +56,8 @@ func (j Jobs) save(ctx context.Context, call control.Save, rollback bool) (api.A
 		taken[number]++
 		applied.Jobs[i] = api.Saved{ID: def.ID, Outcome: api.Outcome(outcome)}
 		if i < maxWarned && outcome != job.Kept {
-			applied.Jobs[i].Warnings = links.warnings(def, now)
+			warnings := links.warnings(def, now)
+			applied.Jobs[i].Warnings, applied.Jobs[i].CodedWarnings = text.English(warnings), text.Views(warnings)
 		}
 	}
 	for _, result := range results {
@@ -66,7 +68,7 @@ func (j Jobs) save(ctx context.Context, call control.Save, rollback bool) (api.A
 }
 
 func keyReusedError() error {
-	return fault.New(fault.Conflict, "", "the request key was already used for another change")
+	return fault.New(fault.Conflict, "request-key-reused", "the request key was already used for another change")
 }
 
 // commitSaves returns the result of each request by its shard.
@@ -119,7 +121,8 @@ func (j Jobs) Plan(ctx context.Context, call control.Save) (api.Plan, error) {
 		}
 		plan.Jobs[i] = job.Plan(stored[doc.ID], doc, links.stored, links.calendars, now, j.RulesCache.Zones())
 		if i < maxWarned {
-			plan.Jobs[i].Warnings = links.warnings(defs[i], now)
+			warnings := links.warnings(defs[i], now)
+			plan.Jobs[i].Warnings, plan.Jobs[i].CodedWarnings = text.English(warnings), text.Views(warnings)
 		}
 	}
 	return plan, nil
@@ -159,7 +162,8 @@ func (j Jobs) readVersion(ctx context.Context, record *job.Record, version int64
 		return spec.Job{}, fmt.Errorf("read version %d: %w", version, err)
 	}
 	if len(versions) == 0 || versions[0].Version != version {
-		return spec.Job{}, fault.New(fault.NotFound, "", "job %q has no version %d; it is at version %d, and keeps %d before that",
+		return spec.Job{}, fault.New(fault.NotFound, "rollback-version-not-kept",
+			"job %q has no version %d; it is at version %d, and keeps %d before that",
 			record.ID, version, record.Version, job.KeptVersions)
 	}
 	return versions[0].Job(), nil

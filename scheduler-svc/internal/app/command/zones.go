@@ -11,6 +11,7 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
@@ -68,11 +69,11 @@ func (z Zones) Load(ctx context.Context, call control.ZoneLoad) (api.LoadedZones
 	data, err := tzdb.PackZip(call.Archive)
 	if err != nil {
 		var faults fault.Fields
-		faults.Add("archive", "", "%v", err)
+		faults.AddMessage("archive", text.Of(err))
 		return api.LoadedZones{}, faults.Err()
 	}
 	if err := data.CanReplace(rules.Zones, now); err != nil {
-		return api.LoadedZones{}, fault.New(fault.Conflict, "", "%v", err)
+		return api.LoadedZones{}, fault.With(fault.Conflict, text.Of(err))
 	}
 
 	loaded := api.LoadedZones{Outcome: api.Updated}
@@ -90,8 +91,8 @@ func (z Zones) Load(ctx context.Context, call control.ZoneLoad) (api.LoadedZones
 	}
 	loaded.ZoneData, err = z.Query.Get(ctx, control.ZoneQuery{})
 	if err == nil && loaded.Release != data.Release {
-		return api.LoadedZones{}, fault.New(fault.Conflict,
-			"", "the release %s is older than %s, which is in force", data.Release, loaded.Release)
+		return api.LoadedZones{}, fault.New(fault.Conflict, "zones-release-superseded",
+			"the release %s is older than %s, which is in force", data.Release, loaded.Release)
 	}
 	return loaded, err
 }

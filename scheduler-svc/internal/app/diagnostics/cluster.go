@@ -57,7 +57,8 @@ func (c Cluster) Get(ctx context.Context, _ struct{}) (api.Cluster, error) {
 		if err != nil {
 			return api.Cluster{}, fmt.Errorf("read why firing is held: %w", err)
 		}
-		view.HeldReason = evidence.HeldReason(rules.RestoredAt)
+		reason := evidence.HeldReason(rules.RestoredAt)
+		view.HeldReason, view.CodedHeldReason = reason.Text, reason.Coded.View()
 	}
 	for _, topic := range slices.Sorted(maps.Keys(backlogs)) {
 		backlog := backlogs[topic]

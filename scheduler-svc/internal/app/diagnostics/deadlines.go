@@ -2,7 +2,6 @@ package diagnostics
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
@@ -71,23 +71,26 @@ func (d *deadlineTracker) check(ctx context.Context, slots query.Slots, record *
 	}
 	d.metBefore = slices.MaxFunc([]time.Time{d.metBefore, def.Deadline.SharedFrom(def.Schedule, last), record.CreatedAt}, time.Time.Compare)
 	missed, whole, err := d.firstMissed(ctx, slots, record, last)
+	var cause text.Message
 	switch {
 	case err != nil:
 		return err
 	case missed != nil:
 		why := missed.Explain(zone)
-		view.Detail, view.Execution = why.Explanation, why.Execution
+		cause, view.Execution = text.FromView(why.Explanation, why.Coded), why.Execution
 	case !whole:
 		found.Unsure = union(found.Unsure, api.TroubleDeadline)
 		return nil
 	case record.Pause == nil && !record.Cursor.Next.IsZero() && !last.Before(record.Cursor.Next):
-		view.Detail = fmt.Sprintf("There is no record that the slot %s has fired.", query.FormatInZone(record.Cursor.Next, zone))
+		cause = text.New("deadline-slot-unrecorded",
+			"There is no record that the slot %s has fired.", query.FormatInZone(record.Cursor.Next, zone))
 	default:
 		d.metBefore = last.Add(time.Microsecond)
 		return nil
 	}
 	view.ID, view.Since, view.Count = "deadline:"+record.ID, due.UTC(), 1
-	view.Detail = fmt.Sprintf("It had to succeed by %s. %s", query.FormatInZone(due, zone), view.Detail)
+	detail := text.Sentences(text.New("deadline-passed", "It had to succeed by %s.", query.FormatInZone(due, zone)), cause)
+	view.Detail, view.Coded = detail.Text, detail.Coded.View()
 	found.Items = append(found.Items, view)
 	return nil
 }

@@ -3,7 +3,6 @@ package diagnostics
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const (
@@ -67,7 +67,7 @@ func (g *GatewayStatuses) refused() []api.RefusedConnection {
 }
 
 // redisState returns the state of Redis, which only gateways use.
-func (g *GatewayStatuses) redisState() (state, detail string) {
+func (g *GatewayStatuses) redisState() (state string, detail text.Message) {
 	var tried, failed int
 	var example string
 	for _, status := range g.live() {
@@ -82,9 +82,9 @@ func (g *GatewayStatuses) redisState() (state, detail string) {
 	}
 	switch {
 	case tried == 0:
-		return api.IntegrationUnknown, "no gateway has told this scheduler of it"
+		return api.IntegrationUnknown, text.New("redis-unreported", "no gateway has told this scheduler of it")
 	case failed > 0:
-		return api.IntegrationFailing, fmt.Sprintf("%d of %d gateways cannot use it; %s", failed, tried, example)
+		return api.IntegrationFailing, text.New("redis-failing", "%d of %d gateways cannot use it; %s", failed, tried, example)
 	}
-	return api.IntegrationOK, fmt.Sprintf("%d of %[1]d gateways can use it", tried)
+	return api.IntegrationOK, text.New("redis-working", "%d of %d gateways can use it", tried, tried)
 }

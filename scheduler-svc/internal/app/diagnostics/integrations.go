@@ -2,11 +2,11 @@ package diagnostics
 
 import (
 	"context"
-	"fmt"
 	"sync/atomic"
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/loop"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -38,7 +38,7 @@ type KafkaHealth interface {
 	// Ready returns the cause unless the topics are fit for use, and their leaders answer.
 	Ready(ctx context.Context) error
 	// Risks returns a sentence for each topic that has too few replicas. It does no I/O.
-	Risks() []string
+	Risks() []text.Message
 }
 
 // LastProbe is the result of the latest contact with a system. The zero value has none.
@@ -72,58 +72,59 @@ func (i *Integrations) list(databaseErr error) (all []api.Integration) {
 	for _, one := range []struct {
 		name  string
 		used  bool
-		state func() (state, detail string)
+		state func() (state string, detail text.Message)
 	}{
-		{"database", true, func() (string, string) { return stateOf(databaseErr, i.Database) }},
+		{"database", true, func() (string, text.Message) { return stateOf(databaseErr, text.Plain(i.Database)) }},
 		{"kafka", i.Kafka != nil, i.kafkaState},
 		{"redis", i.Redis, i.Gateways.redisState},
 		{"metrics", i.Scrapes != nil, i.metricsState},
 		{"tracing", i.Spans != nil, i.tracingState},
 	} {
-		state, detail := api.IntegrationOff, ""
+		state, detail := api.IntegrationOff, text.Message{}
 		if one.used {
 			state, detail = one.state()
 		}
-		all = append(all, api.Integration{Name: one.name, State: state, Detail: message.CleanText(detail, maxDetailBytes)})
+		detail = message.CleanMessage(detail, maxDetailBytes)
+		all = append(all, api.Integration{Name: one.name, State: state, Detail: detail.Text, Coded: detail.Coded.View()})
 	}
 	return all
 }
 
-func stateOf(err error, okDetail string) (state, detail string) {
+func stateOf(err error, okDetail text.Message) (state string, detail text.Message) {
 	if err != nil {
-		return api.IntegrationFailing, err.Error()
+		return api.IntegrationFailing, text.Of(err)
 	}
 	return api.IntegrationOK, okDetail
 }
 
-func (i *Integrations) kafkaState() (state, detail string) {
+func (i *Integrations) kafkaState() (state string, detail text.Message) {
 	last := i.kafkaProbe.last.Load()
 	if last == nil {
-		return api.IntegrationUnknown, "no broker has answered yet"
+		return api.IntegrationUnknown, text.New("kafka-not-yet-answered", "no broker has answered yet")
 	}
-	return stateOf(last.err, fmt.Sprintf("the leaders of its partitions answered %s ago", last.age()))
+	return stateOf(last.err, text.New("kafka-answered", "the leaders of its partitions answered %s ago", last.age()))
 }
 
 // metricsState is never failing: a scrape that does not come may not be wanted.
-func (i *Integrations) metricsState() (state, detail string) {
+func (i *Integrations) metricsState() (state string, detail text.Message) {
 	last := i.Scrapes.last.Load()
 	if last == nil {
-		return api.IntegrationUnknown, "nothing has scraped this node"
+		return api.IntegrationUnknown, text.New("metrics-never-scraped", "nothing has scraped this node")
 	}
 	state = api.IntegrationOK
 	if last.age() > scrapeTTL {
 		state = api.IntegrationUnknown
 	}
-	return state, fmt.Sprintf("last scraped %s ago", last.age())
+	return state, text.New("metrics-scraped", "last scraped %s ago", last.age())
 }
 
-func (i *Integrations) tracingState() (state, detail string) {
+func (i *Integrations) tracingState() (state string, detail text.Message) {
 	switch last := i.Spans.last.Load(); {
 	case last == nil:
-		return api.IntegrationUnknown, "this node has sent no span yet"
+		return api.IntegrationUnknown, text.New("spans-never-sent", "this node has sent no span yet")
 	case last.err != nil:
-		return api.IntegrationFailing, fmt.Sprintf("spans were dropped %s ago: %v", last.age(), last.err)
+		return api.IntegrationFailing, text.New("spans-dropped", "spans were dropped %s ago: %v", last.age(), last.err)
 	default:
-		return api.IntegrationOK, fmt.Sprintf("spans were last sent %s ago", last.age())
+		return api.IntegrationOK, text.New("spans-sent", "spans were last sent %s ago", last.age())
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/ident"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const (
@@ -146,9 +147,10 @@ func (t *Troubles) offline(demand []Demand, now time.Time) (troubles []api.Troub
 			sure = false
 			continue
 		case len(troubles) == 0 || troubles[len(troubles)-1].Executor != d.Executor:
+			detail := executorOffline(d.Executor)
 			troubles = append(troubles, api.Trouble{
 				ID: "offline:" + d.Executor, Kind: api.TroubleOffline, Executor: d.Executor, Muted: true,
-				Detail: fmt.Sprintf("No instance of the executor %s is connected.", d.Executor),
+				Detail: detail.Text, Coded: detail.Coded.View(),
 			})
 		}
 		last := &troubles[len(troubles)-1]
@@ -160,6 +162,10 @@ func (t *Troubles) offline(demand []Demand, now time.Time) (troubles []api.Troub
 		}
 	}
 	return troubles, sure
+}
+
+func executorOffline(executor string) text.Message {
+	return text.New("executor-offline", "No instance of the executor %s is connected.", executor)
 }
 
 func union[T ~string](names []T, more ...T) []T {

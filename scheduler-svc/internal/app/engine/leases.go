@@ -105,7 +105,7 @@ func (n *Node) Ready(context.Context) error {
 		return err
 	}
 	if last := n.lastRenewal.Load(); last == nil || time.Since(*last) > leaseTTL/2 {
-		return fault.New(fault.Unavailable, "", "the scheduler cannot renew its leases in the database")
+		return fault.New(fault.Unavailable, "scheduler-leases-failing", "the scheduler cannot renew its leases in the database")
 	}
 	return nil
 }

@@ -2,8 +2,9 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"time"
+
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // RestoreEvidence says how Hotaru learnt that its database was restored from a backup. The values are stored.
@@ -24,26 +25,29 @@ const (
 )
 
 // Explain returns the evidence as a clause.
-func (e RestoreEvidence) Explain() string {
+func (e RestoreEvidence) Explain() string { return e.clause().Text }
+
+func (e RestoreEvidence) clause() text.Message {
 	switch e {
 	case BackupFolder:
-		return "the data folder is a copy that `hotaru backup` made"
+		return text.New("restore-seen-in-folder", "the data folder is a copy that `hotaru backup` made")
 	case SeenByExecutor:
-		return "an executor has seen a commit that the database lacks"
+		return text.New("restore-seen-by-executor", "an executor has seen a commit that the database lacks")
 	case SeenByGateway:
-		return "Kafka, Redis or a gateway has seen a commit that the database lacks"
+		return text.New("restore-seen-by-gateway", "Kafka, Redis or a gateway has seen a commit that the database lacks")
 	default:
-		return "a scheduler has made a commit that the database lacks"
+		return text.New("restore-seen-by-scheduler", "a scheduler has made a commit that the database lacks")
 	}
 }
 
 // HeldReason returns the sentence that says why firing is held.
-func (e RestoreEvidence) HeldReason(restoredAt time.Time) string {
+func (e RestoreEvidence) HeldReason(restoredAt time.Time) text.Message {
 	at := restoredAt.Format(time.RFC3339)
 	if e == MarkedByCommand {
-		return fmt.Sprintf("Firing is held, because the database was restored at %s.", at)
+		return text.New("firing-held-restored", "Firing is held, because the database was restored at %s.", at)
 	}
-	return fmt.Sprintf("Firing is held since %s, because the database was put back without `hotaru restore`: %s.", at, e.Explain())
+	return text.New("firing-held-unmarked",
+		"Firing is held since %s, because the database was put back without `hotaru restore`: %s.", at, e.clause())
 }
 
 // logHold says at a node's start if firing is held. An error is left to the loops that use the database, which log it.
@@ -53,6 +57,6 @@ func (n *Node) logHold(ctx context.Context) {
 		return
 	}
 	if evidence, err := n.stores.Restores.RestoreEvidence(ctx); err == nil {
-		n.log.Error("no slot fires until `hotaru cluster release`", "reason", evidence.HeldReason(rules.RestoredAt))
+		n.log.Error("no slot fires until `hotaru cluster release`", "reason", evidence.HeldReason(rules.RestoredAt).Text)
 	}
 }

@@ -90,7 +90,7 @@ func FindExecution(ctx context.Context, reader ExecutionReader, text string) (fo
 		}
 	}
 	if found == nil {
-		return nil, fault.New(fault.NotFound, "", "there is no execution %.64q", text)
+		return nil, fault.New(fault.NotFound, "execution-id-unknown", "there is no execution %.64q", text)
 	}
 	return found, nil
 }

@@ -72,10 +72,10 @@ const recentJobs = 50
 func (j Jobs) List(ctx context.Context, query control.JobQuery) (api.Page[api.Job], error) {
 	var faults fault.Fields
 	if query.Recent < 0 || query.Recent > control.MaxRecent {
-		faults.Add("recent", "", "%d is not between 0 and %d", query.Recent, control.MaxRecent)
+		faults.Add("recent", "recent-out-of-range", "%d is not between 0 and %d", query.Recent, control.MaxRecent)
 	}
 	if len(query.IDs) > control.MaxJobIDs {
-		faults.Add("ids", "", "there are %d; the most is %d", len(query.IDs), control.MaxJobIDs)
+		faults.AddMessage("ids", fault.TooMany(len(query.IDs), control.MaxJobIDs))
 	}
 	if err := faults.Err(); err != nil {
 		return api.Page[api.Job]{}, err

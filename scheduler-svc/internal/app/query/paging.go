@@ -30,11 +30,11 @@ func paginate[Row, Item any](
 	var faults fault.Fields
 	limit := cmp.Or(paging.Limit, control.DefaultPageSize)
 	if limit < 1 || limit > control.MaxPageSize {
-		faults.Add("limit", "", "%d is not between 1 and %d", limit, control.MaxPageSize)
+		faults.Add("limit", "page-limit-out-of-range", "%d is not between 1 and %d", limit, control.MaxPageSize)
 	}
 	after, ok := parsePosition(paging.After)
 	if !ok {
-		faults.Add("after", "", "%.64q is not the next of an earlier page", paging.After)
+		faults.Add("after", "page-position-unknown", "%.64q is not the next of an earlier page", paging.After)
 	}
 	if err := faults.Err(); err != nil {
 		return api.Page[Item]{}, err

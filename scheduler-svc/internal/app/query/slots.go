@@ -206,7 +206,7 @@ func (s Slots) List(ctx context.Context, query control.Period) (control.Grouped[
 	}
 	to := cmp.Or(query.To, s.Clock.Now())
 	if query.To.Before(query.From) && !query.To.IsZero() {
-		return none, fault.New(fault.Invalid, "", "to: it is before from")
+		return none, fault.New(fault.Invalid, "slots-period-reversed", "to: it is before from")
 	}
 	limit := min(max(cmp.Or(query.Limit, control.DefaultPageSize), 1), control.MaxPageSize)
 	records, next, err := s.Records(ctx, record, query.From, to, limit)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
@@ -12,6 +11,7 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const localTime = "2006-01-02 15:04:05.999"
@@ -51,7 +51,8 @@ func (s Slots) Why(ctx context.Context, query control.Period) (control.Grouped[a
 	if len(records) > 0 {
 		why = records[0].Explain(inForce.Zone())
 	} else {
-		why = api.Why{Outcome: api.NotScheduled, Explanation: s.explainNoRecord(record, versions, inForce, at)}
+		explanation := s.explainNoRecord(record, versions, inForce, at)
+		why = api.Why{Outcome: api.NotScheduled, Explanation: explanation.Text, Coded: explanation.Coded.View()}
 	}
 	return control.Grouped[api.Why]{Group: record.Group, Answer: why}, nil
 }
@@ -61,94 +62,114 @@ func (r *SlotRecord) Explain(zone *time.Location) api.Why {
 	const maxExplained = 5
 	view, others := r.View(), r.others
 	why := api.Why{Outcome: view.Outcome, Execution: view.Execution}
+	when := FormatInZone(r.At, zone)
+	var sentences []text.Message
 	switch {
 	case r.scheduled != nil:
-		why.Explanation = fmt.Sprintf("The slot %s fired. %s", FormatInZone(r.At, zone), r.scheduled.Explain())
+		sentences = append(sentences, text.New("slot-fired", "The slot %s fired.", when), r.scheduled.Explain())
 	case r.gap != nil:
-		why.Explanation = fmt.Sprintf("The slot %s %s.", FormatInZone(r.At, zone), explainGap(r.gap))
+		sentences = append(sentences, explainGap(r.gap, when))
 		if r.gap.Slots > 1 {
-			why.Explanation += fmt.Sprintf(" It is one of %d, from %s to %s.",
-				r.gap.Slots, FormatInZone(r.gap.First, zone), FormatInZone(r.gap.Last, zone))
+			first, last := FormatInZone(r.gap.First, zone), FormatInZone(r.gap.Last, zone)
+			sentences = append(sentences, text.New("slot-one-of-gap", "It is one of %d, from %s to %s.", r.gap.Slots, first, last))
 		}
 	default:
 		latest := others[len(others)-1]
 		why = api.Why{Outcome: string(latest.State), Execution: latest.ID.String()}
-		why.Explanation = fmt.Sprintf("The job had no slot at %s.", FormatInZone(r.At, zone))
+		sentences = append(sentences, text.New("slot-none", "The job had no slot at %s.", when))
 	}
 	for _, other := range others[max(len(others)-maxExplained, 0):] {
-		why.Explanation += " " + other.Explain().Text
+		sentences = append(sentences, other.Explain())
 	}
+	explanation := text.Sentences(sentences...)
+	why.Explanation, why.Coded = explanation.Text, explanation.Coded.View()
 	return why
 }
 
-func explainGap(gap *job.Gap) string {
+func explainGap(gap *job.Gap, when string) text.Message {
 	if gap.Reason == job.GapRestored {
-		return "came between a backup and its restore, so it may have run without a record"
+		return text.New("slot-lost-in-restore",
+			"The slot %s came between a backup and its restore, so it may have run without a record.", when)
 	}
-	return "did not run: " + causeOf(gap)
+	return text.New("slot-not-run", "The slot %s did not run: %s.", when, causeOf(gap))
 }
 
-func causeOf(gap *job.Gap) string {
+func causeOf(gap *job.Gap) text.Message {
 	switch gap.Reason {
 	case job.GapPaused:
-		return strings.TrimSuffix(fmt.Sprintf("the job was paused by %s (%s)", gap.Actor, gap.Detail), " ()")
+		if gap.Detail == "" {
+			return text.New("gap-paused", "the job was paused by %s", gap.Actor)
+		}
+		return text.New("gap-paused-with-reason", "the job was paused by %s (%s)", gap.Actor, gap.Detail)
 	case job.GapCalendar:
-		return fmt.Sprintf("the calendar %s excluded that day", gap.Detail)
+		return text.New("gap-calendar", "the calendar %s excluded that day", gap.Detail)
 	case job.GapMisfire:
-		return cmp.Or(gap.Detail, "it was missed in an outage of Hotaru or its database") + ", and the job's misfire policy left it out"
+		cause := gap.DetailMessage()
+		if gap.Detail == "" {
+			cause = text.New("gap-outage", "it was missed in an outage of Hotaru or its database")
+		}
+		return text.New("gap-misfire", "%s, and the job's misfire policy left it out", cause)
 	case job.GapDeleted:
-		return "the job was deleted while the slot waited out its spread"
+		return text.New("gap-deleted", "the job was deleted while the slot waited out its spread")
 	default:
-		return "the job could not be read, and was set aside"
+		return text.New("gap-corrupt", "the job could not be read, and was set aside")
 	}
 }
 
 // explainNoRecord explains an instant for which nothing is recorded.
-func (s Slots) explainNoRecord(record *job.Record, kept JobVersions, inForce schedule.Schedule, at time.Time) string {
+func (s Slots) explainNoRecord(record *job.Record, kept JobVersions, inForce schedule.Schedule, at time.Time) text.Message {
 	now, when := s.Clock.Now(), FormatInZone(at, inForce.Zone())
 	isSlot := inForce.IsSlot(at, record.Cursor.Next)
 	_, def, _ := record.Read(s.RulesCache.Zones())
 	switch retention := cmp.Or(record.Retention, s.Retention); {
 	case at.Before(record.CreatedAt) && kept.at(at).SavedAt.Before(at):
-		return fmt.Sprintf("Nothing is recorded for %s. The job has since been deleted, and created again at %s.",
+		return text.New("slot-before-recreation", "Nothing is recorded for %s. The job has since been deleted, and created again at %s.",
 			when, FormatInZone(record.CreatedAt, inForce.Zone()))
 	case at.Before(record.CreatedAt):
-		return fmt.Sprintf("The job did not exist at %s; it was created at %s.", when, FormatInZone(record.CreatedAt, inForce.Zone()))
+		return text.New("slot-before-creation",
+			"The job did not exist at %s; it was created at %s.", when, FormatInZone(record.CreatedAt, inForce.Zone()))
 	case record.Deleted() && at.After(record.DeletedAt):
-		return fmt.Sprintf("The job had been deleted by %s.", when)
+		return text.New("slot-after-deletion", "The job had been deleted by %s.", when)
 	case isSlot && at.After(now):
-		return fmt.Sprintf("The slot %s is still ahead.", when) + s.explainPauseAndCalendar(record, at.In(inForce.Zone()))
+		ahead := text.New("slot-ahead", "The slot %s is still ahead.", when)
+		return text.Sentences(append([]text.Message{ahead}, s.explainPauseAndCalendar(record, at.In(inForce.Zone()))...)...)
 	case isSlot && def != nil && now.Before(at.Add(def.Offset)):
-		return fmt.Sprintf("The slot %s waits out the job's spread, and fires at %s.",
+		return text.New("slot-in-spread", "The slot %s waits out the job's spread, and fires at %s.",
 			when, FormatInZone(at.Add(def.Offset), inForce.Zone()))
 	case isSlot && !record.Cursor.Next.IsZero() && !at.Before(record.Cursor.Next):
-		return fmt.Sprintf("The slot %s has come, and has no record yet: it has just fired in a burst, "+
+		return text.New("slot-not-yet-recorded", "The slot %s has come, and has no record yet: it has just fired in a burst, "+
 			"or waits for news of an earlier execution, or firing is held. See `hotaru doctor`.", when)
 	case now.Sub(at) > retention && (isSlot || inForce.Kind() == schedule.Delay):
-		return fmt.Sprintf("Nothing is known of %s any more: history is kept for %s.", when, spec.DurationOf(retention))
+		return text.New("slot-past-retention", "Nothing is known of %s any more: history is kept for %s.", when, spec.DurationOf(retention))
 	case inForce.Kind() == schedule.Manual:
-		return fmt.Sprintf("The job had no schedule at %s, and nobody triggered it for that time.", when)
+		return text.New("slot-without-schedule", "The job had no schedule at %s, and nobody triggered it for that time.", when)
 	}
-	text := fmt.Sprintf("The job was not scheduled for %s. Its schedule was: %s", when, inForce.Describe())
+	sentences := []text.Message{
+		text.New("slot-not-scheduled", "The job was not scheduled for %s. Its schedule was: %s", when, inForce.Describe()),
+	}
 	before := inForce.Latest(inForce.Next(at.AddDate(-1, 0, -1)), at, 1)
 	if len(before) > 0 && before[0].After(record.CreatedAt) && inForce.Kind() != schedule.Delay {
-		text += fmt.Sprintf(" The slot before by that was %s.", FormatInZone(before[0], inForce.Zone()))
+		sentences = append(sentences, text.New("slot-previous", "The slot before by that was %s.", FormatInZone(before[0], inForce.Zone())))
 	}
 	if next := inForce.Next(at); !next.IsZero() && inForce.Kind() != schedule.Delay {
-		text += fmt.Sprintf(" The next slot by that was %s.", FormatInZone(next, inForce.Zone()))
+		sentences = append(sentences, text.New("slot-next", "The next slot by that was %s.", FormatInZone(next, inForce.Zone())))
 	}
-	return text + s.explainPauseAndCalendar(record, at.In(inForce.Zone()))
+	return text.Sentences(append(sentences, s.explainPauseAndCalendar(record, at.In(inForce.Zone()))...)...)
 }
 
 // explainPauseAndCalendar describes the job's current pause and calendar, if they cover an instant.
-func (s Slots) explainPauseAndCalendar(record *job.Record, local time.Time) (text string) {
+func (s Slots) explainPauseAndCalendar(record *job.Record, local time.Time) (sentences []text.Message) {
 	if pause := record.Pause; pause != nil && !local.Before(pause.At) && pause.Lasts(local.Add(1)) {
-		text = fmt.Sprintf(" The job is paused by %s (%s), since %s.", pause.Actor, pause.Reason, FormatInZone(pause.At, local.Location()))
-		text = strings.Replace(text, " (),", ",", 1)
+		since := FormatInZone(pause.At, local.Location())
+		paused := text.New("slot-job-paused", "The job is paused by %s, since %s.", pause.Actor, since)
+		if pause.Reason != "" {
+			paused = text.New("slot-job-paused-with-reason", "The job is paused by %s (%s), since %s.", pause.Actor, pause.Reason, since)
+		}
+		sentences = append(sentences, paused)
 	}
 	name := record.Current().Job().Schedule.Calendar
 	if days := s.RulesCache.Calendars()[name]; days != nil && days.Excludes(local) {
-		text += fmt.Sprintf(" The calendar %s excludes that day.", name)
+		sentences = append(sentences, text.New("slot-day-excluded", "The calendar %s excludes that day.", name))
 	}
-	return text
+	return sentences
 }

@@ -31,7 +31,7 @@ type Zones struct {
 func (z Zones) Get(ctx context.Context, query control.ZoneQuery) (api.ZoneData, error) {
 	releases, err := z.Store.ZoneReleases(ctx)
 	if err != nil || len(releases) == 0 {
-		return api.ZoneData{}, fault.New(fault.Unavailable, "", "the zone data cannot be read: %v", err)
+		return api.ZoneData{}, fault.New(fault.Unavailable, "zones-data-unreadable", "the zone data cannot be read: %v", err)
 	}
 	data, err := z.RulesCache.ZoneRelease(ctx, releases[0].Release)
 	if err != nil {
