@@ -131,6 +131,7 @@ func TestTheSchedulersRefusalsKeepTheirMeaning(t *testing.T) {
 	_, err := n.admin.PutJob(ctx, api.Job{Job: spec.Job{ID: "a"}}, "")
 	equal(t, wantProblem(t, err, 400, ""), api.Problem{
 		Title: "Bad Request", Status: 400, Detail: "schedule.zone: is required", Errors: []api.FieldError{{Path: "schedule.zone", Cause: "is required"}},
+		Coded: api.Coded{Code: "invalid-fields", Args: []api.Message{{Text: "schedule.zone: is required"}}},
 	})
 	_, err = n.admin.Apply(ctx, api.NewApplyRequest([]spec.Job{{ID: "a"}}...))
 	wantProblem(t, err, 400, "jobs[0].schedule.zone: is required")

@@ -172,8 +172,8 @@ func (r reply) problem(t *testing.T) *api.Problem {
 func wantProblem(t *testing.T, err error, status int, detail string) api.Problem {
 	t.Helper()
 	problem, ok := errors.AsType[*api.Problem](err)
-	if !ok || problem.Status != status || !strings.Contains(problem.Detail, detail) {
-		t.Fatalf("got %#v, want status %d with %q", err, status, detail)
+	if !ok || problem.Status != status || !strings.Contains(problem.Detail, detail) || problem.Code == "" {
+		t.Fatalf("got %#v, want status %d with %q and a code", err, status, detail)
 	}
 	return *problem
 }

@@ -61,7 +61,10 @@ func TestABulkActionByIDAnswersForEachAndDoesNotTellHiddenFromUnknown(t *testing
 	cancelled, err := operator.BulkCancel(ctx, request)
 	check(t, err)
 	refused := func(id string) api.BulkResult {
-		return api.BulkResult{Job: id, Outcome: api.BulkRefused, Error: "no job that the caller may read has this id and matches the selector"}
+		return api.BulkResult{
+			Job: id, Outcome: api.BulkRefused, Error: "no job that the caller may read has this id and matches the selector",
+			Coded: api.Coded{Code: "bulk-job-unmatched"},
+		}
 	}
 	equal(t, paused.Results, []api.BulkResult{refused("hidden"), {Job: "own", Outcome: api.BulkDone}, refused("unknown")})
 	equal(t, cancelled.Results, []api.BulkResult{refused("hidden"), {Job: "own", Execution: "own", Outcome: api.BulkDone}, refused("unknown")})

@@ -99,7 +99,8 @@ func TestReadinessNamesEachCheckThatFails(t *testing.T) {
 	c := &client.Client{URL: n.url}
 	check(t, c.Alive(t.Context()))
 	problem := wantProblem(t, c.Ready(t.Context()), http.StatusServiceUnavailable, "gateway: standing by")
-	equal(t, problem.Errors, []api.FieldError{{Path: "gateway", Cause: "standing by"}, {Path: "scheduler", Cause: "no lease"}})
+	equal(t, problem.Errors, []api.FieldError{{Path: "gateway", Cause: "standing by"}, {Path: "scheduler", Cause: "no lease", Coded: api.Coded{Code: "test"}}})
+	equal(t, problem.Code, "node-not-ready")
 }
 
 func TestADatabaseOutageIsNotTakenForABadLoginAndPasses(t *testing.T) {

@@ -54,7 +54,7 @@ func answer[Request, Reply any](f *fakeScheduler, server *rpc.Server, method rpc
 			f.changes++
 		}
 		if f.refusal != nil {
-			return reply, &fault.Error{Kind: f.refusal.Kind, Message: f.refusal.Message, Fields: f.refusal.Fields}
+			return reply, &fault.Error{Kind: f.refusal.Kind, Message: f.refusal.Message, Coded: f.refusal.Coded, Fields: f.refusal.Fields}
 		}
 		return do(request)
 	})

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/crypto/argon2"
 
-	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 )
 
 const (
@@ -103,6 +103,6 @@ func (p *Passwords) derive(ctx context.Context, password string, salt []byte, c 
 		defer func() { <-p.semaphore }()
 		return argon2.IDKey([]byte(password), salt, c.passes, c.memoryKiB, c.threads, sumBytes), nil
 	case <-ctx.Done():
-		return nil, fault.New(fault.Unavailable, "", "too many logins are waiting; try again")
+		return nil, identity.TooManyLogins()
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const channelsPath = "/settings/channels"
@@ -36,12 +37,12 @@ func (s *server) channels(r *request) (page, error) {
 }
 
 func (r *request) describeAlerts(health alerts.Health) *api.Integration {
-	detail := r.T("%d channel|%d channels", health.Channels)
+	detail := r.locale().Plural("%d channel", "%d channels", health.Channels)
 	switch health.State {
 	case api.IntegrationOff:
 		detail = r.T("No channel is set up, so nobody is told of failures.")
 	case api.IntegrationFailing:
-		detail = health.Failure.Channel + ": " + r.translate(health.Failure.LastError)
+		detail = health.Failure.Channel + ": " + r.locale().translate(health.Failure.LastError, health.Failure.Coded)
 	}
 	return &api.Integration{State: health.State, Detail: detail}
 }
@@ -124,7 +125,8 @@ func (s *server) testChannel(r *request) (*form, error) {
 	f.Do = func(*input) (formResult, error) {
 		delivery, err := s.Alerts.TestChannel(r.ctx, r.caller, name)
 		if err == nil && delivery.State != api.DeliverySent {
-			err = fault.New(fault.Conflict, "", "%s", r.T("It was not delivered: %s", r.translate(delivery.LastError)))
+			cause := text.FromView(delivery.LastError, delivery.Coded)
+			err = fault.New(fault.Conflict, "channel-test-failed", "It was not delivered: %s", cause)
 		}
 		return formResult{Message: r.T("It was delivered.")}, err
 	}

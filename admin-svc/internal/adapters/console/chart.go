@@ -4,6 +4,8 @@ import (
 	"math"
 	"time"
 
+	"golang.org/x/text/number"
+
 	"github.com/hotaru/hotaru/contracts/api"
 )
 
@@ -100,9 +102,9 @@ func (r *request) outcomesChart(past []api.PastHour) chart {
 	return r.drawChart(chart{
 		Title: r.T("Outcomes, last 24 hours"), Summary: r.T("%s ended, %s failed", formatCount(all), formatCount(failed)),
 		Legend: []option{
-			{"succeeded", r.locale().word(api.Succeeded)},
+			{"succeeded", r.locale().Word(api.Succeeded)},
 			{"skipped", r.T("skipped or cancelled")},
-			{"failed", r.locale().word(api.Failed)},
+			{"failed", r.locale().Word(api.Failed)},
 		},
 	}, hours, formatCount)
 }
@@ -126,11 +128,15 @@ func (r *request) loadChart(coming []api.ComingHour) chart {
 	hours := make([]hour, len(coming))
 	var all int64
 	for i, h := range coming {
-		hours[i] = hour{from: h.From, values: []int64{h.Slots}, estimated: h.Estimated, text: r.T("%s slot|%s slots", formatCount(h.Slots))}
+		hours[i] = hour{from: h.From, values: []int64{h.Slots}, estimated: h.Estimated, text: r.slotCount(h.Slots)}
 		all += h.Slots
 	}
 	return r.drawChart(chart{
-		Title: r.T("Load, next 24 hours"), Summary: r.T("%s slot|%s slots", formatCount(all)),
+		Title: r.T("Load, next 24 hours"), Summary: r.slotCount(all),
 		Legend: []option{{"load", r.T("slots")}},
 	}, hours, formatCount)
+}
+
+func (r *request) slotCount(count int64) string {
+	return r.locale().Plural("%v slot", "%v slots", number.Decimal(count))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 type editorPage struct {
@@ -95,9 +96,7 @@ func (s *server) editor(r *request, f form, subject api.Job) (*form, error) {
 		if saved.Outcome == api.Unchanged {
 			message[0] = r.T("Nothing had changed.")
 		}
-		for _, warning := range saved.Warnings {
-			message = append(message, r.translate(warning))
-		}
+		message = append(message, r.translateWarnings(saved.Warnings, saved.CodedWarnings)...)
 		return formResult{Message: strings.Join(message, " "), RedirectTo: pathOf("/jobs", edit.ID)}, err
 	}
 	return &f, err
@@ -109,7 +108,7 @@ func (r *request) editConflict(current api.Job, edit spec.Job) error {
 	for _, d := range job.Differences(current.Job, edit) {
 		lines = append(lines, fmt.Sprintf("%s: %.200s → %.200s", d.Path, cmp.Or(d.Before, "–"), cmp.Or(d.After, "–")))
 	}
-	return fault.New(fault.Conflict, "", "%s", strings.Join(lines, "\n"))
+	return fault.With(fault.Conflict, text.Plain(strings.Join(lines, "\n")))
 }
 
 type previewPart struct {
@@ -127,7 +126,8 @@ func (s *server) previewSchedule(r *request) (page, error) {
 	if err == nil {
 		var preview api.Preview
 		preview, err = s.Calendars.Preview(r.ctx, r.caller, api.PreviewRequest{Schedule: doc}, r.Now())
-		part.Sentence, part.Times, part.Warnings = r.Describe(doc), preview.Times, preview.Warnings
+		part.Sentence, part.Times = r.Describe(doc), preview.Times
+		part.Warnings = r.translateWarnings(preview.Warnings, preview.CodedWarnings)
 	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Kind == fault.Invalid {
 		part, err = previewPart{}, nil
@@ -136,7 +136,7 @@ func (s *server) previewSchedule(r *request) (page, error) {
 			if at := slices.IndexFunc(fields, func(f field) bool { return f.Name == invalid.Path }); at >= 0 {
 				label = fields[at].Label
 			}
-			part.Causes = append(part.Causes, label+": "+r.translate(invalid.Cause))
+			part.Causes = append(part.Causes, label+": "+r.translate(invalid.Cause, invalid.Coded))
 		}
 	}
 	return page{Template: "preview", Title: r.T("Schedule"), Data: part}, err

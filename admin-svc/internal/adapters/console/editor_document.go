@@ -31,14 +31,12 @@ func fieldAt(doc any, path string) reflect.Value {
 // valuesOf fills the editor with a job. It leaves out what is only a default, so that a
 // default which depends on another field follows when that one is edited.
 func valuesOf(doc spec.Job, fields []field) url.Values {
-	values, whole := url.Values{}, job.Encode(job.WithDefaults(doc))
+	values := url.Values{}
+	doc = job.WithoutDefaults(doc)
 	for _, f := range fields {
-		value, without := fieldAt(&doc, f.Name), doc
-		fieldAt(&without, f.Name).SetZero()
-		if f.Name == kindField || value.IsZero() || job.Encode(job.WithDefaults(without)) == whole {
-			continue
+		if value := fieldAt(&doc, f.Name); f.Name != kindField && !value.IsZero() {
+			setValue(values, f, value)
 		}
-		setValue(values, f, value)
 	}
 	for _, kind := range scheduleKinds {
 		if values.Has("schedule." + kind) {
@@ -101,7 +99,7 @@ func (in *input) readValue(f field, into reflect.Value) {
 		into.SetString(text)
 		// Left empty, it would turn the job into one with no schedule.
 		if text == "" && f.Required && strings.HasPrefix(f.Name, "schedule.") {
-			in.faults.Add(f.Name, "", "%s", in.T("This is required."))
+			in.faults.Add(f.Name, "form-value-required", "This is required.")
 		}
 	}
 }
@@ -114,10 +112,10 @@ func (in *input) readNumber(name, text string, into reflect.Value) {
 		number, err := strconv.Atoi(text)
 		into.SetInt(int64(number))
 		if err != nil {
-			in.faults.Add(name, "", "%s", in.T("%.40q is not a whole number.", text))
+			in.faults.Add(name, "form-not-integer", "%.40q is not a whole number.", text)
 		}
 	} else if json.Unmarshal([]byte(text), into.Addr().Interface()) != nil {
-		in.faults.Add(name, "", "%s", in.T("%.40q is not a number.", text))
+		in.faults.Add(name, "form-not-number", "%.40q is not a number.", text)
 	}
 }
 

@@ -143,7 +143,8 @@ func (r *request) jobLayout(executors, calendars []string) []section {
 			{Name: "script.language", Label: r.T("Language"), Placeholder: "sh", Options: suggestions("sh", "bash", "python3")},
 			{
 				Name: "script.source", Label: r.T("Source"), Kind: codeField,
-				Hint: r.T("For a handler that runs scripts, such as that of hotaru agent. Tab indents; Escape, then Tab, leaves the editor."), //nolint:lll // A test finds each phrase as one literal.
+				Hint: r.T("For a handler that runs scripts, such as that of hotaru agent. " +
+					"Tab indents; Escape, then Tab, leaves the editor."),
 			},
 		}},
 		{"follow-ups", []field{

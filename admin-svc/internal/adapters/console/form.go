@@ -96,7 +96,7 @@ func (f field) applies(values url.Values) bool {
 func (r *request) options(values ...string) []option {
 	options := make([]option, len(values))
 	for i, value := range values {
-		options[i] = option{value, r.locale().word(value)}
+		options[i] = option{value, r.locale().Word(value)}
 	}
 	return options
 }
@@ -194,7 +194,7 @@ func setPairs(values url.Values, name string, entries map[string]string) {
 // showRefusal puts each cause beside its field. A cause that belongs to no visible field goes above them all.
 func (f *form) showRefusal(r *request, refusal *fault.Error) {
 	f.causes = map[string][]string{}
-	general := []string{r.translate(refusal.Message)}
+	general := []string{r.translate(refusal.Message, refusal.Coded)}
 	for _, invalid := range refusal.Fields {
 		owner := ""
 		for _, each := range f.Fields {
@@ -204,7 +204,7 @@ func (f *form) showRefusal(r *request, refusal *fault.Error) {
 				owner = each.Name
 			}
 		}
-		cause := r.translate(invalid.Cause)
+		cause := r.translate(invalid.Cause, invalid.Coded)
 		if owner != invalid.Path {
 			cause = invalid.Path + ": " + cause
 		}

@@ -67,9 +67,9 @@ func (in *input) pairs(name string) map[string]string {
 		before := stored[stripLineBreaks(p.Name)]
 		p.Name = cmp.Or(before.Name, strings.TrimSpace(p.Name))
 		if _, twice := entries[p.Name]; twice {
-			in.faults.Add(name, "", "%s", in.T("%.64q is there twice.", p.Name))
+			in.faults.Add(name, "form-name-repeated", "%.64q is there twice.", p.Name)
 		} else if p.Name == "" {
-			in.faults.Add(name, "", "%s", in.T("The value %.64q has no name.", p.Value))
+			in.faults.Add(name, "form-value-unnamed", "The value %.64q has no name.", p.Value)
 		}
 		entries[p.Name] = keepLineEnds(p.Value, before.Value)
 	}
@@ -85,9 +85,7 @@ func (in *input) time(name string) time.Time {
 	if err != nil {
 		zone = in.fields[slices.IndexFunc(in.fields, func(f field) bool { return f.Name == name })].Zone
 	}
-	t, cause := in.parseTime(in.text(name), zone)
-	if cause != "" {
-		in.faults.Add(name, "", "%s", cause)
-	}
+	t, err := parseTime(in.text(name), zone)
+	in.faults.Nest(name, err)
 	return t
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // versionField holds the version that the form's subject had when the form was opened.
@@ -33,8 +34,9 @@ func (in *input) explainStale(err error) error {
 	if !refused || refusal.Kind != fault.Conflict || in.values.Get(versionField.Name) == in.initial.Get(versionField.Name) {
 		return err
 	}
-	advice := in.T("Someone saved a change after you opened this form, so yours was not made. Open it again to see theirs.")
-	return fault.New(fault.Conflict, "", "%s\n%s", advice, in.translate(refusal.Message))
+	return fault.New(fault.Conflict, "form-stale",
+		"Someone saved a change after you opened this form, so yours was not made. Open it again to see theirs.\n%s",
+		text.Message{Text: refusal.Message, Coded: refusal.Coded})
 }
 
 // explainNameTaken puts cause beside the field with the new name, if err is a Conflict and find finds that name.

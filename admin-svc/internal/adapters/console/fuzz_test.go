@@ -37,15 +37,15 @@ func FuzzTypedTime(f *testing.F) {
 	for i, seed := range []string{"2030-10-27T02:30", "2011-12-30T12:00:00", "2030-01-31T02:00:00.5+08:00", "9999-12-31T23:00", "1970-01-01T00:00"} {
 		f.Add(seed, uint16(i*100))
 	}
-	r, zones := requestIn("en"), tzdb.BuiltIn().Names()
+	zones := tzdb.BuiltIn().Names()
 	f.Fuzz(func(t *testing.T, typed string, pick uint16) {
 		zone := zoneNamed(t, zones[int(pick)%len(zones)])
-		at, cause := r.parseTime(typed, zone)
-		if cause != "" {
+		at, err := parseTime(typed, zone)
+		if err != nil {
 			return
 		}
-		if linked, cause := r.parseTime(formatInstant(at), time.UTC); !linked.Equal(at) || at.IsZero() {
-			t.Fatalf("read as %s, and its link as %s, %s", at, linked, cause)
+		if linked, err := parseTime(formatInstant(at), time.UTC); !linked.Equal(at) || at.IsZero() {
+			t.Fatalf("read as %s, and its link as %s, %v", at, linked, err)
 		}
 		// The calendar goes from cell to cell, and would never end otherwise.
 		for _, view := range spans {

@@ -39,7 +39,7 @@ func (s *server) job(r *request) (page, error) {
 	}
 	// A schedule that cannot be previewed belongs to a corrupt job, which says so itself.
 	if preview, err := s.Calendars.Preview(r.ctx, r.caller, api.PreviewRequest{Schedule: found.Schedule}, r.Now()); err == nil {
-		data.Warnings = preview.Warnings
+		data.Warnings = r.translateWarnings(preview.Warnings, preview.CodedWarnings)
 	}
 	handlers, err := s.Cluster.Handlers(r.ctx, r.caller)
 	data.Offered = message.Offers(handlers[found.Executor], found.Handler)
@@ -61,7 +61,7 @@ func (s *server) why(r *request) (page, error) {
 	in := &input{request: r, values: r.query, fields: []field{{Name: "at", Zone: r.Zone(found.Schedule.Zone)}}}
 	at := in.time("at")
 	if r.Query("at") == "" {
-		in.faults.Add("at", "", "%s", r.T("Give a date and time."))
+		in.faults.Add("at", "form-time-required", "Give a date and time.")
 	}
 	if err := in.faults.Err(); err != nil {
 		return page{}, err

@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/jobs"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // jobForm starts the form of an action on the job in the path.
@@ -26,11 +27,11 @@ func (s *server) jobForm(r *request, permission identity.Permission, action, tit
 func (s *server) triggerJob(r *request) (*form, error) {
 	found, f, err := s.jobForm(r, identity.Operate, jobs.ActionTrigger, r.T("Trigger"))
 	f.Intro = r.T("Runs the job now, even if it is paused.")
-	slot, cause := r.parseTime(r.Query("for"), r.Zone(found.Schedule.Zone))
-	if cause == "" {
+	slot, malformed := parseTime(r.Query("for"), r.Zone(found.Schedule.Zone))
+	if malformed == nil {
 		f.Intro = r.T("Runs the job now, for the slot %s.", r.FormatTime(slot, found.Schedule.Zone))
 	} else if err == nil && r.Query("for") != "" {
-		err = fault.New(fault.Invalid, "", "%s", cause)
+		err = fault.With(fault.Invalid, text.Of(malformed))
 	}
 	f.Fields = []field{
 		{
@@ -88,7 +89,8 @@ func (s *server) backfillJob(r *request) (*form, error) {
 			f.Extra = backfillPlan{Planned: true, Slots: taken.Slots, Zone: found.Schedule.Zone}
 		}
 		return formResult{
-			ShowAgain: body.DryRun, Message: r.T("%d slot is being backfilled.|%d slots are being backfilled.", len(taken.Executions)),
+			ShowAgain: body.DryRun,
+			Message:   r.locale().Plural("%d slot is being backfilled.", "%d slots are being backfilled.", len(taken.Executions)),
 		}, err
 	}
 	return &f, err
@@ -165,15 +167,15 @@ func (s *server) bulk(r *request) (*form, error) {
 	selector := api.Selector{Jobs: r.query["job"]}
 	switch {
 	case !known:
-		return nil, fault.New(fault.NotFound, "", "%s", r.T("There is no such page."))
+		return nil, noSuchPage()
 	case r.Query("all") != "":
 		selector = r.selector()
 	case len(selector.Jobs) == 0:
-		return nil, fault.New(fault.Invalid, "", "%s", r.T("Tick the jobs first."))
+		return nil, fault.New(fault.Invalid, "form-no-job-ticked", "Tick the jobs first.")
 	}
 	plan, err := s.Bulk.Do(r.ctx, r.caller, action, api.BulkRequest{Selector: selector, DryRun: true}, "")
 	f := &form{
-		Template: "bulk", Title: title, Submit: title, Subject: r.T("%d job|%d jobs", len(plan.Results)), Back: "/jobs",
+		Template: "bulk", Title: title, Submit: title, Subject: r.locale().Plural("%d job", "%d jobs", len(plan.Results)), Back: "/jobs",
 		Extra:  plan.Results,
 		Fields: []field{r.reasonField(), idempotencyKeyField},
 	}
@@ -189,7 +191,7 @@ func (s *server) bulk(r *request) (*form, error) {
 			return formResult{}, err
 		}
 		done, err := s.Bulk.Do(r.ctx, r.caller, action, body, in.text("once"))
-		result := formResult{Message: r.T("Done for %d job.|Done for %d jobs.", len(done.Results))}
+		result := formResult{Message: r.locale().Plural("Done for %d job.", "Done for %d jobs.", len(done.Results))}
 		if slices.ContainsFunc(done.Results, func(r api.BulkResult) bool { return r.Outcome != api.BulkDone }) {
 			result = formResult{Message: r.T("Some jobs were not changed."), Results: done.Results}
 		}

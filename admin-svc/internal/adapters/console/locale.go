@@ -1,74 +1,63 @@
 package console
 
 import (
-	"cmp"
-	"encoding/json"
-	"fmt"
 	"html/template"
-	"strings"
 	"sync"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/adapters/console/chinese"
+	"github.com/hotaru/hotaru/admin-svc/internal/adapters/console/locales"
+	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
-
-//go:generate go run ../../genlocale ../../../..
-
-// catalogue is the console's own Chinese, by the English.
-type catalogue struct {
-	// Phrases are formats. A count picks from "one|several" in English.
-	Phrases map[string]string `json:"phrases"`
-	// Words are the values that the API has, such as states, which English shows as they are.
-	Words map[string]string `json:"words"`
-}
 
 // locale is the console in one language.
 type locale struct {
-	catalogue
-	translate func(string) string
+	*locales.Locale
 	templates *template.Template
 }
 
-var locales = map[string]func() *locale{
-	"en": sync.OnceValue(func() *locale { return newLocale(catalogue{}, strings.Clone) }),
-	"zh": sync.OnceValue(func() *locale {
-		var zh catalogue
-		data, _ := files.ReadFile("zh.json")
-		if err := json.Unmarshal(data, &zh); err != nil {
-			panic(fmt.Errorf("zh.json: %w", err))
+var localeByLanguage = map[string]func() *locale{"en": lazyLocale("en"), "zh": lazyLocale("zh")}
+
+// lazyLocale loads a language at its first use. Its files are embedded, so it is tests that find an error in them.
+func lazyLocale(language string) func() *locale {
+	return sync.OnceValue(func() *locale {
+		loaded, err := locales.Load(language)
+		if err != nil {
+			panic(err)
 		}
-		return newLocale(zh, chinese.Translate)
-	}),
+		l := &locale{Locale: loaded}
+		l.templates = template.Must(template.New("").Funcs(templateFuncs(l)).ParseFS(files, "templates/*.html"))
+		return l
+	})
 }
 
-func newLocale(c catalogue, translate func(string) string) *locale {
-	t := &locale{catalogue: c, translate: translate}
-	t.templates = template.Must(template.New("").Funcs(templateFuncs(t)).ParseFS(files, "templates/*.html"))
-	return t
+// translate returns a sentence of the API, given with the code that stands beside it.
+func (l *locale) translate(english string, coded api.Coded) string {
+	return l.Message(text.FromView(english, coded))
 }
 
-func (t *locale) phrase(english string, args ...any) string {
-	format := cmp.Or(t.Phrases[english], english)
-	if one, several, counts := strings.Cut(format, "|"); counts {
-		format = several
-		if fmt.Sprint(args[0]) == "1" {
-			format = one
-		}
+func (r *request) locale() *locale { return localeByLanguage[r.Language]() }
+
+// T returns a phrase of the console. english must be a literal, so that the generator of the catalogue finds it.
+func (r *request) T(english string, args ...any) string { return r.locale().Phrase(english, args...) }
+
+// translate returns a sentence of a fault, given with the code that stands beside it.
+func (r *request) translate(english string, coded text.Coded) string {
+	return r.locale().Message(text.Message{Text: english, Coded: coded})
+}
+
+// translateWarnings returns warnings in the user's language. A scheduler of 0.1.0 gives its own no codes.
+func (r *request) translateWarnings(english []string, coded []api.Message) (warnings []string) {
+	if len(coded) != len(english) {
+		return english
 	}
-	return fmt.Sprintf(format, args...)
+	for _, warning := range coded {
+		warnings = append(warnings, r.locale().translate(warning.Text, warning.Coded))
+	}
+	return warnings
 }
-
-func (t *locale) word(value any) string { return cmp.Or(t.Words[fmt.Sprint(value)], fmt.Sprint(value)) }
-
-func (r *request) locale() *locale { return locales[r.Language]() }
-
-// T returns a phrase of the console. english must be a literal, so that a test can find it.
-func (r *request) T(english string, args ...any) string { return r.locale().phrase(english, args...) }
-
-// translate returns what a service has written, in the user's language.
-func (r *request) translate(english string) string { return r.locale().translate(english) }
 
 // Describe returns a schedule as a sentence.
 func (r *request) Describe(doc spec.Schedule) string {
@@ -76,5 +65,5 @@ func (r *request) Describe(doc spec.Schedule) string {
 	if err != nil {
 		return ""
 	}
-	return calendar.Describe(s, doc.Calendar).Text
+	return r.locale().Message(calendar.Describe(s, doc.Calendar))
 }

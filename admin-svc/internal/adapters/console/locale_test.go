@@ -1,50 +1,12 @@
 package console
 
 import (
-	"io/fs"
-	"maps"
-	"os"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/hotaru/hotaru/admin-svc/internal/app/jobs"
+	"github.com/hotaru/hotaru/contracts/api"
 )
-
-func phrasesInUse(t *testing.T) map[string]bool {
-	t.Helper()
-	used := map[string]bool{}
-	for pattern, call := range map[string]string{"*.go": `\.T\(`, "templates/*": `[{(]t `} {
-		names, _ := fs.Glob(os.DirFS("."), pattern)
-		for _, name := range names {
-			source, err := os.ReadFile(name)
-			if err != nil {
-				t.Fatal(err)
-			}
-			for _, found := range regexp.MustCompile(call+`("(?:[^"\\]|\\.)*")`).FindAllSubmatch(source, -1) {
-				phrase, _ := strconv.Unquote(string(found[1]))
-				used[phrase] = true
-			}
-		}
-	}
-	return used
-}
-
-func TestEveryPhraseHasChineseWithTheSameHoles(t *testing.T) {
-	zh, verbs := locales["zh"]().Phrases, regexp.MustCompile(`%[.\d]*[a-z]`)
-	used := phrasesInUse(t)
-	for phrase := range used {
-		one, _, _ := strings.Cut(phrase, "|")
-		if zh[phrase] == "" || !slices.Equal(verbs.FindAllString(one, -1), verbs.FindAllString(zh[phrase], -1)) {
-			t.Errorf("%q is %q in zh.json", phrase, zh[phrase])
-		}
-	}
-	for phrase := range maps.Keys(zh) {
-		if !used[phrase] {
-			t.Errorf("%q is in zh.json, and not in use", phrase)
-		}
-	}
-}
 
 func TestEveryChoiceOfTheEditorHasChinese(t *testing.T) {
 	for _, f := range requestIn("zh").jobFields(nil, nil) {
@@ -56,10 +18,27 @@ func TestEveryChoiceOfTheEditorHasChinese(t *testing.T) {
 	}
 }
 
-func TestACountPicksSingularOrPlural(t *testing.T) {
-	for count, want := range []string{"0 jobs", "1 job", "2 jobs"} {
-		if got := requestIn("en").T("%d job|%d jobs", count); got != want {
-			t.Errorf("got %q, want %q", got, want)
+func TestPagesTranslateEachSentenceByTheCodeBesideIt(t *testing.T) {
+	const english, chinese = "in English", "请告知管理员。"
+	coded := api.Coded{Code: "advice-tell-admin"}
+	execution := api.Execution{Detail: english, Coded: coded}
+	item := api.Item{Reason: "lost", Detail: english, Coded: coded}
+	for _, p := range []page{
+		{Template: "execution", Data: executionPage{Item: &item, ExecutionDetail: api.ExecutionDetail{
+			Execution: execution, Items: []api.Item{item, item}, Attempts: []api.Attempt{{Error: english, Coded: coded}},
+			Timeline: []api.Moment{{Text: english, Coded: coded}}, FollowUps: []api.FollowUp{{Error: english, Coded: coded}},
+		}}},
+		{Template: "execution-table", Data: executionList{Items: []api.Execution{execution}}},
+		{Template: "why", Data: whyPage{SlotExplanation: jobs.SlotExplanation{Why: api.Why{Explanation: english, Coded: coded}}}},
+		{Template: "executors", Data: executorsPage{Refused: []api.RefusedConnection{{Reason: english, Coded: coded}}}},
+		{Template: "result", Data: &form{Extra: formResult{Results: []api.BulkResult{{Note: english, Coded: coded}}}}},
+		{Template: "cluster", Data: clusterPage{
+			Cluster:  api.Cluster{Integrations: []api.Integration{{Detail: english, Coded: coded}}},
+			Findings: []api.Finding{{Detail: english, Coded: coded, Advice: english, CodedAdvice: coded}},
+		}},
+	} {
+		if html, err := requestIn("zh").renderContent(p); err != nil || !strings.Contains(html, chinese) || strings.Contains(html, english) {
+			t.Errorf("%s: %v: %s", p.Template, err, html)
 		}
 	}
 }

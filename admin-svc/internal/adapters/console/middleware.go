@@ -47,7 +47,7 @@ func (r *request) parseAndHandle(limit int64, handle func(*request) error) error
 	}
 	// PostgreSQL would fail on such a byte, and on its way to the scheduler it would turn into another text.
 	if !utf8.ValidString(r.id()) || !isUTF8(r.query) || !isUTF8(r.http.PostForm) {
-		return fault.New(fault.Invalid, "", "%s", r.T("The address or the form is not UTF-8."))
+		return fault.New(fault.Invalid, "form-not-utf8", "The address or the form is not UTF-8.")
 	}
 	return handle(r)
 }
@@ -60,13 +60,13 @@ func (r *request) readForm(limit int64) error {
 	r.http.Body = http.MaxBytesReader(r.w, r.http.Body, limit)
 	switch err := r.http.ParseForm(); {
 	case errors.As(err, new(*http.MaxBytesError)):
-		return fault.New(fault.Invalid, "", "%s", r.T("The form is larger than %s KiB.", formatCount(limit>>10)))
+		return fault.New(fault.Invalid, "form-too-large", "The form is larger than %s KiB.", formatCount(limit>>10))
 	case errors.As(err, new(*fault.Error)):
 		return err
 	case err != nil:
-		return fault.New(fault.Invalid, "", "%s", r.T("The form cannot be read: %v", err))
+		return fault.New(fault.Invalid, "form-unreadable", "The form cannot be read: %v", err)
 	case subtle.ConstantTimeCompare([]byte(r.http.PostForm.Get("csrf")), []byte(r.csrf)) != 1:
-		return fault.New(fault.Forbidden, "", "%s", r.T("This form is out of date. Reload the page, and try again."))
+		return fault.New(fault.Forbidden, "form-csrf-wrong", "This form is out of date. Reload the page, and try again.")
 	default:
 		return nil
 	}

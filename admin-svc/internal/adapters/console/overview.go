@@ -10,6 +10,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/jobs"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const (
@@ -76,7 +77,8 @@ func (s *server) overview(r *request) (page, error) {
 		return p, err
 	}
 	for _, finding := range diagnosis.Findings {
-		item := attentionItem{Detail: r.translate(finding.Detail) + " " + r.translate(finding.Advice)}
+		detail, advice := text.FromView(finding.Detail, finding.Coded), text.FromView(finding.Advice, finding.CodedAdvice)
+		item := attentionItem{Detail: r.locale().Sentences(detail, advice)}
 		switch finding.Check {
 		case "attempts": // Its troubles are listed, with links.
 		case "instances", "capacity":
@@ -152,7 +154,7 @@ func (s *server) addTroubles(r *request, failed, late, stuck *attentionList) err
 			item.Link = pathOf("/executions", trouble.Execution)
 		}
 		if len(into.Items) < itemsListed {
-			item.Detail = r.translate(trouble.Detail)
+			item.Detail = r.locale().translate(trouble.Detail, trouble.Coded)
 		}
 		into.add(item)
 	}
@@ -162,13 +164,13 @@ func (s *server) addTroubles(r *request, failed, late, stuck *attentionList) err
 func (s *server) addStuck(r *request, stuck *attentionList) error {
 	found, err := s.Executions.Stuck(r.ctx, r.caller, r.Now())
 	for _, inState := range found {
-		state := r.locale().word(inState.State)
+		state := r.locale().Word(inState.State)
 		for _, e := range inState.Items {
 			link := pathOf("/executions", e.ID)
 			if slices.ContainsFunc(stuck.Items, func(item attentionItem) bool { return item.Link == link }) {
 				continue // A trouble has listed it.
 			}
-			detail := r.T("Still %s.", state) + " " + r.translate(e.Detail)
+			detail := r.T("Still %s.", state) + " " + r.locale().translate(e.Detail, e.Coded)
 			stuck.add(attentionItem{Subject: e.Job, Link: link, Since: jobs.OpenedAt(e), Detail: detail})
 		}
 		if inState.Truncated && !stuck.More {

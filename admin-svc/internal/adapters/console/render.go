@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/httpserve"
 )
@@ -31,16 +30,10 @@ func (p page) WithData(data any) page {
 	return p
 }
 
-func templateFuncs(t *locale) template.FuncMap {
+func templateFuncs(l *locale) template.FuncMap {
 	return template.FuncMap{
-		"t": t.phrase, "word": t.word, "translate": t.translate, "path": pathOf, "join": strings.Join,
-		"instant": formatInstant, "number": formatCount,
-		"detail": func(reason, text string) string {
-			if reason == string(execution.HandlerError) {
-				return text // The words are the handler's.
-			}
-			return t.translate(text)
-		},
+		"t": l.Phrase, "plural": l.Plural, "word": l.Word, "translate": l.translate,
+		"path": pathOf, "join": strings.Join, "instant": formatInstant, "number": formatCount,
 		"isLink": func(text string) bool {
 			return (strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")) && !strings.ContainsAny(text, " \n")
 		},
@@ -117,9 +110,9 @@ func (s *server) describeError(r *request, err error) (status int, text string) 
 		}
 		return http.StatusInternalServerError, r.T("The request failed. The cause is in the server's log.")
 	}
-	parts := []string{r.translate(refusal.Message)}
+	parts := []string{r.translate(refusal.Message, refusal.Coded)}
 	for _, field := range refusal.Fields {
-		parts = append(parts, field.Path+": "+r.translate(field.Cause))
+		parts = append(parts, field.Path+": "+r.translate(field.Cause, field.Coded))
 	}
 	return httpserve.StatusOf(refusal.Kind), strings.TrimSpace(strings.Join(parts, "\n"))
 }

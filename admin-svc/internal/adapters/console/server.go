@@ -26,7 +26,7 @@ import (
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-//go:embed static templates zh.json
+//go:embed static templates
 var files embed.FS
 
 // UseCases is what the console shows and does.
@@ -81,7 +81,7 @@ func New(ctx context.Context, useCases UseCases, log *slog.Logger) http.Handler 
 		mux.Handle("GET "+path, s.withLogin(s.form(build)))
 		mux.Handle("POST "+path, s.withLogin(s.form(build)))
 	}
-	mux.Handle("/", s.withLogin(func(r *request) error { return fault.New(fault.NotFound, "", "%s", r.T("There is no such page.")) }))
+	mux.Handle("/", s.withLogin(func(*request) error { return noSuchPage() }))
 
 	sameOrigin := http.NewCrossOriginProtection().Handler(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -153,6 +153,8 @@ func (s *server) forms() map[string]func(*request) (*form, error) {
 		"/settings/channels/disallow": s.disallowHost,
 	}
 }
+
+func noSuchPage() error { return fault.New(fault.NotFound, "page-not-found", "There is no such page.") }
 
 func fingerprint(folder fs.FS) string {
 	hash := sha256.New()

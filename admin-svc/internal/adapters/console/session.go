@@ -35,8 +35,8 @@ func (s *server) withLogin(handle func(*request) error) http.Handler {
 		case r.wantsStream():
 			return r.startStream().send("expired", "", "")
 		case r.wantsFragment():
-			return fault.New(fault.Unauthenticated, "", "%s",
-				r.T("Your session has ended. Log in again in another tab to keep what you have typed."))
+			return fault.New(fault.Unauthenticated, "form-session-ended",
+				"Your session has ended. Log in again in another tab to keep what you have typed.")
 		case r.CurrentURL() == "/":
 			r.redirect("/login")
 		default:
@@ -49,7 +49,7 @@ func (s *server) withLogin(handle func(*request) error) http.Handler {
 func (s *server) authenticate(r *request) (err error) {
 	expiry, token, found := strings.Cut(r.cookie(sessionCookie), "~")
 	if !found {
-		return fault.New(fault.Unauthenticated, "", "log in")
+		return fault.New(fault.Unauthenticated, "form-no-session", "log in")
 	}
 	r.caller, err = s.Logins.Authenticate(r.ctx, token)
 	if err != nil {

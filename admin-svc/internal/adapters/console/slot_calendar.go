@@ -79,7 +79,7 @@ type slotCell struct {
 func (s *server) slotCalendar(r *request, subject api.Job) (slotCalendar, error) {
 	now, zone := r.Now(), r.Zone(subject.Schedule.Zone)
 	at := now
-	if asked, cause := r.parseTime(r.Query("at"), zone); cause == "" {
+	if asked, err := parseTime(r.Query("at"), zone); err == nil {
 		at = asked
 	}
 	at = at.In(zone)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/schedule"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const (
@@ -61,19 +62,19 @@ func (r *request) Time(t time.Time, jobZone string) template.HTML {
 // Relative says roughly how far a time is from now.
 func (r *request) Relative(t time.Time) string {
 	distance := time.Until(t)
-	text := r.T("%d s", distance.Abs()/time.Second)
+	length := r.T("%d s", distance.Abs()/time.Second)
 	switch size := distance.Abs(); {
 	case size >= 2*day:
-		text = r.T("%d d", size/day)
+		length = r.T("%d d", size/day)
 	case size >= 2*time.Hour:
-		text = r.T("%d h", size/time.Hour)
+		length = r.T("%d h", size/time.Hour)
 	case size >= 2*time.Minute:
-		text = r.T("%d min", size/time.Minute)
+		length = r.T("%d min", size/time.Minute)
 	}
 	if distance > 0 {
-		return r.T("in %s", text)
+		return r.T("in %s", length)
 	}
-	return r.T("%s ago", text)
+	return r.T("%s ago", length)
 }
 
 // Elapsed is the time between two instants, up to now if the second has not come.
@@ -110,33 +111,34 @@ func (r *request) formatDuration(d time.Duration) string {
 	}
 }
 
-// parseTime reads RFC 3339, or a local time in zone. If it cannot, it says why.
-func (r *request) parseTime(text string, zone *time.Location) (time.Time, string) {
-	t, cause := r.parseAnyTime(text, zone)
-	if cause == "" && !control.IsValidTime(t) {
-		return time.Time{}, r.T("%.40q is not between 1970 and 9999.", text)
+// parseTime reads RFC 3339, or a local time in zone. Its error is for the user to read.
+func parseTime(typed string, zone *time.Location) (time.Time, error) {
+	t, err := parseAnyTime(typed, zone)
+	if err == nil && !control.IsValidTime(t) {
+		return time.Time{}, text.Errorf("form-time-out-of-range", "%.40q is not between 1970 and 9999.", typed)
 	}
-	return t.UTC(), cause
+	return t.UTC(), err
 }
 
-func (r *request) parseAnyTime(text string, zone *time.Location) (_ time.Time, cause string) {
-	if t, err := time.Parse(time.RFC3339Nano, text); err == nil {
-		return t, ""
+func parseAnyTime(typed string, zone *time.Location) (time.Time, error) {
+	if t, err := time.Parse(time.RFC3339Nano, typed); err == nil {
+		return t, nil
 	}
-	if len(text) == len("2006-01-02T15:04") {
-		text += ":00"
+	if len(typed) == len("2006-01-02T15:04") {
+		typed += ":00"
 	}
-	wall, err := time.Parse(localInput, text)
+	wall, err := time.Parse(localInput, typed)
 	if err != nil {
-		return time.Time{}, r.T("%.40q is not a date and time.", text)
+		return time.Time{}, text.Errorf("form-time-malformed", "%.40q is not a date and time.", typed)
 	}
 	switch found := schedule.Instants(wall, zone); len(found) {
 	case 0:
-		return time.Time{}, r.T("That time does not exist in %s, as the clocks go forward.", zone)
+		return time.Time{}, text.Errorf("form-time-skipped", "That time does not exist in %s, as the clocks go forward.", zone)
 	case 1:
-		return found[0], ""
+		return found[0], nil
 	default:
-		return time.Time{}, r.T("That time comes twice in %s, as the clocks go back. Show times in UTC to name it.", zone)
+		return time.Time{}, text.Errorf("form-time-ambiguous",
+			"That time comes twice in %s, as the clocks go back. Show times in UTC to name it.", zone)
 	}
 }
 

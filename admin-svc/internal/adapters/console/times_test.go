@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -54,8 +55,8 @@ func TestATypedTimeIsNeverGuessed(t *testing.T) {
 		"9999-12-31T23:00:00-08:00": "between 1970",
 		"tomorrow":                  "is not a date",
 	} {
-		if at, cause := requestIn("en").parseTime(typed, zoneNamed(t, "Europe/Berlin")); formatInstant(at) != want && !strings.Contains(cause, want) {
-			t.Errorf("%s: got %s, %q", typed, at, cause)
+		if at, err := parseTime(typed, zoneNamed(t, "Europe/Berlin")); formatInstant(at) != want && !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %s, %v", typed, at, err)
 		}
 	}
 }

@@ -43,7 +43,7 @@ func (s *server) changePassword(r *request) (*form, error) {
 		},
 		Do: func(in *input) (formResult, error) {
 			if in.verbatim("again") != in.verbatim("password") {
-				in.faults.Add("again", "", "%s", r.T("The two passwords differ."))
+				in.faults.Add("again", "form-passwords-differ", "The two passwords differ.")
 				return formResult{}, in.faults.Err()
 			}
 			login, err := s.Logins.ChangePassword(r.ctx, r.caller, api.ChangePasswordRequest{
@@ -95,7 +95,8 @@ func (s *server) users(r *request) (page, error) {
 func (r *request) rolesField() field {
 	return field{
 		Name: "roles", Label: r.T("Roles"), Kind: pairsField, Placeholder: r.T("Group"),
-		Hint:    r.T("By group; * stands for all. A viewer reads, an operator also runs and pauses, an editor also edits, and an admin of all groups does everything."), //nolint:lll // A test finds each phrase as one literal.
+		Hint: r.T("By group; * stands for all. A viewer reads, an operator also runs and pauses, " +
+			"an editor also edits, and an admin of all groups does everything."),
 		Options: r.options("", string(identity.Viewer), string(identity.Operator), string(identity.Editor), string(identity.Admin)),
 	}
 }

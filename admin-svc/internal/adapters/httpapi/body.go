@@ -10,6 +10,7 @@ import (
 
 	"github.com/hotaru/hotaru/shared/domain/document"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const (
@@ -39,9 +40,10 @@ func readUpTo(r *http.Request, limit int64) (data []byte, err error) {
 	case errors.As(err, new(*fault.Error)):
 		return nil, err
 	case err != nil:
-		return nil, fault.New(fault.Invalid, "", "the body cannot be read: %v", err)
+		return nil, fault.New(fault.Invalid, "body-unreadable", "the body cannot be read: %v", err)
 	case max(r.ContentLength, int64(len(data))) > limit:
-		return nil, newProblem(http.StatusRequestEntityTooLarge, "the body is larger than "+formatSize(limit))
+		return nil, newProblem(http.StatusRequestEntityTooLarge,
+			text.New("body-too-large", "the body is larger than %s", formatSize(limit)))
 	}
 	return data, nil
 }

@@ -73,11 +73,11 @@ func readFlatObject(r *http.Request) (map[string]string, error) {
 		return nil, err
 	}
 	if !utf8.Valid(data) {
-		return nil, fault.New(fault.Invalid, "", "the body is not UTF-8")
+		return nil, fault.New(fault.Invalid, "body-not-utf8", "the body is not UTF-8")
 	}
 	var object map[string]json.RawMessage
 	if json.Unmarshal(escapeControls(data), &object) != nil || object == nil {
-		return nil, fault.New(fault.Invalid, "", "the body is not a JSON object")
+		return nil, fault.New(fault.Invalid, "body-not-object", "the body is not a JSON object")
 	}
 	var faults fault.Fields
 	fields := make(map[string]string, len(object))
@@ -85,7 +85,7 @@ func readFlatObject(r *http.Request) (map[string]string, error) {
 		switch text := string(value); value[0] {
 		case 'n':
 		case '{', '[':
-			faults.Add(fmt.Sprintf("%.64s", key), "", "must be text, a number or a boolean")
+			faults.Add(fmt.Sprintf("%.64s", key), "firefly-value-not-flat", "must be text, a number or a boolean")
 		case '"':
 			_ = json.Unmarshal(value, &text) // It has been checked with the whole.
 			fallthrough

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -13,17 +12,21 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/hotaru/hotaru/admin-svc/internal/app/causes"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/document"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
+
+var notUTF8 = text.New("url-value-not-utf8", "is not percent-encoded UTF-8")
 
 // readQuery checks a query against the declared parameters. A misspelt filter is
 // refused, since ignoring it would select everything.
 func readQuery(raw string, params []*huma.Param) (url.Values, error) {
 	query, err := url.ParseQuery(raw)
 	if err != nil {
-		return nil, fault.New(fault.Invalid, "", "the query cannot be read: %v", err)
+		return nil, fault.New(fault.Invalid, "query-unreadable", "the query cannot be read: %v", err)
 	}
 	var faults fault.Fields
 	schemas := map[string]*huma.Schema{}
@@ -32,20 +35,21 @@ func readQuery(raw string, params []*huma.Param) (url.Values, error) {
 			schemas[param.Name] = param.Schema
 		}
 		if param.Required && query.Get(param.Name) == "" {
-			faults.Add(param.Name, "", "is required")
+			faults.AddMessage(param.Name, fault.Required())
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		switch schema, values := schemas[name], query[name]; {
 		case schema == nil:
-			faults.Add(fmt.Sprintf("%.64s", name), "", "unknown parameter; %s", document.Suggest(name, slices.Sorted(maps.Keys(schemas))))
+			suggestion := document.Suggest(name, slices.Sorted(maps.Keys(schemas)))
+			faults.Add(fmt.Sprintf("%.64s", name), "query-parameter-unknown", "unknown parameter; %s", suggestion)
 		case slices.ContainsFunc(values, func(value string) bool { return !utf8.ValidString(value) }):
-			faults.Add(name, "", "is not percent-encoded UTF-8")
+			faults.AddMessage(name, notUTF8)
 		case schema.Type == huma.TypeArray:
 			_, err := parseLabels(values)
 			faults.Nest(name, err)
 		case len(values) > 1:
-			faults.Add(name, "", "is given more than once")
+			faults.Add(name, "query-parameter-repeated", "is given more than once")
 		case values[0] != "":
 			faults.Nest(name, checkValue(values[0], schema))
 		}
@@ -59,11 +63,11 @@ func checkValue(value string, schema *huma.Schema) error {
 		_, err := parseInstant(value)
 		return err
 	case schema.Type == huma.TypeBoolean && value != "true" && value != "false":
-		return errors.New("must be true or false")
+		return text.Errorf("query-not-boolean", "must be true or false")
 	case schema.Type == huma.TypeInteger:
 		minimum, maximum := int(*schema.Minimum), int(*schema.Maximum)
 		if n, err := strconv.Atoi(value); err != nil || n < minimum || n > maximum {
-			return fmt.Errorf("%.40q is not a whole number between %d and %d", value, minimum, maximum)
+			return text.Errorf("query-number-out-of-range", "%.40q is not a whole number between %d and %d", value, minimum, maximum)
 		}
 	}
 	var known []string
@@ -71,16 +75,16 @@ func checkValue(value string, schema *huma.Schema) error {
 		known = append(known, fmt.Sprint(allowed))
 	}
 	if known != nil && !slices.Contains(known, value) {
-		return fmt.Errorf("%.40q is unknown; %s", value, document.Suggest(value, known))
+		return &text.Error{Message: causes.UnknownChoice(value, known)}
 	}
 	return nil
 }
 
 // parseInstant takes a space for the + of an offset, which is what an unescaped one turns into.
-func parseInstant(text string) (time.Time, error) {
-	at, err := time.Parse(time.RFC3339, strings.ReplaceAll(text, " ", "+"))
+func parseInstant(value string) (time.Time, error) {
+	at, err := time.Parse(time.RFC3339, strings.ReplaceAll(value, " ", "+"))
 	if err != nil || !control.IsValidTime(at) {
-		return time.Time{}, fmt.Errorf("%.40q is not a time like 2030-01-31T02:00:00+08:00, from 1970 on", text)
+		return time.Time{}, text.Errorf("query-time-malformed", "%.40q is not a time like 2030-01-31T02:00:00+08:00, from 1970 on", value)
 	}
 	return at.UTC(), nil
 }
@@ -89,10 +93,10 @@ func parseLabels(pairs []string) (labels map[string]string, err error) {
 	for _, pair := range pairs {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok || name == "" {
-			return nil, fmt.Errorf("%.40q is not name=value", pair)
+			return nil, text.Errorf("query-label-malformed", "%.40q is not name=value", pair)
 		}
 		if _, repeated := labels[name]; repeated {
-			return nil, fmt.Errorf("%.40q is given more than once", name)
+			return nil, text.Errorf("query-label-repeated", "%.40q is given more than once", name)
 		}
 		if labels == nil {
 			labels = map[string]string{}

@@ -32,7 +32,7 @@ func (s *server) authenticate(r *http.Request) (identity.Caller, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return identity.Caller{}, fault.New(fault.Unauthenticated,
-			"", "send the header Authorization: Bearer <token>, with a token from POST %s/login", v1)
+			"login-required", "send the header Authorization: Bearer <token>, with a token from POST %s/login", v1)
 	}
 	return s.Logins.Authenticate(r.Context(), strings.TrimSpace(token))
 }
@@ -73,7 +73,7 @@ func readID(escaped string) (string, error) {
 	// On its way to the scheduler, a byte that is not UTF-8 would turn into another id.
 	if err != nil || !utf8.ValidString(id) {
 		var faults fault.Fields
-		faults.Add("id", "", "is not percent-encoded UTF-8")
+		faults.AddMessage("id", notUTF8)
 		return "", faults.Err()
 	}
 	return id, nil

@@ -29,6 +29,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/jobs"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const (
@@ -89,11 +90,11 @@ func New(useCases UseCases, metrics prometheus.Registerer, log *slog.Logger) (ht
 	engine.ForwardedByClientIP = false
 	engine.Use(measured.measure, s.recoverPanic)
 	engine.NoRoute(func(c *gin.Context) {
-		detail := fmt.Sprintf("there is no route %.256q; %s/openapi.json lists them", c.Request.URL.EscapedPath(), v1)
+		detail := text.New("route-not-found", "there is no route %.256q; %s/openapi.json lists them", c.Request.URL.EscapedPath(), v1)
 		s.fail(c, newProblem(http.StatusNotFound, detail))
 	})
 	engine.NoMethod(func(c *gin.Context) {
-		detail := fmt.Sprintf("this path takes %s, not %.16s", c.Writer.Header().Get("Allow"), c.Request.Method)
+		detail := text.New("method-not-allowed", "this path takes %s, not %.16s", c.Writer.Header().Get("Allow"), c.Request.Method)
 		s.fail(c, newProblem(http.StatusMethodNotAllowed, detail))
 	})
 
@@ -119,7 +120,7 @@ func (s *server) serve(c *gin.Context, r route) error {
 		defer s.calls.Add(-1)
 		underWay := s.calls.Add(1)
 		if underWay > maxCalls {
-			return fault.Busy("", "%d API calls are under way on this node, which is the most; try again", maxCalls)
+			return fault.Busy("api-busy", "%d API calls are under way on this node, which is the most; try again", maxCalls)
 		}
 	}
 	reply, err := call(c.Request.Context())

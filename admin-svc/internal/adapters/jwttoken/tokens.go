@@ -75,9 +75,10 @@ func (t *Tokens) Verify(token string) (identity.Session, error) {
 	_, err := t.parser.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return t.key, nil })
 	switch {
 	case errors.Is(err, jwt.ErrTokenExpired):
-		return identity.Session{}, fault.New(fault.Unauthenticated, "", "the token has expired; log in again")
+		return identity.Session{}, fault.New(fault.Unauthenticated, "login-expired", "the token has expired; log in again")
 	case err != nil:
-		return identity.Session{}, fault.New(fault.Unauthenticated, "", "the token is not one that this Hotaru issued; log in again")
+		return identity.Session{}, fault.New(fault.Unauthenticated,
+			"login-not-issued-here", "the token is not one that this Hotaru issued; log in again")
 	}
 	return identity.Session{User: claims.Subject, SecurityStamp: claims.Stamp, StartedAt: time.Unix(claims.Began, 0)}, nil
 }

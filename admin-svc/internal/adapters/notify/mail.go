@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"net/textproto"
 	"net/url"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/alerts"
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const maxMailText = 64 << 10
@@ -29,7 +29,7 @@ func (s *Sender) mail(ctx context.Context, address url.URL, channel api.Channel,
 	msg.SetMessageIDWithValue(notice.ID + "@hotaru.invalid")
 	msg.SetDateWithValue(notice.At)
 	msg.SetGenHeader("Auto-Submitted", "auto-generated")
-	msg.SetBodyString(mail.TypeTextPlain, render(notice, func(text string) string { return text }, maxMailText))
+	msg.SetBodyString(mail.TypeTextPlain, render(notice, func(plain string) string { return plain }, maxMailText))
 
 	// The library heeds a context only while it dials, and leaves the connection
 	// open when a greeting or a login fails. So the connection ends with ctx.
@@ -41,7 +41,7 @@ func (s *Sender) mail(ctx context.Context, address url.URL, channel api.Channel,
 	}
 	session, err := client.DialToSMTPClientWithContext(ctx)
 	if err != nil {
-		return fmt.Errorf("reach the mail server: %w", err)
+		return text.Errorf("mail-server-unreachable", "reach the mail server: %v", err)
 	}
 	// A failure to quit must not send the mail again.
 	defer func() { _ = session.Quit() }()
@@ -60,35 +60,48 @@ func submit(session *smtp.Client, msg *mail.Msg) error {
 		return err
 	}
 	if err := session.Mail(from); err != nil {
-		return fmt.Errorf("the sender was refused: %w", err)
+		return text.Errorf("mail-sender-refused", "the sender was refused: %v", err)
 	}
 	var refused []error
 	for _, to := range recipients {
 		if err := session.Rcpt(to); isPermanent(err) {
-			refused = append(refused, fmt.Errorf("%s was refused: %w", to, err))
+			refused = append(refused, text.Errorf("mail-recipient-refused", "%s was refused: %v", to, err))
 		} else if err != nil {
-			return fmt.Errorf("%s cannot be reached now: %w", to, err)
+			return text.Errorf("mail-recipient-deferred", "%s cannot be reached now: %v", to, err)
 		}
 	}
 	if len(refused) == len(recipients) {
-		return errors.Join(refused...)
+		return joinRefusals(refused)
 	}
 	body, err := session.Data()
 	if err != nil {
-		return fmt.Errorf("send mail: %w", err)
+		return notSent(err)
 	}
 	if _, err := msg.WriteTo(body); err != nil {
-		return fmt.Errorf("send mail: %w", err)
+		return notSent(err)
 	}
 	switch err := body.Close(); {
 	case isPermanent(err):
-		return fmt.Errorf("%w: %w", alerts.ErrRejected, err)
+		return rejected(err)
 	case err != nil:
-		return fmt.Errorf("send mail: %w", err)
+		return notSent(err)
 	case len(refused) > 0:
-		return fmt.Errorf("%w: %w", alerts.ErrPartlySent, errors.Join(refused...))
+		return &sendError{text.New("mail-partly-sent", "not every recipient has it: %v", joinRefusals(refused)), alerts.ErrPartlySent}
 	}
 	return nil
+}
+
+func notSent(cause error) error { return text.Errorf("mail-not-sent", "send mail: %v", cause) }
+
+// joinRefusals is errors.Join that keeps the codes.
+func joinRefusals(refused []error) (all error) {
+	for _, next := range refused {
+		if all != nil {
+			next = text.Errorf("mail-refusals", "%v\n%v", all, next)
+		}
+		all = next
+	}
+	return all
 }
 
 func isPermanent(err error) bool {

@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 func (s *Sender) post(ctx context.Context, address url.URL, channel api.Channel, notice api.Notice) error {
@@ -30,18 +29,18 @@ func (s *Sender) post(ctx context.Context, address url.URL, channel api.Channel,
 	case api.ChannelFeishu:
 		payload = feishu(notice, channel.Secret, now)
 	default:
-		return fmt.Errorf("this release cannot send to a channel of type %q", channel.Type)
+		return text.Errorf("channel-type-unsupported", "this release cannot send to a channel of type %q", channel.Type)
 	}
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false) // Six bytes for each & could take a body past Feishu's 20 KB.
 	if err := encoder.Encode(payload); err != nil {
-		return fmt.Errorf("encode the notice: %w", err)
+		return text.Errorf("notice-not-encodable", "encode the notice: %v", err)
 	}
 	body := bytes.TrimSpace(encoded.Bytes())
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), bytes.NewReader(body))
 	if err != nil {
-		return errors.New("the channel's URL cannot be called")
+		return text.Errorf("channel-url-uncallable", "the channel's URL cannot be called")
 	}
 	request.Header.Set("Content-Type", "application/json; charset=utf-8")
 	request.Header.Set("User-Agent", "Hotaru")

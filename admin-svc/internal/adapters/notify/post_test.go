@@ -22,6 +22,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/adapters/notify"
 	"github.com/hotaru/hotaru/admin-svc/internal/app/alerts"
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const secret = "s3cret+value"
@@ -273,6 +274,7 @@ func TestAnErrorShowsNoSecretThatTheReceiverEchoes(t *testing.T) {
 	wantError(t, err, "no route for")
 	_, signature, _ := strings.Cut((<-calls).URL.RawQuery, "sign=")
 	wantNone(t, err.Error(), "T0KEN", secret, signature[:20])
+	wantNone(t, fmt.Sprintf("%#v", text.Of(err)), "T0KEN", secret, signature[:20])
 	if len(err.Error()) > 300 {
 		t.Errorf("the error has %d bytes", len(err.Error()))
 	}

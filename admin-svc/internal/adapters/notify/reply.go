@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app/alerts"
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const maxReply = 64 << 10
@@ -46,7 +45,7 @@ func checkReply(typ api.ChannelType, response *http.Response) error {
 	case response.StatusCode/100 != 2:
 		err := statusError(response.StatusCode, bytes.TrimSpace(body))
 		if pause := retryAfter(response.Header); pause > 0 {
-			return fmt.Errorf("%w; %w", err, alerts.Throttled{For: pause})
+			return throttled(err, pause)
 		}
 		return err
 	case typ == api.ChannelWebhook:
@@ -54,18 +53,18 @@ func checkReply(typ api.ChannelType, response *http.Response) error {
 	case typ == api.ChannelSlack:
 		return checkSlackReply(body)
 	case readErr != nil:
-		return fmt.Errorf("read the reply: %w", readErr)
+		return text.Errorf("receiver-reply-unreadable", "read the reply: %v", readErr)
 	}
 	return checkRobotReply(typ, body)
 }
 
 // retryAfter reads seconds or a date, and returns zero for anything else. A date is by the receiver's clock.
 func retryAfter(header http.Header) time.Duration {
-	text := header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
 		return time.Duration(seconds) * time.Second
 	}
-	until, err := http.ParseTime(text)
+	until, err := http.ParseTime(value)
 	if err != nil {
 		return 0
 	}
@@ -76,17 +75,17 @@ func retryAfter(header http.Header) time.Duration {
 }
 
 func statusError(status int, body []byte) error {
-	text := strings.TrimSpace(fmt.Sprintf("the receiver answered %d %s", status, http.StatusText(status)))
+	err := text.Errorf("receiver-answered", "the receiver answered %s", strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status))))
 	if status/100 == 3 {
-		return errors.New(text + "; redirects are not followed")
+		return text.Errorf("receiver-redirects", "%v; redirects are not followed", err)
 	}
 	if len(body) > 0 {
-		text += ": " + string(body)
+		err = text.Errorf("receiver-answered-with-body", "%v: %s", err, string(body))
 	}
 	if status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity {
-		return fmt.Errorf("%w: %s", alerts.ErrRejected, text)
+		return rejected(err)
 	}
-	return errors.New(text)
+	return err
 }
 
 // checkSlackReply takes any reply but a plain refusal, since other chat servers
@@ -97,7 +96,7 @@ func checkSlackReply(body []byte) error {
 		Error string
 	}
 	if json.Unmarshal(body, &reply) == nil && reply.OK != nil && !*reply.OK {
-		return fmt.Errorf("slack refused: %s", reply.Error)
+		return text.Errorf("slack-refused", "slack refused: %s", reply.Error)
 	}
 	return nil
 }
@@ -112,19 +111,19 @@ func checkRobotReply(typ api.ChannelType, body []byte) error {
 	err := json.Unmarshal(body, &reply)
 	code := cmp.Or(reply.ErrCode, reply.Code, reply.StatusCode)
 	if err != nil || code == nil {
-		return fmt.Errorf("the reply is not that of a %s robot", typ)
+		return text.Errorf("robot-reply-malformed", "the reply is not that of a %s robot", typ)
 	}
 	if *code == 0 {
 		return nil
 	}
-	err = fmt.Errorf("%s answered with code %d: %s", typ, *code, cmp.Or(reply.ErrMsg, reply.Msg, reply.StatusMessage))
-	if pause, throttled := throttleCodes[typ][*code]; throttled {
-		return fmt.Errorf("%w; %w", err, alerts.Throttled{For: pause})
+	err = text.Errorf("robot-refused", "%s answered with code %d: %s", typ, *code, cmp.Or(reply.ErrMsg, reply.Msg, reply.StatusMessage))
+	if pause, found := throttleCodes[typ][*code]; found {
+		return throttled(err, pause)
 	}
 	// DingTalk has one code for a missing keyword, a wrong signature and a wrong address.
 	lacksKeyword := strings.Contains(reply.ErrMsg, "keywords not in content") || strings.Contains(reply.ErrMsg, "关键词")
 	if lacksKeyword || slices.Contains(contentCodes[typ], *code) {
-		return fmt.Errorf("%w: %w", alerts.ErrRejected, err)
+		return rejected(err)
 	}
 	return err
 }

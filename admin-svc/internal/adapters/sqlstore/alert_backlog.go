@@ -50,10 +50,12 @@ func (s *Store) LatestFailures(ctx context.Context) (map[string]api.Delivery, er
 	defer cancel()
 	failures := map[string]api.Delivery{}
 	_, err := database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (d api.Delivery, err error) {
-		err = rows.Scan(&d.Channel, &d.LastError, database.ScanTime(&d.CreatedAt))
+		var coded []byte
+		err = rows.Scan(&d.Channel, &d.LastError, &coded, database.ScanTime(&d.CreatedAt))
+		d.Coded = decodeCoded(d.LastError, coded)
 		failures[d.Channel] = d
 		return d, err
-	}, `SELECT channel, last_error, created_at FROM alert_deliveries
+	}, `SELECT channel, last_error, coded_error, created_at FROM alert_deliveries
 		WHERE state = 'pending' AND last_error <> ''
 			OR state = 'failed' AND (channel, ended_at) IN (SELECT channel, max(ended_at)
 				FROM alert_deliveries WHERE tries > 0 GROUP BY channel)

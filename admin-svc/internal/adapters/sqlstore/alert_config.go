@@ -7,10 +7,11 @@ import (
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/alerts"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
-// Config implements alerts.SetupStore.
+// Config implements alerts.ConfigStore.
 func (s *Store) Config(ctx context.Context) (alerts.Config, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -19,10 +20,9 @@ func (s *Store) Config(ctx context.Context) (alerts.Config, error) {
 }
 
 func selectConfig(ctx context.Context, from database.Querier) (config alerts.Config, err error) {
-	config.Channels, err = database.Collect(ctx, from, func(rows *sql.Rows) (channel alerts.Channel, err error) {
-		channel, err = scanJSON[alerts.Channel](rows)
-		channel.Version = max(channel.Version, 1) // 0.1.0 stored none.
-		return channel, err
+	config.Channels, err = database.Collect(ctx, from, func(rows *sql.Rows) (alerts.Channel, error) {
+		stored, err := scanJSON[storedChannel](rows)
+		return stored.channel(), err
 	}, `SELECT body FROM alert_channels ORDER BY name`)
 	if err != nil {
 		return alerts.Config{}, err
@@ -32,7 +32,7 @@ func selectConfig(ctx context.Context, from database.Querier) (config alerts.Con
 	return config, err
 }
 
-// ChangeConfig implements alerts.SetupStore.
+// ChangeConfig implements alerts.ConfigStore.
 func (s *Store) ChangeConfig(ctx context.Context, decide func(alerts.Config, time.Time) (alerts.ConfigChange, error)) error {
 	var refusal error
 	err := s.writeBatch(ctx, "change the channels or hosts", func(ctx context.Context, b *batch, now time.Time) {
@@ -67,14 +67,14 @@ func (b *batch) applyConfigChange(ctx context.Context, change alerts.ConfigChang
 	switch {
 	case change.Save != nil:
 		b.exec(ctx, `INSERT INTO alert_channels (name, body) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET body = excluded.body`,
-			change.Save.Name, b.encode(change.Save))
+			change.Save.Name, b.encode(newStoredChannel(*change.Save)))
 		b.exec(ctx, `UPDATE alert_deliveries SET next_try_at = $1 WHERE state = 'pending' AND tries > 0 AND channel = $2`,
 			unixmicro.From(now), change.Save.Name)
 		b.exec(ctx, `DELETE FROM alert_pauses WHERE channel = $1`, change.Save.Name)
 	case change.Delete != "":
 		b.exec(ctx, `DELETE FROM alert_channels WHERE name = $1`, change.Delete)
 		b.exec(ctx, `DELETE FROM alert_pauses WHERE channel = $1`, change.Delete)
-		b.exec(ctx, failPending+` AND channel = $3`, "the channel was deleted", unixmicro.From(now), change.Delete)
+		b.failPending(ctx, text.New("channel-deleted", "the channel was deleted"), now, `channel = $4`, change.Delete)
 		// With no channel there are no polls, so nothing else would delete the tracked troubles.
 		b.exec(ctx, `DELETE FROM alert_tracks WHERE NOT EXISTS (SELECT 1 FROM alert_channels)`)
 	case change.Allow != "":

@@ -14,6 +14,7 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
@@ -24,17 +25,21 @@ const (
 	maxHistory = 10_000
 )
 
-const failPending = `UPDATE alert_deliveries SET state = 'failed', last_error = $1, ended_at = $2, next_try_at = 0, notice = ''
-	WHERE state = 'pending'`
+// failPending gives up the pending deliveries that meet a condition, whose own arguments are from $4 on.
+func (b *batch) failPending(ctx context.Context, cause text.Message, now time.Time, condition string, args ...any) {
+	b.exec(ctx, `UPDATE alert_deliveries SET state = 'failed', last_error = $1, coded_error = $2, ended_at = $3, next_try_at = 0,
+		notice = '' WHERE state = 'pending' AND `+condition, append([]any{cause.Text, encodeCoded(cause), unixmicro.From(now)}, args...)...)
+}
 
 // enqueue drops a full channel's oldest notice, as the newest says what holds now.
 func (b *batch) enqueue(ctx context.Context, notice api.Notice, now time.Time) {
 	b.exec(ctx, `INSERT INTO alert_deliveries (id, channel, type, summary, state, created_at, next_try_at, notice)
 		VALUES ($1, $2, $3, $4, 'pending', $5, $5, $6)`,
 		notice.ID, notice.Channel, notice.Type, notice.Summary, unixmicro.From(notice.At), b.encode(notice))
-	b.exec(ctx, failPending+` AND channel = $3 AND tries = 0 AND serial <= (
-		SELECT serial FROM alert_deliveries WHERE state = 'pending' AND channel = $3 ORDER BY serial DESC LIMIT 1 OFFSET $4)`,
-		"dropped: too many later notices were waiting", unixmicro.From(now), notice.Channel, maxWaiting)
+	dropped := text.New("notice-dropped", "dropped: too many later notices were waiting")
+	b.failPending(ctx, dropped, now, `channel = $4 AND tries = 0 AND serial <= (
+		SELECT serial FROM alert_deliveries WHERE state = 'pending' AND channel = $4 ORDER BY serial DESC LIMIT 1 OFFSET $5)`,
+		notice.Channel, maxWaiting)
 }
 
 func (b *batch) pruneHistory(ctx context.Context) {
@@ -94,15 +99,15 @@ func (s *Store) FinishTry(ctx context.Context, claim alerts.Claim, result alerts
 		}
 		switch result.State {
 		case api.DeliverySent:
-			b.exec(ctx, `UPDATE alert_deliveries SET state = 'sent', last_error = $1, ended_at = $2, next_try_at = 0, notice = ''
-				WHERE id = $3`,
-				result.Error, unixmicro.From(now), id)
+			b.exec(ctx, `UPDATE alert_deliveries SET state = 'sent', last_error = $1, coded_error = $2, ended_at = $3, next_try_at = 0,
+				notice = '' WHERE id = $4`,
+				result.Error.Text, encodeCoded(result.Error), unixmicro.From(now), id)
 		case api.DeliveryFailed:
-			b.exec(ctx, failPending+` AND id = $3 AND tries = $4`, result.Error, unixmicro.From(now), id, claim.Try)
+			b.failPending(ctx, result.Error, now, `id = $4 AND tries = $5`, id, claim.Try)
 		default:
-			b.exec(ctx, `UPDATE alert_deliveries SET last_error = $1, next_try_at = $2, claimed_until = 0
-				WHERE state = 'pending' AND id = $3 AND tries = $4`,
-				result.Error, unixmicro.From(now.Add(result.RetryIn)), id, claim.Try)
+			b.exec(ctx, `UPDATE alert_deliveries SET last_error = $1, coded_error = $2, next_try_at = $3, claimed_until = 0
+				WHERE state = 'pending' AND id = $4 AND tries = $5`,
+				result.Error.Text, encodeCoded(result.Error), unixmicro.From(now.Add(result.RetryIn)), id, claim.Try)
 		}
 	})
 }
@@ -111,13 +116,14 @@ func (s *Store) FinishTry(ctx context.Context, claim alerts.Claim, result alerts
 func (s *Store) RecordDelivery(ctx context.Context, notice api.Notice, result alerts.TryResult) (api.Delivery, error) {
 	d := api.Delivery{
 		ID: notice.ID, Type: notice.Type, Channel: notice.Channel, Summary: notice.Summary,
-		State: result.State, Tries: 1, LastError: result.Error, CreatedAt: notice.At,
+		State: result.State, Tries: 1, LastError: result.Error.Text, Coded: result.Error.Coded.View(), CreatedAt: notice.At,
 	}
 	err := s.writeBatch(ctx, "record delivery "+d.ID, func(ctx context.Context, b *batch, now time.Time) {
 		d.EndedAt = now
-		b.exec(ctx, `INSERT INTO alert_deliveries (id, channel, type, summary, state, tries, last_error, created_at, ended_at)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-			d.ID, d.Channel, d.Type, d.Summary, d.State, d.Tries, d.LastError, unixmicro.From(d.CreatedAt), unixmicro.From(now))
+		b.exec(ctx, `INSERT INTO alert_deliveries (id, channel, type, summary, state, tries, last_error, coded_error, created_at, ended_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+			d.ID, d.Channel, d.Type, d.Summary, d.State, d.Tries, d.LastError, encodeCoded(result.Error),
+			unixmicro.From(d.CreatedAt), unixmicro.From(now))
 		b.pruneHistory(ctx)
 	})
 	return d, err
@@ -132,7 +138,7 @@ func (s *Store) Deliveries(
 		before, err = strconv.ParseInt(paging.After, 10, 64)
 		if err != nil {
 			var faults fault.Fields
-			faults.Add("after", "", "%.40q is not the next of a page", paging.After)
+			faults.Add("after", "delivery-position-malformed", "%.40q is not the next of a page", paging.After)
 			return page, faults.Err()
 		}
 	}
@@ -142,12 +148,15 @@ func (s *Store) Deliveries(
 	var serials []int64
 	found, err := database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (d api.Delivery, err error) {
 		var serial int64
-		err = rows.Scan(&serial, &d.ID, &d.Channel, &d.Type, &d.Summary, &d.State, &d.Tries, &d.LastError,
+		var coded []byte
+		err = rows.Scan(&serial, &d.ID, &d.Channel, &d.Type, &d.Summary, &d.State, &d.Tries, &d.LastError, &coded,
 			database.ScanTime(&d.CreatedAt), database.ScanTime(&d.NextTryAt), database.ScanTime(&d.EndedAt))
+		d.Coded = decodeCoded(d.LastError, coded)
 		serials = append(serials, serial)
 		return d, err
-	}, `SELECT serial, id, channel, type, summary, state, tries, last_error, created_at, next_try_at, ended_at FROM alert_deliveries
-		WHERE serial < $1 AND ($2 = '' OR channel = $2) AND ($3 = '' OR state = $3) ORDER BY serial DESC LIMIT $4`,
+	}, `SELECT serial, id, channel, type, summary, state, tries, last_error, coded_error, created_at, next_try_at, ended_at
+		FROM alert_deliveries WHERE serial < $1 AND ($2 = '' OR channel = $2) AND ($3 = '' OR state = $3)
+		ORDER BY serial DESC LIMIT $4`,
 		before, filter.Channel, filter.State, limit+1)
 	if err != nil {
 		return page, wrapError("list the deliveries", err)

@@ -11,11 +11,14 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/database"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/unixmicro"
 )
 
 // pruneBatch keeps each delete from holding SQLite's one writer for long.
 const pruneBatch = 1000
+
+const auditColumns = `at, id, actor, action, subject, job_group, reason, refusal, coded_refusal, before_state, after_state`
 
 // insertAudit adds an entry to the transaction of the change that it describes. It sets the id and the time.
 func (s *Store) insertAudit(ctx context.Context, tx *sql.Tx, entry api.AuditEntry) error {
@@ -23,9 +26,9 @@ func (s *Store) insertAudit(ctx context.Context, tx *sql.Tx, entry api.AuditEntr
 	if err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `INSERT INTO audit (at, id, actor, action, subject, job_group, reason, refusal, before_state, after_state)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`, unixmicro.From(now), rand.Text(),
-		entry.Actor, entry.Action, entry.Subject, entry.Group, entry.Reason, entry.Refusal, string(entry.Before), string(entry.After))
+	_, err = tx.ExecContext(ctx, `INSERT INTO audit (`+auditColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
+		unixmicro.From(now), rand.Text(), entry.Actor, entry.Action, entry.Subject, entry.Group, entry.Reason,
+		entry.Refusal, encodeCoded(text.FromView(entry.Refusal, entry.Coded)), string(entry.Before), string(entry.After))
 	return err
 }
 
@@ -58,12 +61,13 @@ func (s *Store) ListAudit(ctx context.Context, query control.AuditQuery) ([]api.
 		}
 		where += " AND job_group IN (" + strings.Join(groups, ", ") + ")"
 	}
-	statement := `SELECT at, id, actor, action, subject, job_group, reason, refusal, before_state, after_state
-		FROM audit WHERE ` + where + ` ORDER BY at DESC, id DESC LIMIT ` + arg(query.Limit)
+	statement := `SELECT ` + auditColumns + ` FROM audit WHERE ` + where + ` ORDER BY at DESC, id DESC LIMIT ` + arg(query.Limit)
 	return read(ctx, func(ctx context.Context) ([]api.AuditEntry, error) {
 		return database.Collect(ctx, s.db.Read, func(rows *sql.Rows) (e api.AuditEntry, err error) {
+			var coded []byte
 			err = rows.Scan(database.ScanTime(&e.At), &e.ID, &e.Actor, &e.Action, &e.Subject, &e.Group, &e.Reason, &e.Refusal,
-				(*[]byte)(&e.Before), (*[]byte)(&e.After))
+				&coded, (*[]byte)(&e.Before), (*[]byte)(&e.After))
+			e.Coded = decodeCoded(e.Refusal, coded)
 			return e, err
 		}, statement, args...)
 	})

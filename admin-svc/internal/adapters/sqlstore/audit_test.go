@@ -27,7 +27,7 @@ func TestPruningTakesOldEntriesAndOnlyTheRefusalsOfWhoeverFloods(t *testing.T) {
 			{"old", "ada", "", 25}, {"change", "ada", "", 9}, {"other", "bob", "no", 8},
 			{"first", "ada", "no", 3}, {"second", "ada", "no", 2}, {"third", "ada", "no", 1},
 		} {
-			_, err := store.db.Write.ExecContext(ctx, `INSERT INTO audit VALUES ($1, $2, $3, '', '', '', '', $4, '', '')`,
+			_, err := store.db.Write.ExecContext(ctx, `INSERT INTO audit VALUES ($1, $2, $3, '', '', '', '', $4, '', '', '')`,
 				time.Now().Add(-time.Duration(entry.hours)*time.Hour).UnixMicro(), entry.id, entry.actor, entry.refusal)
 			if err != nil {
 				t.Fatal(err)

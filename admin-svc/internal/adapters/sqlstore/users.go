@@ -41,7 +41,7 @@ func (s *Store) readTokenUser(ctx context.Context, hash string) (identity.User, 
 		found, err := selectUsers(ctx, s.db.Read, `name = (SELECT user_name FROM tokens WHERE hash = $1 AND expires_at > $2)`,
 			hash, unixmicro.From(now))
 		if err != nil || len(found) == 0 {
-			return identity.User{}, cmp.Or[error](err, fault.New(fault.NotFound, "", "there is no such token"))
+			return identity.User{}, cmp.Or[error](err, fault.New(fault.NotFound, "token-hash-not-found", "there is no such token"))
 		}
 		return found[0], nil
 	})

@@ -10,10 +10,11 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/hotaru/hotaru/admin-svc/internal/app/causes"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/shared/domain/document"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const (
@@ -39,14 +40,14 @@ var (
 type Channel struct {
 	api.Channel
 	// ID tells it from a deleted channel of the same name.
-	ID string `json:"id"`
+	ID string
 }
 
 func (s Config) channel(name string) (Channel, error) {
 	if i := slices.IndexFunc(s.Channels, func(c Channel) bool { return c.Name == name }); i >= 0 {
 		return s.Channels[i], nil
 	}
-	return Channel{}, fault.New(fault.NotFound, "", "there is no channel %.64q", name)
+	return Channel{}, fault.New(fault.NotFound, "channel-not-found", "there is no channel %.64q", name)
 }
 
 func (c Channel) subscribesTo(trouble api.Trouble) bool {
@@ -99,7 +100,8 @@ func unmask(doc api.Channel, stored Channel) api.Channel {
 func check(doc api.Channel) error {
 	var faults fault.Fields
 	if !channelName.MatchString(doc.Name) {
-		faults.Add("name", "", "must be 1 to 64 letters, digits, dots, dashes or underscores, and start with a letter or digit")
+		faults.Add("name", "channel-name-malformed",
+			"must be 1 to 64 letters, digits, dots, dashes or underscores, and start with a letter or digit")
 	}
 	checkChoice(&faults, "type", doc.Type, channelTypes)
 	checkCount(&faults, "to", len(doc.To), maxRecipients)
@@ -114,17 +116,17 @@ func check(doc api.Channel) error {
 	if doc.Type == api.ChannelEmail {
 		checkEmail(&faults, doc)
 	} else if doc.Username != "" || doc.From != "" || len(doc.To) > 0 {
-		faults.Add("type", "", "only email takes username, from and to")
+		faults.Add("type", "channel-fields-for-email", "only email takes username, from and to")
 	}
 	if doc.EHLO != "" && (doc.Type != api.ChannelEmail || !ehloName.MatchString(doc.EHLO)) {
-		faults.Add("ehlo", "", "is for email, and must be a host's name or an address in brackets")
+		faults.Add("ehlo", "channel-ehlo-malformed", "is for email, and must be a host's name or an address in brackets")
 	}
 	return faults.Err()
 }
 
 func checkCount(faults *fault.Fields, path string, count, most int) {
 	if count > most {
-		faults.Add(path, "", "has %d items; the most is %d", count, most)
+		faults.Add(path, "channel-list-too-long", "has %d items; the most is %d", count, most)
 	}
 }
 
@@ -136,11 +138,14 @@ func checkChoice[T ~string](faults *fault.Fields, path string, value T, choices 
 	for _, choice := range choices {
 		known = append(known, string(choice))
 	}
-	faults.Add(path, "", "%.40q is unknown; %s", value, document.Suggest(string(value), known))
+	faults.AddMessage(path, causes.UnknownChoice(string(value), known))
 }
 
-func isLine(text string) bool {
-	return len(text) <= maxText && !strings.ContainsFunc(text, unicode.IsControl)
+// notOneLine is the cause for a value that fails isLine.
+var notOneLine = text.New("channel-value-not-one-line", "must be one line of at most %d bytes", maxText)
+
+func isLine(value string) bool {
+	return len(value) <= maxText && !strings.ContainsFunc(value, unicode.IsControl)
 }
 
 func checkURL(faults *fault.Fields, doc api.Channel) {
@@ -148,17 +153,17 @@ func checkURL(faults *fault.Fields, doc api.Channel) {
 	address, err := url.Parse(doc.URL)
 	switch {
 	case len(doc.URL) > maxURL:
-		faults.Add("url", "", "is longer than %d bytes", maxURL)
+		faults.Add("url", "channel-url-too-long", "is longer than %d bytes", maxURL)
 	case strings.Contains(doc.URL, spec.Masked):
-		faults.Add("url", "", "is masked, and is not this channel's; give the whole URL")
+		faults.Add("url", "channel-url-masked", "is masked, and is not this channel's; give the whole URL")
 	case err != nil || strings.ContainsFunc(doc.URL, unicode.IsSpace):
-		faults.Add("url", "", "is not a URL")
+		faults.Add("url", "channel-url-malformed", "is not a URL")
 	case !email && address.Scheme != "http" && address.Scheme != "https":
-		faults.Add("url", "", "must start with https:// or http://")
+		faults.Add("url", "channel-url-not-http", "must start with https:// or http://")
 	case email && (defaultPorts[address.Scheme] == "" || !strings.HasPrefix(address.Scheme, "smtp")):
-		faults.Add("url", "", "must start with smtp:// (STARTTLS), smtps:// (TLS) or smtp+plain://")
+		faults.Add("url", "channel-url-not-smtp", "must start with smtp:// (STARTTLS), smtps:// (TLS) or smtp+plain://")
 	case email && !strings.EqualFold(strings.TrimSuffix(doc.URL, "/"), origin(doc.URL)):
-		faults.Add("url", "", "takes only a host and a port; the login goes in username and secret")
+		faults.Add("url", "channel-url-not-bare", "takes only a host and a port; the login goes in username and secret")
 	default:
 		_, err := Endpoint(address)
 		faults.Nest("url", err)
@@ -184,37 +189,37 @@ func SigningKey(secret string) []byte {
 func checkSecret(faults *fault.Fields, doc api.Channel) {
 	switch {
 	case doc.Secret == spec.Masked:
-		faults.Add("secret", "", "is masked, and none is stored for this server; give the secret")
+		faults.Add("secret", "channel-secret-masked", "is masked, and none is stored for this server; give the secret")
 	case !isLine(doc.Secret):
-		faults.Add("secret", "", "must be one line of at most %d bytes", maxText)
+		faults.AddMessage("secret", notOneLine)
 	case doc.Type == api.ChannelWebhook && doc.Secret == "":
-		faults.Add("secret", "", "is required, to sign the webhook")
+		faults.Add("secret", "channel-secret-required", "is required, to sign the webhook")
 	case doc.Type == api.ChannelWebhook && len(SigningKey(doc.Secret)) == 0:
-		faults.Add("secret", "", "must go on in base64 after %s", signingKeyPrefix)
+		faults.Add("secret", "channel-secret-not-base64", "must go on in base64 after %s", signingKeyPrefix)
 	case doc.Secret != "" && (doc.Type == api.ChannelSlack || doc.Type == api.ChannelWeCom):
-		faults.Add("secret", "", "%s takes none: its URL is the secret", doc.Type)
+		faults.Add("secret", "channel-secret-unwanted", "%s takes none: its URL is the secret", doc.Type)
 	}
 }
 
 func checkEmail(faults *fault.Fields, doc api.Channel) {
 	checkAddress := func(path, address string) {
 		if _, err := mail.ParseAddress(address); err != nil || !isLine(address) {
-			faults.Add(path, "", "%.64q is not one e-mail address", address)
+			faults.Add(path, "channel-address-malformed", "%.64q is not one e-mail address", address)
 		}
 	}
 	checkAddress("from", doc.From)
 	if len(doc.To) == 0 {
-		faults.Add("to", "", "is required")
+		faults.AddMessage("to", fault.Required())
 	}
 	for i, address := range doc.To {
 		checkAddress(fmt.Sprintf("to[%d]", i), address)
 	}
 	switch {
 	case !isLine(doc.Username):
-		faults.Add("username", "", "must be one line of at most %d bytes", maxText)
+		faults.AddMessage("username", notOneLine)
 	case (doc.Username == "") != (doc.Secret == ""):
-		faults.Add("username", "", "and secret go together")
+		faults.Add("username", "channel-login-incomplete", "and secret go together")
 	case doc.Username != "" && strings.HasPrefix(origin(doc.URL), "smtp+plain:"):
-		faults.Add("url", "", "a login needs smtp:// or smtps://, which encrypt it")
+		faults.Add("url", "channel-login-unencrypted", "a login needs smtp:// or smtps://, which encrypt it")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -74,26 +75,26 @@ func (s *Service) resultOf(claim Claim, err error) TryResult {
 		return TryResult{State: api.DeliverySent}
 	case errors.Is(err, ErrPartlySent):
 		log.Warn("a notice missed some of its recipients")
-		return TryResult{State: api.DeliverySent, Error: err.Error()}
+		return TryResult{State: api.DeliverySent, Error: text.Of(err)}
 	// The rejection of its shortest form is the last, so that the notices behind it wait no longer.
 	case claim.At.Sub(claim.Notice.At) >= s.Timing.MaxAge, rejected && !shortened && claim.Try > 1:
 		log.Error("gave up a delivery", "tries", claim.Try)
-		return TryResult{State: api.DeliveryFailed, Error: err.Error()}
+		return TryResult{State: api.DeliveryFailed, Error: text.Of(err)}
 	case rejected:
 		log.Warn("a notice was rejected; trying again with a shorter one")
-		return TryResult{State: api.DeliveryPending, Error: err.Error(), Replacement: &brief}
+		return TryResult{State: api.DeliveryPending, Error: text.Of(err), Replacement: &brief}
 	case claim.Try == 1:
 		log.Warn("cannot deliver a notice; trying again")
 	}
 	backoff := exponentialDelay(s.Timing.Backoff, 2, claim.Try-1, s.Timing.MaxBackoff)
-	return TryResult{State: api.DeliveryPending, Error: err.Error(), RetryIn: backoff}
+	return TryResult{State: api.DeliveryPending, Error: text.Of(err), RetryIn: backoff}
 }
 
 // channelFor reads the Config again, so that a corrected channel or a disallowed host counts at once.
 func (s *Service) channelFor(ctx context.Context, notice api.Notice) (Channel, error) {
 	config, err := s.Configs.Config(ctx)
 	if err != nil {
-		return Channel{}, errors.New("the channel could not be read from the database")
+		return Channel{}, text.Errorf("channel-not-loaded", "the channel could not be read from the database")
 	}
 	channel, err := config.channel(notice.Channel)
 	if err != nil {

@@ -30,9 +30,9 @@ func checkGroups(faults *fault.Fields, entries []string) {
 		malformed := slices.ContainsFunc(names, func(name string) bool { return job.CheckName("", name) != nil })
 		switch {
 		case len(names) == 0 || !isLine(entry) || malformed:
-			faults.Add(path, "", "is not the name of a group")
+			faults.Add(path, "channel-group-malformed", "is not the name of a group")
 		case slices.ContainsFunc(names, func(name string) bool { return name != api.All && strings.Contains(name, "*") }):
-			faults.Add(path, "", "takes no pattern; name each group, or write * for all")
+			faults.Add(path, "channel-group-is-pattern", "takes no pattern; name each group, or write * for all")
 		}
 	}
 }

@@ -2,12 +2,13 @@ package alerts
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
+	"github.com/hotaru/hotaru/admin-svc/internal/app/cluster"
 	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // maxUnknownNamed bounds the findings of unknown channels in one group.
@@ -40,14 +41,14 @@ func (s *Service) Findings(ctx context.Context, caller identity.Caller, uses []c
 		if !failing || failure.CreatedAt.Before(channel.CreatedAt) {
 			continue
 		}
-		finding := api.Finding{
-			Check: "alerts", Detail: fmt.Sprintf("The alert channel %s is failing.", channel.Name), Advice: "Tell an admin.",
-		}
+		detail := text.New("channel-failing", "The alert channel %s is failing.", channel.Name)
+		advice := text.New("advice-tell-admin", "Tell an admin.")
 		if requireAdmin(caller) == nil {
-			finding.Detail = fmt.Sprintf("The alert channel %s is failing: %s", channel.Name, failure.LastError)
-			finding.Advice = "Mend the channel or its receiver, and try it with `hotaru alerts channels test`."
+			cause := text.FromView(failure.LastError, failure.Coded)
+			detail = text.New("channel-failing-because", "The alert channel %s is failing: %s", channel.Name, cause)
+			advice = text.New("advice-mend-channel", "Mend the channel or its receiver, and try it with `hotaru alerts channels test`.")
 		}
-		findings = append(findings, finding)
+		findings = append(findings, cluster.NewFinding("alerts", detail, advice))
 	}
 	named := map[string]int{}
 	for _, use := range uses {
@@ -55,10 +56,9 @@ func (s *Service) Findings(ctx context.Context, caller identity.Caller, uses []c
 			continue
 		}
 		named[use.Group]++
-		findings = append(findings, api.Finding{
-			Check: "alerts", Groups: []string{use.Group}, Advice: "Add the channel, or mend the job.",
-			Detail: fmt.Sprintf("Job %s names the alert channel %q, which does not exist.", use.Job, use.Channel),
-		})
+		findings = append(findings, cluster.NewFinding("alerts",
+			text.New("channel-of-job-missing", "Job %s names the alert channel %q, which does not exist.", use.Job, use.Channel),
+			text.New("advice-add-channel", "Add the channel, or mend the job."), use.Group))
 	}
 	return findings, nil
 }

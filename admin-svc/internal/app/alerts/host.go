@@ -22,7 +22,7 @@ var hostName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}$`)
 func parseHost(text string) (string, error) {
 	// The text is not repeated: it may be a whole URL, with its token.
 	refusal := fault.New(fault.Invalid,
-		"", "a host is an ASCII name or an IP address, with or without :port; it has no scheme, path or wildcard")
+		"host-malformed", "a host is an ASCII name or an IP address, with or without :port; it has no scheme, path or wildcard")
 	host, port, err := net.SplitHostPort(text)
 	hasPort := err == nil
 	if !hasPort {
@@ -56,11 +56,16 @@ func Endpoint(address *url.URL) (string, error) {
 	return parseHost(net.JoinHostPort(address.Hostname(), port))
 }
 
+// UnreadableURL returns the fault for a stored URL that cannot be parsed. It does not repeat the URL, which may be a secret.
+func UnreadableURL() error {
+	return fault.New(fault.Invalid, "channel-url-unreadable", "the channel's URL cannot be read")
+}
+
 // requireAllowedHost returns a Conflict unless the URL leads to an allowed host.
 func (s Config) requireAllowedHost(rawURL string) error {
 	address, err := url.Parse(rawURL)
 	if err != nil {
-		return fault.New(fault.Invalid, "", "the channel's URL cannot be read")
+		return UnreadableURL()
 	}
 	endpoint, err := Endpoint(address)
 	if err != nil {
@@ -68,7 +73,7 @@ func (s Config) requireAllowedHost(rawURL string) error {
 	}
 	host, _, _ := net.SplitHostPort(endpoint)
 	if !slices.Contains(s.Hosts, endpoint) && !slices.Contains(s.Hosts, host) {
-		return fault.New(fault.Conflict, "", "the host %s is not among the allowed hosts", endpoint)
+		return fault.New(fault.Conflict, "host-not-allowed", "the host %s is not among the allowed hosts", endpoint)
 	}
 	return nil
 }

@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/audit"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/causes"
 	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/expected"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/message"
 )
 
@@ -96,7 +98,7 @@ func (s *Service) PutChannel(
 	err := s.changeFor(ctx, caller, action, func(config Config, now time.Time) (ConfigChange, error) {
 		if doc.Name != "" && doc.Name != name {
 			var faults fault.Fields
-			faults.Add("name", "", "%.64q is not the name in the path, %.64q", doc.Name, name)
+			faults.AddMessage("name", causes.NameDiffersFromPath(doc.Name, name))
 			return ConfigChange{}, faults.Err()
 		}
 		entry := api.AuditEntry{Action: "channel.create", Subject: name}
@@ -108,7 +110,7 @@ func (s *Service) PutChannel(
 		case err == nil:
 			entry.Action, entry.Before = "channel.update", message.AuditValue(stored.masked())
 		case len(config.Channels) >= maxChannels:
-			return ConfigChange{}, fault.New(fault.Conflict, "", "there are %d channels, which is the most", maxChannels)
+			return ConfigChange{}, fault.New(fault.Conflict, "channel-limit", "there are %d channels, which is the most", maxChannels)
 		default:
 			stored.ID, stored.CreatedAt, stored.Version = rand.Text(), now, expected.First(now)
 		}
@@ -162,7 +164,7 @@ func (s *Service) TestChannel(ctx context.Context, caller identity.Caller, name 
 	defer cancel()
 	result := TryResult{State: api.DeliverySent}
 	if err := s.Sender.Send(try, channel.Channel, notice); err != nil {
-		result = TryResult{State: api.DeliveryFailed, Error: err.Error()}
+		result = TryResult{State: api.DeliveryFailed, Error: text.Of(err)}
 	}
 	return s.History.RecordDelivery(ctx, notice, result)
 }
@@ -178,27 +180,27 @@ func (s *Service) Hosts(ctx context.Context, caller identity.Caller, paging cont
 }
 
 // Allow lets channels call a host. Allowing it twice is harmless.
-func (s *Service) Allow(ctx context.Context, caller identity.Caller, text, reason string) (api.AllowedHost, error) {
-	host, malformed := parseHost(text)
+func (s *Service) Allow(ctx context.Context, caller identity.Caller, written, reason string) (api.AllowedHost, error) {
+	host, malformed := parseHost(written)
 	action := audit.Action{Name: ActionAllowHost, Subject: host, Reason: reason}
 	return api.AllowedHost{Host: host}, s.changeFor(ctx, caller, action, func(config Config, _ time.Time) (ConfigChange, error) {
 		switch {
 		case malformed != nil || slices.Contains(config.Hosts, host):
 			return ConfigChange{}, malformed
 		case len(config.Hosts) >= maxHosts:
-			return ConfigChange{}, fault.New(fault.Conflict, "", "there are %d allowed hosts, which is the most", maxHosts)
+			return ConfigChange{}, fault.New(fault.Conflict, "host-limit", "there are %d allowed hosts, which is the most", maxHosts)
 		}
 		return ConfigChange{Allow: host, Audit: api.AuditEntry{Action: ActionAllowHost, Subject: host}}, nil
 	})
 }
 
 // Disallow undoes Allow. Channels that call the host stay, and their tries fail.
-func (s *Service) Disallow(ctx context.Context, caller identity.Caller, text, reason string) error {
-	host, err := parseHost(text)
+func (s *Service) Disallow(ctx context.Context, caller identity.Caller, written, reason string) error {
+	host, err := parseHost(written)
 	action := audit.Action{Name: ActionDisallowHost, Subject: host, Reason: reason}
 	return s.changeFor(ctx, caller, action, func(config Config, _ time.Time) (ConfigChange, error) {
 		if err == nil && !slices.Contains(config.Hosts, host) {
-			err = fault.New(fault.NotFound, "", "%s is not among the allowed hosts", host)
+			err = fault.New(fault.NotFound, "host-not-found", "%s is not among the allowed hosts", host)
 		}
 		return ConfigChange{Disallow: host, Audit: api.AuditEntry{Action: ActionDisallowHost, Subject: host}}, err
 	})

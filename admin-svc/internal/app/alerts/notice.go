@@ -17,8 +17,10 @@ const (
 	maxDetail = 500
 )
 
-// truncateTexts cuts the texts that a handler or a job's author can make long.
+// truncateTexts cuts the texts that a handler or a job's author can make long. It drops the
+// detail's code, whose arguments repeat them: a notice is in English, and its receiver may limit its size.
 func truncateTexts(trouble api.Trouble) api.Trouble {
+	trouble.Coded = api.Coded{}
 	for _, text := range []*string{&trouble.Detail, &trouble.Owner, &trouble.Runbook} {
 		*text = message.CleanText(*text, maxDetail)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // Config is all that admins have configured.
@@ -73,7 +74,7 @@ type Claim struct {
 type TryResult struct {
 	State api.DeliveryState
 	// Error is also set if the notice was only partly sent.
-	Error string
+	Error text.Message
 	// RetryIn is for a delivery that is still pending.
 	RetryIn time.Duration
 	// Replacement, if set, is what its next try sends.

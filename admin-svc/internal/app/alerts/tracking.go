@@ -13,17 +13,17 @@ import (
 // trouble's id is new each time that a job starts failing again. An episode runs from an alert to its recovery.
 type TrackedTrouble struct {
 	// Trouble is the latest occurrence.
-	Trouble api.Trouble `json:"trouble"`
+	Trouble api.Trouble
 	// OpenedAt is when the present episode was first seen, and zero between episodes.
-	OpenedAt time.Time `json:"openedAt,omitzero"`
+	OpenedAt time.Time
 	// ClearSince is since when the trouble is known to be over.
-	ClearSince time.Time `json:"clearSince,omitzero"`
+	ClearSince time.Time
 	// ClosedAt is when the last episode ended that was worth a notice.
-	ClosedAt time.Time `json:"closedAt,omitzero"`
+	ClosedAt time.Time
 	// Relapses counts the episodes before this one, each within Timing.RelapseWindow of the next.
-	Relapses int `json:"relapses,omitempty"`
+	Relapses int
 	// Notified has the ids of the channels that were alerted, and are owed a recovery.
-	Notified []string `json:"told,omitempty"`
+	Notified []string
 }
 
 func troubleKey(trouble api.Trouble) string {

@@ -97,7 +97,7 @@ func (f Filter) query(caller Caller) (control.AuditQuery, error) {
 		at, id, _ := strings.Cut(f.After, ".")
 		micros, err := strconv.ParseInt(at, 10, 56) // Further years cannot be written in JSON.
 		if err != nil || micros <= 0 || id == "" {
-			faults.Add("after", "", "is not the next of a page of this list")
+			faults.Add("after", "audit-position-malformed", "is not the next of a page of this list")
 		}
 		query.BeforeAt, query.BeforeID = time.UnixMicro(micros).UTC(), id
 	}

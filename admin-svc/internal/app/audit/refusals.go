@@ -10,6 +10,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -62,7 +63,8 @@ func (r *RefusalLog) Record(ctx context.Context, actor string, action *Action, e
 	r.write(ctx, api.AuditEntry{
 		Actor: actor, Action: action.Name,
 		Subject: truncate(action.Subject, job.MaxNameLength), Group: truncate(action.Group, job.MaxNameLength),
-		Reason: truncate(action.Reason, maxRefusalLength), Refusal: truncate(refusal.Error(), maxRefusalLength),
+		Reason:  truncate(action.Reason, maxRefusalLength),
+		Refusal: truncate(refusal.Error(), maxRefusalLength), Coded: refusal.AsMessage().Coded.View(),
 	})
 }
 
@@ -95,9 +97,10 @@ func (r *RefusalLog) Run(ctx context.Context) {
 		r.mu.Unlock()
 		for from, count := range counts {
 			if count > refusalsPerWindow {
+				refusal := text.New("audit-overflow", "%d more refusals within a minute were only counted", count-refusalsPerWindow)
 				r.write(ctx, api.AuditEntry{
 					Actor: from.actor, Action: "audit.overflow", Subject: from.subject,
-					Refusal: fmt.Sprintf("%d more refusals within a minute were only counted", count-refusalsPerWindow),
+					Refusal: refusal.Text, Coded: refusal.Coded.View(),
 				})
 			}
 		}
@@ -105,6 +108,6 @@ func (r *RefusalLog) Run(ctx context.Context) {
 }
 
 // truncate shortens a text, and replaces the bytes that PostgreSQL would refuse.
-func truncate(text string, limit int) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(fmt.Sprintf("%.*s", limit, text), "\uFFFD"), "\x00", "\uFFFD")
+func truncate(value string, limit int) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(fmt.Sprintf("%.*s", limit, value), "\uFFFD"), "\x00", "\uFFFD")
 }

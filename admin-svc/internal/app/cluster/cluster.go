@@ -83,7 +83,7 @@ func (c Service) SetCordon(
 		action.Name = ActionCordon
 	}
 	defer caller.AuditRefusal(ctx, &action, &err)
-	if err := caller.RequireAdmin("executors"); err != nil {
+	if err := caller.RequireAdmin(identity.SubjectExecutors); err != nil {
 		return err
 	}
 	_, err = control.Call(ctx, c.Scheduler, control.SetCordon, control.CordonChange{
@@ -95,7 +95,7 @@ func (c Service) SetCordon(
 // ConfirmClock accepts a jump of the database's clock, so that firing goes on.
 func (c Service) ConfirmClock(ctx context.Context, caller identity.Caller, reason string) (err error) {
 	defer caller.AuditRefusal(ctx, &audit.Action{Name: ActionConfirmClock, Reason: reason}, &err)
-	if err := caller.RequireAdmin("the cluster"); err != nil {
+	if err := caller.RequireAdmin(identity.SubjectCluster); err != nil {
 		return err
 	}
 	_, err = control.Call(ctx, c.Scheduler, control.ConfirmClock, caller.Origin(reason))
@@ -105,7 +105,7 @@ func (c Service) ConfirmClock(ctx context.Context, caller identity.Caller, reaso
 // ReleaseFiring ends the hold that a restored database starts with.
 func (c Service) ReleaseFiring(ctx context.Context, caller identity.Caller, reason string) (err error) {
 	defer caller.AuditRefusal(ctx, &audit.Action{Name: ActionReleaseFiring, Reason: reason}, &err)
-	if err := caller.RequireAdmin("the cluster"); err != nil {
+	if err := caller.RequireAdmin(identity.SubjectCluster); err != nil {
 		return err
 	}
 	_, err = control.Call(ctx, c.Scheduler, control.ReleaseFiring, caller.Origin(reason))
@@ -128,7 +128,7 @@ func redact(caller identity.Caller, cluster api.Cluster) api.Cluster {
 	}
 	cluster.Refused = []api.RefusedConnection{}
 	for i := range cluster.Integrations {
-		cluster.Integrations[i].Detail = ""
+		cluster.Integrations[i].Detail, cluster.Integrations[i].Coded = "", api.Coded{}
 	}
 	return cluster
 }
@@ -140,7 +140,7 @@ func (c Service) Drain(ctx context.Context, caller identity.Caller, node string,
 		action.Name = ActionDrain
 	}
 	defer caller.AuditRefusal(ctx, &action, &err)
-	if err := caller.RequireAdmin("the cluster"); err != nil {
+	if err := caller.RequireAdmin(identity.SubjectCluster); err != nil {
 		return err
 	}
 	_, err = control.Call(ctx, c.Scheduler, control.DrainNode, control.Drain{

@@ -3,13 +3,13 @@ package cluster
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // ActionReadTrouble names this use case in the audit log.
@@ -51,9 +51,10 @@ func (d Doctor) Troubles(ctx context.Context, caller identity.Caller, paging con
 			shown = append(shown, trouble)
 		case len(own) > 0:
 			// Only an executor's trouble spans groups. The rest of it may tell of the others' jobs.
+			detail := text.New("executor-has-no-instance", "executor %q has no instance", trouble.Executor)
 			shown = append(shown, api.Trouble{
 				ID: trouble.ID, Kind: trouble.Kind, Executor: trouble.Executor, Groups: own, Since: trouble.Since,
-				Detail: fmt.Sprintf("executor %q has no instance", trouble.Executor),
+				Detail: detail.Text, Coded: detail.Coded.View(),
 			})
 		}
 	}
@@ -69,18 +70,17 @@ func (d Doctor) Diagnose(ctx context.Context, caller identity.Caller) (control.D
 	findings := []api.Finding{}
 	if lacks, ok := errors.AsType[*fault.Error](d.Ready(ctx)); ok {
 		for _, field := range lacks.Fields {
-			findings = append(findings, api.Finding{
-				Check: "readiness", Detail: fmt.Sprintf("the check %q fails on the node that answered: %s", field.Path, field.Cause),
-				Advice: "Read that node's log.",
-			})
+			cause := text.Message{Text: field.Cause, Coded: field.Coded}
+			findings = append(findings, NewFinding("readiness",
+				text.New("readiness-check-fails", "the check %q fails on the node that answered: %s", field.Path, cause),
+				text.New("advice-read-node-log", "Read that node's log.")))
 		}
 	}
 	diagnosis, err := control.Call(ctx, d.Scheduler, control.Diagnose, struct{}{})
 	if fault.Is(err, fault.Unavailable) {
-		findings = append(findings, api.Finding{
-			Check: schedulerCheck, Detail: fmt.Sprintf("the scheduler could not be examined: %v", err),
-			Advice: "See that a scheduler node runs, and that it reaches its database.",
-		})
+		findings = append(findings, NewFinding(schedulerCheck,
+			text.New("scheduler-not-examined", "the scheduler could not be examined: %v", err),
+			text.New("advice-run-scheduler", "See that a scheduler node runs, and that it reaches its database.")))
 	} else if err != nil {
 		return control.Diagnosis{}, err
 	}
@@ -95,13 +95,20 @@ func (d Doctor) Diagnose(ctx context.Context, caller identity.Caller) (control.D
 		case len(own) == len(finding.Groups):
 			findings = append(findings, finding)
 		case len(own) > 0:
-			findings = append(findings, api.Finding{
-				Check: finding.Check, Groups: own, Detail: "the check fails for jobs of these groups, and of others that you may not read",
-				Advice: "Ask someone who may read all groups for the details.",
-			})
+			findings = append(findings, NewFinding(finding.Check,
+				text.New("finding-partly-hidden", "the check fails for jobs of these groups, and of others that you may not read"),
+				text.New("advice-ask-reader", "Ask someone who may read all groups for the details."), own...))
 		}
 	}
 	return control.Diagnosis{Diagnosis: api.Diagnosis{Findings: findings}, Cluster: redact(caller, diagnosis.Cluster)}, nil
+}
+
+// NewFinding returns a finding of this service. The groups are those whose jobs it names.
+func NewFinding(check string, detail, advice text.Message, groups ...string) api.Finding {
+	return api.Finding{
+		Check: check, Groups: groups,
+		Detail: detail.Text, Coded: detail.Coded.View(), Advice: advice.Text, CodedAdvice: advice.Coded.View(),
+	}
 }
 
 func readableGroups(caller identity.Caller, groups []string) []string {

@@ -84,13 +84,13 @@ func (z *Zones) Archive(ctx context.Context, caller identity.Caller, has string)
 // Load puts newer data in force on every node.
 func (z *Zones) Load(ctx context.Context, caller identity.Caller, request api.LoadZonesRequest) (_ api.LoadedZones, err error) {
 	defer caller.AuditRefusal(ctx, &audit.Action{Name: ActionLoadZones, Subject: "zones", Reason: request.Reason}, &err)
-	if err := caller.RequireAdmin("the zone data"); err != nil {
+	if err := caller.RequireAdmin(identity.SubjectZoneData); err != nil {
 		return api.LoadedZones{}, err
 	}
 	archive, err := base64.StdEncoding.DecodeString(request.Archive)
 	if err != nil {
 		var faults fault.Fields
-		faults.Add("archive", "", "it is not base64")
+		faults.Add("archive", "zone-archive-not-base64", "it is not base64")
 		return api.LoadedZones{}, faults.Err()
 	}
 	loaded, err := control.Call(ctx, z.Scheduler, control.LoadZones, control.ZoneLoad{

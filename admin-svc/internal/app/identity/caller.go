@@ -17,7 +17,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/audit"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
-	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // Caller is an authenticated user, or an integration key. Only this package
@@ -49,9 +49,9 @@ func (c Caller) Require(permission Permission, group string) error {
 	case c.May(permission, group):
 		return nil
 	case group == AllGroups:
-		return c.Forbidden(permission, "all groups")
+		return c.Forbidden(permission, text.New("subject-all-groups", "all groups"))
 	default:
-		return c.Forbidden(permission, fmt.Sprintf("group %.64q", group))
+		return c.Forbidden(permission, text.New("subject-group", "group %.64q", group))
 	}
 }
 
@@ -78,7 +78,7 @@ func (c Caller) PermittedGroups(permission Permission, asked string) ([]string, 
 		}
 	}
 	if groups == nil {
-		return nil, c.Forbidden(permission, "anything")
+		return nil, c.Forbidden(permission, text.New("subject-anything", "anything"))
 	}
 	slices.Sort(groups)
 	return groups, nil
@@ -109,16 +109,11 @@ func (c Caller) RequireReader(ctx context.Context, actionName string) error {
 }
 
 // RequireAdmin refuses all but an admin of all groups. The subject completes "may not administer …".
-func (c Caller) RequireAdmin(subject string) error {
+func (c Caller) RequireAdmin(subject text.Message) error {
 	if !c.May(Administer, AllGroups) {
 		return c.Forbidden(Administer, subject)
 	}
 	return nil
-}
-
-// Forbidden returns the fault that says that the caller lacks a permission for subject.
-func (c Caller) Forbidden(permission Permission, subject string) error {
-	return fault.New(fault.Forbidden, "", "%s %q may not %s %s", c.kind, c.user.Name, permission, subject)
 }
 
 // Origin is the envelope of a change by the caller. It has a fresh key, so that a call

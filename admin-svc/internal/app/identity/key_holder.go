@@ -27,7 +27,7 @@ type KeyHolder struct {
 // RequireExecutor returns a Forbidden fault unless the key is for that executor.
 func (h KeyHolder) RequireExecutor(name string) error {
 	if !slices.Contains(h.executors, api.All) && !slices.Contains(h.executors, name) {
-		return fault.New(fault.Forbidden, "", "key %q is not for executor %.64q", h.Caller.user.Name, name)
+		return fault.New(fault.Forbidden, "key-not-for-executor", "key %q is not for executor %.64q", h.Caller.user.Name, name)
 	}
 	return nil
 }
@@ -40,7 +40,7 @@ func (k Keys) Authenticate(ctx context.Context, hash string, action audit.Action
 	}
 	key := ring.keyWithHash(hash)
 	if key == nil {
-		err = fault.New(fault.Unauthenticated, "", "the integration key is not in force")
+		err = fault.New(fault.Unauthenticated, "key-not-in-force", "the integration key is not in force")
 		k.Refusals.Record(ctx, audit.ActorAnonymous, &action, &err)
 		return KeyHolder{}, err
 	}

@@ -86,7 +86,7 @@ func (k Keys) Active(ctx context.Context) (control.Keys, error) {
 // List returns a page of the keys, by name.
 func (k Keys) List(ctx context.Context, caller Caller, paging control.Paging) (_ api.Page[api.Key], err error) {
 	defer caller.AuditRefusal(ctx, &audit.Action{Name: ActionReadKey, ReadOnly: true}, &err)
-	if err := caller.RequireAdmin("integration keys"); err != nil {
+	if err := caller.RequireAdmin(subjectKeys); err != nil {
 		return api.Page[api.Key]{}, err
 	}
 	ring, err := k.Store.Keyring(ctx)
@@ -103,7 +103,7 @@ func (k Keys) Create(ctx context.Context, caller Caller, request api.KeyRequest)
 		faults.Nest("", job.CheckName("name", request.Name))
 		faults.Nest("", checkSecret("secret", secret, minKeyLength))
 		if len(request.Executors) == 0 {
-			faults.Add("executors", "", "is required; [%q] stands for all", api.All)
+			faults.Add("executors", "key-executors-required", "is required; [%q] stands for all", api.All)
 		}
 		// Unlike a group's, an executor's name may hold a space or a slash.
 		checkScope("executors", request.Executors, strings.NewReplacer(" ", "_", "/", "_").Replace, &faults)
@@ -112,9 +112,9 @@ func (k Keys) Create(ctx context.Context, caller Caller, request api.KeyRequest)
 		case err != nil:
 			return nil, err
 		case key != nil:
-			return nil, fault.New(fault.Conflict, "", "there is already a key %q", request.Name)
+			return nil, fault.New(fault.Conflict, "key-exists", "there is already a key %q", request.Name)
 		case len(ring.Keys) >= maxKeys:
-			return nil, fault.New(fault.Conflict, "", "there can be %d keys; revoke one first", maxKeys)
+			return nil, fault.New(fault.Conflict, "key-limit", "there can be %d keys; revoke one first", maxKeys)
 		}
 		hash := control.HashKey(secret)
 		created := Key{Name: request.Name, Hash: hash, Executors: request.Executors, Groups: request.Groups, CreatedAt: ring.Now}
@@ -126,9 +126,9 @@ func (k Keys) Create(ctx context.Context, caller Caller, request api.KeyRequest)
 func checkScope(path string, names []string, asPathName func(string) string, faults *fault.Fields) {
 	switch {
 	case len(names) > maxScope:
-		faults.Add(path, "", "there are %d; the most is %d", len(names), maxScope)
+		faults.AddMessage(path, fault.TooMany(len(names), maxScope))
 	case len(names) > 1 && slices.Contains(names, api.All):
-		faults.Add(path, "", "%q stands for all, so it must stand alone", api.All)
+		faults.Add(path, "key-wildcard-not-alone", "%q stands for all, so it must stand alone", api.All)
 	default:
 		for i, name := range names {
 			faults.Nest("", job.CheckName(fmt.Sprintf("%s[%d]", path, i), asPathName(name)))
@@ -161,8 +161,8 @@ func (k Keys) Rotate(ctx context.Context, caller Caller, name string, request ap
 			}
 		}
 		if len(rotated.Former) > maxFormerSecrets {
-			return nil, fault.New(fault.Conflict,
-				"", "%d former secrets are still in force; wait, or end them with an overlap of 0s", maxFormerSecrets)
+			return nil, fault.New(fault.Conflict, "key-former-secrets-limit",
+				"%d former secrets are still in force; wait, or end them with an overlap of 0s", maxFormerSecrets)
 		}
 		return &rotated, ring.requireUnused(rotated.Hash)
 	})
@@ -182,7 +182,7 @@ func (k Keys) Revoke(ctx context.Context, caller Caller, name, reason string) er
 }
 
 func keyNotFound(name string) error {
-	return fault.New(fault.NotFound, "", "there is no key %.64q", name)
+	return fault.New(fault.NotFound, "key-not-found", "there is no key %.64q", name)
 }
 
 // change replaces the key that is the subject of action. Nil stands for none, before and after.
@@ -190,7 +190,7 @@ func (k Keys) change(
 	ctx context.Context, caller Caller, action audit.Action, change func(*Key, Keyring) (*Key, error),
 ) (changed api.Key, err error) {
 	defer caller.AuditRefusal(ctx, &action, &err)
-	if err := cmp.Or(caller.RequireAdmin("integration keys"), job.CheckText("reason", action.Reason)); err != nil {
+	if err := cmp.Or(caller.RequireAdmin(subjectKeys), job.CheckText("reason", action.Reason)); err != nil {
 		return api.Key{}, err
 	}
 	err = k.Store.ChangeKey(ctx, action.Subject, func(ring Keyring) (*Key, api.AuditEntry, error) {
@@ -223,7 +223,7 @@ func (r Keyring) keyWithHash(hash string) *Key {
 // requireUnused keeps one secret from having two scopes.
 func (r Keyring) requireUnused(hash string) error {
 	if key := r.keyWithHash(hash); key != nil {
-		return fault.New(fault.Conflict, "", "that secret is already in force, for key %q", key.Name)
+		return fault.New(fault.Conflict, "key-secret-in-use", "that secret is already in force, for key %q", key.Name)
 	}
 	return nil
 }

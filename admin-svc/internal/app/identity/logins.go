@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // The names of these use cases in the audit log.
@@ -78,7 +79,7 @@ func (l Logins) Login(ctx context.Context, request api.LoginRequest, from netip.
 		return api.Login{}, err
 	}
 	if !right {
-		return api.Login{}, fault.New(fault.Unauthenticated, "", "the user name or the password is wrong")
+		return api.Login{}, fault.New(fault.Unauthenticated, "login-wrong", "the user name or the password is wrong")
 	}
 	return l.Sessions.Issue(Session{User: user.Name, SecurityStamp: user.SecurityStamp, StartedAt: time.Now()})
 }
@@ -86,16 +87,16 @@ func (l Logins) Login(ctx context.Context, request api.LoginRequest, from netip.
 // Refresh returns a later token of the caller's session.
 func (l Logins) Refresh(ctx context.Context, caller Caller) (_ api.Login, err error) {
 	defer caller.AuditRefusal(ctx, &audit.Action{Name: ActionRefresh, Subject: caller.user.Name}, &err)
-	if err := caller.requireSession("be refreshed"); err != nil {
+	if err := caller.requireSession(text.New("token-use-refresh", "be refreshed")); err != nil {
 		return api.Login{}, err
 	}
 	return l.Sessions.Issue(Session{User: caller.user.Name, SecurityStamp: caller.user.SecurityStamp, StartedAt: caller.loggedInAt})
 }
 
 // requireSession refuses a personal token, which could otherwise outlast its expiry by making a new token or session.
-func (c Caller) requireSession(to string) error {
+func (c Caller) requireSession(to text.Message) error {
 	if c.loggedInAt.IsZero() {
-		return fault.New(fault.Forbidden, "", "a personal token cannot %s; log in with the password", to)
+		return fault.New(fault.Forbidden, "token-is-no-session", "a personal token cannot %s; log in with the password", to)
 	}
 	return nil
 }
@@ -114,7 +115,7 @@ func (l Logins) ChangePassword(
 		return api.Login{}, err
 	}
 	if !right {
-		return api.Login{}, fault.New(fault.Forbidden, "", "the current password is wrong")
+		return api.Login{}, fault.New(fault.Forbidden, "password-wrong", "the current password is wrong")
 	}
 	hash, err := l.Passwords.Hash(ctx, request.Password)
 	if err != nil {
@@ -134,7 +135,7 @@ func (l Logins) ChangePassword(
 }
 
 func sessionEnded() error {
-	return fault.New(fault.Unauthenticated, "", "the session was ended by a change of the user or the password; log in again")
+	return fault.New(fault.Unauthenticated, "login-ended", "the session was ended by a change of the user or the password; log in again")
 }
 
 // requireSameStamp keeps a request that was under way from undoing a reset of the password.
@@ -154,7 +155,7 @@ func (l Logins) Authenticate(ctx context.Context, token string) (_ Caller, err e
 		return Caller{}, err
 	}
 	if user.Disabled {
-		return Caller{}, fault.New(fault.Unauthenticated, "", "user %q is disabled", user.Name)
+		return Caller{}, fault.New(fault.Unauthenticated, "user-disabled", "user %q is disabled", user.Name)
 	}
 	rights, err := l.Policy.Rights(user)
 	if err != nil {
@@ -167,7 +168,7 @@ func (l Logins) userOfToken(ctx context.Context, token string) (user User, began
 	if strings.HasPrefix(token, tokenPrefix) {
 		user, err = l.Users.TokenUser(ctx, control.HashKey(token))
 		if fault.Is(err, fault.NotFound) {
-			err = fault.New(fault.Unauthenticated, "", "the personal token is unknown, revoked or expired")
+			err = fault.New(fault.Unauthenticated, "token-not-in-force", "the personal token is unknown, revoked or expired")
 		}
 		return user, began, err
 	}
@@ -178,7 +179,7 @@ func (l Logins) userOfToken(ctx context.Context, token string) (user User, began
 	user, err = l.Users.User(ctx, session.User)
 	switch {
 	case fault.Is(err, fault.NotFound):
-		err = fault.New(fault.Unauthenticated, "", "the token's user no longer exists")
+		err = fault.New(fault.Unauthenticated, "token-user-gone", "the token's user no longer exists")
 	case err == nil && !user.Disabled && user.SecurityStamp != session.SecurityStamp:
 		err = sessionEnded()
 	}

@@ -1,6 +1,6 @@
 package identity
 
-// Permission is something that a role allows. Its text completes "may not …".
+// Permission is something that a role allows.
 type Permission string
 
 // The permissions.

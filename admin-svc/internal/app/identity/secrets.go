@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/document"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 )
 
@@ -26,7 +27,7 @@ func checkPassword(password string) error {
 func checkSecret(path, secret string, least int) error {
 	var faults fault.Fields
 	if length := utf8.RuneCountInString(secret); length < least || length > maxSecretLength {
-		faults.Add(path, "", "must have %d to %d characters", least, maxSecretLength)
+		faults.Add(path, "secret-length", "must have %d to %d characters", least, maxSecretLength)
 	}
 	return faults.Err()
 }
@@ -39,12 +40,12 @@ func secretOrGenerated(given string) (secret, generated string) {
 	return cmp.Or(given, generated), generated
 }
 
-func parseLifetime(path string, text spec.Duration, least time.Duration, faults *fault.Fields) time.Duration {
-	length, err := text.Parse()
+func parseLifetime(path string, written spec.Duration, least time.Duration, faults *fault.Fields) time.Duration {
+	length, err := document.ParseDuration(written)
 	if err != nil {
-		faults.Add(path, "", "%v", err)
+		faults.Nest(path, err)
 	} else if length < least || length > maxLifetime {
-		faults.Add(path, "", "%.40s is not between %s and 366d", text, least)
+		faults.Add(path, "lifetime-out-of-range", "%.40s is not between %s and 366d", written, least)
 	}
 	return length.Truncate(time.Microsecond)
 }

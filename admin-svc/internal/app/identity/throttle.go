@@ -10,6 +10,7 @@ import (
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/quota"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 const (
@@ -67,11 +68,9 @@ func (l Logins) verifyPassword(ctx context.Context, name string, user User, pass
 	network := networkOf(from)
 	switch err := l.PendingChecks.Take(network); {
 	case errors.Is(err, quota.ErrShareTaken):
-		return false, &fault.Error{
-			Kind: fault.Throttled, Message: "too many logins from this address are waiting; try again", RetryAfter: time.Second,
-		}
+		return false, throttled(time.Second, text.New("login-address-busy", "too many logins from this address are waiting; try again"))
 	case err != nil:
-		return false, fault.New(fault.Unavailable, "", "too many logins are waiting; try again")
+		return false, TooManyLogins()
 	}
 	defer l.PendingChecks.Release(network)
 	limits := failureLimits(name, user.SecurityStamp, network)
@@ -94,5 +93,16 @@ func throttleError(wait time.Duration, err error) error {
 		return err
 	}
 	wait = (wait + time.Second - 1).Truncate(time.Second)
-	return &fault.Error{Kind: fault.Throttled, Message: fmt.Sprintf("too many wrong passwords; try again in %s", wait), RetryAfter: wait}
+	return throttled(wait, text.New("login-locked", "too many wrong passwords; try again in %s", wait))
+}
+
+func throttled(wait time.Duration, message text.Message) error {
+	refusal := fault.With(fault.Throttled, message)
+	refusal.RetryAfter = wait
+	return refusal
+}
+
+// TooManyLogins returns the fault for a password that cannot be checked now, because too many others wait.
+func TooManyLogins() error {
+	return fault.New(fault.Unavailable, "login-busy", "too many logins are waiting; try again")
 }

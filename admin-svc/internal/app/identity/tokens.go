@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // The names of these use cases in the audit log.
@@ -51,7 +52,7 @@ func (c Caller) tokenOwner(user string) (string, error) {
 	if c.rights != nil && (user == "" || user == c.user.Name) {
 		return c.user.Name, nil
 	}
-	return user, c.RequireAdmin("the tokens of others")
+	return user, c.RequireAdmin(subjectTokens)
 }
 
 // List returns a page of a user's tokens, by name.
@@ -70,7 +71,7 @@ func (t Tokens) List(ctx context.Context, caller Caller, user string, paging con
 func (t Tokens) Create(ctx context.Context, caller Caller, request api.TokenRequest) (_ api.TokenWithSecret, err error) {
 	action := audit.Action{Name: ActionCreateToken, Subject: caller.user.Name, Reason: request.Reason}
 	defer caller.AuditRefusal(ctx, &action, &err)
-	if err := caller.requireSession("create tokens"); err != nil {
+	if err := caller.requireSession(text.New("token-use-create", "create tokens")); err != nil {
 		return api.TokenWithSecret{}, err
 	}
 	var faults fault.Fields
@@ -88,9 +89,10 @@ func (t Tokens) Create(ctx context.Context, caller Caller, request api.TokenRequ
 		live := slices.DeleteFunc(account.Tokens, func(token Token) bool { return !token.ExpiresAt.After(account.Now) })
 		switch {
 		case slices.ContainsFunc(live, func(token Token) bool { return token.Name == request.Name }):
-			return api.AuditEntry{}, fault.New(fault.Conflict, "", "there is already a token %q", request.Name)
+			return api.AuditEntry{}, fault.New(fault.Conflict, "token-exists", "there is already a token %q", request.Name)
 		case len(live) >= maxTokensPerUser:
-			return api.AuditEntry{}, fault.New(fault.Conflict, "", "a user can have %d tokens; revoke one first", maxTokensPerUser)
+			return api.AuditEntry{}, fault.New(fault.Conflict,
+				"token-limit", "a user can have %d tokens; revoke one first", maxTokensPerUser)
 		}
 		made.Token = api.Token{Name: request.Name, User: caller.user.Name, CreatedAt: account.Now, ExpiresAt: account.Now.Add(lifetime)}
 		live = append(live, Token{Token: made.Token, Hash: control.HashKey(made.Secret)})
@@ -114,7 +116,7 @@ func (t Tokens) Revoke(ctx context.Context, caller Caller, user, name, reason st
 	return t.Accounts.ChangeAccount(ctx, user, func(account *Account) (api.AuditEntry, error) {
 		i := slices.IndexFunc(account.Tokens, func(token Token) bool { return token.Name == name })
 		if i < 0 {
-			return api.AuditEntry{}, fault.New(fault.NotFound, "", "user %.64q has no token %.64q", user, name)
+			return api.AuditEntry{}, fault.New(fault.NotFound, "token-not-found", "user %.64q has no token %.64q", user, name)
 		}
 		entry := action.Entry(caller.Actor(), account.Tokens[i].Token, nil)
 		account.Tokens = slices.Delete(account.Tokens, i, i+1)

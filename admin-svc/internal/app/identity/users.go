@@ -81,13 +81,13 @@ type Users struct {
 
 // UserNotFound is the fault for a name that is no user's.
 func UserNotFound(name string) error {
-	return fault.New(fault.NotFound, "", "there is no user %.64q", name)
+	return fault.New(fault.NotFound, "user-not-found", "there is no user %.64q", name)
 }
 
 // List returns a page of the users, by name.
 func (u Users) List(ctx context.Context, caller Caller, paging control.Paging) (_ api.Page[api.User], err error) {
 	defer caller.AuditRefusal(ctx, &audit.Action{Name: ActionReadUser, ReadOnly: true}, &err)
-	if err := caller.RequireAdmin("users"); err != nil {
+	if err := caller.RequireAdmin(subjectUsers); err != nil {
 		return api.Page[api.User]{}, err
 	}
 	all, err := u.Reader.Users(ctx)
@@ -97,7 +97,7 @@ func (u Users) List(ctx context.Context, caller Caller, paging control.Paging) (
 // Get returns a user.
 func (u Users) Get(ctx context.Context, caller Caller, name string) (_ api.User, err error) {
 	defer caller.AuditRefusal(ctx, &audit.Action{Name: ActionReadUser, Subject: name, ReadOnly: true}, &err)
-	if err := caller.RequireAdmin("users"); err != nil {
+	if err := caller.RequireAdmin(subjectUsers); err != nil {
 		return api.User{}, err
 	}
 	user, err := u.Reader.User(ctx, name)
@@ -108,7 +108,7 @@ func (u Users) Get(ctx context.Context, caller Caller, name string) (_ api.User,
 func (u Users) Create(ctx context.Context, caller Caller, request api.UserRequest) (_ api.UserWithPassword, err error) {
 	action := audit.Action{Name: ActionCreateUser, Subject: request.Name, Reason: request.Reason}
 	defer caller.AuditRefusal(ctx, &action, &err)
-	if err := caller.RequireAdmin("users"); err != nil {
+	if err := caller.RequireAdmin(subjectUsers); err != nil {
 		return api.UserWithPassword{}, err
 	}
 	password, generated := secretOrGenerated(request.Password)
@@ -125,10 +125,10 @@ func (u Users) Create(ctx context.Context, caller Caller, request api.UserReques
 	}
 	user, err := changeAccount(ctx, u.Accounts, caller.Actor(), action, func(account *Account) error {
 		if account.User != nil {
-			return fault.New(fault.Conflict, "", "there is already a user %q", request.Name)
+			return fault.New(fault.Conflict, "user-exists", "there is already a user %q", request.Name)
 		}
 		if account.OtherUsers >= maxUsers {
-			return fault.New(fault.Conflict, "", "there can be %d users; delete one first", maxUsers)
+			return fault.New(fault.Conflict, "user-limit", "there can be %d users; delete one first", maxUsers)
 		}
 		account.User = &User{Name: request.Name, CreatedAt: account.Now, Bindings: bindings, Version: expected.First(account.Now)}
 		account.User.setPassword(hash)
@@ -143,7 +143,7 @@ func (u Users) SetRoles(ctx context.Context, caller Caller, name string, request
 	return u.change(ctx, caller, action, func(account *Account) error {
 		var faults fault.Fields
 		if request.Roles == nil {
-			faults.Add("roles", "", "is required; [] takes all away")
+			faults.Add("roles", "roles-required", "is required; [] takes all away")
 		}
 		bindings := parseGrants(request.Roles, &faults)
 		if err := cmp.Or(faults.Err(), expected.Version(expected.User, name, request.ExpectedVersion, account.User.Version)); err != nil {
@@ -182,7 +182,7 @@ func (u Users) Delete(ctx context.Context, caller Caller, name, reason string) e
 
 func (u Users) change(ctx context.Context, caller Caller, action audit.Action, change func(*Account) error) (_ api.User, err error) {
 	defer caller.AuditRefusal(ctx, &action, &err)
-	if err := caller.RequireAdmin("users"); err != nil {
+	if err := caller.RequireAdmin(subjectUsers); err != nil {
 		return api.User{}, err
 	}
 	user, err := changeUser(ctx, u.Accounts, caller.Actor(), action, change)
@@ -196,7 +196,7 @@ func (u Users) ResetPassword(
 ) (_ api.UserWithPassword, err error) {
 	action := audit.Action{Name: ActionResetPassword, Subject: name, Reason: request.Reason}
 	defer caller.AuditRefusal(ctx, &action, &err)
-	if err := caller.RequireAdmin("users"); err != nil {
+	if err := caller.RequireAdmin(subjectUsers); err != nil {
 		return api.UserWithPassword{}, err
 	}
 	return u.reset(ctx, caller.Actor(), action, request.Password)
@@ -253,7 +253,7 @@ func changeAccount(
 		}
 		if wasAdmin && !account.User.isAdmin() && account.OtherAdmins == 0 {
 			return api.AuditEntry{}, fault.New(fault.Conflict,
-				"", "user %q is the last admin of all groups; make another one first", action.Subject)
+				"user-is-last-admin", "user %q is the last admin of all groups; make another one first", action.Subject)
 		}
 		if account.User != nil {
 			changed = *account.User
@@ -287,17 +287,17 @@ func (u *User) auditState() any {
 
 func parseGrants(grants []api.Grant, faults *fault.Fields) (bindings []Binding) {
 	if len(grants) > maxScope {
-		faults.Add("roles", "", "there are %d; the most is %d", len(grants), maxScope)
+		faults.AddMessage("roles", fault.TooMany(len(grants), maxScope))
 		return nil
 	}
 	for i, grant := range grants {
 		at := fmt.Sprintf("roles[%d]", i)
 		faults.Nest(at, job.CheckName("group", grant.Group))
 		if slices.ContainsFunc(grants[:i], func(earlier api.Grant) bool { return earlier.Group == grant.Group }) {
-			faults.Add(at+".group", "", "%.64q is listed twice", grant.Group)
+			faults.Add(at+".group", "role-group-repeated", "%.64q is listed twice", grant.Group)
 		}
 		if Permissions[Role(grant.Role)] == nil {
-			faults.Add(at+".role", "", "%.64q is not one of: viewer, operator, editor, admin", grant.Role)
+			faults.AddMessage(at+".role", fault.NotOneOf(grant.Role, string(Viewer), string(Operator), string(Editor), string(Admin)))
 		}
 		bindings = append(bindings, Binding{Role: Role(grant.Role), Group: groupOf(grant.Group)})
 	}

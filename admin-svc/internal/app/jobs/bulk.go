@@ -18,6 +18,7 @@ import (
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/text"
 	"github.com/hotaru/hotaru/shared/loop"
 )
 
@@ -97,7 +98,8 @@ func (b Bulk) Do(
 	}
 
 	if unmatched := run.unmatchedTargets(targets); len(unmatched) > 0 {
-		refusal := error(fault.New(fault.NotFound, "", "%d of the ids select no job, such as %.256q", len(unmatched), unmatched[0].job.ID))
+		refusal := error(fault.New(fault.NotFound,
+			"bulk-ids-unmatched", "%d of the ids select no job, such as %.256q", len(unmatched), unmatched[0].job.ID))
 		caller.AuditRefusal(ctx, &action, &refusal)
 		targets = append(targets, unmatched...)
 	}
@@ -140,25 +142,25 @@ func (r bulkRun) takesExecutions() bool { return r.operation == BulkCancel || r.
 func (r bulkRun) check() error {
 	var faults fault.Fields
 	if describeSelector(r.Selector) == "" {
-		faults.Add("selector", "", "is empty, and would select every job; give labels, a group, an executor or jobs")
+		faults.Add("selector", "bulk-selector-empty", "is empty, and would select every job; give labels, a group, an executor or jobs")
 	}
 	// Taking an empty list for no list would act on all that the other fields select.
 	if ids := r.Selector.Jobs; ids != nil && len(ids) == 0 || len(ids) > api.MaxBulk {
-		faults.Add("selector.jobs", "", "has %d ids; give 1 to %d", len(ids), api.MaxBulk)
+		faults.Add("selector.jobs", "bulk-id-count", "has %d ids; give 1 to %d", len(ids), api.MaxBulk)
 	}
 	faults.Nest("", job.CheckText("selector", describeSelector(r.Selector)))
 	faults.Nest("", job.CheckText("reason", r.Reason))
 	if !r.Until.IsZero() && r.operation != BulkPause {
-		faults.Add("until", "", "is only for pause")
+		faults.Add("until", "bulk-only-for-pause", "is only for pause")
 	}
 	if r.Force && r.operation != BulkCancel {
-		faults.Add("force", "", "is only for cancel")
+		faults.Add("force", "bulk-only-for-cancel", "is only for cancel")
 	}
 	if r.Since.IsZero() && r.operation == BulkRetry {
-		faults.Add("since", "", "is required")
+		faults.AddMessage("since", fault.Required())
 	}
 	if !r.Since.IsZero() && r.operation != BulkRetry {
-		faults.Add("since", "", "is only for retry")
+		faults.Add("since", "bulk-only-for-retry", "is only for retry")
 	}
 	return faults.Err()
 }
@@ -166,8 +168,8 @@ func (r bulkRun) check() error {
 func (r bulkRun) actOn(ctx context.Context, target target) []api.BulkResult {
 	if target.unmatched {
 		// One answer for every cause, so that it does not tell which ids other groups have.
-		const cause = "no job that the caller may read has this id and matches the selector"
-		return []api.BulkResult{{Job: target.job.ID, Outcome: api.BulkRefused, Error: cause}}
+		cause := text.New("bulk-job-unmatched", "no job that the caller may read has this id and matches the selector")
+		return []api.BulkResult{{Job: target.job.ID, Outcome: api.BulkRefused, Error: cause.Text, Coded: cause.Coded.View()}}
 	}
 	if !r.takesExecutions() {
 		return []api.BulkResult{r.actOnOne(ctx, target.job, api.Execution{Group: target.job.Group})}
@@ -188,21 +190,23 @@ func (r bulkRun) actOnOne(ctx context.Context, of api.Job, execution api.Executi
 	if r.DryRun {
 		result.Outcome = api.BulkPlanned
 	}
+	var note, failure text.Message
 	pause := of.Status.Pause
 	if pause != nil && (r.operation == BulkPause || r.operation == BulkResume) {
-		result.Note = strings.TrimSuffix("it was paused by "+pause.Actor+": "+pause.Reason, ": ")
+		note = describePause(*pause)
 	}
 	repaired, err := r.isRepaired(ctx, execution)
 	switch {
 	case err != nil:
 	case repaired:
-		result.Outcome, result.Note = api.BulkUnchanged, "another execution for its slot has succeeded or is under way"
+		result.Outcome = api.BulkUnchanged
+		note = text.New("bulk-slot-repaired", "another execution for its slot has succeeded or is under way")
 	case r.operation == BulkPause && pause != nil && pause.Lasts(r.Until), r.operation == BulkResume && pause == nil:
 		result.Outcome = api.BulkUnchanged
 	case r.DryRun:
 		err = r.caller.Require(identity.Operate, execution.Group)
 	case ctx.Err() != nil:
-		result.Outcome, result.Error = api.BulkRefused, "time ran out before its turn"
+		result.Outcome, failure = api.BulkRefused, text.New("bulk-out-of-time", "time ran out before its turn")
 	default:
 		err = r.change(ctx, &result)
 		for fault.IsBusy(err) && loop.Sleep(ctx, busyRetryDelay) {
@@ -210,14 +214,25 @@ func (r bulkRun) actOnOne(ctx context.Context, of api.Job, execution api.Executi
 		}
 	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
-		result.Outcome, result.Error = api.BulkRefused, refusal.Error()
+		result.Outcome, failure = api.BulkRefused, refusal.AsMessage()
 		if refusal.Kind == fault.Unavailable && !fault.IsBusy(refusal) {
 			result.Outcome = api.BulkUnknown // The change may have been made.
 		}
 	} else if err != nil {
-		result.Outcome, result.Error = api.BulkUnknown, "the call failed"
+		result.Outcome, failure = api.BulkUnknown, text.New("bulk-call-failed", "the call failed")
+	}
+	result.Note, result.Error, result.Coded = note.Text, failure.Text, note.Coded.View()
+	if failure.Text != "" {
+		result.Coded = failure.Coded.View()
 	}
 	return result
+}
+
+func describePause(pause api.Pause) text.Message {
+	if pause.Reason == "" {
+		return text.New("bulk-was-paused", "it was paused by %s", pause.Actor)
+	}
+	return text.New("bulk-was-paused-because", "it was paused by %s: %s", pause.Actor, pause.Reason)
 }
 
 // isRepaired reports whether retrying a failed execution would do its slot's work a second time.
@@ -248,7 +263,7 @@ func (r bulkRun) change(ctx context.Context, result *api.BulkResult) (err error)
 	case BulkRetry:
 		_, err = r.Executions.Retry(ctx, r.caller, result.Execution, r.Reason)
 	default:
-		err = fault.New(fault.Invalid, "", "there is no bulk action %.64q", r.operation)
+		err = fault.New(fault.Invalid, "bulk-action-unknown", "there is no bulk action %.64q", r.operation)
 	}
 	return err
 }

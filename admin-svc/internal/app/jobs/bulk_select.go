@@ -13,10 +13,6 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
 
-func tooMany(what string) error {
-	return fault.New(fault.Invalid, "", "more than %d %s are selected; select fewer", api.MaxBulk, what)
-}
-
 func (r bulkRun) selectJobs(ctx context.Context) (targets []target, err error) {
 	if r.Selector.Jobs == nil {
 		return r.selectAmong(ctx, nil)
@@ -49,7 +45,7 @@ func (r bulkRun) selectAmong(ctx context.Context, ids []string) (targets []targe
 		}
 		query.After = page.Next
 		if len(targets) > api.MaxBulk {
-			return nil, tooMany("jobs")
+			return nil, fault.New(fault.Invalid, "bulk-too-many-jobs", "more than %d jobs are selected; select fewer", api.MaxBulk)
 		}
 	}
 	return targets, nil
@@ -94,7 +90,8 @@ func (r bulkRun) selectExecutions(ctx context.Context, targets []target) error {
 				}
 			}
 			if total > api.MaxBulk {
-				return tooMany("executions")
+				return fault.New(fault.Invalid,
+					"bulk-too-many-executions", "more than %d executions are selected; select fewer", api.MaxBulk)
 			}
 			query.After = page.Next
 		}

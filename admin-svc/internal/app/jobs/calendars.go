@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/audit"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/causes"
 	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
@@ -61,12 +62,12 @@ func (c Calendars) Put(
 	ctx context.Context, caller identity.Caller, name string, doc spec.Calendar, reason string,
 ) (_ spec.Calendar, err error) {
 	defer caller.AuditRefusal(ctx, &audit.Action{Name: ActionSaveCalendar, Subject: name, Reason: reason}, &err)
-	if err := caller.RequireAdmin("calendars"); err != nil {
+	if err := caller.RequireAdmin(identity.SubjectCalendars); err != nil {
 		return spec.Calendar{}, err
 	}
 	if doc.Name != "" && doc.Name != name {
 		var faults fault.Fields
-		faults.Add("name", "", "%.64q is not the name in the path, %.64q", doc.Name, name)
+		faults.AddMessage("name", causes.NameDiffersFromPath(doc.Name, name))
 		return spec.Calendar{}, faults.Err()
 	}
 	doc.Name = name
@@ -78,7 +79,7 @@ func (c Calendars) Put(
 // Delete deletes a calendar that no job names.
 func (c Calendars) Delete(ctx context.Context, caller identity.Caller, name, reason string) (err error) {
 	defer caller.AuditRefusal(ctx, &audit.Action{Name: ActionDeleteCalendar, Subject: name, Reason: reason}, &err)
-	if err := caller.RequireAdmin("calendars"); err != nil {
+	if err := caller.RequireAdmin(identity.SubjectCalendars); err != nil {
 		return err
 	}
 	_, err = control.Call(ctx, c.Scheduler, control.DeleteCalendar, control.CalendarChange{
@@ -97,7 +98,7 @@ func (c Calendars) Preview(ctx context.Context, caller identity.Caller, request 
 	var faults fault.Fields
 	count := cmp.Or(request.Count, defaultPreviewCount)
 	if count < 1 || count > api.MaxPreviewCount {
-		faults.Add("count", "", "%d is not between 1 and %d", count, api.MaxPreviewCount)
+		faults.Add("count", "preview-count-out-of-range", "%d is not between 1 and %d", count, api.MaxPreviewCount)
 		count = 1 // The schedule may have faults of its own to name.
 	}
 	if request.After.IsZero() {

@@ -56,16 +56,16 @@ func checkDeclaration(declaration control.Declaration) error {
 	var faults fault.Fields
 	if declaration.Executor == "" {
 		// To the scheduler, no name would mean any executor.
-		faults.Add("executor", "", "is required")
+		faults.AddMessage("executor", fault.Required())
 	}
 	for i, doc := range declaration.Jobs {
 		if doc.Executor != declaration.Executor {
 			faults.Add(fmt.Sprintf("jobs[%d].executor", i),
-				"", "is %.64q, but %.64q may declare only its own jobs", doc.Executor, declaration.Executor)
+				"declaration-of-other-executor", "is %.64q, but %.64q may declare only its own jobs", doc.Executor, declaration.Executor)
 		}
 		if doc.Script != (spec.Script{}) {
 			// Otherwise any holder of a key could register under an agent's name and have it run code.
-			faults.Add(fmt.Sprintf("jobs[%d].script", i), "", "cannot be declared; a user must save it")
+			faults.Add(fmt.Sprintf("jobs[%d].script", i), "declaration-has-script", "cannot be declared; a user must save it")
 		}
 	}
 	return faults.Err()

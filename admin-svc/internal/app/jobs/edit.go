@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/audit"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/causes"
 	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
@@ -15,6 +16,7 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/expected"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // The names of these use cases in the audit log.
@@ -39,7 +41,8 @@ func (s Service) Apply(ctx context.Context, caller identity.Caller, request api.
 		return api.Applied{}, err
 	}
 	for i, warnings := range s.channelWarnings(ctx, request.Jobs) {
-		applied.Jobs[i].Warnings = append(applied.Jobs[i].Warnings, warnings...)
+		applied.Jobs[i].Warnings = append(applied.Jobs[i].Warnings, text.English(warnings)...)
+		applied.Jobs[i].CodedWarnings = append(applied.Jobs[i].CodedWarnings, text.Views(warnings)...)
 	}
 	return applied, nil
 }
@@ -58,7 +61,8 @@ func (s Service) Plan(ctx context.Context, caller identity.Caller, request api.P
 		return api.Plan{}, err
 	}
 	for i, warnings := range s.channelWarnings(ctx, request.Jobs) {
-		plan.Jobs[i].Warnings = append(plan.Jobs[i].Warnings, warnings...)
+		plan.Jobs[i].Warnings = append(plan.Jobs[i].Warnings, text.English(warnings)...)
+		plan.Jobs[i].CodedWarnings = append(plan.Jobs[i].CodedWarnings, text.Views(warnings)...)
 	}
 	return plan, nil
 }
@@ -80,7 +84,7 @@ func (s Service) prepareSave(
 		return control.Save{}, err
 	}
 	if len(request.Calendars) > 0 && !action.ReadOnly {
-		if err := caller.RequireAdmin("calendars"); err != nil {
+		if err := caller.RequireAdmin(identity.SubjectCalendars); err != nil {
 			return control.Save{}, err
 		}
 	}
@@ -174,7 +178,8 @@ func (s Service) requireFollowUps(ctx context.Context, caller identity.Caller, d
 		}
 		err := requireOnJob(ctx, s.Scheduler, caller, identity.Operate, id)
 		if fault.Is(err, fault.NotFound) {
-			return caller.Forbidden(identity.Operate, fmt.Sprintf("the follow-up %.64q, which does not exist", id))
+			return caller.Forbidden(identity.Operate,
+				text.New("subject-missing-follow-up", "the follow-up %.64q, which does not exist", id))
 		}
 		if err != nil {
 			return err
@@ -188,7 +193,7 @@ func (s Service) requireFollowUps(ctx context.Context, caller identity.Caller, d
 func (s Service) Put(ctx context.Context, caller identity.Caller, id string, edit api.Job, reason string) (_ api.SavedJob, err error) {
 	if edit.ID != "" && edit.ID != id {
 		var faults fault.Fields
-		faults.Add("id", "", "%.64q is not the id in the path, %.64q", edit.ID, id)
+		faults.AddMessage("id", causes.IDDiffersFromPath(edit.ID, id))
 		err = faults.Err()
 		s.AuditRefusal(ctx, caller, &audit.Action{Name: ActionSave, Subject: id, Reason: reason}, &err)
 		return api.SavedJob{}, err
@@ -202,7 +207,8 @@ func (s Service) Put(ctx context.Context, caller identity.Caller, id string, edi
 	if err != nil {
 		return api.SavedJob{}, err
 	}
-	return api.SavedJob{Job: saved, Outcome: applied.Jobs[0].Outcome, Warnings: applied.Jobs[0].Warnings}, nil
+	change := applied.Jobs[0]
+	return api.SavedJob{Job: saved, Outcome: change.Outcome, Warnings: change.Warnings, CodedWarnings: change.CodedWarnings}, nil
 }
 
 // trimJobIndex removes "jobs[0]." from the paths of a fault, for a caller who sent one job and no list.
@@ -253,7 +259,7 @@ func (s Service) findVersion(ctx context.Context, id string, number int64) (spec
 			return version.Job, nil
 		}
 	}
-	return spec.Job{}, fault.New(fault.NotFound, "", "job %q has no version %d", id, number)
+	return spec.Job{}, fault.New(fault.NotFound, "rollback-version-not-found", "job %q has no version %d", id, number)
 }
 
 // Delete removes a job. If version is set, it is a Conflict if the job has been edited since.
@@ -270,7 +276,7 @@ func (s Service) Delete(ctx context.Context, caller identity.Caller, id string, 
 
 // channelWarnings returns, by the job's index, a warning for each alert channel that a job names and that does not exist.
 // Such a job is saved all the same: only an admin can add a channel, and the job must run meanwhile.
-func (s Service) channelWarnings(ctx context.Context, edits []api.Job) map[int][]string {
+func (s Service) channelWarnings(ctx context.Context, edits []api.Job) map[int][]text.Message {
 	if !slices.ContainsFunc(edits, func(edit api.Job) bool { return len(edit.Alerts.Channels) > 0 }) {
 		return nil
 	}
@@ -278,11 +284,11 @@ func (s Service) channelWarnings(ctx context.Context, edits []api.Job) map[int][
 	if err != nil {
 		return nil // The jobs are saved, and doctor names the channels too.
 	}
-	warnings := map[int][]string{}
+	warnings := map[int][]text.Message{}
 	for i := range edits {
 		for _, name := range edits[i].Alerts.Channels {
 			if !slices.Contains(known, name) {
-				warnings[i] = append(warnings[i], fmt.Sprintf("The alert channel %q does not exist.", name))
+				warnings[i] = append(warnings[i], text.New("channel-missing", "The alert channel %q does not exist.", name))
 			}
 		}
 	}

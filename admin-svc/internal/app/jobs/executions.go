@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/audit"
@@ -10,6 +9,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // The names of these use cases in the audit log.
@@ -52,7 +52,7 @@ func (e Executions) getPermitted(
 	}
 	action.Subject, action.Group = found.Job, found.Group
 	if !caller.May(permission, found.Group) {
-		return api.ExecutionDetail{}, caller.Forbidden(permission, fmt.Sprintf("execution %q", id))
+		return api.ExecutionDetail{}, caller.Forbidden(permission, text.New("subject-execution", "execution %q", id))
 	}
 	return found, nil
 }

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/audit"
+	"github.com/hotaru/hotaru/admin-svc/internal/app/causes"
 	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
@@ -59,7 +60,7 @@ func (f Firefly) getOwnJob(ctx context.Context, holder identity.KeyHolder, actio
 	}
 	action.Group = found.Group
 	if !holder.Caller.May(identity.Edit, found.Group) || holder.RequireExecutor(found.Executor) != nil {
-		return api.Job{}, holder.Caller.Forbidden(identity.Edit, fmt.Sprintf("job %q", found.ID))
+		return api.Job{}, holder.Caller.Forbidden(identity.Edit, identity.SubjectJob(found.ID))
 	}
 	return found, nil
 }
@@ -85,7 +86,7 @@ func (f Firefly) Create(ctx context.Context, holder identity.KeyHolder, fields m
 	}
 	outcome, err := f.save(ctx, holder, &action, doc, 0)
 	if err == nil && outcome != api.Created {
-		return fault.New(fault.Conflict, "", "there is already a job %q", doc.ID)
+		return fault.New(fault.Conflict, "firefly-job-exists", "there is already a job %q", doc.ID)
 	}
 	return err
 }
@@ -94,7 +95,7 @@ func requireFields(fields map[string]string, keys ...string) error {
 	var faults fault.Fields
 	for _, key := range keys {
 		if fields[key] == "" {
-			faults.Add(key, "", "is required")
+			faults.AddMessage(key, fault.Required())
 		}
 	}
 	return faults.Err()
@@ -106,7 +107,7 @@ func (f Firefly) Update(ctx context.Context, holder identity.KeyHolder, id strin
 	defer holder.Caller.AuditRefusal(ctx, &action, &err)
 	if stated := cmp.Or(fields["id"], id); stated != id {
 		var faults fault.Fields
-		faults.Add("id", "", "%.64q is not the id in the path, %.64q", stated, id)
+		faults.AddMessage("id", causes.IDDiffersFromPath(stated, id))
 		return faults.Err()
 	}
 	for range maxUpdateTries {

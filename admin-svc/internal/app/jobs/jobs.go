@@ -7,7 +7,6 @@ package jobs
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/audit"
@@ -49,7 +48,7 @@ func getPermitted(
 		return api.Job{}, err
 	}
 	if !caller.May(permission, found.Group) {
-		return api.Job{}, caller.Forbidden(permission, fmt.Sprintf("job %q", id))
+		return api.Job{}, caller.Forbidden(permission, identity.SubjectJob(id))
 	}
 	return found, nil
 }

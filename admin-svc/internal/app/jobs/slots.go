@@ -3,7 +3,6 @@ package jobs
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -42,7 +41,7 @@ func answerIfReadable[T any](
 	}
 	action.Group = found.Group
 	if !caller.May(identity.Read, found.Group) {
-		return none, caller.Forbidden(identity.Read, fmt.Sprintf("job %q", id))
+		return none, caller.Forbidden(identity.Read, identity.SubjectJob(id))
 	}
 	return found.Answer, nil
 }
