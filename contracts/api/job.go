@@ -15,14 +15,15 @@ type Job struct {
 
 // JobStatus is what Hotaru knows of a job beyond its document.
 type JobStatus struct {
-	Version     int64       `json:"version" doc:"Rises with each edit."`
-	CreatedAt   time.Time   `json:"createdAt" readOnly:"true"`
-	UpdatedAt   time.Time   `json:"updatedAt" readOnly:"true"`
-	Description string      `json:"description,omitempty" readOnly:"true" doc:"The schedule as a sentence."`
-	NextSlot    time.Time   `json:"nextSlot,omitzero" readOnly:"true" required:"false" doc:"Absent if none is planned."`
-	Pause       *Pause      `json:"pause,omitempty" readOnly:"true" doc:"Present while the job is paused."`
-	Corrupt     string      `json:"corrupt,omitempty" readOnly:"true" doc:"Why the stored job cannot be read. It is set aside until it is saved again."`
-	Recent      []Execution `json:"recent,omitempty" readOnly:"true" doc:"Its latest executions, newest first. Only a list that asks for them has them."`
+	Version      int64       `json:"version" doc:"Rises with each edit."`
+	CreatedAt    time.Time   `json:"createdAt" readOnly:"true"`
+	UpdatedAt    time.Time   `json:"updatedAt" readOnly:"true"`
+	Description  string      `json:"description,omitempty" readOnly:"true" doc:"The schedule as a sentence."`
+	NextSlot     time.Time   `json:"nextSlot,omitzero" readOnly:"true" required:"false" doc:"Absent if none is planned."`
+	Pause        *Pause      `json:"pause,omitempty" readOnly:"true" doc:"Present while the job is paused."`
+	Corrupt      string      `json:"corrupt,omitempty" readOnly:"true" doc:"Why the stored job cannot be read. It is set aside until it is saved again."`
+	CodedCorrupt Coded       `json:"codedCorrupt,omitzero" required:"false" readOnly:"true"`
+	Recent       []Execution `json:"recent,omitempty" readOnly:"true" doc:"Its latest executions, newest first. Only a list that asks for them has them."`
 }
 
 // JobVersion is a job's document as one edit left it.

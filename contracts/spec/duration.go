@@ -14,15 +14,25 @@ import (
 // (PT5M) or days (7d). A day is always 24 hours.
 type Duration string
 
-// maxDurationLength is in characters. Zeros and spaces could otherwise pad one to any size.
-const maxDurationLength = 64
+// MaxDurationLength is in characters. Zeros and spaces could otherwise pad one to any size.
+const MaxDurationLength = 64
 
+// The error for a Duration of at most MaxDurationLength wraps one of these, or an UnknownUnitError.
 var (
-	errNoUnit    = errors.New("has no unit; add one, as in 90s, 5m, 2h or 7d")
-	errCalendar  = errors.New("counts months or years, which have no fixed length; use days, as in 30d")
-	errTooLong   = errors.New("is too long; the limit is about 292 years")
-	errMalformed = errors.New("is not a duration; write it like 90s, 1h30m, 7d or PT5M")
+	ErrDurationNoUnit    = errors.New("has no unit; add one, as in 90s, 5m, 2h or 7d")
+	ErrDurationNotFixed  = errors.New("counts months or years, which have no fixed length; use days, as in 30d")
+	ErrDurationISOMonths = fmt.Errorf("%w; minutes follow a T, as in PT5M", ErrDurationNotFixed)
+	ErrDurationOverflow  = errors.New("is too long; the limit is about 292 years")
+	ErrDurationNegative  = errors.New("is negative; a duration cannot be")
+	ErrDurationMalformed = errors.New("is not a duration; write it like 90s, 1h30m, 7d or PT5M")
 )
+
+// UnknownUnitError names a unit that a Duration cannot have.
+type UnknownUnitError struct{ Unit string }
+
+func (e UnknownUnitError) Error() string {
+	return fmt.Sprintf("has the unknown unit %.20q; use ms, s, m, h or d, with no spaces", e.Unit)
+}
 
 // unit is a multiple of one that time.ParseDuration knows, so that the decimal
 // arithmetic is the standard library's.
@@ -55,8 +65,8 @@ var (
 // Parse returns the length of time, which is never negative. An empty Duration
 // is an error: its default is for the caller to know.
 func (d Duration) Parse() (time.Duration, error) {
-	if characters := utf8.RuneCountInString(string(d)); characters > maxDurationLength {
-		return 0, fmt.Errorf("has %d characters; the most is %d", characters, maxDurationLength)
+	if characters := utf8.RuneCountInString(string(d)); characters > MaxDurationLength {
+		return 0, fmt.Errorf("has %d characters; the most is %d", characters, MaxDurationLength)
 	}
 	length, err := parseDuration(strings.TrimSpace(string(d)))
 	if err != nil {
@@ -86,11 +96,11 @@ func DurationOf(d time.Duration) Duration {
 func parseDuration(text string) (time.Duration, error) {
 	switch {
 	case text == "":
-		return 0, errMalformed
+		return 0, ErrDurationMalformed
 	case text == "0":
 		return 0, nil
 	case text[0] == '-':
-		return 0, errors.New("is negative; a duration cannot be")
+		return 0, ErrDurationNegative
 	case text[0] == 'P' || text[0] == 'p':
 		return parseISO(strings.ToUpper(text))
 	default:
@@ -107,7 +117,7 @@ func parseWithUnits(text string) (total time.Duration, err error) {
 		number, text = cutWhile(text, isNumeric)
 		name, text = cutWhile(text, func(r rune) bool { return !isNumeric(r) })
 		if strings.Trim(number, ".") == "" || strings.Count(number, ".") > 1 {
-			return 0, errMalformed
+			return 0, ErrDurationMalformed
 		}
 		of, known := units[name]
 		if !known {
@@ -123,21 +133,21 @@ func parseWithUnits(text string) (total time.Duration, err error) {
 func unknownUnit(name string) error {
 	switch strings.TrimSpace(name) {
 	case "":
-		return errNoUnit
+		return ErrDurationNoUnit
 	case "mo", "month", "months", "y", "year", "years":
-		return errCalendar
+		return ErrDurationNotFixed
 	default:
-		return fmt.Errorf("has the unknown unit %.20q; use ms, s, m, h or d, with no spaces", name)
+		return UnknownUnitError{Unit: name}
 	}
 }
 
 func parseISO(text string) (total time.Duration, err error) {
 	groups := isoForm.FindStringSubmatch(text)
 	if groups == nil || text == "P" || strings.HasSuffix(text, "T") {
-		return 0, errMalformed
+		return 0, ErrDurationMalformed
 	}
 	if years, months := groups[1], groups[2]; strings.Trim(years+months, "0.,") != "" {
-		return 0, fmt.Errorf("%w; minutes follow a T, as in PT5M", errCalendar)
+		return 0, ErrDurationISOMonths
 	}
 	for i, number := range groups[3:] {
 		if number == "" {
@@ -155,7 +165,7 @@ func parseISO(text string) (total time.Duration, err error) {
 func addUnits(total time.Duration, number string, of unit) (time.Duration, error) {
 	part, err := time.ParseDuration(number + of.base)
 	if err != nil || int64(part) > int64(math.MaxInt64-total)/of.scale {
-		return 0, errTooLong
+		return 0, ErrDurationOverflow
 	}
 	return total + part*time.Duration(of.scale), nil
 }

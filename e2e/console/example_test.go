@@ -97,8 +97,8 @@ func stage(t *testing.T, h *harness.Hotaru, databaseURL string) (running, failed
 		t.Fatal(err)
 	}
 	running, failed = h.Trigger("orders.settle"), h.Trigger("billing.charge-cards")
-	h.AwaitState(running, execution.Running)
-	h.AwaitState(failed, execution.Failed)
+	h.AwaitState(running, api.Running)
+	h.AwaitState(failed, api.Failed)
 	return running, failed
 }
 

@@ -19,11 +19,9 @@ func migrationSums(t *testing.T) string {
 	t.Helper()
 	const middle = "/internal/adapters/sqlstore/"
 	var sums strings.Builder
-	besideCode := harness.Must(filepath.Glob("../../*-svc" + middle + "*/*.sql"))(t)
-	apart := harness.Must(filepath.Glob("../../*-svc" + middle + "migrations/*/*.sql"))(t)
-	for _, file := range append(apart, besideCode...) {
+	for _, file := range harness.Must(filepath.Glob("../../*-svc" + middle + "*/*.sql"))(t) {
 		text := bytes.ReplaceAll(harness.Must(os.ReadFile(file))(t), []byte("\r\n"), []byte("\n"))
-		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(text), strings.NewReplacer("../../", "", middle, " ", "migrations/", "").Replace(filepath.ToSlash(file)))
+		fmt.Fprintf(&sums, "%x  %s\n", sha256.Sum256(text), strings.NewReplacer("../../", "", middle, " ").Replace(filepath.ToSlash(file)))
 	}
 	if sums.Len() == 0 {
 		t.Fatal("the migrations have moved")

@@ -153,7 +153,7 @@ func (r *Record) View(calendars calendar.Set, zones schedule.Zones) api.Job {
 	doc, def, err := r.Read(zones)
 	if err != nil {
 		doc.ID, doc.Group, doc.Executor = r.ID, r.Group, r.Executor
-		status.Corrupt = err.Error()
+		status.Corrupt, status.CodedCorrupt = err.Error(), text.Of(err).Coded.View()
 		return api.Job{Job: Masked(doc), Status: status}
 	}
 	status.Description = calendar.Describe(def.Schedule, def.Calendar).Text

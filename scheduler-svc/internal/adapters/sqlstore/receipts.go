@@ -9,6 +9,7 @@ import (
 
 	"github.com/hotaru/hotaru/shared/database"
 	"github.com/hotaru/hotaru/shared/domain/gateway/receipt"
+	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
 // MakeReceipt implements command.ReceiptStore. The table's unique keys decide each race.
@@ -46,7 +47,7 @@ func (s *Store) assignQueue(ctx context.Context, r receipt.Receipt, try int) (re
 	if r.Exclusive != "" {
 		blocker, err := s.findReceipt(ctx, `SELECT body FROM receipts WHERE instance = $1 AND exclusive = $2`, r.Instance, r.Exclusive)
 		if blocker != nil || err != nil {
-			r.Stage, r.Error = receipt.Refused, "it runs one attempt of a handler at a time"
+			r.Refuse(text.New("xxl-handler-busy", "it runs one attempt of a handler at a time"))
 			return receipt.Made{Receipt: r, Blocker: blocker}, err
 		}
 	}
