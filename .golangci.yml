@@ -50,10 +50,10 @@ linters:
         path-except: ^shared/(domain|message)/
       # A table of cases reads best with one on each line.
       - linters: [lll]
-        path: _test\.go$
+        path: _test\.go$|^e2e/
       # A struct tag cannot be broken.
       - linters: [lll]
-        source: '`(json|help|env|arg|cmd|name|enum|placeholder|short|default|doc|type):"'
+        source: '`[a-z]+:"'
       # A test helper may well be general where its callers are not.
       - linters: [forbidigo, unparam]
         path: _test\.go$

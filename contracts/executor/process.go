@@ -240,7 +240,7 @@ func (p *process) runMaintenance(ctx context.Context) {
 		if ticks%ticksPerGeneration == 0 {
 			p.history = [2]map[string]disposition{{}, p.history[0]}
 		}
-		// Hotaru gives an item to another instance a second after this at the earliest.
+		// A handler that fails over must stop now: Hotaru may give its item to another instance one second later.
 		cutOff := now.Sub(p.startedAt)-time.Duration(p.lastHeard.Load()) >= protocol.SilenceLimit
 		resends := 0
 		for _, a := range p.attempts {

@@ -101,6 +101,6 @@ type Retry struct {
 	Attempts   int      `json:"attempts,omitempty" doc:"Counts the first. Default: 1."`
 	Backoff    Duration `json:"backoff,omitempty" doc:"The first wait. Default: 1s."`
 	Factor     float64  `json:"factor,omitempty" doc:"Each wait is this many times the last. Default: 2."`
-	MaxBackoff Duration `json:"maxBackoff,omitempty" doc:"Default: 30s."`
+	MaxBackoff Duration `json:"maxBackoff,omitempty" doc:"Default: 30s, or backoff if that is longer."`
 	Scope      string   `json:"scope,omitempty" doc:"For broadcast and sharding: failed (default) tries each failed item again, and all starts every item afresh."`
 }

@@ -100,7 +100,10 @@ func visit(t *testing.T, h *harness.Hotaru, path string, form url.Values) (statu
 	request := harness.Must(http.NewRequestWithContext(t.Context(), method, h.Console+path, body))(t)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	request.Header.Set("Cookie", "hotaru_csrf=token; hotaru_session=9999999999~"+h.API.Token)
-	response := harness.Must(http.DefaultTransport.RoundTrip(request))(t)
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	return response.StatusCode, html.UnescapeString(string(harness.Must(io.ReadAll(response.Body))(t)))
 }

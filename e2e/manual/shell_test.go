@@ -29,7 +29,7 @@ func TestEachPagesCommandsRunInOrder(t *testing.T) {
 			for _, block := range blocks {
 				reader.follow(block)
 			}
-			if strings.HasPrefix(manual.InstallLibrary, page.Path) {
+			if installPage, _, _ := strings.Cut(manual.InstallLibrary, "#"); page.Path == installPage {
 				reader.expectTheTutorialsOutcome()
 			}
 		})

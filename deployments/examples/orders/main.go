@@ -77,7 +77,8 @@ func (db orders) seed(ctx context.Context) error {
 			visits      int NOT NULL DEFAULT 0
 		) WITH (fillfactor = 45)`)
 	if err == nil {
-		_, err = db.Exec(ctx, `INSERT INTO orders (region, id) SELECT region, generate_series(1, $2) FROM unnest($1::text[]) AS region`, regions, perRegion)
+		_, err = db.Exec(ctx, `INSERT INTO orders (region, id) SELECT region, generate_series(1, $2) FROM unnest($1::text[]) AS region`,
+			regions, perRegion)
 	}
 	if err == nil {
 		_, err = db.Exec(ctx, `ALTER TABLE orders ADD PRIMARY KEY (region, id); ANALYZE orders`)
@@ -90,7 +91,8 @@ func (db orders) settle(ctx context.Context, e *executor.Execution) error {
 	region := e.ItemParam
 	e.Log().Info("settling", "region", region, "after", e.Checkpoint)
 	return executor.Batches(ctx, e, func(ctx context.Context, after string) ([]int64, string, error) {
-		rows, _ := db.Query(ctx, `SELECT id FROM orders WHERE region = $1 AND id > $2::text::bigint ORDER BY id LIMIT $3`, region, cmp.Or(after, "0"), batchSize)
+		rows, _ := db.Query(ctx, `SELECT id FROM orders WHERE region = $1 AND id > $2::text::bigint ORDER BY id LIMIT $3`,
+			region, cmp.Or(after, "0"), batchSize)
 		ids, err := pgx.CollectRows(rows, pgx.RowTo[int64])
 		if len(ids) == 0 {
 			return nil, "", err

@@ -47,7 +47,8 @@ func (c *configBuilder) template(at, source string) template {
 		case (kind == "param" && key != "") || slices.Contains(known, name):
 			t.texts, t.placeholders = append(t.texts, ""), append(t.placeholders, name)
 		default:
-			c.Nest(at, fmt.Errorf("%.64s is not known; a parameter is ${param.NAME}, or else %s", written, document.Suggest(name, known[1:])))
+			c.Nest(at, fmt.Errorf("%.64s is not known; a parameter is ${param.NAME}, or else %s",
+				written, document.Suggest(name, known[1:])))
 		}
 	}
 	add(source[done:])

@@ -31,7 +31,7 @@ const (
 // quota counts the unpublished reports of one source. The queue's lock guards it.
 type quota struct {
 	waiting int
-	// room is closed when some of its reports are published, and emptied is called when all are.
+	// room is closed when some of its reports are published, and onEmpty is called when all are.
 	room    chan struct{}
 	onEmpty func()
 }

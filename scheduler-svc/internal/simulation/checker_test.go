@@ -148,7 +148,7 @@ func (ck *checker) observe(c *shard.Changes) {
 				dispatched(e.JobKey, e.Version, id, attempt.Process, attempt.Token)
 			}
 			seen := ck.attempts[id]
-			if attempt.Outcome == execution.Unknown && !seen.givenUp {
+			if attempt.Outcome == execution.OutcomeUnknown && !seen.givenUp {
 				ck.checkEvidence(id, attempt, seen)
 				ck.checkNotBegun(id, attempt, seen)
 				ck.checkStillRunning(id, attempt, seen)
@@ -156,7 +156,7 @@ func (ck *checker) observe(c *shard.Changes) {
 			if seen.givenUp && attempt.Outcome == "" {
 				ck.w.record("came back", id)
 			}
-			seen.givenUp = attempt.Outcome == execution.Unknown
+			seen.givenUp = attempt.Outcome == execution.OutcomeUnknown
 			seen.update(e.Execution, attempt)
 		})
 	}

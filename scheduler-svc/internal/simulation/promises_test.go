@@ -85,7 +85,7 @@ func checkSlots(j *trackedJob, executions []*execution.Execution, gaps []job.Gap
 		accounts[slot.UnixMicro()] = as
 	}
 	// The delay counts from whichever is heard of last, so the check needs each slot's execution to have been the only one.
-	alone := !slices.ContainsFunc(executions, func(e *execution.Execution) bool { return e.Retries > 0 })
+	alone := !slices.ContainsFunc(executions, func(e *execution.Execution) bool { return e.ManualRetries > 0 })
 	var last *execution.Execution
 	for _, e := range executions {
 		if e.Cause != execution.Scheduled {
@@ -129,11 +129,11 @@ func endedLate(e *execution.Execution) (late bool) {
 
 // checkPolicy verifies that each further attempt was allowed. An operator's retry allows anything.
 func checkPolicy(e *execution.Execution, doc spec.Job) {
-	for i := 0; i < len(e.Items) && e.Retries == 0; i++ {
+	for i := 0; i < len(e.Items) && e.ManualRetries == 0; i++ {
 		attempts, failures := e.Items[i].Attempts, 0
 		for n := 0; n < len(attempts)-1; n++ {
 			a := attempts[n]
-			unknown := a.Outcome == execution.Unknown || a.Late
+			unknown := a.Outcome == execution.OutcomeUnknown || a.Late
 			if !unknown && a.Reason != execution.HandedOver || unknown && (doc.OnLost != "failover" || !a.StopAt.IsZero()) {
 				failures++
 			}
@@ -169,7 +169,7 @@ func (w *world) checkAttempt(id ident.Attempt, attempt *execution.Attempt) {
 	if attempt.Late {
 		w.record("late result", id)
 	}
-	switch known := attempt.Outcome != execution.Unknown; {
+	switch known := attempt.Outcome != execution.OutcomeUnknown; {
 	case known && (attempt.Outcome == execution.Succeeded) != (t.result == message.Succeeded),
 		attempt.Reason == execution.HandlerError && t.result != message.Failed:
 		violate("P4", "attempt %s is %s (%s), and its handler's result was %q", id, attempt.Outcome, attempt.Reason, t.result)

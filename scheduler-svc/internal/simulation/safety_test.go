@@ -29,7 +29,7 @@ type safety struct {
 func (s *safety) update(e *execution.Execution, attempt *execution.Attempt) {
 	item, _ := e.Find(attempt.Nonce)
 	s.released = attempt.EndedHold
-	s.dismissible = s.dismissible || attempt.Forced || e.Retries > 0 || !e.Items[item].Current(attempt)
+	s.dismissible = s.dismissible || attempt.Forced || e.ManualRetries > 0 || !e.Items[item].Current(attempt)
 }
 
 func (ck *checker) written(command *message.Command, s *session) {

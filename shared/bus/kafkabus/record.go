@@ -3,6 +3,7 @@ package kafkabus
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -90,7 +91,8 @@ func (c codec[T, P]) unpack(messages []T, value []byte) ([]T, error) {
 		return messages, err
 	}
 
-	all := append(messages, make([]T, len(pb.Messages))...)
+	all := slices.Grow(messages, len(pb.Messages))[:len(messages)+len(pb.Messages)]
+	clear(all[len(messages):])
 	scratch := c.newProto()
 	for i, encoded := range pb.Messages {
 		if err := c.decode(encoded, scratch, &all[len(messages)+i]); err != nil {

@@ -45,9 +45,9 @@ type Execution struct {
 	// Revision counts the changes that consumers of events are told of.
 	Revision int `json:"revision,omitempty"`
 
-	// Queued is set if it had to wait for its job's earlier executions. It gets
+	// WaitedInLine is set if it had to wait for its job's earlier executions. It gets
 	// its items when its turn comes.
-	Queued bool `json:"queued,omitempty"`
+	WaitedInLine bool `json:"queued,omitempty"`
 	// Requeued is set while an operator's retry waits for the job's other executions.
 	Requeued bool `json:"requeued,omitempty"`
 	// Backlog is set if it catches up on a missed slot. The job's later slots then wait for it, and are not
@@ -61,10 +61,10 @@ type Execution struct {
 	Items    []Item         `json:"items,omitempty"`
 	// Rounds counts the times that all items were started afresh, since an operator last asked for a retry.
 	Rounds int `json:"rounds,omitempty"`
-	// Retries counts the times that an operator had it tried again after it had ended.
-	Retries   int       `json:"retries,omitempty"`
-	RetriedBy string    `json:"retriedBy,omitempty"`
-	RetriedAt time.Time `json:"retriedAt,omitzero"`
+	// ManualRetries counts the times that an operator had it tried again after it had ended.
+	ManualRetries int       `json:"retries,omitempty"`
+	RetriedBy     string    `json:"retriedBy,omitempty"`
+	RetriedAt     time.Time `json:"retriedAt,omitzero"`
 
 	// Follows is the execution that this one is a follow-up of, and Chain the jobs that led to it.
 	Follows ident.Execution `json:"follows,omitempty"`

@@ -12,7 +12,7 @@ const maxExplainedAttempts = 10
 // Explain says in a sentence or a few what became of the execution.
 func (e *Execution) Explain() text.Message {
 	sentences := []text.Message{sentence(e.subject(), e.standing())}
-	if started := e.StartedAt(); !started.IsZero() && e.Cause == Scheduled && e.Retries == 0 {
+	if started := e.StartedAt(); !started.IsZero() && e.Cause == Scheduled && e.ManualRetries == 0 {
 		delay := started.Sub(e.ScheduledAt).Round(time.Millisecond)
 		sentences = append(sentences, text.New("execution-started-after-slot", "It started %s after its slot.", delay))
 	}

@@ -68,7 +68,7 @@ func (i *Item) Open() *Attempt {
 // Status returns the item's state, and the reason for it.
 func (i *Item) Status() (State, Why) {
 	if attempt := i.Open(); attempt != nil && i.Outcome == "" {
-		if attempt.Queued() && attempt.SilentSince.IsZero() {
+		if attempt.InInstanceQueue() && attempt.SilentSince.IsZero() {
 			return Dispatched, Why{Reason: NoRoom, Detail: inQueuePrefix + attempt.Instance}
 		}
 		return attempt.Status()
@@ -147,8 +147,8 @@ func (a *Attempt) Compact() {
 	a.Process, a.Native, a.Session, a.HeardAt = "", false, message.Session{}, time.Time{}
 }
 
-// Queued reports whether the attempt waits in its executor's own queue.
-func (a *Attempt) Queued() bool { return a.State() == Dispatched && !a.AcceptedAt.IsZero() }
+// InInstanceQueue reports whether the attempt waits in its executor's own queue.
+func (a *Attempt) InInstanceQueue() bool { return a.State() == Dispatched && !a.AcceptedAt.IsZero() }
 
 // OnHold reports whether the attempt has not begun, and cannot until the scheduler says so.
 func (a *Attempt) OnHold() bool { return a.Outcome == "" && a.Hold > a.EndedHold }
@@ -156,7 +156,7 @@ func (a *Attempt) OnHold() bool { return a.Outcome == "" && a.Hold > a.EndedHold
 // Status returns the attempt's state as people are shown it, and the reason for it.
 func (a *Attempt) Status() (State, Why) {
 	switch {
-	case a.Outcome == Unknown && !a.ReturnedAt.IsZero():
+	case a.Outcome == OutcomeUnknown && !a.ReturnedAt.IsZero():
 		return Running, a.Why
 	case a.Outcome != "" || a.SilentSince.IsZero():
 		return a.State(), a.Why

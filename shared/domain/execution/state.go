@@ -23,9 +23,9 @@ const (
 	Skipped    State = "skipped"
 )
 
-// Unknown is the outcome of an attempt that was given up without a result. No
+// OutcomeUnknown is the outcome of an attempt that was given up without a result. No
 // item or execution has it.
-const Unknown State = "lost"
+const OutcomeUnknown State = "lost"
 
 // Finished reports whether the state is final for an execution.
 func (s State) Finished() bool {
@@ -120,7 +120,7 @@ func (e *Execution) Abandon(why Why, at time.Time) {
 	for i := range e.Items {
 		item := &e.Items[i]
 		if attempt := item.Open(); attempt != nil {
-			attempt.Outcome, attempt.Why, attempt.EndedAt = Unknown, why, at
+			attempt.Outcome, attempt.Why, attempt.EndedAt = OutcomeUnknown, why, at
 		}
 		if item.Outcome == "" {
 			item.End(Failed, why, at)

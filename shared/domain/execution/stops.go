@@ -47,7 +47,7 @@ func (w Why) Pending() Why {
 // stopUnconfirmed reports whether the item was stopped, and its handler is not known to have returned.
 func (i *Item) stopUnconfirmed() bool {
 	last := i.Last()
-	return last != nil && last.Outcome == Unknown && (!last.StopAt.IsZero() || i.Outcome == Cancelled)
+	return last != nil && last.Outcome == OutcomeUnknown && (!last.StopAt.IsZero() || i.Outcome == Cancelled)
 }
 
 // UnconfirmedStops counts the items that were stopped, and whose handlers may still be running.
@@ -89,7 +89,7 @@ func (e *Execution) ClearStaleReturns(connected func(process string) bool) {
 	for i := range e.Items {
 		for n := range e.Items[i].Attempts {
 			attempt := &e.Items[i].Attempts[n]
-			if attempt.Outcome == Unknown && !attempt.ReturnedAt.IsZero() && !connected(attempt.Process) {
+			if attempt.Outcome == OutcomeUnknown && !attempt.ReturnedAt.IsZero() && !connected(attempt.Process) {
 				attempt.ReturnedAt = time.Time{}
 			}
 		}

@@ -107,7 +107,7 @@ func (a *Attempt) ending() (kind string, did text.Message) {
 		kind, did = "shut-down", text.New("attempt-shut-down", "was stopped by a shutdown")
 	case a.Reason == HandedOver:
 		kind, did = "handed-over", text.New("attempt-handed-over", "was handed over")
-	case a.Outcome == Unknown && a.StopAt.IsZero(), a.Reason == Lost:
+	case a.Outcome == OutcomeUnknown && a.StopAt.IsZero(), a.Reason == Lost:
 		kind, did = "lost", text.New("attempt-lost", "was lost")
 	default:
 		kind, did = "cancelled", wasCancelled

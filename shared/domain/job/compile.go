@@ -70,7 +70,7 @@ func Compile(doc spec.Job, created time.Time, zones schedule.Zones) (*Definition
 		def.Calendar = c.pathName("schedule.calendar", doc.Schedule.Calendar)
 	}
 	if doc.Schedule.Spread != "" {
-		def.Offset = offset(doc.ID, c.duration("schedule.spread", doc.Schedule.Spread, 0))
+		def.SpreadOffset = offset(doc.ID, c.duration("schedule.spread", doc.Schedule.Spread, 0))
 	}
 	c.text("name", doc.Name, MaxNameLength)
 	c.text("owner", doc.Owner, MaxNameLength)

@@ -22,9 +22,9 @@ type Definition struct {
 	Schedule schedule.Schedule
 	// Calendar is a name, or empty.
 	Calendar string
-	// Offset is how long after each slot the job fires.
-	Offset   time.Duration
-	Dispatch *Dispatch
+	// SpreadOffset is how long after each slot the job fires.
+	SpreadOffset time.Duration
+	Dispatch     *Dispatch
 	// Then and Script are nil if the job has none.
 	Then   *spec.Then
 	Script *spec.Script

@@ -54,7 +54,7 @@ func TestSpreadGivesJobsOffsetsAcrossItsWidth(t *testing.T) {
 	for n := range 200 {
 		doc := minimal()
 		doc.ID, doc.Schedule = fmt.Sprint("job", n), spec.Schedule{Every: "1h", Spread: "1m"}
-		quarters[mustCompile(t, doc).Offset/(15*time.Second)]++
+		quarters[mustCompile(t, doc).SpreadOffset/(15*time.Second)]++
 	}
 	if len(quarters) != 4 || min(quarters[0], quarters[1], quarters[2], quarters[3]) < 30 {
 		t.Errorf("the quarters of the minute have %v", quarters)

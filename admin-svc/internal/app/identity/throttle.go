@@ -31,7 +31,7 @@ type FailureLimit struct {
 	Bucket, Max int
 }
 
-// Max counts wrong passwords, for all nodes. A bucket's window opens with its first failure.
+// FailureCounter counts wrong passwords, for all nodes. A bucket's window opens with its first failure.
 type FailureCounter interface {
 	// LockedFor returns the time until all of the buckets have room, which is zero if they have.
 	LockedFor(ctx context.Context, limits []FailureLimit, window time.Duration) (time.Duration, error)

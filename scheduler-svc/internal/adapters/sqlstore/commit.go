@@ -43,7 +43,7 @@ type commitRows struct {
 	tables                                                           map[shard.Table]executionWrites
 
 	shards int
-	window dialect.Window
+	window dialect.TimeBounds
 }
 
 // Commit implements engine.ShardStore.

@@ -50,7 +50,7 @@ func scheduledJob(number, n int, group string, schedule spec.Schedule) job.Recor
 
 func offsetOf(record job.Record) time.Duration {
 	_, def, err := record.Read(tzdb.BuiltIn())
-	return must(def, err).Offset
+	return must(def, err).SpreadOffset
 }
 
 func startedAfter(wait time.Duration, e *execution.Execution) *execution.Execution {

@@ -113,7 +113,7 @@ func (m *Meter) ended(e shard.ExecutionWrite) {
 	counter.Inc()
 	// After an operator's retry, the times would say how long the operator took.
 	started := e.StartedAt()
-	if started.IsZero() || e.Retries > 0 {
+	if started.IsZero() || e.ManualRetries > 0 {
 		return
 	}
 	if durations := m.durations[e.State]; durations != nil {

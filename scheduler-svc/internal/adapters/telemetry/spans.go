@@ -17,7 +17,7 @@ import (
 // appendSpans adds a span for an execution that has ended, and under it one for each attempt
 // that ended after sentUpTo. Parameters and errors' texts are left out: they may be secret.
 func appendSpans(spans []*tracepb.Span, e shard.ExecutionWrite, sentUpTo time.Time) []*tracepb.Span {
-	trace, own := tracing.TraceID(e.ID), tracing.ExecutionSpan(e.ID, e.Retries)
+	trace, own := tracing.TraceID(e.ID), tracing.ExecutionSpan(e.ID, e.ManualRetries)
 	began := e.CreatedAt
 	if due := e.ScheduledAt.Add(e.Offset); e.Cause == execution.Scheduled && due.Before(began) {
 		began = due
@@ -28,7 +28,7 @@ func appendSpans(spans []*tracepb.Span, e shard.ExecutionWrite, sentUpTo time.Ti
 		stringAttribute("hotaru.cause", string(e.Cause)),
 		stringAttribute("hotaru.scheduled_at", e.ScheduledAt.UTC().Format(time.RFC3339Nano)))
 	root.TraceId, root.SpanId, root.Kind = trace[:], own[:], tracepb.Span_SPAN_KIND_INTERNAL
-	if e.Retries == 0 {
+	if e.ManualRetries == 0 {
 		root.Events = []*tracepb.Span_Event{{Name: "fired", TimeUnixNano: nanos(e.CreatedAt)}}
 	} else {
 		first := tracing.ExecutionSpan(e.ID, 0)
@@ -55,7 +55,7 @@ func appendSpans(spans []*tracepb.Span, e shard.ExecutionWrite, sentUpTo time.Ti
 			firstDispatch = min(cmp.Or(firstDispatch, span.StartTimeUnixNano), span.StartTimeUnixNano)
 		}
 	}
-	if e.Retries > 0 {
+	if e.ManualRetries > 0 {
 		root.StartTimeUnixNano = min(cmp.Or(firstDispatch, root.EndTimeUnixNano), root.EndTimeUnixNano)
 	}
 	return spans
@@ -71,7 +71,7 @@ func newSpan(
 	if reason != "" {
 		span.Attributes = append(span.Attributes, stringAttribute("hotaru.reason", string(reason)))
 	}
-	if state == execution.Failed || state == execution.Unknown {
+	if state == execution.Failed || state == execution.OutcomeUnknown {
 		span.Status = &tracepb.Status{Code: tracepb.Status_STATUS_CODE_ERROR, Message: string(reason)}
 	}
 	return span

@@ -68,7 +68,7 @@ func burst(size int) []shard.Changes {
 func TestDelaysLeaveOutTheSpreadAndAnOperatorsRetry(t *testing.T) {
 	meter, scrape := newMeter(diagnostics.Gauges{}, nil)
 	retried, skipped := succeeded(), succeeded()
-	retried.Retries = 1
+	retried.ManualRetries = 1
 	skipped.Fired, skipped.State, skipped.Reason, skipped.Items = true, execution.Skipped, execution.Paused, nil
 	meter.Committed(append(burst(1), shard.Changes{Executions: []shard.ExecutionWrite{retried, skipped}}), due.Add(time.Second), 0)
 	wantSamples(t, scrape(), "schedule_delay_seconds_count 2", "schedule_delay_seconds_sum 2", "start_delay_seconds_sum 2",

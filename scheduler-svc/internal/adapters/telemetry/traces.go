@@ -105,7 +105,7 @@ func (t *Traces) send(ctx context.Context, spans []*tracepb.Span) error {
 
 // record is called for every execution that is committed.
 func (t *Traces) record(e shard.ExecutionWrite) {
-	if !e.Ended && e.Retries == 0 || !t.ratio.Samples(tracing.TraceID(e.ID)) {
+	if !e.Ended && e.ManualRetries == 0 || !t.ratio.Samples(tracing.TraceID(e.ID)) {
 		return
 	}
 	t.mu.Lock()

@@ -162,7 +162,7 @@ func (dr Doctor) checkCursors(ctx context.Context, d *diagnosis, now time.Time) 
 			d.addForGroup("cursors", record.Group,
 				text.New("finding-job-set-aside", "Job %s is set aside: %v.", record.ID, cause),
 				text.New("advice-save-job", "Save the job again."))
-		case now.Sub(record.Cursor.Next) >= def.Offset+stuckAfter:
+		case now.Sub(record.Cursor.Next) >= def.SpreadOffset+stuckAfter:
 			d.addForGroup("cursors", record.Group,
 				text.New("finding-job-overdue", "Job %s is overdue: its slot %s is not decided.",
 					record.ID, query.FormatInZone(record.Cursor.Next, def.Schedule.Zone())),

@@ -18,10 +18,10 @@ const (
 	batchSize = 2000
 	// minBurstFires is how many fires in one commit make it a burst. The fires of a burst are written to the journal.
 	minBurstFires = 64
-	// During a burst, fires go ahead of reports, because every later slot waits for them. These two limit that on a node,
+	// While slots are overdue, fires go ahead of reports, because every later slot waits for them. These two limit that on a node,
 	// because each fire stays in memory until its result is read.
-	maxBurstDuration  = 20 * time.Second
-	maxNodeBurstFires = 800_000
+	maxFiresFirstTime = 20 * time.Second
+	maxNodeFiresAhead = 800_000
 	// smallCommitInterval spaces small commits, which cost much the same whatever they hold. The first in an interval goes
 	// at once. The intervals of all loops are aligned, so that the relay publishes their commands together.
 	smallCommitInterval = 5 * time.Millisecond
@@ -62,10 +62,10 @@ type commitLoop struct {
 	// pendingWork counts the work since the last commit, and commitBy is when that must be committed at the latest.
 	pendingWork int
 	commitBy    time.Time
-	// burstStart is when the current burst began to keep reports waiting, or zero.
-	burstStart time.Time
-	// burstFires counts the fires since burstStart. maxBurstFires is this loop's share of maxNodeBurstFires.
-	burstFires, maxBurstFires int
+	// firesFirstSince is when the current burst began to keep reports waiting, or zero.
+	firesFirstSince time.Time
+	// firesAhead counts the fires since firesFirstSince. maxFiresAhead is this loop's share of maxNodeFiresAhead.
+	firesAhead, maxFiresAhead int
 	// nextStepAt is the end of the smallCommitInterval in which the last small commit was made.
 	nextStepAt time.Time
 }
@@ -105,12 +105,12 @@ func (l *commitLoop) step(ctx context.Context) time.Duration {
 		s.history.collect()
 	}
 	// Reports come before slots, since a result may free the place that a slot needs.
-	inBurst := l.inBurst()
-	if !inBurst {
+	firesFirst := l.firesFirst()
+	if !firesFirst {
 		l.applyReports()
 	}
-	if inBurst || l.burstStart.IsZero() || l.pendingWork < batchSize {
-		l.advance(inBurst)
+	if firesFirst || l.firesFirstSince.IsZero() || l.pendingWork < batchSize {
+		l.advance(firesFirst)
 	}
 	l.applyRequests()
 
@@ -139,9 +139,9 @@ func (l *commitLoop) step(ctx context.Context) time.Duration {
 
 // untilNextInput returns how long it is until a shard has a timer due, or an input that it can take.
 func (l *commitLoop) untilNextInput() time.Duration {
-	sleep, now, inBurst := maxSleep, l.clock.Now(), l.inBurst()
+	sleep, now, firesFirst := maxSleep, l.clock.Now(), l.firesFirst()
 	for _, s := range l.shards {
-		if !inBurst && s.hasReportsReady() {
+		if !firesFirst && s.hasReportsReady() {
 			return 0
 		}
 		if wake := s.NextWake(); !wake.IsZero() {
@@ -212,20 +212,20 @@ func (l *commitLoop) applyNextReports(s *ownedShard) {
 	}
 }
 
-// inBurst reports whether fires go ahead of reports. When a burst reaches one of its limits, the reports that have piled
-// up are applied, and then a new burst may begin.
-func (l *commitLoop) inBurst() bool {
-	return !l.burstStart.IsZero() && time.Since(l.burstStart) < maxBurstDuration && l.burstFires < l.maxBurstFires
+// firesFirst reports whether fires go ahead of reports. When that reaches one of its limits, the reports that have piled
+// up are applied, and then fires may go first again.
+func (l *commitLoop) firesFirst() bool {
+	return !l.firesFirstSince.IsZero() && time.Since(l.firesFirstSince) < maxFiresFirstTime && l.firesAhead < l.maxFiresAhead
 }
 
 // advance gives each shard that has something due an even share of a batch.
-func (l *commitLoop) advance(inBurst bool) {
+func (l *commitLoop) advance(firesFirst bool) {
 	now, held := l.clock.Now(), l.clock.hasJumped() || l.rulesCache.current.Load().Held
 	budget := batchSize
 	for i, s := range l.shards {
 		s.SetFiringHeld(held)
 		advance := s.Advance
-		if inBurst {
+		if firesFirst {
 			advance = s.FireSlots
 		}
 		steps := advance(now, max(1, budget/(len(l.shards)-i)))
@@ -237,12 +237,12 @@ func (l *commitLoop) advance(inBurst bool) {
 	}
 	switch {
 	case !slices.ContainsFunc(l.shards, func(s *ownedShard) bool { return s.SlotsDue(now) }):
-		l.burstStart = time.Time{}
-	case !inBurst:
-		l.burstStart = time.Now()
-		l.burstFires = 0
+		l.firesFirstSince = time.Time{}
+	case !firesFirst:
+		l.firesFirstSince = time.Now()
+		l.firesAhead = 0
 	}
-	l.burstFires += batchSize - budget
+	l.firesAhead += batchSize - budget
 }
 
 func (l *commitLoop) commit(ctx context.Context) {

@@ -125,7 +125,7 @@ func NewNode(cfg NodeConfig, stores Stores, bus Bus, clock *Clock, rulesCache *R
 		n.loops = append(n.loops, &commitLoop{
 			store: stores.Shards, results: n.Results, clock: clock, rosters: &n.Rosters, rulesCache: rulesCache, relay: n.relay,
 			wakeEventRelay: n.wakeEventRelay, wakeNotifier: n.wakeNotifier, wakeRequestReader: n.wakeRequestReader, log: log,
-			maxBurstFires: maxNodeBurstFires / cfg.CommitLoops, meter: cfg.Meter, lastStoreError: &n.LastStoreError,
+			maxFiresAhead: maxNodeFiresAhead / cfg.CommitLoops, meter: cfg.Meter, lastStoreError: &n.LastStoreError,
 			additions: make(chan *ownedShard), removals: make(chan *ownedShard), wake: loop.NewSignal(),
 		})
 	}

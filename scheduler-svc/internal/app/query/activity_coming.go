@@ -112,9 +112,9 @@ func (f *forecast) add(record *job.Record, weight float64, rules *shard.Rules, n
 	if f.groups[record.Group] == nil {
 		f.groups[record.Group] = new([activityHours]comingSlots)
 	}
-	from := now.Add(-def.Offset)
+	from := now.Add(-def.SpreadOffset)
 	for i := range activityHours {
-		to := f.from.Add(time.Duration(i+1)*time.Hour - def.Offset)
+		to := f.from.Add(time.Duration(i+1)*time.Hour - def.SpreadOffset)
 		if next.Before(from) {
 			next = rule.Next(from.Add(-1))
 		}
@@ -135,7 +135,7 @@ func asFixedRate(doc spec.Schedule, def *job.Definition, next, now time.Time, zo
 		next = def.Schedule.Next(now)
 	}
 	delay, _ := doc.Delay.Parse() // The job has compiled.
-	every := (delay + def.Offset).Round(time.Millisecond)
+	every := (delay + def.SpreadOffset).Round(time.Millisecond)
 	fixedRate := spec.Schedule{Every: spec.Duration(every.String()), Start: next.Format(time.RFC3339Nano), End: doc.End, Zone: doc.Zone}
 	rate, err := schedule.Compile(fixedRate, now, zones)
 	if err != nil {

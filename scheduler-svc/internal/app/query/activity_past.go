@@ -34,7 +34,7 @@ type ExecutionStat struct {
 // StatOf returns what is counted of an execution. offset is its job's share of the spread.
 func StatOf(e *execution.Execution, offset time.Duration) ExecutionStat {
 	stat := ExecutionStat{ID: e.ID, Group: unique.Make(e.Group).Value(), State: e.State}
-	if started := e.StartedAt(); e.Cause == execution.Scheduled && e.Retries == 0 && !started.IsZero() {
+	if started := e.StartedAt(); e.Cause == execution.Scheduled && e.ManualRetries == 0 && !started.IsZero() {
 		// An edit fires a slot at once that was waiting out its spread.
 		stat.Timed, stat.Lateness = true, max(started.Sub(e.ScheduledAt)-offset, 0)
 	}

@@ -133,9 +133,9 @@ func (s Slots) explainNoRecord(record *job.Record, kept JobVersions, inForce sch
 	case isSlot && at.After(now):
 		ahead := text.New("slot-ahead", "The slot %s is still ahead.", when)
 		return text.Sentences(append([]text.Message{ahead}, s.explainPauseAndCalendar(record, at.In(inForce.Zone()))...)...)
-	case isSlot && def != nil && now.Before(at.Add(def.Offset)):
+	case isSlot && def != nil && now.Before(at.Add(def.SpreadOffset)):
 		return text.New("slot-in-spread", "The slot %s waits out the job's spread, and fires at %s.",
-			when, FormatInZone(at.Add(def.Offset), inForce.Zone()))
+			when, FormatInZone(at.Add(def.SpreadOffset), inForce.Zone()))
 	case isSlot && !record.Cursor.Next.IsZero() && !at.Before(record.Cursor.Next):
 		return text.New("slot-not-yet-recorded", "The slot %s has come, and has no record yet: it has just fired in a burst, "+
 			"or waits for news of an earlier execution, or firing is held. See `hotaru doctor`.", when)

@@ -20,7 +20,7 @@ type Entry struct {
 }
 
 // DueAt returns when the execution was meant to fire.
-func (e *Entry) DueAt() time.Time { return e.ScheduledAt.Add(e.Def.Offset) }
+func (e *Entry) DueAt() time.Time { return e.ScheduledAt.Add(e.Def.SpreadOffset) }
 
 // IsLate reports whether an execution that gets under way at that time is late.
 func (e *Entry) IsLate(at time.Time) bool { return at.Sub(e.DueAt()) > lateAfter }
@@ -30,7 +30,7 @@ func (e *Entry) HasBegun() bool { return len(e.Items) > 0 && !e.Requeued }
 
 // IsWaitingRepair reports whether the execution is a backfill, or an operator's retry, that has not begun.
 func (e *Entry) IsWaitingRepair() bool {
-	return !e.HasBegun() && (e.Cause == execution.Backfill || e.Retries > 0)
+	return !e.HasBegun() && (e.Cause == execution.Backfill || e.ManualRetries > 0)
 }
 
 // MayOverlap reports whether the execution may run beside its job's other executions.
@@ -62,14 +62,14 @@ func (e *Entry) activeSince() time.Time {
 func (e *Entry) ranUntil(at time.Time) bool {
 	return slices.ContainsFunc(e.Items, func(item execution.Item) bool {
 		last := item.Last()
-		return last != nil && last.Outcome != execution.Unknown && last.EndedAt.After(at)
+		return last != nil && last.Outcome != execution.OutcomeUnknown && last.EndedAt.After(at)
 	})
 }
 
 // longestHandlerTime returns the longest time for which a result shows one of the execution's handlers to have run.
 func (e *Entry) longestHandlerTime() (longest time.Duration) {
 	for i := range e.Items {
-		if last := e.Items[i].Last(); last != nil && last.Outcome != execution.Unknown && !last.StartedAt.IsZero() {
+		if last := e.Items[i].Last(); last != nil && last.Outcome != execution.OutcomeUnknown && !last.StartedAt.IsZero() {
 			longest = max(longest, last.EndedAt.Sub(last.StartedAt))
 		}
 	}

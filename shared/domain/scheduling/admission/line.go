@@ -138,7 +138,7 @@ func (l *Line) OverlappedIfOnTime(ended *Entry) ([]*Entry, Decision) {
 	busyUntil := ended.ScheduledAt.Add(ended.longestHandlerTime())
 	var overlapped []*Entry
 	for _, e := range l.entries {
-		isWaitingSlot := e.Cause == execution.Scheduled && e.Retries == 0 && !e.HasBegun() && e.Version == ended.Version
+		isWaitingSlot := e.Cause == execution.Scheduled && e.ManualRetries == 0 && !e.HasBegun() && e.Version == ended.Version
 		if isWaitingSlot && e.ScheduledAt.After(ended.ScheduledAt) && e.ScheduledAt.Before(busyUntil) {
 			overlapped = append(overlapped, e)
 		}

@@ -76,7 +76,7 @@ func (r *review) awaitLoss(i int, describe func(instance string) text.Message) t
 func (s *step) giveUp(i int, why execution.Why) {
 	item := &s.Items[i]
 	attempt := item.Open()
-	attempt.Outcome, attempt.EndedAt = execution.Unknown, s.now
+	attempt.Outcome, attempt.EndedAt = execution.OutcomeUnknown, s.now
 	final := s.Def.OnLost == job.FailLost
 	if !attempt.StopAt.IsZero() {
 		attempt.Why = attempt.Unconfirmed()

@@ -86,7 +86,7 @@ func (r *review) reviewOpen(i int) time.Time {
 	switch {
 	case stopping:
 		return instant.Earliest(askAt, r.reviewStopping(attempt))
-	case attempt.Queued():
+	case attempt.InInstanceQueue():
 		return instant.Earliest(askAt, r.reviewQueued(i, instance))
 	default:
 		return instant.Earliest(askAt, r.enforceTimeout(i))

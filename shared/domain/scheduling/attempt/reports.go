@@ -34,11 +34,11 @@ type Match struct {
 
 // MattersWhenFinished reports whether a report can change an execution that has ended.
 func MattersWhenFinished(report *message.Report) bool {
-	return report.Kind.IsResult() || isStillHeld(report)
+	return report.Kind.IsResult() || processStillHasIt(report)
 }
 
-// isStillHeld reports whether a report says that its process runs the attempt, or has it on hold.
-func isStillHeld(report *message.Report) bool {
+// processStillHasIt reports whether a report says that its process runs the attempt, or has it on hold.
+func processStillHasIt(report *message.Report) bool {
 	return report.Kind == message.Started || report.Hold > 0
 }
 
@@ -47,7 +47,7 @@ func isStillHeld(report *message.Report) bool {
 func (d *Dispatcher) Receive(t *Tracker, report *message.Report, now time.Time) (Match, Result) {
 	s := d.newStep(t, Job{}, now)
 	if report.Kept {
-		// This leaves with the commit that records the result, or after it.
+		// Like every command, this is sent only once the result is committed.
 		s.send(replyTo(report, message.ReleaseResult))
 	}
 	var m Match
@@ -69,9 +69,9 @@ func (d *Dispatcher) Receive(t *Tracker, report *message.Report, now time.Time) 
 		}
 	case m.attempt.Outcome == "":
 		m.Kind = OpenAttempt
-	case m.attempt.Outcome == execution.Unknown && report.Kind.IsResult():
+	case m.attempt.Outcome == execution.OutcomeUnknown && report.Kind.IsResult():
 		m.Kind = LateResult
-	case m.attempt.Outcome == execution.Unknown && isStillHeld(report):
+	case m.attempt.Outcome == execution.OutcomeUnknown && processStillHasIt(report):
 		m.Kind = Returned
 	}
 	return m, s.result
@@ -95,7 +95,7 @@ func correctTimes(report *message.Report, attempt *execution.Attempt, now time.T
 // applyProgress records an attempt's checkpoint and progress, unless its item has gone on without it.
 func (s *step) applyProgress(m Match, report *message.Report) {
 	attempt, reported := m.attempt, report.Progress
-	current := attempt != nil && s.Items[m.item].Current(attempt) && (attempt.Outcome == "" || attempt.Outcome == execution.Unknown)
+	current := attempt != nil && s.Items[m.item].Current(attempt) && (attempt.Outcome == "" || attempt.Outcome == execution.OutcomeUnknown)
 	if reported.Sequence > 0 && !report.Kind.IsResult() {
 		// This leaves with the commit that records the checkpoint, or after it.
 		confirm := replyTo(report, message.Confirm)
@@ -179,7 +179,7 @@ func (s *step) noteAnswer(i int, report *message.Report) {
 		attempt.AcceptedAt = at
 		delete(s.refusals, attempt.Process)
 		// A late delivery makes a slot backlog, as a late fire does.
-		firstDelivery := s.Cause == execution.Scheduled && !s.Queued && len(s.Items[i].Attempts) == 1
+		firstDelivery := s.Cause == execution.Scheduled && !s.WaitedInLine && len(s.Items[i].Attempts) == 1
 		if firstDelivery && s.Def.Misfire.Policy == job.CatchUp && s.IsLate(at) {
 			s.Backlog = true
 		}

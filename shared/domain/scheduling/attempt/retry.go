@@ -23,7 +23,7 @@ func (s *step) afterFailure(i int, why execution.Why, final bool) {
 }
 
 // retriesAllItems reports whether a failure restarts every item. An operator's retry is of the failed ones only.
-func (t *Tracker) retriesAllItems() bool { return t.Def.Retry.All && t.Retries == 0 }
+func (t *Tracker) retriesAllItems() bool { return t.Def.Retry.All && t.ManualRetries == 0 }
 
 // hasLostAllTargets reports whether the execution is a broadcast whose instances all left before it reached them.
 func (t *Tracker) hasLostAllTargets() bool {
@@ -68,10 +68,10 @@ func isRetriable(item execution.Item) bool {
 // RetryFailed is an operator's retry of a finished execution. It reopens the items that did not succeed, under that version of the job.
 func (t *Tracker) RetryFailed(def *job.Definition, version int64, actor string, now time.Time) {
 	t.Def, t.Version, t.states = def, version, make([]itemState, len(t.Items))
-	t.Retries++
+	t.ManualRetries++
 	t.RetriedBy, t.RetriedAt = actor, now
 	t.Rounds, t.Stop, t.Blocker = 0, nil, 0
-	t.End(execution.Waiting, execution.Why{}, time.Time{})
+	t.State, t.Why, t.EndedAt = execution.Waiting, execution.Why{}, time.Time{}
 	for i := range t.Items {
 		if item := &t.Items[i]; isRetriable(*item) {
 			item.Failures, item.Failovers, item.Handovers = 0, 0, 0

@@ -58,7 +58,7 @@ func (s *step) failUnstarted(i int, limit time.Duration) {
 	item := &s.Items[i]
 	detail := text.New("item-not-started-in-time", "not started within %s: %s", spec.DurationOf(limit), item.DetailMessage())
 	why := execution.NewWhy(execution.NoInstance, detail)
-	if last := item.Last(); last != nil && last.Outcome == execution.Unknown {
+	if last := item.Last(); last != nil && last.Outcome == execution.OutcomeUnknown {
 		// That the work may have been done matters more than that it could not be done again.
 		why = execution.NewWhy(last.Reason, text.New("item-next-attempt", "%s; the next attempt was %s", last.DetailMessage(), detail))
 	}

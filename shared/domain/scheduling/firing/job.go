@@ -108,11 +108,11 @@ func (j *Job) NextDue() time.Time {
 	if j.Cursor.Next.IsZero() {
 		return time.Time{}
 	}
-	return j.Cursor.Next.Add(j.def.Offset)
+	return j.Cursor.Next.Add(j.def.SpreadOffset)
 }
 
 // LastDue returns when the job's last slot was to fire. The job must have a definition.
-func (j *Job) LastDue() time.Time { return j.Cursor.Last.Add(j.def.Offset) }
+func (j *Job) LastDue() time.Time { return j.Cursor.Last.Add(j.def.SpreadOffset) }
 
 // NextWake returns when the job is next to be purged, resumed, compiled or fired, or zero for never.
 // retention is how long a deleted job is remembered, where zero is for ever.

@@ -31,14 +31,14 @@ type Wait struct {
 }
 
 // TakeDue moves the cursor past the slots up to until, and returns those that are to run. Call SkipRestored first.
-// until is now less the job's offset, unless the slots cannot wait that out.
+// until is now minus the job's spread offset, or now itself if an edit is about to replace the schedule.
 func (p *Planner) TakeDue(j *Job, wait Wait, until, now time.Time) Result {
 	result := Result{Slots: p.slots[:0]}
 	p.takeMissed(j, lateAsOf(j, wait, now), &result)
 
 	// Slots that are late through Hotaru's own doing catch up, whatever the misfire policy.
 	mayCatchUp := j.def.Misfire.Policy == job.CatchUp || j.awaited != 0 || p.movedEarlier[j] != 0
-	// A wait that only showed a handler to be still running starts no backlog, which would grow for ever behind a slow one.
+	// They do not catch up behind a handler that is merely slow, since that backlog would never drain.
 	result.CatchingUp = mayCatchUp && (!wait.StillRunning || len(result.Slots) > 0)
 
 	days := p.calendars[j.def.Calendar]
@@ -72,7 +72,7 @@ func lateAsOf(j *Job, wait Wait, now time.Time) time.Time {
 // takeMissed moves the cursor past the slots that are later than their grace at asOf. It adds
 // those that the misfire policy runs to result, and records the rest as gaps.
 func (p *Planner) takeMissed(j *Job, asOf time.Time, result *Result) {
-	missedTo := asOf.Add(-j.def.Offset - j.def.Misfire.Grace - p.movedEarlier[j] - 1)
+	missedTo := asOf.Add(-j.def.SpreadOffset - j.def.Misfire.Grace - p.movedEarlier[j] - 1)
 	if !j.HasSlotBy(missedTo) {
 		return
 	}

@@ -65,7 +65,7 @@ func (s *Shard) beginIfAdmitted(e *executionState, now time.Time) {
 		e.Begin(now)
 		s.pending.addExecution(e)
 	case admission.Wait:
-		e.Queued, e.Why = true, decision.Why
+		e.WaitedInLine, e.Why = true, decision.Why
 	case admission.Skip:
 		s.skip(e, decision, now)
 	}

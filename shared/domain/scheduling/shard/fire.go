@@ -27,7 +27,7 @@ func (s *Shard) wakeJob(j *jobState, now time.Time) (fired int) {
 		j.Await(first.ID)
 		s.reviews.setNow(first, now)
 	default:
-		return s.fire(j, now.Add(-j.Def().Offset), now)
+		return s.fire(j, now.Add(-j.Def().SpreadOffset), now)
 	}
 	return 0
 }
@@ -91,7 +91,7 @@ func (s *Shard) settleDueSlots(j *jobState, now time.Time) {
 	if j.Pause != nil || s.firingHeld {
 		s.gatherFiring(j, s.planner.Skip(&j.Job, now), now)
 	}
-	for until := now.Add(-j.Def().Offset); j.HasSlotBy(until); {
+	for until := now.Add(-j.Def().SpreadOffset); j.HasSlotBy(until); {
 		s.fire(j, until, now)
 	}
 }

@@ -64,7 +64,7 @@ type fireBatch struct {
 // fitsJournal reports whether a JournaledFire would say all that has changed for the execution's job.
 func (e *executionState) fitsJournal() bool {
 	isNewSlot := e.location == notStored && e.Revision == 0 && e.Cause == execution.Scheduled
-	if !isNewSlot || e.State != execution.Dispatched || e.Mode != "" || e.Queued {
+	if !isNewSlot || e.State != execution.Dispatched || e.Mode != "" || e.WaitedInLine {
 		return false
 	}
 	open, j := e.Items[0].Open(), e.job
@@ -75,7 +75,7 @@ func (e *executionState) fitsJournal() bool {
 func (e *executionState) asFire() JournaledFire {
 	open := e.Items[0].Open()
 	return JournaledFire{
-		Job: e.JobKey, Cursor: e.job.Cursor, Execution: e.ID, At: e.CreatedAt, Backlog: e.Backlog, Offset: e.Def.Offset,
+		Job: e.JobKey, Cursor: e.job.Cursor, Execution: e.ID, At: e.CreatedAt, Backlog: e.Backlog, Offset: e.Def.SpreadOffset,
 		Nonce: open.Nonce, Token: open.Token,
 		To: Target{Instance: open.Instance, Process: open.Process, Native: open.Native, Session: open.Session},
 	}

@@ -131,7 +131,7 @@ func checkRetry(e *executionState, j *jobState) error {
 		return corruptFault(j)
 	case e.HasNothingToRetry():
 		return fault.New(fault.Conflict, "retry-no-failed-item", "execution %s has no failed item", e.ID)
-	case e.Retries >= MaxRetries:
+	case e.ManualRetries >= MaxRetries:
 		return fault.New(fault.Conflict, "retry-limit-reached",
 			"execution %s has been retried %d times, which is the most", e.ID, MaxRetries)
 	case len(e.Items) > 0 && !itemsMatch(e.Execution, j.Def().Dispatch):

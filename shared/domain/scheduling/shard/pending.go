@@ -136,7 +136,7 @@ func (s *Shard) writeExecutions(now time.Time) {
 			Fired: e.Revision == 0 && e.Cause == execution.Scheduled, Ended: to == inHistory && e.location != inHistory,
 		}
 		if e.Def != nil {
-			write.Offset = e.Def.Offset
+			write.Offset = e.Def.SpreadOffset
 		}
 		p.Executions = append(p.Executions, write)
 		if summary := summarize(e.Execution); summary != e.lastRevision {

@@ -25,7 +25,7 @@ type Dialect interface {
 	diagnostics.VacuumStore
 
 	// CommitWrites makes the writes in one transaction, the fence first, if the database's clock is within the window.
-	CommitWrites(ctx context.Context, fence *Write, writes []*Write, within Window) error
+	CommitWrites(ctx context.Context, fence *Write, writes []*Write, within TimeBounds) error
 	// CommitLoops returns how many commits the database can usefully take at once.
 	CommitLoops() int
 	// InsertRequests has the contract of command.RequestSubmitter. A request may be among the rows twice.

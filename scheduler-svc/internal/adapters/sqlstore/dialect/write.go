@@ -99,11 +99,11 @@ func (w *Write) SQL(value func(n int) string, source, condition string) string {
 	}
 }
 
-// Window is when, on the database's clock, a commit may be made. A zero time is no bound.
-type Window struct{ LatestSlot, Deadline time.Time }
+// TimeBounds is when, on the database's clock, a commit may be made. A zero time is no bound.
+type TimeBounds struct{ LatestSlot, Deadline time.Time }
 
-// Narrow shrinks the window, so that it is within the given bounds too.
-func (w *Window) Narrow(latestSlot, deadline time.Time) {
+// Narrow tightens the bounds, so that they are within the given ones too.
+func (w *TimeBounds) Narrow(latestSlot, deadline time.Time) {
 	if latestSlot.After(w.LatestSlot) {
 		w.LatestSlot = latestSlot
 	}

@@ -33,7 +33,7 @@ var commitSettings = map[string]string{
 // CommitWrites implements dialect.Dialect in a single statement.
 // The server runs and commits it without waiting
 // for the client, so an owner that freezes holds no lock and cannot block takeover.
-func (d *Dialect) CommitWrites(ctx context.Context, fence *dialect.Write, writes []*dialect.Write, within dialect.Window) error {
+func (d *Dialect) CommitWrites(ctx context.Context, fence *dialect.Write, writes []*dialect.Write, within dialect.TimeBounds) error {
 	var args dialect.Args
 	var statement strings.Builder
 	matched := func(name string, w *dialect.Write) string {

@@ -10,7 +10,7 @@ import (
 )
 
 // CommitWrites implements dialect.Dialect.
-func (d *Dialect) CommitWrites(ctx context.Context, fence *dialect.Write, writes []*dialect.Write, within dialect.Window) error {
+func (d *Dialect) CommitWrites(ctx context.Context, fence *dialect.Write, writes []*dialect.Write, within dialect.TimeBounds) error {
 	now, err := d.db.Now(ctx)
 	if err != nil {
 		return err
