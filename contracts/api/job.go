@@ -84,6 +84,8 @@ type Gap struct {
 	Reason string    `json:"reason" doc:"paused, misfire, calendar, deleted, restored or corrupt."`
 	Actor  string    `json:"actor,omitempty"`
 	Detail string    `json:"detail,omitempty"`
+	// Coded is for Detail.
+	Coded
 }
 
 // Page is one part of a list, newest first.

@@ -132,8 +132,8 @@ func (q *reportQueue) run(ctx context.Context) {
 				loop.Sleep(ctx, publishRetry)
 				continue
 			}
-			for _, emptied := range q.remove(len(batch)) {
-				emptied()
+			for _, onEmpty := range q.remove(len(batch)) {
+				onEmpty()
 			}
 			if len(batch) < publishBatch {
 				loop.Sleep(ctx, publishPause)

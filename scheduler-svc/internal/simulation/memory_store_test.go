@@ -31,7 +31,7 @@ type shardRows struct {
 	jobs                   map[job.Key]job.Record
 	versions               []job.Version
 	journal                []shard.JournalEntry
-	troubles               []shard.Trouble
+	troubles               []shard.TroubleRecord
 	outbox                 []engine.CommandBatch
 	// requests has the unanswered ones, and deadlines every key that was ever stored.
 	requests  []shard.Request
@@ -174,7 +174,7 @@ func (m *memoryStore) write(c *shard.Changes) error {
 		m.executions[e.ID] = executionRow{table: e.To, columns: columns, body: must(e.Body())}
 	}
 	for _, t := range c.Troubles {
-		rows.troubles = slices.DeleteFunc(rows.troubles, func(old shard.Trouble) bool { return old.ID == t.ID })
+		rows.troubles = slices.DeleteFunc(rows.troubles, func(old shard.TroubleRecord) bool { return old.ID == t.ID })
 		if t.ResolvedAt.IsZero() {
 			rows.troubles = append(rows.troubles, t)
 		}

@@ -23,10 +23,20 @@ func unconfirmed(detail text.Message) text.Message {
 var stopEndings = [...]text.Message{confirmed(text.Message{}), unconfirmed(text.Message{})}
 
 // Confirmed returns the reason for a stop, saying that the handler has returned.
-func (w Why) Confirmed() Why { return NewWhy(w.Reason, confirmed(w.Pending().DetailMessage())) }
+func (w Why) Confirmed() Why { return w.withEnding(confirmed) }
 
 // Unconfirmed returns the reason for a stop, saying that the handler may still be running.
-func (w Why) Unconfirmed() Why { return NewWhy(w.Reason, unconfirmed(w.Pending().DetailMessage())) }
+func (w Why) Unconfirmed() Why { return w.withEnding(unconfirmed) }
+
+// withEnding adds no code to a reason that has none, so that one which was stored small stays so.
+func (w Why) withEnding(ending func(text.Message) text.Message) Why {
+	pending := w.Pending()
+	ended := NewWhy(w.Reason, ending(pending.DetailMessage()))
+	if pending.Coded == nil {
+		ended.Coded = nil
+	}
+	return ended
+}
 
 // Pending returns the reason for a stop, without saying whether the handler has returned.
 func (w Why) Pending() Why {

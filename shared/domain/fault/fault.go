@@ -86,15 +86,23 @@ func (e *Error) Error() string {
 
 // AsMessage returns what Error does, with codes.
 func (e *Error) AsMessage() text.Message {
-	all := text.Message{Text: e.Message, Coded: e.Coded}
-	for _, field := range e.Fields {
-		part := text.New("field-cause", "%s: %s", field.Path, text.Message{Text: field.Cause, Coded: field.Coded})
-		if all.Text != "" {
-			part = text.New("and-also", "%s; %s", all, part)
-		}
-		all = part
+	var parts []text.Message
+	if e.Message != "" || len(e.Fields) == 0 {
+		parts = append(parts, text.Message{Text: e.Message, Coded: e.Coded})
 	}
-	return all
+	for _, field := range e.Fields {
+		parts = append(parts, text.New("field-cause", "%s: %s", field.Path, text.Message{Text: field.Cause, Coded: field.Coded}))
+	}
+	return join(parts)
+}
+
+// join nests by halves. Each level repeats the text below it, so a chain would grow with the square of its length.
+func join(parts []text.Message) text.Message {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	half := len(parts) / 2
+	return text.New("and-also", "%s; %s", join(parts[:half]), join(parts[half:]))
 }
 
 // Is reports whether err is, or wraps, a fault of that kind.

@@ -51,7 +51,10 @@ func (g *Gap) DetailMessage() text.Message {
 
 // View returns the gap as the API shows it.
 func (g *Gap) View() api.Gap {
-	return api.Gap{First: g.First, Last: g.Last, Slots: g.Slots, Reason: g.Reason, Actor: g.Actor, Detail: g.Detail}
+	return api.Gap{
+		First: g.First, Last: g.Last, Slots: g.Slots, Reason: g.Reason, Actor: g.Actor,
+		Detail: g.Detail, Coded: g.DetailMessage().Coded.View(),
+	}
 }
 
 // PendingGap returns the gap that the slots from the cursor up to and including

@@ -96,7 +96,7 @@ func TestUntakenSlotsMakeOneGap(t *testing.T) {
 		record, doc := stored(c.schedule)
 		record.Cursor.Next, record.Pause = c.next, c.pause
 		got, found := record.PendingGap(mustCompile(t, doc), c.until)
-		if got.View() != c.want || found != (c.want.Slots > 0) || found && got.Job != record.Key {
+		if !reflect.DeepEqual(got.View(), c.want) || found != (c.want.Slots > 0) || found && got.Job != record.Key {
 			t.Errorf("%s: got %+v, %t; want %+v", name, got, found, c.want)
 		}
 	}

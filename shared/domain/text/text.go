@@ -10,6 +10,7 @@ package text
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hotaru/hotaru/contracts/api"
 )
@@ -17,8 +18,8 @@ import (
 const (
 	// SentencesCode is the code of a message whose arguments are sentences, to be shown in order.
 	SentencesCode = "sentences"
-	// maxArgRunes bounds an argument, which may be anything that a caller has sent.
-	maxArgRunes = 1000
+	// maxArgRunes bounds an argument that the English does not show whole. It may be anything that a caller has sent.
+	maxArgRunes = 256
 )
 
 // Coded is a message without its English. It is stored, and sent between services.
@@ -38,8 +39,8 @@ func New(code, format string, args ...any) Message {
 	message := Message{Text: fmt.Sprintf(format, args...), Coded: Coded{Code: code}}
 	for _, arg := range args {
 		nested := Of(arg)
-		if nested.Code == "" {
-			nested.Text = fmt.Sprintf("%.*s", maxArgRunes, nested.Text)
+		if nested.Code == "" && utf8.RuneCountInString(nested.Text) > maxArgRunes && !strings.Contains(message.Text, nested.Text) {
+			nested.Text = fmt.Sprintf("%.*s…", maxArgRunes, nested.Text)
 		}
 		message.Args = append(message.Args, nested)
 	}

@@ -25,10 +25,14 @@ func TestAMessageKeepsTheCodesOfItsArguments(t *testing.T) {
 	}
 }
 
-func TestAnArgumentIsBounded(t *testing.T) {
+func TestAnArgumentIsCutOnlyIfTheEnglishCutsIt(t *testing.T) {
 	message := text.New("unknown", "%.8q is unknown", strings.Repeat("账", 1<<20))
-	if got := message.Args[0].Text; got != strings.Repeat("账", 1000) {
+	if got := message.Args[0].Text; got != strings.Repeat("账", 256)+"…" {
 		t.Errorf("it has %d bytes", len(got))
+	}
+	trace := strings.Repeat("账", 3000)
+	if got := text.New("failed", "it failed: %s", trace).Args[0].Text; got != trace {
+		t.Errorf("one that the English shows whole has %d bytes", len(got))
 	}
 }
 

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hotaru/hotaru/admin-svc/internal/app/jobs"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 )
 
 const calendarsPath = "/settings/calendars"
@@ -21,7 +21,7 @@ func (s *server) calendars(r *request) (page, error) {
 // editCalendar makes a new calendar if the query names none.
 func (s *server) editCalendar(r *request) (*form, error) {
 	name, f := r.namedForm(calendarsPath, r.T("Edit"), "")
-	if err := r.requireAdmin(jobs.ActionSaveCalendar, name); err != nil {
+	if err := r.requireAdmin(auditlog.SaveCalendar, name); err != nil {
 		return nil, err
 	}
 	days := r.T("One on each line: 2027-02-05, or 2027-02-05..2027-02-12.")
@@ -70,5 +70,5 @@ func (s *server) editCalendar(r *request) (*form, error) {
 }
 
 func (s *server) deleteCalendar(r *request) (*form, error) {
-	return r.deleteForm(calendarsPath, jobs.ActionDeleteCalendar, r.T("A calendar that a job names cannot be deleted."), s.Calendars.Delete)
+	return r.deleteForm(calendarsPath, auditlog.DeleteCalendar, r.T("A calendar that a job names cannot be deleted."), s.Calendars.Delete)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/cluster"
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 )
 
 type clusterPage struct {
@@ -53,10 +54,10 @@ func (s *server) drain(draining bool) func(*request) (*form, error) {
 	return func(r *request) (*form, error) {
 		node := r.query.Get("node")
 		f := form{Title: r.T("Undrain"), Intro: r.T("It takes its share of the shards again.")}
-		action, done := cluster.ActionUndrain, r.T("Undrained.")
+		action, done := auditlog.UndrainNode, r.T("Undrained.")
 		if draining {
 			f = form{Title: r.T("Drain"), Intro: r.T("It hands its shards to the other schedulers."), Danger: true}
-			action, done = cluster.ActionDrain, r.T("It is draining.")
+			action, done = auditlog.DrainNode, r.T("It is draining.")
 		}
 		f.Submit, f.Subject, f.Back = f.Title, node, "/cluster"
 		do := func(reason string) error { return s.Cluster.Drain(r.ctx, r.caller, node, draining, reason) }
@@ -68,12 +69,12 @@ func (s *server) confirmClock(r *request) (*form, error) {
 	f := form{Title: r.T("Accept the clock"), Submit: r.T("Accept the clock"), Back: "/cluster", Danger: true,
 		Intro: r.T("Firing goes on by the database's clock as it is now. Do this only if that clock is right.")}
 	do := func(reason string) error { return s.Cluster.ConfirmClock(r.ctx, r.caller, reason) }
-	return r.reasonForm(f, r.T("Firing goes on."), do), r.requireAdmin(cluster.ActionConfirmClock, "")
+	return r.reasonForm(f, r.T("Firing goes on."), do), r.requireAdmin(auditlog.ConfirmClock, "")
 }
 
 func (s *server) releaseFiring(r *request) (*form, error) {
 	f := form{Title: r.T("Release firing"), Submit: r.T("Release firing"), Back: "/cluster", Danger: true,
 		Intro: r.T("Firing has been held since the database was restored. Check first what ran after the backup was made.")}
 	do := func(reason string) error { return s.Cluster.ReleaseFiring(r.ctx, r.caller, reason) }
-	return r.reasonForm(f, r.T("Firing goes on."), do), r.requireAdmin(cluster.ActionReleaseFiring, "")
+	return r.reasonForm(f, r.T("Firing goes on."), do), r.requireAdmin(auditlog.ReleaseFiring, "")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 )
 
 const (
@@ -174,7 +175,7 @@ func (s *server) executionForm(r *request, action, title string) (form, error) {
 }
 
 func (s *server) cancelExecution(r *request) (*form, error) {
-	f, err := s.executionForm(r, jobs.ActionCancel, r.T("Cancel execution"))
+	f, err := s.executionForm(r, auditlog.CancelExecution, r.T("Cancel execution"))
 	f.Intro, f.Danger = r.T("Ends what waits, and tells running attempts to stop."), true
 	f.Fields = []field{r.reasonField(), {Name: "force", Kind: checkField, Label: r.T("End it at once, without waiting for its handlers")}}
 	f.Do = func(in *input) (formResult, error) {
@@ -185,7 +186,7 @@ func (s *server) cancelExecution(r *request) (*form, error) {
 }
 
 func (s *server) retryExecution(r *request) (*form, error) {
-	f, err := s.executionForm(r, jobs.ActionRetry, r.T("Retry failed items"))
+	f, err := s.executionForm(r, auditlog.RetryExecution, r.T("Retry failed items"))
 	f.Intro = r.T("The items that did not succeed get fresh attempts, under the job as it is now. They keep their keys and checkpoints.")
 	return r.reasonForm(f, r.T("It is being retried."), func(reason string) error {
 		_, err := s.Executions.Retry(r.ctx, r.caller, r.id(), reason)

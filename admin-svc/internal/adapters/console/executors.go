@@ -5,6 +5,7 @@ import (
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/cluster"
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 )
 
 // instancesShown bounds the instances of one executor on the page.
@@ -69,10 +70,10 @@ func (s *server) cordon(cordoned bool) func(*request) (*form, error) {
 	return func(r *request) (*form, error) {
 		executor, instance := r.query.Get("executor"), r.query.Get("instance")
 		f := form{Title: r.T("Uncordon"), Intro: r.T("It gets new attempts again.")}
-		action, done := cluster.ActionUncordon, r.T("Uncordoned.")
+		action, done := auditlog.Uncordon, r.T("Uncordoned.")
 		if cordoned {
 			f = form{Title: r.T("Cordon"), Intro: r.T("It gets no new attempts. Those under way go on.")}
-			action, done = cluster.ActionCordon, r.T("Cordoned.")
+			action, done = auditlog.Cordon, r.T("Cordoned.")
 		}
 		f.Submit, f.Subject, f.Back = f.Title, executor, "/executors"
 		if instance != "" {

@@ -11,6 +11,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/admin-svc/internal/app/jobs"
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/text"
 )
@@ -25,7 +26,7 @@ func (s *server) jobForm(r *request, permission identity.Permission, action, tit
 }
 
 func (s *server) triggerJob(r *request) (*form, error) {
-	found, f, err := s.jobForm(r, identity.Operate, jobs.ActionTrigger, r.T("Trigger"))
+	found, f, err := s.jobForm(r, identity.Operate, auditlog.TriggerJob, r.T("Trigger"))
 	f.Intro = r.T("Runs the job now, even if it is paused.")
 	slot, malformed := parseTime(r.Query("for"), r.Zone(found.Schedule.Zone))
 	if malformed == nil {
@@ -65,7 +66,7 @@ type backfillPlan struct {
 }
 
 func (s *server) backfillJob(r *request) (*form, error) {
-	found, f, err := s.jobForm(r, identity.Operate, jobs.ActionBackfill, r.T("Backfill"))
+	found, f, err := s.jobForm(r, identity.Operate, auditlog.BackfillJob, r.T("Backfill"))
 	zone := r.Zone(found.Schedule.Zone)
 	f.Template, f.Intro, f.Extra = "backfill", r.T("Runs the slots of a past period, one at a time and oldest first."), backfillPlan{}
 	f.Fields = []field{
@@ -104,7 +105,7 @@ func (r *request) untilField(jobZone string) field {
 }
 
 func (s *server) pauseJob(r *request) (*form, error) {
-	found, f, err := s.jobForm(r, identity.Operate, jobs.ActionPause, r.T("Pause"))
+	found, f, err := s.jobForm(r, identity.Operate, auditlog.PauseJob, r.T("Pause"))
 	f.Intro = r.T("Its slots become a gap, and resuming runs none of them. Executions under way go on.")
 	f.Fields = []field{r.reasonField(), r.untilField(found.Schedule.Zone)}
 	f.Do = func(in *input) (formResult, error) {
@@ -119,7 +120,7 @@ func (s *server) pauseJob(r *request) (*form, error) {
 }
 
 func (s *server) resumeJob(r *request) (*form, error) {
-	found, f, err := s.jobForm(r, identity.Operate, jobs.ActionResume, r.T("Resume"))
+	found, f, err := s.jobForm(r, identity.Operate, auditlog.ResumeJob, r.T("Resume"))
 	f.Intro = r.T("It fires again from its next slot. To run the paused slots, backfill them.")
 	return r.reasonForm(f, r.T("Resumed."), func(reason string) error {
 		_, err := s.Jobs.Resume(r.ctx, r.caller, found.ID, reason)
@@ -128,7 +129,7 @@ func (s *server) resumeJob(r *request) (*form, error) {
 }
 
 func (s *server) rollbackJob(r *request) (*form, error) {
-	found, f, err := s.jobForm(r, identity.Edit, jobs.ActionRollback, r.T("Roll back"))
+	found, f, err := s.jobForm(r, identity.Edit, auditlog.RollbackJob, r.T("Roll back"))
 	version, _ := strconv.ParseInt(r.Query("version"), 10, 64) // The use case refuses a version that the job lacks.
 	f.Intro, f.Back = r.T("Saves version %d as the job's next version.", version), pathOf("/jobs", found.ID, "versions")
 	f.Fields = []field{r.reasonField()}
@@ -147,7 +148,7 @@ func (s *server) rollbackJob(r *request) (*form, error) {
 }
 
 func (s *server) deleteJob(r *request) (*form, error) {
-	found, f, err := s.jobForm(r, identity.Edit, jobs.ActionDelete, r.T("Delete"))
+	found, f, err := s.jobForm(r, identity.Edit, auditlog.DeleteJob, r.T("Delete"))
 	f.Intro, f.Danger = r.T("Attempts under way finish, and what waits is cancelled. Its history stays."), true
 	f.Fields = []field{r.reasonField()}
 	f.expectVersion(found.Status.Version)

@@ -9,6 +9,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/jobs"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 )
 
 func (s *server) calendarRoutes() []route {
@@ -34,14 +35,14 @@ func (s *server) calendarRoutes() []route {
 			return s.Calendars.Get(ctx, in.caller, in.id)
 		}),
 		newRoute(identity.Administer, operation{
-			id: "put-calendar", action: jobs.ActionSaveCalendar, method: http.MethodPut, path: v1 + "/calendars/{id}",
+			id: "put-calendar", action: auditlog.SaveCalendar, method: http.MethodPut, path: v1 + "/calendars/{id}",
 			summary: "Create or replace a calendar",
 			params:  withReason(),
 		}, func(ctx context.Context, in request, body spec.Calendar) (spec.Calendar, error) {
 			return s.Calendars.Put(ctx, in.caller, in.id, body, in.reason())
 		}),
 		newRoute(identity.Administer, operation{
-			id: "delete-calendar", action: jobs.ActionDeleteCalendar, method: http.MethodDelete, path: v1 + "/calendars/{id}",
+			id: "delete-calendar", action: auditlog.DeleteCalendar, method: http.MethodDelete, path: v1 + "/calendars/{id}",
 			summary: "Delete a calendar that no job names",
 			params:  withReason(),
 		}, func(ctx context.Context, in request, _ none) (none, error) {

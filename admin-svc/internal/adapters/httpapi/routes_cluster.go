@@ -7,6 +7,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/cluster"
 	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 )
 
 func (s *server) clusterRoutes() []route {
@@ -26,14 +27,14 @@ func (s *server) clusterRoutes() []route {
 			return s.Cluster.Cordons(ctx, in.caller, in.paging())
 		}),
 		newRoute(identity.Administer, operation{
-			id: "cordon", action: cluster.ActionCordon, method: http.MethodPost, path: v1 + "/executors/{id}/cordon",
+			id: "cordon", action: auditlog.Cordon, method: http.MethodPost, path: v1 + "/executors/{id}/cordon",
 			summary:      "Keep new attempts away from an executor, or one instance of it",
 			optionalBody: true,
 		}, func(ctx context.Context, in request, body api.CordonRequest) (none, error) {
 			return none{}, s.Cluster.SetCordon(ctx, in.caller, in.id, body, true)
 		}),
 		newRoute(identity.Administer, operation{
-			id: "uncordon", action: cluster.ActionUncordon, method: http.MethodPost, path: v1 + "/executors/{id}/uncordon",
+			id: "uncordon", action: auditlog.Uncordon, method: http.MethodPost, path: v1 + "/executors/{id}/uncordon",
 			summary:      "Lift a cordon",
 			optionalBody: true,
 		}, func(ctx context.Context, in request, body api.CordonRequest) (none, error) {
@@ -47,28 +48,28 @@ func (s *server) clusterRoutes() []route {
 			return s.Cluster.Get(ctx, in.caller)
 		}),
 		newRoute(identity.Administer, operation{
-			id: "drain-node", action: cluster.ActionDrain, method: http.MethodPost, path: v1 + "/nodes/{id}/drain",
+			id: "drain-node", action: auditlog.DrainNode, method: http.MethodPost, path: v1 + "/nodes/{id}/drain",
 			summary:      "Have a scheduler node hand its shards to the others",
 			optionalBody: true,
 		}, func(ctx context.Context, in request, body api.ReasonRequest) (none, error) {
 			return none{}, s.Cluster.Drain(ctx, in.caller, in.id, true, body.Reason)
 		}),
 		newRoute(identity.Administer, operation{
-			id: "undrain-node", action: cluster.ActionUndrain, method: http.MethodPost, path: v1 + "/nodes/{id}/undrain",
+			id: "undrain-node", action: auditlog.UndrainNode, method: http.MethodPost, path: v1 + "/nodes/{id}/undrain",
 			summary:      "Let a drained node take its share of the shards again",
 			optionalBody: true,
 		}, func(ctx context.Context, in request, body api.ReasonRequest) (none, error) {
 			return none{}, s.Cluster.Drain(ctx, in.caller, in.id, false, body.Reason)
 		}),
 		newRoute(identity.Administer, operation{
-			id: "confirm-clock", action: cluster.ActionConfirmClock, method: http.MethodPost, path: v1 + "/clock/confirm",
+			id: "confirm-clock", action: auditlog.ConfirmClock, method: http.MethodPost, path: v1 + "/clock/confirm",
 			summary:      "Accept a jump of the database's clock, so that firing goes on",
 			optionalBody: true,
 		}, func(ctx context.Context, in request, body api.ReasonRequest) (none, error) {
 			return none{}, s.Cluster.ConfirmClock(ctx, in.caller, body.Reason)
 		}),
 		newRoute(identity.Administer, operation{
-			id: "release-firing", action: cluster.ActionReleaseFiring, method: http.MethodPost, path: v1 + "/firing/release",
+			id: "release-firing", action: auditlog.ReleaseFiring, method: http.MethodPost, path: v1 + "/firing/release",
 			summary:      "End the hold that a restored database starts with",
 			optionalBody: true,
 		}, func(ctx context.Context, in request, body api.ReasonRequest) (none, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/jobs"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 )
 
 func (s *server) executionRoutes() []route {
@@ -42,14 +43,14 @@ func (s *server) executionRoutes() []route {
 			return s.Executions.Logs(ctx, in.caller, control.LogQuery{Execution: in.id, After: in.number("after")})
 		}),
 		newRoute(identity.Operate, operation{
-			id: "cancel-execution", action: jobs.ActionCancel, method: http.MethodPost, path: v1 + "/executions/{id}/cancel",
+			id: "cancel-execution", action: auditlog.CancelExecution, method: http.MethodPost, path: v1 + "/executions/{id}/cancel",
 			summary:      "Tell an execution to stop",
 			optionalBody: true,
 		}, func(ctx context.Context, in request, body api.CancelRequest) (api.ExecutionDetail, error) {
 			return s.Executions.Cancel(ctx, in.caller, in.id, body)
 		}),
 		newRoute(identity.Operate, operation{
-			id: "retry-execution", action: jobs.ActionRetry, method: http.MethodPost, path: v1 + "/executions/{id}/retry",
+			id: "retry-execution", action: auditlog.RetryExecution, method: http.MethodPost, path: v1 + "/executions/{id}/retry",
 			summary:      "Try again the items of a finished execution that did not succeed",
 			optionalBody: true,
 		}, func(ctx context.Context, in request, body api.ReasonRequest) (api.ExecutionDetail, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/jobs"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 )
 
 func (s *server) jobRoutes() []route {
@@ -77,13 +78,13 @@ func (s *server) jobRoutes() []route {
 			return s.Jobs.PlanPrune(ctx, in.caller, body)
 		}),
 		newRoute(identity.Edit, operation{
-			id: "rollback-job", action: jobs.ActionRollback, method: http.MethodPost, path: v1 + "/jobs/{id}/rollback",
+			id: "rollback-job", action: auditlog.RollbackJob, method: http.MethodPost, path: v1 + "/jobs/{id}/rollback",
 			summary: "Save an earlier version of a job as its next",
 		}, func(ctx context.Context, in request, body api.RollbackRequest) (api.Job, error) {
 			return s.Jobs.Rollback(ctx, in.caller, in.id, body)
 		}),
 		newRoute(identity.Edit, operation{
-			id: "delete-job", action: jobs.ActionDelete, method: http.MethodDelete, path: v1 + "/jobs/{id}",
+			id: "delete-job", action: auditlog.DeleteJob, method: http.MethodDelete, path: v1 + "/jobs/{id}",
 			summary: "Delete a job",
 			params: withReason(
 				integerParam("expectedVersion", "If it is given and the job is at another version, the answer is 409.", 1, math.MaxInt32),
@@ -93,28 +94,28 @@ func (s *server) jobRoutes() []route {
 		}),
 
 		newRoute(identity.Operate, operation{
-			id: "trigger-job", action: jobs.ActionTrigger, method: http.MethodPost, path: v1 + "/jobs/{id}/trigger",
+			id: "trigger-job", action: auditlog.TriggerJob, method: http.MethodPost, path: v1 + "/jobs/{id}/trigger",
 			summary: "Run a job now",
 			params:  idempotencyParams(), optionalBody: true,
 		}, func(ctx context.Context, in request, body api.TriggerRequest) (api.ExecutionDetail, error) {
 			return s.Jobs.Trigger(ctx, in.caller, in.id, body, in.http.Header.Get(idempotencyKey))
 		}),
 		newRoute(identity.Operate, operation{
-			id: "backfill-job", action: jobs.ActionBackfill, method: http.MethodPost, path: v1 + "/jobs/{id}/backfill",
+			id: "backfill-job", action: auditlog.BackfillJob, method: http.MethodPost, path: v1 + "/jobs/{id}/backfill",
 			summary: "Run slots of the past",
 			params:  idempotencyParams(),
 		}, func(ctx context.Context, in request, body api.BackfillRequest) (api.Backfill, error) {
 			return s.Jobs.Backfill(ctx, in.caller, in.id, body, in.http.Header.Get(idempotencyKey))
 		}),
 		newRoute(identity.Operate, operation{
-			id: "pause-job", action: jobs.ActionPause, method: http.MethodPost, path: v1 + "/jobs/{id}/pause",
+			id: "pause-job", action: auditlog.PauseJob, method: http.MethodPost, path: v1 + "/jobs/{id}/pause",
 			summary:      "Make a job's slots a gap until it is resumed",
 			optionalBody: true,
 		}, func(ctx context.Context, in request, body api.PauseRequest) (api.Job, error) {
 			return s.Jobs.Pause(ctx, in.caller, in.id, body)
 		}),
 		newRoute(identity.Operate, operation{
-			id: "resume-job", action: jobs.ActionResume, method: http.MethodPost, path: v1 + "/jobs/{id}/resume",
+			id: "resume-job", action: auditlog.ResumeJob, method: http.MethodPost, path: v1 + "/jobs/{id}/resume",
 			summary:      "End a pause, running none of its slots",
 			optionalBody: true,
 		}, func(ctx context.Context, in request, body api.ReasonRequest) (api.Job, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/cluster"
 	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 )
 
@@ -30,7 +31,7 @@ func (s *server) zoneRoutes() []route {
 			return s.Zones.Archive(ctx, in.caller, in.query.Get("unless"))
 		}),
 		newRoute(identity.Administer, operation{
-			id: "load-zones", action: cluster.ActionLoadZones, method: http.MethodPut, path: v1 + "/zones",
+			id: "load-zones", action: auditlog.LoadZones, method: http.MethodPut, path: v1 + "/zones",
 			summary: "Put newer time zone data in force on every node",
 			maxBody: 2 * tzdb.MaxArchiveBytes,
 		}, func(ctx context.Context, in request, body api.LoadZonesRequest) (api.LoadedZones, error) {

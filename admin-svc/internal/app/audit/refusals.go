@@ -60,12 +60,17 @@ func (r *RefusalLog) Record(ctx context.Context, actor string, action *Action, e
 	if count > refusalsPerWindow {
 		return
 	}
-	r.write(ctx, api.AuditEntry{
+	entry := api.AuditEntry{
 		Actor: actor, Action: action.Name,
 		Subject: truncate(action.Subject, job.MaxNameLength), Group: truncate(action.Group, job.MaxNameLength),
 		Reason:  truncate(action.Reason, maxRefusalLength),
-		Refusal: truncate(refusal.Error(), maxRefusalLength), Coded: refusal.AsMessage().Coded.View(),
-	})
+		Refusal: truncate(refusal.Error(), maxRefusalLength),
+	}
+	// The arguments would keep what the cut has taken from the text.
+	if entry.Refusal == refusal.Error() {
+		entry.Coded = refusal.AsMessage().Coded.View()
+	}
+	r.write(ctx, entry)
 }
 
 func (r *RefusalLog) increment(from source) int {

@@ -14,18 +14,13 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 )
 
 // The names of these use cases in the audit log.
 const (
-	ActionRead          = "cluster.read"
-	ActionReadExecutor  = "executor.read"
-	ActionCordon        = "executor.cordon"
-	ActionUncordon      = "executor.uncordon"
-	ActionDrain         = "node.drain"
-	ActionUndrain       = "node.undrain"
-	ActionConfirmClock  = "clock.confirm"
-	ActionReleaseFiring = "firing.release"
+	ActionRead         = "cluster.read"
+	ActionReadExecutor = "executor.read"
 )
 
 // Service shows and controls executors and scheduler nodes.
@@ -78,9 +73,9 @@ func (c Service) Cordons(ctx context.Context, caller identity.Caller, paging con
 func (c Service) SetCordon(
 	ctx context.Context, caller identity.Caller, executor string, request api.CordonRequest, cordoned bool,
 ) (err error) {
-	action := audit.Action{Name: ActionUncordon, Subject: executor, Reason: request.Reason}
+	action := audit.Action{Name: auditlog.Uncordon, Subject: executor, Reason: request.Reason}
 	if cordoned {
-		action.Name = ActionCordon
+		action.Name = auditlog.Cordon
 	}
 	defer caller.AuditRefusal(ctx, &action, &err)
 	if err := caller.RequireAdmin(identity.SubjectExecutors); err != nil {
@@ -94,7 +89,7 @@ func (c Service) SetCordon(
 
 // ConfirmClock accepts a jump of the database's clock, so that firing goes on.
 func (c Service) ConfirmClock(ctx context.Context, caller identity.Caller, reason string) (err error) {
-	defer caller.AuditRefusal(ctx, &audit.Action{Name: ActionConfirmClock, Reason: reason}, &err)
+	defer caller.AuditRefusal(ctx, &audit.Action{Name: auditlog.ConfirmClock, Reason: reason}, &err)
 	if err := caller.RequireAdmin(identity.SubjectCluster); err != nil {
 		return err
 	}
@@ -104,7 +99,7 @@ func (c Service) ConfirmClock(ctx context.Context, caller identity.Caller, reaso
 
 // ReleaseFiring ends the hold that a restored database starts with.
 func (c Service) ReleaseFiring(ctx context.Context, caller identity.Caller, reason string) (err error) {
-	defer caller.AuditRefusal(ctx, &audit.Action{Name: ActionReleaseFiring, Reason: reason}, &err)
+	defer caller.AuditRefusal(ctx, &audit.Action{Name: auditlog.ReleaseFiring, Reason: reason}, &err)
 	if err := caller.RequireAdmin(identity.SubjectCluster); err != nil {
 		return err
 	}
@@ -135,9 +130,9 @@ func redact(caller identity.Caller, cluster api.Cluster) api.Cluster {
 
 // Drain sets whether a scheduler node should hold no shards.
 func (c Service) Drain(ctx context.Context, caller identity.Caller, node string, draining bool, reason string) (err error) {
-	action := audit.Action{Name: ActionUndrain, Subject: node, Reason: reason}
+	action := audit.Action{Name: auditlog.UndrainNode, Subject: node, Reason: reason}
 	if draining {
-		action.Name = ActionDrain
+		action.Name = auditlog.DrainNode
 	}
 	defer caller.AuditRefusal(ctx, &action, &err)
 	if err := caller.RequireAdmin(identity.SubjectCluster); err != nil {

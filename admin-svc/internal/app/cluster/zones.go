@@ -13,6 +13,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
 	"github.com/hotaru/hotaru/shared/loop"
@@ -21,7 +22,6 @@ import (
 // The names of these use cases in the audit log.
 const (
 	ActionReadZones = "zones.read"
-	ActionLoadZones = "zones.load"
 )
 
 // zonePollInterval is how long another admin node may go on showing times by replaced zone data.
@@ -83,7 +83,7 @@ func (z *Zones) Archive(ctx context.Context, caller identity.Caller, has string)
 
 // Load puts newer data in force on every node.
 func (z *Zones) Load(ctx context.Context, caller identity.Caller, request api.LoadZonesRequest) (_ api.LoadedZones, err error) {
-	defer caller.AuditRefusal(ctx, &audit.Action{Name: ActionLoadZones, Subject: "zones", Reason: request.Reason}, &err)
+	defer caller.AuditRefusal(ctx, &audit.Action{Name: auditlog.LoadZones, Subject: "zones", Reason: request.Reason}, &err)
 	if err := caller.RequireAdmin(identity.SubjectZoneData); err != nil {
 		return api.LoadedZones{}, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/tzdb"
@@ -19,10 +20,8 @@ import (
 
 // The names of these use cases in the audit log.
 const (
-	ActionReadCalendar   = "calendar.read"
-	ActionSaveCalendar   = "calendar.save"
-	ActionDeleteCalendar = "calendar.delete"
-	ActionPreview        = "schedule.preview"
+	ActionReadCalendar = "calendar.read"
+	ActionPreview      = "schedule.preview"
 )
 
 // Calendars reads and changes calendars. Any group's jobs may name one, so only an admin of all may change it.
@@ -61,7 +60,7 @@ func (c Calendars) Get(ctx context.Context, caller identity.Caller, name string)
 func (c Calendars) Put(
 	ctx context.Context, caller identity.Caller, name string, doc spec.Calendar, reason string,
 ) (_ spec.Calendar, err error) {
-	defer caller.AuditRefusal(ctx, &audit.Action{Name: ActionSaveCalendar, Subject: name, Reason: reason}, &err)
+	defer caller.AuditRefusal(ctx, &audit.Action{Name: auditlog.SaveCalendar, Subject: name, Reason: reason}, &err)
 	if err := caller.RequireAdmin(identity.SubjectCalendars); err != nil {
 		return spec.Calendar{}, err
 	}
@@ -78,7 +77,7 @@ func (c Calendars) Put(
 
 // Delete deletes a calendar that no job names.
 func (c Calendars) Delete(ctx context.Context, caller identity.Caller, name, reason string) (err error) {
-	defer caller.AuditRefusal(ctx, &audit.Action{Name: ActionDeleteCalendar, Subject: name, Reason: reason}, &err)
+	defer caller.AuditRefusal(ctx, &audit.Action{Name: auditlog.DeleteCalendar, Subject: name, Reason: reason}, &err)
 	if err := caller.RequireAdmin(identity.SubjectCalendars); err != nil {
 		return err
 	}

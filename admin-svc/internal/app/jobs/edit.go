@@ -13,6 +13,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 	"github.com/hotaru/hotaru/shared/domain/expected"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
@@ -21,10 +22,8 @@ import (
 
 // The names of these use cases in the audit log.
 const (
-	ActionSave     = "job.save"
-	ActionPlan     = "job.plan"
-	ActionRollback = "job.rollback"
-	ActionDelete   = "job.delete"
+	ActionSave = "job.save"
+	ActionPlan = "job.plan"
 )
 
 // Apply saves jobs and calendars, and deletes jobs. If one is refused, nothing is changed.
@@ -224,7 +223,7 @@ func trimJobIndex(err error) error {
 // Rollback saves an earlier version as the job's next. It needs what saving that
 // document would: it may name another group, or other follow-ups.
 func (s Service) Rollback(ctx context.Context, caller identity.Caller, id string, request api.RollbackRequest) (_ api.Job, err error) {
-	action := audit.Action{Name: ActionRollback, Subject: id, Reason: request.Reason}
+	action := audit.Action{Name: auditlog.RollbackJob, Subject: id, Reason: request.Reason}
 	defer s.AuditRefusal(ctx, caller, &action, &err)
 	var save control.Save
 	if !caller.May(identity.Edit, identity.AllGroups) {
@@ -264,7 +263,7 @@ func (s Service) findVersion(ctx context.Context, id string, number int64) (spec
 
 // Delete removes a job. If version is set, it is a Conflict if the job has been edited since.
 func (s Service) Delete(ctx context.Context, caller identity.Caller, id string, version int64, reason string) (err error) {
-	defer s.AuditRefusal(ctx, caller, &audit.Action{Name: ActionDelete, Subject: id, Reason: reason}, &err)
+	defer s.AuditRefusal(ctx, caller, &audit.Action{Name: auditlog.DeleteJob, Subject: id, Reason: reason}, &err)
 	if err := requireOnJob(ctx, s.Scheduler, caller, identity.Edit, id); err != nil {
 		return err
 	}

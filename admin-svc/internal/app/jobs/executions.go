@@ -8,6 +8,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/text"
 )
@@ -15,8 +16,6 @@ import (
 // The names of these use cases in the audit log.
 const (
 	ActionReadExecution = "execution.read"
-	ActionCancel        = "execution.cancel"
-	ActionRetry         = "execution.retry"
 )
 
 // Executions reads and operates executions. Each stays in the group that its job had when it
@@ -95,7 +94,7 @@ func (e Executions) Logs(ctx context.Context, caller identity.Caller, query cont
 func (e Executions) Cancel(
 	ctx context.Context, caller identity.Caller, id string, request api.CancelRequest,
 ) (_ api.ExecutionDetail, err error) {
-	action := &audit.Action{Name: ActionCancel, Subject: id, Reason: request.Reason}
+	action := &audit.Action{Name: auditlog.CancelExecution, Subject: id, Reason: request.Reason}
 	defer caller.AuditRefusal(ctx, action, &err)
 	if _, err := e.getPermitted(ctx, caller, identity.Operate, id, action); err != nil {
 		return api.ExecutionDetail{}, err
@@ -113,7 +112,7 @@ func IsRetriable(found api.ExecutionDetail) bool {
 
 // Retry has the items of a finished execution that did not succeed tried again.
 func (e Executions) Retry(ctx context.Context, caller identity.Caller, id, reason string) (_ api.ExecutionDetail, err error) {
-	action := &audit.Action{Name: ActionRetry, Subject: id, Reason: reason}
+	action := &audit.Action{Name: auditlog.RetryExecution, Subject: id, Reason: reason}
 	defer caller.AuditRefusal(ctx, action, &err)
 	found, err := e.getPermitted(ctx, caller, identity.Operate, id, action)
 	if err != nil {

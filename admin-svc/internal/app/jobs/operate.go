@@ -7,14 +7,7 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/shared/control"
-)
-
-// The names of these use cases in the audit log.
-const (
-	ActionTrigger  = "job.trigger"
-	ActionBackfill = "job.backfill"
-	ActionPause    = "job.pause"
-	ActionResume   = "job.resume"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 )
 
 // Trigger runs a job now. A repeat with the same idempotency key, if there is
@@ -22,7 +15,7 @@ const (
 func (s Service) Trigger(
 	ctx context.Context, caller identity.Caller, id string, request api.TriggerRequest, idempotencyKey string,
 ) (_ api.ExecutionDetail, err error) {
-	action := audit.Action{Name: ActionTrigger, Subject: id, Reason: request.Reason}
+	action := audit.Action{Name: auditlog.TriggerJob, Subject: id, Reason: request.Reason}
 	defer s.AuditRefusal(ctx, caller, &action, &err)
 	if err := requireOnJob(ctx, s.Scheduler, caller, identity.Operate, id); err != nil {
 		return api.ExecutionDetail{}, err
@@ -36,7 +29,7 @@ func (s Service) Trigger(
 func (s Service) Backfill(
 	ctx context.Context, caller identity.Caller, id string, request api.BackfillRequest, idempotencyKey string,
 ) (_ api.Backfill, err error) {
-	action := audit.Action{Name: ActionBackfill, Subject: id, Reason: request.Reason, ReadOnly: request.DryRun}
+	action := audit.Action{Name: auditlog.BackfillJob, Subject: id, Reason: request.Reason, ReadOnly: request.DryRun}
 	defer s.AuditRefusal(ctx, caller, &action, &err)
 	if err := requireOnJob(ctx, s.Scheduler, caller, identity.Operate, id); err != nil {
 		return api.Backfill{}, err
@@ -51,7 +44,7 @@ func (s Service) Backfill(
 
 // Pause makes a job's slots a gap until it is resumed, or the pause ends by itself.
 func (s Service) Pause(ctx context.Context, caller identity.Caller, id string, request api.PauseRequest) (_ api.Job, err error) {
-	defer s.AuditRefusal(ctx, caller, &audit.Action{Name: ActionPause, Subject: id, Reason: request.Reason}, &err)
+	defer s.AuditRefusal(ctx, caller, &audit.Action{Name: auditlog.PauseJob, Subject: id, Reason: request.Reason}, &err)
 	if err := requireOnJob(ctx, s.Scheduler, caller, identity.Operate, id); err != nil {
 		return api.Job{}, err
 	}
@@ -62,7 +55,7 @@ func (s Service) Pause(ctx context.Context, caller identity.Caller, id string, r
 
 // Resume ends a pause.
 func (s Service) Resume(ctx context.Context, caller identity.Caller, id, reason string) (_ api.Job, err error) {
-	defer s.AuditRefusal(ctx, caller, &audit.Action{Name: ActionResume, Subject: id, Reason: reason}, &err)
+	defer s.AuditRefusal(ctx, caller, &audit.Action{Name: auditlog.ResumeJob, Subject: id, Reason: reason}, &err)
 	if err := requireOnJob(ctx, s.Scheduler, caller, identity.Operate, id); err != nil {
 		return api.Job{}, err
 	}

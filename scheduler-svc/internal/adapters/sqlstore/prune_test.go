@@ -61,7 +61,7 @@ func TestPruningKeepsTroublesThatLastAndRecentAudit(t *testing.T) {
 	onEachStore(t, func(t *testing.T, f *fixture) {
 		lease, old, recent := f.acquire("a", 0), newEntry(), newEntry()
 		recent.At = at(60)
-		troubles := []shard.Trouble{{ID: 1, Since: at(1)}, {ID: 2, Since: at(1), ResolvedAt: at(40)}, {ID: 3, Since: at(1), ResolvedAt: at(10)}}
+		troubles := []shard.TroubleRecord{{ID: 1, Since: at(1)}, {ID: 2, Since: at(1), ResolvedAt: at(40)}, {ID: 3, Since: at(1), ResolvedAt: at(10)}}
 		f.write(shard.Changes{Lease: lease, Audit: []shard.AuditEntry{old, recent}, Troubles: troubles})
 		equal(t, "more", must(f.PruneRecords(f.ctx, at(20), at(50), 10)), false)
 		equal(t, "troubles", must(f.Troubles(f.ctx, epoch, 10)), troubles[:2])

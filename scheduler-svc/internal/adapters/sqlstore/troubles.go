@@ -19,7 +19,7 @@ const (
 	allTroubles    = `SELECT ` + troubleColumns + ` FROM troubles`
 )
 
-func scanTrouble(rows *sql.Rows) (t shard.Trouble, err error) {
+func scanTrouble(rows *sql.Rows) (t shard.TroubleRecord, err error) {
 	var coded sql.RawBytes
 	err = rows.Scan(&t.ID, &t.Job, &t.Kind, database.ScanTime(&t.Since), database.ScanTime(&t.ResolvedAt),
 		&t.Count, &t.Detail, &t.Execution, &coded)
@@ -31,7 +31,7 @@ func scanTrouble(rows *sql.Rows) (t shard.Trouble, err error) {
 	return t, err
 }
 
-func troubleRow(t *shard.Trouble) []any {
+func troubleRow(t *shard.TroubleRecord) []any {
 	coded, _ := json.Marshal(text.Message{Text: t.Detail, Coded: t.Coded}) // It is only text.
 	return []any{
 		t.ID, int64(t.Job), string(t.Kind), unixmicro.From(t.Since), unixmicro.From(t.ResolvedAt),
@@ -40,7 +40,7 @@ func troubleRow(t *shard.Trouble) []any {
 }
 
 // Troubles implements diagnostics.TroubleReader.
-func (s *Store) Troubles(ctx context.Context, resolvedSince time.Time, limit int) ([]shard.Trouble, error) {
+func (s *Store) Troubles(ctx context.Context, resolvedSince time.Time, limit int) ([]shard.TroubleRecord, error) {
 	return database.Collect(ctx, s.db.Read, scanTrouble,
 		allTroubles+` WHERE resolved_at = 0 OR resolved_at > $1 ORDER BY resolved_at, id LIMIT $2`, unixmicro.From(resolvedSince), limit)
 }

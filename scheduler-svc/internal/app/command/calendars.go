@@ -9,6 +9,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 	"github.com/hotaru/hotaru/shared/domain/calendar"
 	"github.com/hotaru/hotaru/shared/domain/expected"
 	"github.com/hotaru/hotaru/shared/domain/fault"
@@ -105,7 +106,7 @@ func writeCalendar(
 	if err := tx.PutCalendar(ctx, doc); err != nil {
 		return SavedCalendar{}, err
 	}
-	entry := newAuditEntry(origin, "calendar.save", doc.Name, stored, doc, now)
+	entry := newAuditEntry(origin, auditlog.SaveCalendar, doc.Name, stored, doc, now)
 	return SavedCalendar{Name: doc.Name, Outcome: outcome, Version: version}, tx.Audit(ctx, entry)
 }
 
@@ -156,5 +157,5 @@ func (r Rules) deleteCalendar(ctx context.Context, tx Transaction, origin contro
 	if err := tx.DeleteCalendar(ctx, name); err != nil {
 		return err
 	}
-	return tx.Audit(ctx, r.auditEntry(origin, "calendar.delete", name, stored, nil))
+	return tx.Audit(ctx, r.auditEntry(origin, auditlog.DeleteCalendar, name, stored, nil))
 }

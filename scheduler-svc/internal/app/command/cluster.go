@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/engine"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/balance"
 )
@@ -37,9 +38,9 @@ func (c Cluster) markDraining(ctx context.Context, tx Transaction, call control.
 	case call.Draining && !slices.ContainsFunc(nodes, func(node balance.Node) bool { return node.ID != call.Node && !node.Draining }):
 		return fault.New(fault.Conflict, "node-is-last", "no other node could take the shards of %s", call.Node)
 	}
-	action := "node.undrain"
+	action := auditlog.UndrainNode
 	if call.Draining {
-		action = "node.drain"
+		action = auditlog.DrainNode
 	}
 	if err := tx.Audit(ctx, c.auditEntry(call.Origin, action, call.Node, nil, nil)); err != nil {
 		return err
@@ -55,6 +56,6 @@ func (c Cluster) ConfirmClock(ctx context.Context, origin control.Origin) (struc
 		if err := tx.ConfirmClock(ctx); err != nil {
 			return fmt.Errorf("confirm the clock: %w", err)
 		}
-		return tx.Audit(ctx, c.auditEntry(origin, "clock.confirm", "clock", before, nil))
+		return tx.Audit(ctx, c.auditEntry(origin, auditlog.ConfirmClock, "clock", before, nil))
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/spec"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 )
@@ -60,7 +61,7 @@ func (r Rules) cordon(ctx context.Context, tx Transaction, call control.CordonCh
 	if err := tx.PutCordon(ctx, cordon); err != nil {
 		return err
 	}
-	return tx.Audit(ctx, r.auditEntry(call.Origin, "executor.cordon", call.Executor, nil, cordon))
+	return tx.Audit(ctx, r.auditEntry(call.Origin, auditlog.Cordon, call.Executor, nil, cordon))
 }
 
 func (r Rules) uncordon(ctx context.Context, tx Transaction, call control.CordonChange, cordons []shard.CordonRecord) error {
@@ -70,7 +71,7 @@ func (r Rules) uncordon(ctx context.Context, tx Transaction, call control.Cordon
 	if err := tx.DeleteCordon(ctx, call.Executor, call.Instance); err != nil {
 		return err
 	}
-	return tx.Audit(ctx, r.auditEntry(call.Origin, "executor.uncordon", call.Executor, map[string]string{"instance": call.Instance}, nil))
+	return tx.Audit(ctx, r.auditEntry(call.Origin, auditlog.Uncordon, call.Executor, map[string]string{"instance": call.Instance}, nil))
 }
 
 func hasCordon(cordons []shard.CordonRecord, executor, instance string) bool {
@@ -84,7 +85,7 @@ func (r Rules) ReleaseFiring(ctx context.Context, origin control.Origin) (struct
 		if err != nil || !wasHeld {
 			return err
 		}
-		return tx.Audit(ctx, r.auditEntry(origin, "firing.release", "database", nil, nil))
+		return tx.Audit(ctx, r.auditEntry(origin, auditlog.ReleaseFiring, "database", nil, nil))
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/scheduler-svc/internal/app/query"
 	"github.com/hotaru/hotaru/shared/control"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/shard"
 	"github.com/hotaru/hotaru/shared/domain/text"
@@ -56,7 +57,7 @@ func (z Zones) storeIfNewer(ctx context.Context, tx Transaction, origin control.
 		return nil // A new installation's first release changes nothing.
 	}
 	before, after := map[string]string{"release": releases[0].Release}, map[string]string{"release": data.Release}
-	return tx.Audit(ctx, z.auditEntry(origin, "zones.load", "zones", before, after))
+	return tx.Audit(ctx, z.auditEntry(origin, auditlog.LoadZones, "zones", before, after))
 }
 
 // Load puts a newer release in force, and returns once every shard has planned its slots by it.

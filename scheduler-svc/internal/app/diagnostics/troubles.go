@@ -38,7 +38,7 @@ type Demand struct {
 // TroubleReader reads the troubles that shards have recorded.
 type TroubleReader interface {
 	// Troubles returns those that are open, and then those that were resolved since a time.
-	Troubles(ctx context.Context, resolvedSince time.Time, limit int) ([]shard.Trouble, error)
+	Troubles(ctx context.Context, resolvedSince time.Time, limit int) ([]shard.TroubleRecord, error)
 	// JobsByKey finds deleted jobs too.
 	JobsByKey(ctx context.Context, keys []job.Key) ([]job.Record, error)
 }

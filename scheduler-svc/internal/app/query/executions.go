@@ -56,7 +56,7 @@ func (e Executions) traceFollowUp(ctx context.Context, first *execution.Executio
 	results := byKey[key]
 	for _, result := range results {
 		if result.Fault != nil {
-			view.Error = result.Fault.Error()
+			view.Error, view.Coded = result.Fault.Error(), result.Fault.AsMessage().Coded.View()
 		} else {
 			view.Execution = result.Execution.String()
 		}

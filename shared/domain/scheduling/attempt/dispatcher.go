@@ -93,7 +93,7 @@ type Result struct {
 	// Changed is set if the execution must be stored.
 	Changed bool
 	// Troubles has one for each attempt that has just fallen silent, or become overdue to stop.
-	Troubles []Trouble
+	Troubles []TroubleOccurrence
 }
 
 // step is one call of a Dispatcher, about one execution.

@@ -61,6 +61,9 @@ func (r *review) enforceTimeout(i int) time.Time {
 // stopAttempt marks the item's open attempt as stopping. reviewOpen then sends the command.
 func (s *step) stopAttempt(i int, why execution.Why) {
 	attempt, state := s.Items[i].Open(), &s.states[i]
+	if s.HasManyItems() {
+		why.Coded = nil // Each attempt and item would repeat its arguments.
+	}
 	attempt.StopAt, attempt.Why = s.now, why
 	state.unanswered, state.askedAt = 0, time.Time{}
 	s.markChanged()

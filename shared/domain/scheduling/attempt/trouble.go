@@ -6,8 +6,8 @@ import (
 	"github.com/hotaru/hotaru/shared/domain/text"
 )
 
-// Trouble is an open attempt that holds up its job: its process is silent, or its handler does not stop.
-type Trouble struct {
+// TroubleOccurrence is an open attempt that holds up its job: its process is silent, or its handler does not stop.
+type TroubleOccurrence struct {
 	Kind   job.TroubleKind
 	Detail text.Message
 }
@@ -37,5 +37,5 @@ func describeTrouble(attempt *execution.Attempt, kind job.TroubleKind) text.Mess
 // raiseTrouble is for an attempt that has just been marked as being in that kind of trouble.
 func (s *step) raiseTrouble(attempt *execution.Attempt, kind job.TroubleKind) {
 	s.markChanged()
-	s.result.Troubles = append(s.result.Troubles, Trouble{Kind: kind, Detail: describeTrouble(attempt, kind)})
+	s.result.Troubles = append(s.result.Troubles, TroubleOccurrence{Kind: kind, Detail: describeTrouble(attempt, kind)})
 }

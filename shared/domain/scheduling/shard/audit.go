@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/message"
 )
@@ -51,24 +52,24 @@ func (s *Shard) audit(request Request, action string, j *jobState, before, after
 
 // auditSave records an edit. superseded is empty for a new job.
 func (s *Shard) auditSave(request Request, j *jobState, superseded string, doc spec.Job, now time.Time) {
-	action, secrets, formerGroup := "job.create", doc.SecretParams, j.Group
+	action, secrets, formerGroup := auditlog.CreateJob, doc.SecretParams, j.Group
 	var before, after any = nil, json.RawMessage(j.Document)
 	if superseded != "" {
 		old := job.Version{Document: superseded}.Job()
 		secrets = slices.Concat(secrets, old.SecretParams)
-		action, before = "job.update", job.Masked(old, secrets...)
+		action, before = auditlog.UpdateJob, job.Masked(old, secrets...)
 		formerGroup = job.WithDefaults(old).Group
 	}
 	if len(secrets) > 0 {
 		after = job.Masked(doc, secrets...)
 	}
 	if request.Rollback {
-		action = "job.rollback"
+		action = auditlog.RollbackJob
 	}
 	s.audit(request, action, j, before, after, now)
 	if formerGroup != j.Group {
 		// The group that it leaves cannot read the other entry.
-		s.audit(request, "job.move", j, map[string]string{"group": formerGroup}, map[string]string{"group": j.Group}, now)
+		s.audit(request, auditlog.MoveJob, j, map[string]string{"group": formerGroup}, map[string]string{"group": j.Group}, now)
 		s.pending.Audit[len(s.pending.Audit)-1].Group = formerGroup
 	}
 }

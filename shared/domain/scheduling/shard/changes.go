@@ -37,7 +37,7 @@ type Changes struct {
 	Executions []ExecutionWrite
 	Results    []RequestResult
 	Audit      []AuditEntry
-	Troubles   []Trouble
+	Troubles   []TroubleRecord
 	// Reserved are reservations to be stored. Released names the changes whose reservations are to be deleted.
 	Reserved []Reservation
 	Released []string

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/admission"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/firing"
@@ -118,7 +119,7 @@ func (s *Shard) save(doc spec.Job, def *job.Definition, request Request, now tim
 	}
 	if outcome == job.Created && startPaused {
 		j.Pause = &job.Pause{Actor: request.Actor, Reason: cmp.Or(request.Reason, "startPaused"), At: now}
-		s.audit(request, "job.pause", j, nil, j.Pause, now)
+		s.audit(request, auditlog.PauseJob, j, nil, j.Pause, now)
 	}
 	s.pending.addJob(j, recordChanged)
 	s.resetTimer(j)
@@ -151,7 +152,7 @@ func (s *Shard) redefineUnstarted(j *jobState, now time.Time) {
 
 // deleteJob lets attempts that are under way finish, and starts no other.
 func (s *Shard) deleteJob(j *jobState, request Request, now time.Time) {
-	s.audit(request, "job.delete", j, job.Masked(j.Current().Job()), nil, now)
+	s.audit(request, auditlog.DeleteJob, j, job.Masked(j.Current().Job()), nil, now)
 	s.settleDueSlots(j, now)
 	s.planner.Delete(&j.Job, now)
 	s.pending.addJob(j, recordChanged)

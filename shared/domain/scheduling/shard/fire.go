@@ -3,6 +3,7 @@ package shard
 import (
 	"time"
 
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/job"
 	"github.com/hotaru/hotaru/shared/domain/scheduling/admission"
@@ -20,7 +21,7 @@ func (s *Shard) wakeJob(j *jobState, now time.Time) (fired int) {
 		s.purge(j, now)
 	case pause != nil:
 		s.resume(j, pause.Until.Add(-1)) // A slot at the very end of the pause runs.
-		s.audit(Request{Actor: "hotaru", Reason: "the pause has expired"}, "job.resume", j, pause, nil, now)
+		s.audit(Request{Actor: "hotaru", Reason: "the pause has expired"}, auditlog.ResumeJob, j, pause, nil, now)
 		s.pending.urgent = true
 	case s.mustAwaitEvidence(j, now):
 		first := s.firstInLine(j)

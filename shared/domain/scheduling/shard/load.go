@@ -29,7 +29,7 @@ type Snapshot struct {
 	// Versions has the superseded documents that Unfinished runs under.
 	Versions []job.Version
 	// Troubles has those that are not resolved.
-	Troubles     []Trouble
+	Troubles     []TroubleRecord
 	Reservations []Reservation
 	// Restored is set if nothing has been committed since the database was restored from a backup.
 	Restored bool

@@ -29,7 +29,7 @@ type memory struct {
 	events                 []event.Execution
 	followUps              []shard.Request
 	audit                  []shard.AuditEntry
-	troubles               []shard.Trouble
+	troubles               []shard.TroubleRecord
 	restored               bool
 	zoneRelease            string
 	// zones is the data of that release, unless it is the built-in.
@@ -58,7 +58,7 @@ func (m *memory) commit(c shard.Changes, now time.Time) {
 	}
 	m.audit = append(m.audit, c.Audit...)
 	for _, trouble := range c.Troubles {
-		m.troubles = append(slices.DeleteFunc(m.troubles, func(old shard.Trouble) bool { return old.ID == trouble.ID }), trouble)
+		m.troubles = append(slices.DeleteFunc(m.troubles, func(old shard.TroubleRecord) bool { return old.ID == trouble.ID }), trouble)
 	}
 	m.superseded = slices.DeleteFunc(append(m.superseded, c.Superseded...), func(v job.Version) bool {
 		return slices.Contains(c.Expired, job.Version{Key: v.Key, Version: v.Version})
@@ -118,7 +118,7 @@ func (m *memory) snapshot(lease shard.Lease) shard.Snapshot {
 	if m.zones != nil && m.zones.Release == m.zoneRelease {
 		snapshot.Zones = m.zones
 	}
-	snapshot.Troubles = slices.DeleteFunc(slices.Clone(m.troubles), func(t shard.Trouble) bool { return !t.ResolvedAt.IsZero() })
+	snapshot.Troubles = slices.DeleteFunc(slices.Clone(m.troubles), func(t shard.TroubleRecord) bool { return !t.ResolvedAt.IsZero() })
 	for _, key := range slices.Sorted(maps.Keys(m.jobs)) {
 		snapshot.Jobs = append(snapshot.Jobs, m.jobs[key])
 	}

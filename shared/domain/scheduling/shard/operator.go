@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
@@ -39,7 +40,7 @@ func (s *Shard) trigger(j *jobState, request Request, now time.Time) (ident.Exec
 	if decision.Verdict == admission.Skip {
 		return 0, fault.New(fault.Conflict, "trigger-would-overlap", "job %q may not overlap, and %s", j.ID, decision.Why.DetailMessage())
 	}
-	s.audit(request, "job.trigger", j, nil, auditView(e), now)
+	s.audit(request, auditlog.TriggerJob, j, nil, auditView(e), now)
 	return e.ID, nil
 }
 
@@ -63,7 +64,7 @@ func (s *Shard) backfill(j *jobState, request Request, now time.Time) (created [
 		created = append(created, e.ID)
 		slots = append(slots, slot)
 	}
-	s.audit(request, "job.backfill", j, nil, map[string]any{"slots": slots}, now)
+	s.audit(request, auditlog.BackfillJob, j, nil, map[string]any{"slots": slots}, now)
 	return created, nil
 }
 
@@ -82,7 +83,7 @@ func (s *Shard) cancel(request Request, now time.Time) error {
 		s.gatherAttempts(e, s.dispatcher.ForceStop(&e.Tracker, e.job.forAttempts(), request.Actor, now), now)
 	}
 	s.review(e, now)
-	s.audit(request, "execution.cancel", e.job, before, auditView(e), now)
+	s.audit(request, auditlog.CancelExecution, e.job, before, auditView(e), now)
 	return nil
 }
 
@@ -117,7 +118,7 @@ func (s *Shard) retry(request Request, now time.Time) error {
 	s.addUnfinished(e)
 	s.pending.addExecution(e)
 	s.review(e, now)
-	s.audit(request, "execution.retry", j, before, auditView(e), now)
+	s.audit(request, auditlog.RetryExecution, j, before, auditView(e), now)
 	return nil
 }
 

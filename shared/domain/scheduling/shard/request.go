@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hotaru/hotaru/contracts/spec"
+	"github.com/hotaru/hotaru/shared/domain/auditlog"
 	"github.com/hotaru/hotaru/shared/domain/execution"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/ident"
@@ -164,10 +165,10 @@ func (s *Shard) routeRequest(request Request, result *RequestResult, now time.Ti
 		s.deleteJob(j, request, now)
 	case Pause:
 		s.pause(j, job.Pause{Actor: request.Actor, Reason: request.Reason, At: now, Until: request.Until}, now)
-		s.audit(request, "job.pause", j, pause, j.Pause, now)
+		s.audit(request, auditlog.PauseJob, j, pause, j.Pause, now)
 	case Resume:
 		s.resume(j, now)
-		s.audit(request, "job.resume", j, pause, nil, now)
+		s.audit(request, auditlog.ResumeJob, j, pause, nil, now)
 	case Backfill:
 		result.Executions, err = s.backfill(j, request, now)
 	case Trigger:

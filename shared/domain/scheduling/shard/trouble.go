@@ -24,10 +24,10 @@ const (
 	troubleExpiryInterval = 10 * time.Minute
 )
 
-// Trouble is a job's failures, or its missed slots, from the first until an execution succeeds.
+// TroubleRecord is a job's failures, or its missed slots, from the first until an execution succeeds.
 // Or it is a job's unstopped or silent attempts, for as long as it has any.
 // It is committed with what caused it, so it cannot come and go unseen between two checks for alerts.
-type Trouble struct {
+type TroubleRecord struct {
 	// ID is unique as an execution's is.
 	ID         int64
 	Job        job.Key
@@ -42,12 +42,12 @@ type Trouble struct {
 }
 
 // setLatest describes the trouble by its latest occurrence. id is zero if that has no execution.
-func (t *Trouble) setLatest(detail text.Message, id ident.Execution) {
+func (t *TroubleRecord) setLatest(detail text.Message, id ident.Execution) {
 	detail = execution.Shorten(detail, func(words string) string { return message.CleanText(words, maxTroubleDetail) })
 	t.Detail, t.Coded, t.Execution = detail.Text, detail.Coded, id
 }
 
-// occurrence is one or more failures, missed slots or attempts that add to a Trouble.
+// occurrence is one or more failures, missed slots or attempts that add to a TroubleRecord.
 type occurrence struct {
 	kind      job.TroubleKind
 	count     int64
@@ -75,15 +75,15 @@ type troubleLog struct {
 }
 
 type openTrouble struct {
-	Trouble
+	TroubleRecord
 	// job is nil if its record is missing.
 	job *jobState
 	// changed is set while it is in troubleLog.changed.
 	changed bool
 }
 
-func (l *troubleLog) load(stored Trouble, j *jobState, now time.Time) {
-	t := &openTrouble{Trouble: stored, job: j}
+func (l *troubleLog) load(stored TroubleRecord, j *jobState, now time.Time) {
+	t := &openTrouble{TroubleRecord: stored, job: j}
 	l.expiredAt = now
 	l.open[troubleKey{t.Job, t.Kind}] = t
 	if j != nil && slices.Contains(attemptTroubleKinds[:], t.Kind) {
@@ -99,7 +99,7 @@ func (l *troubleLog) raise(j *jobState, latest occurrence, now time.Time) {
 	key := troubleKey{j.Key, latest.kind}
 	t := l.open[key]
 	if t == nil {
-		t = &openTrouble{Trouble: Trouble{ID: int64(l.ids.nextID(now)), Job: j.Key, Kind: latest.kind, Since: now}, job: j}
+		t = &openTrouble{TroubleRecord: TroubleRecord{ID: int64(l.ids.nextID(now)), Job: j.Key, Kind: latest.kind, Since: now}, job: j}
 		l.open[key] = t
 	}
 	t.Count += latest.count
@@ -198,9 +198,9 @@ func (l *troubleLog) markChanged(t *openTrouble) {
 
 func (l *troubleLog) hasChanges() bool { return len(l.changed) > 0 }
 
-func (l *troubleLog) takeChanges() (changes []Trouble) {
+func (l *troubleLog) takeChanges() (changes []TroubleRecord) {
 	for _, t := range l.changed {
-		changes = append(changes, t.Trouble)
+		changes = append(changes, t.TroubleRecord)
 		t.changed = false
 	}
 	l.changed = nil
