@@ -47,6 +47,7 @@ type Data struct {
 
 // New returns the event for data.
 func New(data Data, at time.Time) Execution {
+	data.Coded = api.Coded{} // Its arguments would repeat the detail in every event.
 	data.Params = nil
 	return Execution{
 		SpecVersion: "1.0", ID: data.ID + "." + strconv.Itoa(data.Revision), Source: "/hotaru/scheduler",

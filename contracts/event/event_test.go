@@ -104,6 +104,7 @@ func fullData() event.Data {
 		ID: "1z4k", Job: "账单", Group: "billing", JobVersion: 2, Cause: "manual", Actor: "ann",
 		ScheduledAt: noon, CreatedAt: noon, StartedAt: noon, EndedAt: noon,
 		State: api.Failed, Reason: "handler_error", Detail: "ledger is closed", RetriesExhausted: true,
+		Coded:   api.Coded{Code: "ledger-closed", Args: []api.Message{{Text: "ledger"}}},
 		Blocker: "1z4j", Follows: "1z4h", RetriedBy: "bob", RetriedAt: noon, UnconfirmedStops: 2, Params: map[string]string{"card": "4111"},
 	}}
 }

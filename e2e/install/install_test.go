@@ -16,6 +16,7 @@ import (
 	"github.com/hotaru/hotaru/contracts/client"
 	"github.com/hotaru/hotaru/e2e/harness"
 	"github.com/hotaru/hotaru/e2e/manual"
+	"github.com/hotaru/hotaru/shared/domain/tzdb"
 	"github.com/hotaru/hotaru/shared/release"
 	"github.com/hotaru/hotaru/shared/testserver"
 )
@@ -109,7 +110,7 @@ type installed struct {
 func (u *user) serve(program string) *installed {
 	u.t.Helper()
 	commit := strings.TrimSpace(u.run(u.clone, "git rev-parse --short=12 HEAD"))
-	want := strings.Join([]string{"hotaru", release.Version, commit, runtime.Version(), platform}, " ") + "\n"
+	want := strings.Join([]string{"hotaru", release.Version, commit, runtime.Version(), platform, "tzdata-" + tzdb.BuiltIn().Release}, " ") + "\n"
 	if got := u.run(u.home, "'"+program+"' version"); got != want {
 		u.t.Errorf("the version is %q, want %q", got, want)
 	}

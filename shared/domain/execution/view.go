@@ -95,9 +95,7 @@ func (i *Item) view(number int) api.Item {
 
 // Event returns the execution as consumers are told of it.
 func (e *Execution) Event(at time.Time) event.Execution {
-	view := e.View()
-	view.Coded = api.Coded{} // The events' schema has no codes.
-	return event.New(event.Data{Execution: view, Revision: e.Revision, Attempts: e.Attempts()}, at)
+	return event.New(event.Data{Execution: e.View(), Revision: e.Revision, Attempts: e.Attempts()}, at)
 }
 
 // FirstEvent returns the event of an execution that was dispatched as it was created, however it stands now.

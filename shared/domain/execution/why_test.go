@@ -27,13 +27,13 @@ func TestASuccessStoresNoCodeAndNorDoesAWaitInAQueue(t *testing.T) {
 	}
 }
 
-func TestWhatTheFirstReleaseStoredHasNoCodeUntilMoreIsSaid(t *testing.T) {
+func TestWhatTheFirstReleaseStoredHasNoCode(t *testing.T) {
 	e := new(execution.Execution).WithBody([]byte(`{"job":"a","reason":"timeout","detail":"it ran longer than 1s; the stop was not confirmed"}`))
 	if view := e.View(); view.Code != "" || view.Detail != e.Detail {
 		t.Errorf("the view is %+v", view)
 	}
 	got := e.Confirmed().DetailMessage()
-	if got.Text != "it ran longer than 1s; the stop was confirmed" || got.Code != "stop-confirmed" || got.Args[0].Code != "" {
+	if got.Text != "it ran longer than 1s; the stop was confirmed" || got.Code != "" {
 		t.Errorf("%#v", got)
 	}
 }

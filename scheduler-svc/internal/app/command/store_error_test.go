@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -20,7 +21,7 @@ import (
 type stuckStore struct {
 	RequestSubmitter
 	engine.LastStoreError
-	cause     error
+	cause     atomic.Pointer[error]
 	submitted int
 }
 
@@ -47,7 +48,8 @@ func TestCallersAreToldWhyCommitsFailIfThatIsForThemToRead(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		store := &stuckStore{cause: fmt.Errorf("on some host: %w", fault.New(fault.Unavailable, "test", "no room"))}
+		store := &stuckStore{}
+		store.cause.Store(new(fmt.Errorf("on some host: %w", fault.New(fault.Unavailable, "test", "no room"))))
 		requester := Requester{Submitter: store, Results: watch(t, store), Notify: func(int) {}, Clock: clock, Shards: 1, LastStoreError: &store.LastStoreError}
 		wantRefusal := func(stat string, submitted int) {
 			t.Helper()
@@ -59,7 +61,7 @@ func TestCallersAreToldWhyCommitsFailIfThatIsForThemToRead(t *testing.T) {
 		wantRefusal("it will not be; scheduler: no room", 1)
 		wantRefusal("no room", 1)
 
-		store.cause = errors.New("some host is down")
+		store.cause.Store(new(errors.New("some host is down")))
 		<-time.After(5 * time.Second)
 		wantRefusal("it will not be", 2)
 	})
