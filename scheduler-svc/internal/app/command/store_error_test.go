@@ -31,7 +31,7 @@ func (d *stuckStore) Submit(context.Context, []shard.Request, time.Time) error {
 }
 
 func (d *stuckStore) ResultsByKey(context.Context, []string) (map[string]map[int]shard.RequestResult, error) {
-	d.Record(d.cause)
+	d.Record(*d.cause.Load())
 	return nil, nil
 }
 
