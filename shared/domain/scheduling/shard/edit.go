@@ -102,6 +102,9 @@ func (s *Shard) save(doc spec.Job, def *job.Definition, request Request, now tim
 		s.pending.Superseded = append(s.pending.Superseded, j.Current())
 	}
 	former := j.Def()
+	if now.Before(j.UpdatedAt) {
+		former = nil // The clock has gone back, so its cursor is ahead of slots that it never had.
+	}
 	var superseded string
 	if outcome == job.Updated {
 		superseded = j.Document

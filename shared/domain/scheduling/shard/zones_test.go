@@ -113,3 +113,14 @@ func TestNewZoneDataLeavesOtherSchedulesAlone(t *testing.T) {
 	}
 	equal(t, "stored release", w.store.zoneRelease, east.Release)
 }
+
+func TestAnEditAfterTheClockWentBackSkipsNoSlotAsIfItHadRun(t *testing.T) {
+	w := newWorld(t)
+	w.runTo(150 * minute)
+	doc := inShanghai("0 10 * * *")
+	w.save(doc)
+	w.crash(-hour)
+	doc.Schedule.End = "2030-01-01T00:00:00Z"
+	w.save(doc)
+	equal(t, "next slot", w.store.job(jobID).Cursor.Next.Sub(epoch), 2*hour)
+}
