@@ -16,7 +16,7 @@ const (
 	// recoveryTime is how long jobs get to fire again after the last fault: a roster's window, and a grace.
 	recoveryTime = message.ReconnectWindow + liveness.LossGrace + 10*second
 	// drainTime is how long executions get to end after the last slot. A backlog of slow handlers with retries needs most of it.
-	drainTime = 30 * time.Minute
+	drainTime = 60 * time.Minute
 )
 
 // opener returns an empty store that tells the time by now.
