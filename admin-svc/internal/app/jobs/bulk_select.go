@@ -29,21 +29,14 @@ func (r bulkRun) selectJobs(ctx context.Context) (targets []target, err error) {
 
 // selectAmong takes sorted ids, or none for any.
 func (r bulkRun) selectAmong(ctx context.Context, ids []string) (targets []target, err error) {
-	query := control.JobQuery{
-		Paging: control.Paging{Limit: control.MaxPageSize}, Executor: r.Selector.Executor, Labels: r.Selector.Labels, IDs: ids,
-	}
-	for more := true; more; more = query.After != "" {
-		page, err := r.Jobs.List(ctx, r.caller, r.Selector.Group, query)
+	for found, err := range r.Jobs.listSelected(ctx, r.caller, r.Selector, ids) {
 		if err != nil {
 			return nil, fmt.Errorf("select the jobs: %w", err)
 		}
-		for _, found := range page.Items {
-			// A scheduler that ignored the ids or labels must not turn this into an action on every job.
-			if _, named := slices.BinarySearch(ids, found.ID); (named || ids == nil) && job.HasLabels(found.Labels, r.Selector.Labels) {
-				targets = append(targets, target{job: found})
-			}
+		// A scheduler that ignored the ids or labels must not turn this into an action on every job.
+		if _, named := slices.BinarySearch(ids, found.ID); (named || ids == nil) && job.HasLabels(found.Labels, r.Selector.Labels) {
+			targets = append(targets, target{job: found})
 		}
-		query.After = page.Next
 		if len(targets) > api.MaxBulk {
 			return nil, fault.New(fault.Invalid, "bulk-too-many-jobs", "more than %d jobs are selected; select fewer", api.MaxBulk)
 		}
@@ -51,7 +44,7 @@ func (r bulkRun) selectAmong(ctx context.Context, ids []string) (targets []targe
 	return targets, nil
 }
 
-// unmatched returns a target for each id of the selector that has none.
+// unmatchedTargets returns a target for each id of the selector that has none.
 func (r bulkRun) unmatchedTargets(selected []target) (unmatched []target) {
 	found := make(map[string]bool, len(selected))
 	for i := range selected {

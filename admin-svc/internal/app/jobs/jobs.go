@@ -7,6 +7,7 @@ package jobs
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/hotaru/hotaru/admin-svc/internal/app/audit"
@@ -91,6 +92,29 @@ func (s Service) List(
 		status.Recent = readableExecutions(caller, status.Recent)
 	}
 	return page, err
+}
+
+// listSelected yields the jobs that List gives for a selector's group, executor and labels, page after page.
+// ids narrows them, unless it is nil. An error is the last thing yielded.
+func (s Service) listSelected(ctx context.Context, caller identity.Caller, selector api.Selector, ids []string) iter.Seq2[api.Job, error] {
+	return func(yield func(api.Job, error) bool) {
+		query := control.JobQuery{
+			Paging: control.Paging{Limit: control.MaxPageSize}, Executor: selector.Executor, Labels: selector.Labels, IDs: ids,
+		}
+		for more := true; more; more = query.After != "" {
+			page, err := s.List(ctx, caller, selector.Group, query)
+			if err != nil {
+				yield(api.Job{}, err)
+				return
+			}
+			for _, found := range page.Items {
+				if !yield(found, nil) {
+					return
+				}
+			}
+			query.After = page.Next
+		}
+	}
 }
 
 // Activity counts the last day's executions and the next day's slots, in the groups that the caller may read.

@@ -8,7 +8,6 @@ import (
 	"github.com/hotaru/hotaru/admin-svc/internal/app/identity"
 	"github.com/hotaru/hotaru/contracts/api"
 	"github.com/hotaru/hotaru/contracts/spec"
-	"github.com/hotaru/hotaru/shared/control"
 	"github.com/hotaru/hotaru/shared/domain/fault"
 	"github.com/hotaru/hotaru/shared/domain/job"
 )
@@ -28,19 +27,14 @@ func (s Service) PlanPrune(ctx context.Context, caller identity.Caller, request 
 	}
 
 	plan := api.PrunePlan{Delete: []api.Deletion{}}
-	query := control.JobQuery{Paging: control.Paging{Limit: control.MaxPageSize}, Executor: selector.Executor, Labels: selector.Labels}
-	for more := true; more; more = query.After != "" {
-		page, err := s.List(ctx, caller, selector.Group, query)
+	for stored, err := range s.listSelected(ctx, caller, selector, nil) {
 		if err != nil {
 			return api.PrunePlan{}, err
 		}
-		for _, stored := range page.Items {
-			// A scheduler that ignored a filter must not widen what is deleted.
-			if selects(selector, stored.Job) && !kept[stored.ID] {
-				plan.Delete = append(plan.Delete, api.Deletion{ID: stored.ID, ExpectedVersion: stored.Status.Version})
-			}
+		// A scheduler that ignored a filter must not widen what is deleted.
+		if selects(selector, stored.Job) && !kept[stored.ID] {
+			plan.Delete = append(plan.Delete, api.Deletion{ID: stored.ID, ExpectedVersion: stored.Status.Version})
 		}
-		query.After = page.Next
 	}
 	// An empty file, the wrong file and the wrong selection all look like this.
 	if len(plan.Delete) > 0 && !keepsSelected && !request.AllowEmpty {

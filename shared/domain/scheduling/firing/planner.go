@@ -29,7 +29,7 @@ func (p *Planner) SetRules(calendars calendar.Set, restoredAt time.Time) {
 }
 
 // Plan sets the cursor to the first slot of a new schedule, which was asked for at askedAt. A fixed delay is left for Job.PlanDelay.
-// former is nil if the job had no readable definition.
+// former is nil if the job had no readable definition, or if the clock has gone back since that was saved.
 func (p *Planner) Plan(j *Job, former *job.Definition, askedAt, now time.Time) {
 	delete(p.movedEarlier, j)
 	switch j.def.Schedule.Kind() {
